@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Relative paths let another checkout reuse the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
+endif()
+
+project(Pegbar VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PEGBAR_TESTS "Build tests and benchmarks" ON)
+option(PEGBAR_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(hwy REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+
+# What all of the project's own code is compiled with. Includes are written from the root.
+add_library(pegbar_options INTERFACE)
+target_include_directories(pegbar_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(pegbar_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PEGBAR_WERROR}>:-Werror>)
+
+# pegbar_library(NAME DEPENDENCY...): all sources below this folder, as the library pegbar_NAME.
+function(pegbar_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
+  add_library(pegbar_${name} STATIC ${sources})
+  set_target_properties(pegbar_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(pegbar_${name} PUBLIC pegbar_options ${ARGN})
+endfunction()
+
+add_subdirectory(proto)
+add_subdirectory(storage)
+add_subdirectory(server)
+add_subdirectory(clients)
+if(PEGBAR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,2 @@
+pegbar_library(formats pegbar_messages absl::status absl::statusor absl::strings
+  absl::flat_hash_map absl::flat_hash_set nlohmann_json::nlohmann_json pegbar_model)

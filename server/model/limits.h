@@ -1,0 +1,26 @@
+#ifndef PEGBAR_SERVER_MODEL_LIMITS_H_
+#define PEGBAR_SERVER_MODEL_LIMITS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pegbar::model {
+
+inline constexpr int kMaxJoints = 65'535;
+inline constexpr int64_t kMaxKeysInChannel = 10'000'000;
+inline constexpr int kMaxComponents = 1'024;
+inline constexpr double kMaxFrame = 1e9;
+inline constexpr int kMaxGhosts = 1'024;
+inline constexpr int64_t kMaxTimes = 100'000'000;
+inline constexpr size_t kMaxNameBytes = 1'024;
+inline constexpr size_t kMaxPathBytes = 4'096;
+inline constexpr size_t kMaxPropertiesBytes = size_t{1} << 20;
+inline constexpr int kMaxEditsInCommit = 50'000;
+inline constexpr size_t kMaxMessageBytes = 4'096;
+inline constexpr size_t kMaxRequestIdBytes = 128;
+inline constexpr size_t kMaxPieceBytes = size_t{2} << 20;
+inline constexpr int64_t kMaxUploadBytes = int64_t{2} << 30;
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_LIMITS_H_

@@ -1,0 +1,17 @@
+#ifndef PEGBAR_SERVER_MODEL_TEXT_H_
+#define PEGBAR_SERVER_MODEL_TEXT_H_
+
+#include <string_view>
+
+namespace pegbar::model {
+
+bool IsUtf8(std::string_view text);
+
+inline bool IsControl(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
+
+// The longest start of `text` that has at most `size` bytes and splits no character.
+std::string_view CutUtf8(std::string_view text, size_t size);
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_TEXT_H_

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+# pegbar_test(FOLDER DEPENDENCY...): the GoogleTest program of tests/FOLDER, once it has sources.
+function(pegbar_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  get_filename_component(name ${folder} NAME)
+  add_executable(${name}_test ${sources})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${name}_test PRIVATE -O1)
+  target_compile_definitions(${name}_test PRIVATE PEGBAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name}_test PRIVATE pegbar_options ${ARGN} GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+pegbar_test(storage pegbar_storage)
+pegbar_test(server/curve pegbar_curve nlohmann_json::nlohmann_json)
+pegbar_test(server/formats pegbar_formats)
