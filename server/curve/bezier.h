@@ -20,6 +20,9 @@ Bezier BezierBetween(const Key& from, const Key& to);
 // The parameter in [0, 1] at which the segment is `x` frames past its first key.
 double ParameterAt(const Bezier& segment, double x);
 
+// The segment's value at a parameter in [0, 1].
+double ValueAtParameter(const Bezier& segment, double s);
+
 }  // namespace pegbar::curve
 
 #endif  // PEGBAR_SERVER_CURVE_BEZIER_H_
