@@ -112,13 +112,25 @@ void PlaceAlignedHandles(Key& key) {
 
 void Level(Key& key) { key.left.value = key.right.value = 0; }
 
+void RoundAbsoluteFrames(Key& key) {
+  for (Handle* handle : {&key.left, &key.right}) {
+    if (handle->frames == 0) continue;
+    const double rounded = ToFloat(key.frame + handle->frames) - key.frame;
+    handle->frames = ToFloat(std::copysign(rounded, handle->frames));
+  }
+}
+
 // Places a key's handles from its two neighbours alone. True if the key is locked, so that
 // smoothing has to leave it as it is.
 bool PlaceHandles(Key& key, const Surroundings& around, const HandleRules& rules) {
   bool locked = around.in.frames == 0 || around.out.frames == 0;
-  if (PlaceAutoHandles(key, around, rules.smoothing)) locked |= ClampAutoHandles(key, around);
+  if (PlaceAutoHandles(key, around, rules.smoothing)) {
+    if (rules.round_like_blender) RoundAbsoluteFrames(key);
+    locked |= ClampAutoHandles(key, around);
+  }
   PlaceVectorHandles(key, around);
   PlaceAlignedHandles(key);
+  if (rules.round_like_blender) RoundAbsoluteFrames(key);
   if (around.at_end && IsFullyAuto(key) && rules.extrapolation == Extrapolation::kConstant) {
     Level(key);
     locked = true;

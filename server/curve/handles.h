@@ -12,6 +12,9 @@ struct HandleRules {
   Smoothing smoothing = Smoothing::kContinuousAcceleration;
   // The curve repeats without end, so its two end keys may be smoothed as one.
   bool cyclic = false;
+  // Rounds each handle's absolute frame to a float, as Blender does, and so reproduces its results
+  // at large frames too. The price is Blender's precision: a 16th of a frame at frame 1,000,000.
+  bool round_like_blender = false;
 };
 
 // Places the handles of a whole curve as their types demand, in linear time. Handles of type kNone

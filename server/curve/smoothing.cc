@@ -74,6 +74,8 @@ SlopeEquation OpenEquation(const Key& key, const Chord& chord, bool at_start) {
   return equation;
 }
 
+Handle Reflected(const Handle& handle) { return {-handle.frames, -handle.value}; }
+
 // Tilts the `facing` handle of an open end, and makes its opposite follow where its type says so.
 void TiltOpenEnd(double rise, bool ends_curve, Handle& facing, HandleType opposite_type,
                  Handle& opposite) {
@@ -81,7 +83,7 @@ void TiltOpenEnd(double rise, bool ends_curve, Handle& facing, HandleType opposi
   if (opposite_type == HandleType::kAligned) {
     opposite = AlignedWith(facing, opposite);
   } else if (ends_curve && (IsAuto(opposite_type) || opposite_type == HandleType::kVector)) {
-    opposite = {-facing.frames, -facing.value};
+    opposite = Reflected(facing);
   }
 }
 
@@ -149,8 +151,10 @@ class Smoother {
     key.left.value = ToFloat(-slope * ChordBefore(position).frames / 3);
     key.right.value = ToFloat(slope * ChordAfter(position).frames / 3);
     if (IsSeam(position)) {
-      keys_.back().left.value = key.left.value;
-      keys_.back().right.value = key.right.value;
+      Key& twin = keys_.back();
+      twin.left.value = key.left.value;
+      twin.right = Reflected(twin.left);
+      key.left = Reflected(key.right);
     }
   }
 
