@@ -81,7 +81,7 @@ class Store {
   virtual absl::StatusOr<std::vector<LogEntry>> ReadLog(std::string_view scope, Revision after,
                                                         Revision through, size_t limit) = 0;
 
-  // The latest commit of `scope` up to and including `at`, or 0.
+  // The latest commit of `scope` up to and including `at`, or 0. An empty `scope` means all.
   virtual absl::StatusOr<Revision> LastChange(std::string_view scope, Revision at) = 0;
 
   virtual absl::StatusOr<std::optional<LogEntry>> FindRequest(std::string_view request_id) = 0;

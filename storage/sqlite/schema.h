@@ -1,0 +1,19 @@
+#ifndef PEGBAR_STORAGE_SQLITE_SCHEMA_H_
+#define PEGBAR_STORAGE_SQLITE_SCHEMA_H_
+
+#include <filesystem>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "storage/sqlite/connection.h"
+
+namespace pegbar::storage::sqlite {
+
+// Opens the connection that writes `file`, set up so that every commit is synced, and creates the
+// tables if the file is new. FailedPrecondition, with the file unchanged, if it belongs to another
+// program or is of a newer format.
+absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::path& file);
+
+}  // namespace pegbar::storage::sqlite
+
+#endif  // PEGBAR_STORAGE_SQLITE_SCHEMA_H_

@@ -1,0 +1,90 @@
+#include "storage/sqlite/writer.h"
+
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+
+namespace pegbar::storage::sqlite {
+namespace {
+
+// Sizes of the write-ahead log, in pages of 4 KiB.
+constexpr int kCheckpointPages = 1'000;
+constexpr int kRestartPages = 4'000;
+
+// A commit's last write is the one that marks it as complete, so a failed write leaves nothing that
+// recovery would accept. After a failed sync, or anything later, it may be on disk or not.
+bool FailedBeforeCommitMark(int code) { return code == SQLITE_FULL || code == SQLITE_IOERR_WRITE; }
+
+}  // namespace
+
+Writer::Writer(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {
+  // This also turns off SQLite's own checkpoints.
+  const auto note_size = [](void* log_pages, sqlite3*, const char*, int pages) {
+    *static_cast<int*>(log_pages) = pages;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(connection_->handle(), note_size, &log_pages_);
+}
+
+absl::Status Writer::Transact(absl::FunctionRef<absl::Status(Connection&)> body) {
+  AwaitTurn();
+  const absl::Cleanup end_turn = [this] { EndTurn(); };
+  if (!stopped_.ok()) return stopped_;
+  const absl::Status status = Commit(body);
+  if (status.ok()) {
+    Checkpoint();
+  } else if (sqlite3_get_autocommit(connection_->handle()) == 0) {
+    if (absl::Status undone = connection_->Execute("ROLLBACK"); !undone.ok()) return Stop(undone);
+  }
+  return status;
+}
+
+// A plain mutex would let a caller in a loop take it again ahead of those who wait.
+void Writer::AwaitTurn() {
+  absl::MutexLock lock(&mutex_);
+  const auto is_called = [this, ticket = next_ticket_++]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return current_ticket_ == ticket;
+  };
+  mutex_.Await(absl::Condition(&is_called));
+}
+
+void Writer::EndTurn() {
+  absl::MutexLock lock(&mutex_);
+  ++current_ticket_;
+}
+
+absl::Status Writer::Commit(absl::FunctionRef<absl::Status(Connection&)> body) {
+  if (absl::Status status = connection_->Execute("BEGIN IMMEDIATE"); !status.ok()) return status;
+  if (absl::Status status = body(*connection_); !status.ok()) return status;
+  Query commit = connection_->Select("COMMIT");
+  commit.Next();
+  if (commit.status().ok() || FailedBeforeCommitMark(connection_->last_code())) {
+    return commit.status();
+  }
+  return Stop(commit.status());
+}
+
+absl::Status Writer::Stop(const absl::Status& cause) {
+  stopped_ = absl::UnavailableError(
+      absl::StrCat("Writing has stopped, because a write may or may not have reached the disk. ",
+                   cause.message(), " Check the disk and restart the server."));
+  return stopped_;
+}
+
+// The log starts over only at a moment when nobody reads from it, which overlapping readers can put
+// off for ever. So a large log waits for the reads under way; new reads are not held up. A failed
+// checkpoint loses nothing, and the next commit tries again.
+void Writer::Checkpoint() {
+  const int pages = std::exchange(log_pages_, 0);
+  if (pages == 0) return;
+  if (pages < log_pages_at_failed_restart_) log_pages_at_failed_restart_ = 0;
+  if (pages < kCheckpointPages) return;
+  // Another program's long read must not make every commit wait.
+  const bool restart = pages >= log_pages_at_failed_restart_ + kRestartPages;
+  const int mode = restart ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE;
+  const int code = sqlite3_wal_checkpoint_v2(connection_->handle(), "main", mode, nullptr, nullptr);
+  if (restart) log_pages_at_failed_restart_ = code == SQLITE_OK ? 0 : pages;
+}
+
+}  // namespace pegbar::storage::sqlite
