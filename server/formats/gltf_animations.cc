@@ -1,0 +1,199 @@
+#include "server/formats/gltf_animations.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "server/formats/frame_rate.h"
+#include "server/formats/gltf_accessor.h"
+#include "server/formats/gltf_keys.h"
+#include "server/formats/names.h"
+#include "server/model/path.h"
+
+namespace pegbar::formats {
+namespace {
+
+// What a channel can drive.
+struct Property {
+  std::string_view gltf_path;
+  std::string_view member;
+  // Of its accessor's elements.
+  size_t width = 0;
+
+  bool is_weights() const { return width == 1; }
+  bool is_rotation() const { return width == 4; }
+};
+
+constexpr auto kProperties = std::to_array<Property>({{"translation", "location", 3},
+                                                      {"rotation", "rotation_quaternion", 4},
+                                                      {"scale", "scale", 3},
+                                                      {"weights", "weights", 1}});
+
+struct Timeline {
+  std::vector<float> seconds;
+  RateSet rates = 0;
+};
+
+// A channel whose times are read. Its values wait until the rate is known.
+struct Track {
+  size_t node = 0;
+  const Property* property = nullptr;
+  size_t sampler = 0;
+  const Timeline* timeline = nullptr;
+};
+
+absl::StatusOr<v1::Interpolation> ReadInterpolation(const Json& json) {
+  ASSIGN_OR_RETURN(const std::string_view name, json.String("LINEAR"));
+  if (name == "STEP") return v1::INTERPOLATION_CONSTANT;
+  if (name == "LINEAR") return v1::INTERPOLATION_LINEAR;
+  if (name == "CUBICSPLINE") return v1::INTERPOLATION_BEZIER;
+  return json.Error("is ", model::Quoted(name), " but must be STEP, LINEAR or CUBICSPLINE.");
+}
+
+class AnimationReader {
+ public:
+  AnimationReader(const Json& root, const std::vector<std::string>& names, GltfBuffers& buffers,
+                  Budget& budget)
+      : root_(root), names_(names), buffers_(buffers), budget_(budget) {}
+
+  absl::StatusOr<GltfAnimations> Read(std::vector<std::string>& warnings) {
+    const Json animations = root_["animations"];
+    ASSIGN_OR_RETURN(const size_t count, animations.Size());
+    RETURN_IF_ERROR(budget_.Spend(count * sizeof(FileClip), animations));
+    std::vector<std::vector<Track>> tracks(count);
+    std::vector<RateSet> fitting(count, kAllRates);
+    for (size_t i = 0; i < count; ++i) {
+      ASSIGN_OR_RETURN(tracks[i], ReadTracks(animations[i]));
+      for (const Track& track : tracks[i]) fitting[i] &= track.timeline->rates;
+    }
+
+    const std::vector<v1::FrameRate> rates = ChooseRates(fitting);
+    GltfAnimations result{.moved = std::vector<bool>(names_.size())};
+    for (size_t i = 0; i < count; ++i) {
+      const Json animation = animations[i];
+      ASSIGN_OR_RETURN(const std::string_view name, animation["name"].String(""));
+      FileClip clip{.name = CleanName(name), .rate = rates[i]};
+      for (const Track& track : tracks[i]) {
+        ASSIGN_OR_RETURN(FileChannel channel,
+                         ReadChannel(track, animation["samplers"][track.sampler], clip.rate));
+        clip.channels.push_back(std::move(channel));
+        if (!track.property->is_weights()) result.moved[track.node] = true;
+      }
+      result.clips.push_back(std::move(clip));
+    }
+
+    if (count == 0)
+      warnings.emplace_back("The file has no animation, so only its nodes were read.");
+    for (const auto& [why, channels] : left_out_) {
+      warnings.push_back(model::Text("Left out ", Counted(channels, "channel"), " ", why, "."));
+    }
+    return result;
+  }
+
+ private:
+  absl::StatusOr<std::vector<Track>> ReadTracks(const Json& animation) {
+    const Json channels = animation["channels"];
+    ASSIGN_OR_RETURN(const size_t count, channels.Size());
+    std::vector<Track> tracks;
+    std::map<std::pair<size_t, const Property*>, size_t> positions;
+    for (size_t i = 0; i < count; ++i) {
+      ASSIGN_OR_RETURN(const std::optional<Track> track,
+                       ReadTrack(channels[i], animation["samplers"]));
+      if (!track) continue;
+      const auto [at, added] = positions.try_emplace({track->node, track->property}, tracks.size());
+      if (added) {
+        tracks.push_back(*track);
+      } else {
+        tracks[at->second] = *track;
+        ++left_out_["with the same target as a later one"];
+      }
+    }
+    return tracks;
+  }
+
+  std::optional<Track> LeaveOut(std::string_view why) {
+    ++left_out_[why];
+    return std::nullopt;
+  }
+
+  absl::StatusOr<std::optional<Track>> ReadTrack(const Json& channel, const Json& samplers) {
+    const Json target = channel["target"];
+    ASSIGN_OR_RETURN(const std::string_view path, target["path"].String());
+    if (path == "pointer") return LeaveOut("of KHR_animation_pointer");
+    if (!target["node"].present()) return LeaveOut("without a node");
+    Track track{.property = std::ranges::find(kProperties, path, &Property::gltf_path)};
+    if (track.property == kProperties.end()) return LeaveOut("with an unknown target path");
+    ASSIGN_OR_RETURN(track.node, target["node"].IndexInto(root_["nodes"]));
+    ASSIGN_OR_RETURN(track.sampler, channel["sampler"].IndexInto(samplers));
+    ASSIGN_OR_RETURN(track.timeline, GetTimeline(samplers[track.sampler]["input"]));
+    return std::optional(track);
+  }
+
+  absl::StatusOr<const Timeline*> GetTimeline(const Json& input) {
+    ASSIGN_OR_RETURN(const size_t index, input.IndexInto(root_["accessors"]));
+    if (const auto found = timelines_.find(index); found != timelines_.end()) return &found->second;
+
+    const Json accessor = root_["accessors"][index];
+    ASSIGN_OR_RETURN(std::vector<float> seconds, ReadAccessor(accessor, 1, buffers_, budget_));
+    if (const auto fall = std::ranges::is_sorted_until(seconds); fall != seconds.end()) {
+      return accessor.Error("has key times that descend, from ", fall[-1], " to ", *fall,
+                            " at element ", fall - seconds.begin(), ".");
+    }
+    // For the search among rates, which takes far longer than the reading.
+    RETURN_IF_ERROR(budget_.Spend(seconds.size() * sizeof(double), accessor));
+    const RateSet rates = RatesThatFit(seconds);
+    return &(timelines_[index] = {std::move(seconds), rates});
+  }
+
+  absl::StatusOr<FileChannel> ReadChannel(const Track& track, const Json& json,
+                                          const v1::FrameRate& rate) {
+    const Property& property = *track.property;
+    GltfSampler sampler{.seconds = track.timeline->seconds, .is_rotation = property.is_rotation()};
+    ASSIGN_OR_RETURN(sampler.interpolation, ReadInterpolation(json["interpolation"]));
+    ASSIGN_OR_RETURN(const size_t output, json["output"].IndexInto(root_["accessors"]));
+    ASSIGN_OR_RETURN(const std::vector<float> numbers,
+                     ReadAccessor(root_["accessors"][output], property.width, buffers_, budget_));
+    sampler.numbers = numbers;
+
+    const size_t keys = sampler.seconds.size();
+    const bool cubic = sampler.interpolation == v1::INTERPOLATION_BEZIER;
+    const size_t elements = cubic ? 3 * keys : keys;
+    sampler.width = property.is_weights() ? numbers.size() / elements : property.width;
+    if (numbers.size() != elements * sampler.width) {
+      return json.Error("has ", Counted(numbers.size() / property.width, "output"), " for ",
+                        Counted(keys, "key"), ", but needs ",
+                        property.is_weights() ? "a multiple of " : "", elements, ".");
+    }
+
+    std::string path = model::Text(model::JointPath(names_[track.node]), ".", property.member);
+    // The accessor has paid for the values, which take its place.
+    const size_t handle_bytes = cubic ? 4 * keys * sampler.width * sizeof(float) : 0;
+    RETURN_IF_ERROR(budget_.Spend(
+        sizeof(FileChannel) + path.size() + keys * sizeof(double) + handle_bytes, json));
+    ASSIGN_OR_RETURN(FileChannel channel, ToChannel(sampler, rate, json));
+    channel.channel.set_path(std::move(path));
+    return channel;
+  }
+
+  const Json& root_;
+  const std::vector<std::string>& names_;
+  GltfBuffers& buffers_;
+  Budget& budget_;
+  // By accessor.
+  std::map<size_t, Timeline> timelines_;
+  // Counts of channels, by reason.
+  std::map<std::string_view, size_t> left_out_;
+};
+
+}  // namespace
+
+absl::StatusOr<GltfAnimations> ReadAnimations(const Json& root,
+                                              const std::vector<std::string>& names,
+                                              GltfBuffers& buffers, Budget& budget,
+                                              std::vector<std::string>& warnings) {
+  return AnimationReader(root, names, buffers, budget).Read(warnings);
+}
+
+}  // namespace pegbar::formats

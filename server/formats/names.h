@@ -1,0 +1,20 @@
+#ifndef PEGBAR_SERVER_FORMATS_NAMES_H_
+#define PEGBAR_SERVER_FORMATS_NAMES_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pegbar::formats {
+
+// UTF-8 `name` with underscores for its control characters, cut to the longest that is allowed.
+std::string CleanName(std::string_view name);
+
+// Clean, unique names for joints that a file lists under `names`. One that is missing or repeated
+// becomes "#" and its position, and so does one that would clash with such a name.
+std::vector<std::string> JointNames(std::vector<std::string> names,
+                                    std::vector<std::string>& warnings);
+
+}  // namespace pegbar::formats
+
+#endif  // PEGBAR_SERVER_FORMATS_NAMES_H_
