@@ -1,0 +1,100 @@
+"""Arguments to messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Union
+
+import numpy as np
+from google.protobuf.field_mask_pb2 import FieldMask
+from numpy.typing import ArrayLike
+
+from pegbar import _enums
+from pegbar.errors import InvalidValueError
+from pegbar.records import Joint, Reference
+from pegbar.v1 import channel_pb2, data_block_pb2, time_pb2
+
+# A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
+Rate = Union[float, Fraction, str]
+# One frame, or (first, last) with both included.
+Span = Union[float, tuple[float, float]]
+Names = Union[str, Iterable[str]]
+
+
+def names(value: Names) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)
+
+
+def rate(value: Rate) -> time_pb2.FrameRate:
+    try:
+        exact = Fraction(str(value))
+        return time_pb2.FrameRate(numerator=exact.numerator, denominator=exact.denominator)
+    except (ValueError, ZeroDivisionError):
+        raise InvalidValueError(
+            f'"{value}" is not a frame rate; write it as 24 or "30000/1001"'
+        ) from None
+
+
+def span(value: Span | None) -> time_pb2.FrameRange | None:
+    if value is None:
+        return None
+    start, end = np.broadcast_to(np.asarray(value, float), 2)
+    return time_pb2.FrameRange(start=start, end=end)
+
+
+def reference(value: str | Reference | None) -> data_block_pb2.Reference | None:
+    if not value:
+        return None
+    if isinstance(value, str):
+        return data_block_pb2.Reference(data_block=value)
+    return data_block_pb2.Reference(data_block=value.data_block, revision=value.revision)
+
+
+def assignment(animation: str | Reference | None, slot: str) -> data_block_pb2.Assignment | None:
+    if not animation:
+        if slot:
+            raise InvalidValueError(f'the slot "{slot}" needs the Animation that it belongs to')
+        return None
+    return data_block_pb2.Assignment(animation=reference(animation), slot=slot)
+
+
+def properties(values: Mapping[str, ArrayLike] | None) -> dict[str, data_block_pb2.PropertyValue]:
+    return {
+        path: data_block_pb2.PropertyValue(numbers=np.asarray(value, float).ravel().tolist())
+        for path, value in (values or {}).items()
+    }
+
+
+def skeleton(
+    joints: Iterable[Joint], meters_per_unit: float | None, up_axis: str | None
+) -> data_block_pb2.Skeleton:
+    return data_block_pb2.Skeleton(
+        joints=[_joint(joint) for joint in joints],
+        meters_per_unit=meters_per_unit,
+        up_axis=_enums.UP_AXIS.number(up_axis),
+    )
+
+
+def selector(animation: str, paths: Names, layer: str, slot: str) -> channel_pb2.ChannelSelector:
+    return channel_pb2.ChannelSelector(
+        animation=animation, layer=layer, slot=slot, paths=names(paths)
+    )
+
+
+def mask(fields: Mapping[str, object]) -> FieldMask:
+    """Names the fields that are not None."""
+    return FieldMask(paths=[path for path, value in fields.items() if value is not None])
+
+
+def _joint(joint: Joint) -> data_block_pb2.Joint:
+    return data_block_pb2.Joint(
+        name=joint.name,
+        parent=joint.parent,
+        offset=np.ravel(joint.offset).tolist(),
+        location=joint.location,
+        rotation=joint.rotation,
+        scale=joint.scale,
+        rotation_mode=_enums.ROTATION_MODE.number(joint.rotation_mode),
+        tip=joint.tip,
+    )

@@ -1,0 +1,50 @@
+"""The API's enums as lower-case strings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pegbar.errors import InvalidValueError
+from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, pose_pb2
+
+
+class Enum:
+    """One enum. Its unspecified value is None going in, and "" coming out."""
+
+    def __init__(self, wrapper: Any) -> None:
+        values = wrapper.DESCRIPTOR.values
+        prefix = values[0].name.removesuffix("UNSPECIFIED")
+        self._noun = prefix.replace("_", " ").strip().lower()
+        self._names: dict[int, str] = {
+            value.number: value.name.removeprefix(prefix).lower() for value in values[1:]
+        }
+        self._numbers = {name: number for number, name in self._names.items()}
+        self.choices = tuple(self._numbers)
+
+    def number(self, name: str | None) -> Any:
+        """The value for a message's field."""
+        if not name:
+            return 0
+        if name not in self._numbers:
+            raise InvalidValueError(
+                f'there is no {self._noun} "{name}"; use one of {", ".join(self.choices)}'
+            )
+        return self._numbers[name]
+
+    def name(self, number: int) -> str:
+        """The name of a value, or "unknown" for one that only a newer server has."""
+        return self._names.get(number, "unknown") if number else ""
+
+
+CHANNEL_KIND = Enum(channel_pb2.ChannelKind)
+DATA_BLOCK_TYPE = Enum(data_block_pb2.DataBlockType)
+EASING = Enum(channel_pb2.Easing)
+EXTRAPOLATION = Enum(channel_pb2.Extrapolation)
+HANDLE_TYPE = Enum(channel_pb2.HandleType)
+INTERPOLATION = Enum(channel_pb2.Interpolation)
+KEY_TYPE = Enum(channel_pb2.KeyType)
+MIX_MODE = Enum(layer_pb2.MixMode)
+POSE_FORMAT = Enum(pose_pb2.PoseFormat)
+ROTATION_MODE = Enum(data_block_pb2.RotationMode)
+SMOOTHING = Enum(channel_pb2.Smoothing)
+UP_AXIS = Enum(data_block_pb2.UpAxis)

@@ -1,0 +1,39 @@
+"""The calls of the API."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pegbar.transport import Method, Response
+from pegbar.v1 import animation_service_pb2 as animation
+from pegbar.v1 import edit_service_pb2 as edit
+from pegbar.v1 import evaluation_service_pb2 as evaluation
+from pegbar.v1 import file_service_pb2 as files
+from pegbar.v1 import ghost_service_pb2 as ghost
+from pegbar.v1 import library_service_pb2 as library
+
+
+def _method(response: type[Response]) -> Method[Response]:
+    """Each file holds one service, and each reply belongs to one call."""
+    (service,) = response.DESCRIPTOR.file.services_by_name.values()
+    descriptor: Any = service.methods_by_name[response.__name__.removesuffix("Response")]
+    return Method(descriptor, response)
+
+
+GET_DATA_BLOCK = _method(library.GetDataBlockResponse)
+LIST_DATA_BLOCKS = _method(library.ListDataBlocksResponse)
+LIST_JOINTS = _method(library.ListJointsResponse)
+LIST_SLOTS = _method(animation.ListSlotsResponse)
+LIST_LAYERS = _method(animation.ListLayersResponse)
+LIST_STRIPS = _method(animation.ListStripsResponse)
+LIST_CHANNELS = _method(animation.ListChannelsResponse)
+LIST_KEYS = _method(animation.ListKeysResponse)
+COMMIT = _method(edit.CommitResponse)
+UNDO = _method(edit.UndoResponse)
+REDO = _method(edit.RedoResponse)
+EVALUATE = _method(evaluation.EvaluateResponse)
+STREAM_POSES = _method(evaluation.StreamPosesResponse)
+GET_GHOSTS = _method(ghost.GetGhostsResponse)
+STREAM_GHOSTS = _method(ghost.StreamGhostsResponse)
+UPLOAD_PIECE = _method(files.UploadPieceResponse)
+IMPORT_FILES = _method(files.ImportFilesResponse)

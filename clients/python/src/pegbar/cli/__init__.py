@@ -1,0 +1,71 @@
+"""The pegbar command."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from pegbar.cli import evaluation, history, keys, layers, library
+from pegbar.cli.arguments import Commands, Parser, attach_negative_values
+from pegbar.cli.output import complain
+from pegbar.client import Client
+from pegbar.errors import PegbarError
+
+# As a shell reports death by SIGINT and SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+_EXAMPLES = """
+    pegbar demo
+    pegbar layer add walk Tweak --mix combine
+    pegbar key set walk 'pose.bones["head"].rotation_euler' --layer Tweak --frame 8 --value 0,0.6,0
+    pegbar eval walk --frames 8 --joints head,hand.L
+    pegbar ghosts walk --frame 8 --before 2 --after 2 --follow
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except Exception as error:  # noqa: BLE001 - people get a sentence, whatever went wrong
+        complain(_describe(error))
+        _discard_output()
+        return 1
+    return 0
+
+
+def _run(arguments: Sequence[str]) -> None:
+    parser = Parser.with_examples("Work with the library of a Pegbar server.", _EXAMPLES)
+    commands = Commands(parser)
+    for module in (library, evaluation, layers, keys, history):
+        module.register(commands)
+    args = parser.parse_args(attach_negative_values(arguments))
+    for name in ("json", "server"):
+        vars(args).setdefault(name, None)
+    with Client(args.server) as client:
+        args.run(client, args)
+    sys.stdout.flush()
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, PegbarError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f'cannot read "{error.filename}": {error.strerror}'
+    if isinstance(error, UnicodeError):
+        return "an argument or a variable of the environment is not valid UTF-8"
+    return str(error) or type(error).__name__
+
+
+def _discard_output() -> None:
+    """Otherwise Python would try to flush again at exit, and print why it cannot."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,125 @@
+"""What the commands' parsers have in common."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+import textwrap
+from collections.abc import Sequence
+from typing import Any, Callable, NoReturn
+
+from pegbar.cli.output import complain
+from pegbar.client import DEFAULT_ADDRESS, Client
+from pegbar.poses import Range
+
+Run = Callable[[Client, argparse.Namespace], None]
+
+_NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
+_LIST_ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^,])+')
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser that takes the common options, and fails with one sentence."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings
+        )
+        # With a default, a subcommand would overwrite what was given before it.
+        common = self.add_argument_group("common options")
+        common.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON value"
+        )
+        common.add_argument(
+            "--server",
+            metavar="HOST:PORT",
+            default=argparse.SUPPRESS,
+            help=f"default: $PEGBAR_SERVER, or else {DEFAULT_ADDRESS}",
+        )
+
+    @classmethod
+    def with_examples(cls, description: str, examples: str) -> Parser:
+        """The top-level parser."""
+        return cls(prog="pegbar", description=description, epilog=_epilog(examples))
+
+    def error(self, message: str) -> NoReturn:
+        """Exits with status 2."""
+        complain(f"{message}; see `{self.prog} --help`")
+        sys.exit(2)
+
+    def add_animation(self) -> None:
+        """Takes the Animation to work on."""
+        self.add_argument("animation", metavar="A", help="an Animation's id or name")
+
+    def add_revision(self) -> None:
+        """Takes a revision to read."""
+        self.add_argument("--revision", type=int, metavar="N", help="read the past, not the head")
+
+
+class Commands:
+    """The subcommands of one parser."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(self, name: str, run: Run, summary: str, examples: str) -> Parser:
+        """Adds a command, and returns the parser for its arguments."""
+        parser = self._parser(name, summary, _epilog(examples))
+        parser.set_defaults(run=run)
+        return parser
+
+    def group(self, name: str, summary: str) -> Commands:
+        """Adds a command that has subcommands of its own."""
+        return Commands(self._parser(name, summary, None))
+
+    def _parser(self, name: str, summary: str, epilog: str | None) -> Parser:
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        return self._choices.add_parser(name, help=summary, description=sentence, epilog=epilog)
+
+
+def attach_negative_values(arguments: Sequence[str]) -> list[str]:
+    """Turns `--value -1,0` into `--value=-1,0`, which argparse does not take for two options."""
+    joined: list[str] = []
+    for argument in arguments:
+        after_option = joined and re.fullmatch(r"--[\w-]+", joined[-1]) and "--" not in joined
+        if after_option and _NEGATIVE.match(argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
+def numbers(text: str) -> list[float]:
+    """Parses "1,2.5,-3"."""
+    return _floats(text, ",", None, "a list of numbers such as 0,1.5,-2")
+
+
+def time_range(text: str) -> Range:
+    """Parses "START:END" or "START:END:STEP"."""
+    return Range(*_floats(text, ":", (2, 3), "a range such as 0:48 or 0:48:0.5"))
+
+
+def span(text: str) -> tuple[float, float]:
+    """Parses "START:END"."""
+    start, end = _floats(text, ":", (2,), "a range such as 0:48")
+    return start, end
+
+
+def names(text: str) -> list[str]:
+    """Splits at commas, except those within the double quotes of a path."""
+    return _LIST_ITEM.findall(text)
+
+
+def _floats(text: str, separator: str, counts: tuple[int, ...] | None, wanted: str) -> list[float]:
+    try:
+        values = [float(part) for part in text.split(separator)]
+    except ValueError:
+        values = []
+    if not values or (counts and len(values) not in counts):
+        raise argparse.ArgumentTypeError(f'"{text}" is not {wanted}')
+    return values
+
+
+def _epilog(examples: str) -> str:
+    return "examples:\n" + textwrap.indent(textwrap.dedent(examples).strip(), "  ")

@@ -1,0 +1,158 @@
+"""The commands eval and ghosts."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pegbar.cli import arguments, output
+from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli.pose_output import FORMATS, PoseTable, nested
+from pegbar.client import Client
+from pegbar.errors import InvalidValueError
+from pegbar.ghosts import Ghosts
+from pegbar.poses import Poses, PoseStream, Progress
+
+_LONG_RANGE = 500
+
+
+def register(commands: Commands) -> None:
+    """Adds the commands."""
+    examples = """
+        pegbar eval walk --frames 0,8,16 --joints foot.L,foot.R
+        pegbar eval walk --range 0:32:0.5 --json > walk.json
+        pegbar eval ball --seconds 0.25 --format values
+    """
+    parser = commands.add("eval", _evaluate, "print poses", examples)
+    _add_query(parser)
+    times = parser.add_mutually_exclusive_group(required=True)
+    times.add_argument("--frames", type=arguments.numbers, metavar="LIST", help="these frames")
+    times.add_argument("--seconds", type=arguments.numbers, metavar="LIST", help="these times")
+    times.add_argument(
+        "--range",
+        type=arguments.time_range,
+        metavar="START:END[:STEP]",
+        help="frames, with both ends included",
+    )
+
+    examples = """
+        pegbar ghosts walk --frame 12 --before 3 --after 3 --step 2 --joints hand.L
+        pegbar ghosts jump --frame 20 --keys-only --follow --json
+    """
+    parser = commands.add("ghosts", _ghosts, "print the poses around a frame", examples)
+    _add_query(parser)
+    parser.add_argument("--frame", type=float, required=True, metavar="F", help="the playhead")
+    parser.add_argument("--before", type=int, default=2, metavar="N", help="default: 2")
+    parser.add_argument("--after", type=int, default=2, metavar="N", help="default: 2")
+    parser.add_argument("--step", type=float, default=1, metavar="S", help="frames or keys apart")
+    parser.add_argument("--keys-only", action="store_true", help="only frames that have a key")
+    parser.add_argument("--follow", action="store_true", help="print again at every change")
+
+
+def _add_query(parser: Parser) -> None:
+    parser.add_argument("subject", metavar="A", help="an Animation's or Object's id or name")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="world matrices (the default with --json), world positions (the default without), "
+        "local transforms, or property values",
+    )
+    parser.add_argument(
+        "--joints",
+        type=arguments.names,
+        default=(),
+        metavar="LIST",
+        help="only these joints, or with --format values these paths",
+    )
+    parser.add_argument("--slot", default="", help="only this slot")
+    parser.add_revision()
+
+
+def _format(args: Namespace) -> str:
+    return str(args.format or ("matrices" if args.json else "positions"))
+
+
+def _query(args: Namespace) -> dict[str, Any]:
+    return {"format": FORMATS[_format(args)], "targets": args.joints, "slot": args.slot}
+
+
+def _evaluate(client: Client, args: Namespace) -> None:
+    reader = client.at(args.revision)
+    frames = args.range or args.frames
+    with reader.stream_poses(args.subject, frames, seconds=args.seconds, **_query(args)) as stream:
+        output.warn(stream.layout.warnings)
+        # Rows on the terminal would tear the bar, and show progress themselves.
+        wanted = stream.total_count >= _LONG_RANGE and not sys.stdout.isatty()
+        with output.progress_bar("Evaluating", " poses", wanted=wanted) as progress:
+            runs = _tracked(stream, progress)
+            if args.json:
+                _print_json(stream, runs, _format(args))
+            else:
+                table = PoseTable(stream.layout)
+                for run in runs:
+                    table.add(run)
+
+
+def _tracked(stream: PoseStream, progress: Progress) -> Iterator[Poses]:
+    done = 0
+    for run in stream:
+        yield run
+        done += len(run)
+        progress(done, stream.total_count)
+
+
+def _print_json(stream: PoseStream, runs: Iterable[Poses], field: str) -> None:
+    """Prints a run at a time, so that the poses need not fit in memory."""
+    targets = output.to_json(stream.layout.targets)
+    print(f'{{"revision": {stream.revision}, "targets": {targets}, "{field}": [', end="")
+    frames: list[str] = []
+    for run in filter(len, runs):
+        print(", " if frames else "", output.to_json(nested(run))[1:-1], sep="", end="")
+        frames.append(output.to_json(run.frames.tolist())[1:-1])
+    print(f'], "frames": [{", ".join(frames)}]}}')
+
+
+def _ghosts(client: Client, args: Namespace) -> None:
+    query = _query(args)
+    query.update(before=args.before, after=args.after, step=args.step, keys_only=args.keys_only)
+    if not args.follow:
+        _print_sets([client.at(args.revision).ghosts(args.subject, args.frame, **query)], args)
+    elif args.revision is not None:
+        raise InvalidValueError("a past revision never changes; leave out --follow or --revision")
+    else:
+        with client.stream_ghosts(args.subject, args.frame, **query) as stream:
+            _print_sets(stream, args)
+
+
+def _print_sets(sets: Iterable[Ghosts], args: Namespace) -> None:
+    warned: tuple[str, ...] = ()
+    for ghosts in sets:
+        output.warn(warning for warning in ghosts.layout.warnings if warning not in warned)
+        warned = ghosts.layout.warnings
+        if args.json:
+            entries = [
+                {"frame": frame, _format(args): pose}
+                for frame, pose in zip(ghosts.frames.tolist(), nested(ghosts))
+            ]
+            value = {"revision": ghosts.revision, "targets": ghosts.targets, "ghosts": entries}
+            print(output.to_json(value))
+        elif args.follow:
+            output.say(_summary(ghosts))
+        else:
+            PoseTable(ghosts.layout).add(ghosts)
+        sys.stdout.flush()
+
+
+def _summary(ghosts: Ghosts) -> str:
+    """One line for a set: its frames, each with the first target's numbers."""
+    text = f"revision {ghosts.revision}: {output.count(len(ghosts), 'ghost')}"
+    if not (ghosts.targets and len(ghosts)):
+        return text
+    first = ghosts.targets[0]
+    places = (
+        f"{output.number(frame)} ({output.number_list(values.ravel().tolist())})"
+        for frame, values in zip(ghosts.frames.tolist(), ghosts[first])
+    )
+    return f"{text}, {first} at frames {', '.join(places)}"

@@ -1,0 +1,123 @@
+"""Everything that the command prints. All text passes through `printable` or JSON's escapes."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import sys
+import unicodedata
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+from pegbar.poses import Progress
+from pegbar.records import CommitResult
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, so that a name cannot steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(text: str = "") -> None:
+    """Prints a line for people."""
+    print(printable(text))
+
+
+def complain(text: str) -> None:
+    """Prints a line on stderr."""
+    print(f"pegbar: {printable(text)}", file=sys.stderr)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """Prints the server's warnings on stderr."""
+    for warning in warnings:
+        complain(f"warning: {warning}")
+
+
+def to_json(value: object) -> str:
+    """One line of ASCII. Records become objects, and rates {"numerator", "denominator"}."""
+    return json.dumps(value, default=_plain)
+
+
+def report(args: Namespace, value: object, sentence: str) -> None:
+    """Prints `value` for --json, and otherwise `sentence`."""
+    if args.json:
+        print(to_json(value))
+    else:
+        say(sentence)
+
+
+def report_commit(args: Namespace, result: CommitResult, done: str, **fields: object) -> None:
+    """Prints a commit's warnings, what was `done`, and its revision."""
+    warn(result.warnings)
+    value = {**fields, "revision": result.revision, "warnings": result.warnings}
+    report(args, value, f"{done} (revision {result.revision}).")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints aligned columns."""
+    lines = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(width, column)) for column in zip(*lines)]
+    for line in lines:
+        print("  ".join(map(padded, line, widths)).rstrip())
+
+
+def width(text: str) -> int:
+    """The count of terminal cells that printable text takes."""
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
+
+
+def padded(text: str, cells: int) -> str:
+    """Printable text, filled out with spaces."""
+    return text + " " * (cells - width(text))
+
+
+def number(value: float) -> str:
+    """At most four decimals, and no trailing zeros."""
+    return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".")
+
+
+def number_list(values: Iterable[float]) -> str:
+    """Numbers as the command takes them."""
+    return ",".join(map(number, values))
+
+
+def frame_range(span: tuple[float, float] | None) -> str:
+    """A range as the command takes it."""
+    return f"{number(span[0])}:{number(span[1])}" if span else "-"
+
+
+def count(amount: int, noun: str) -> str:
+    """Such as "1 key" or "2 keys"."""
+    return f"{amount} {noun}{'' if amount == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(description: str, unit: str, *, wanted: bool = True) -> Iterator[Progress]:
+    """Gives a callback that draws a bar on stderr, if that is a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
+    from tqdm import tqdm  # noqa: PLC0415 - scripts need not pay for the import
+
+    with tqdm(desc=description, unit=unit, unit_scale=True, leave=False) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+            if done == total:
+                bar.refresh()
+
+        yield advance
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Fraction):
+        return {"numerator": value.numerator, "denominator": value.denominator}
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -1,0 +1,147 @@
+"""The connection to a server."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Union
+
+from pegbar import _decode, _methods, _upload
+from pegbar._encode import Names
+from pegbar._layouts import Layouts
+from pegbar._session import Session
+from pegbar.edit import Edit
+from pegbar.ghosts import GhostStream
+from pegbar.grpc_transport import GrpcTransport
+from pegbar.poses import Progress, encode_query
+from pegbar.reader import Reader
+from pegbar.records import ImportResult, RedoResult, UndoResult
+from pegbar.transport import Transport
+from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2
+
+DEFAULT_ADDRESS = "127.0.0.1:7340"
+
+FilePath = Union[str, "os.PathLike[str]"]
+
+
+class Client(Reader):
+    """A connection to a Pegbar server, made on first use. Thread-safe.
+
+    Args:
+        address: HOST:PORT. The default is $PEGBAR_SERVER, or else 127.0.0.1:7340.
+        author: Whose commits these are. The default is $PEGBAR_USER, or else the login name.
+        timeout: Seconds that a call other than a stream may take. The default is no limit.
+        retry_for: Seconds to go on trying while no server answers.
+        use_proxy: Obey `grpc_proxy`, `https_proxy` and `http_proxy`.
+        transport: What carries the calls, instead of gRPC with the settings above.
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        author: str | None = None,
+        *,
+        timeout: float | None = None,
+        retry_for: float = 1.5,
+        use_proxy: bool = False,
+        transport: Transport | None = None,
+    ) -> None:
+        self.address = address or os.environ.get("PEGBAR_SERVER") or DEFAULT_ADDRESS
+        self.author = author or os.environ.get("PEGBAR_USER") or _login_name()
+        transport = transport or GrpcTransport(self.address, timeout=timeout, use_proxy=use_proxy)
+        super().__init__(Session(transport, self.author, retry_for), Layouts(), None)
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Cancels all calls and streams, and disconnects."""
+        self._session.transport.close()
+
+    def edit(
+        self, message: str = "", *, base_revision: int | None = None, request_id: str | None = None
+    ) -> Edit:
+        """Starts a batch of edits: `with client.edit("Raise the arm") as edit:` is one commit.
+
+        Args:
+            message: What it is for.
+            base_revision: Fail with `ConflictError` if the same data has changed since this
+                revision. Without it, the last writer wins.
+            request_id: A batch sent again with the same id applies once. The default is random.
+        """
+        return Edit(self._session, message, base_revision, request_id)
+
+    def undo(self, *, request_id: str | None = None) -> UndoResult:
+        """Takes back this author's latest commit that is not yet undone, as a new revision."""
+        request = edit_service_pb2.UndoRequest(request_id=request_id or uuid.uuid4().hex)
+        reply = self._session.call(_methods.UNDO, request)
+        return UndoResult(reply.revision, reply.undone_revision, reply.message)
+
+    def redo(self, *, request_id: str | None = None) -> RedoResult:
+        """Takes back this author's latest undo, unless they have committed since."""
+        request = edit_service_pb2.RedoRequest(request_id=request_id or uuid.uuid4().hex)
+        reply = self._session.call(_methods.REDO, request)
+        return RedoResult(reply.revision, reply.message)
+
+    def import_files(
+        self,
+        files: FilePath | Iterable[FilePath],
+        *,
+        message: str | None = None,
+        request_id: str | None = None,
+        progress: Progress | None = None,
+    ) -> ImportResult:
+        """Imports BVH, glTF and GLB files as one revision: all of them, or none.
+
+        A glTF file's buffers go with it if they lie within its folder. `progress` is told the
+        count of bytes sent. A file that cannot be read raises `OSError`.
+        """
+        paths = [Path(files)] if isinstance(files, (str, os.PathLike)) else list(map(Path, files))
+        if message is None:
+            what = _upload.label(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
+            message = f"Import {what}"
+        request = file_service_pb2.ImportFilesRequest(
+            sources=_upload.upload(self._session, paths, progress),
+            message=message,
+            request_id=request_id or uuid.uuid4().hex,
+        )
+        reply = self._session.call(_methods.IMPORT_FILES, request)
+        return ImportResult(
+            revision=reply.revision,
+            animations=tuple(map(_decode.data_block, reply.animations)),
+            skeletons=tuple(map(_decode.data_block, reply.skeletons)),
+            warnings=tuple(reply.warnings),
+        )
+
+    def stream_ghosts(
+        self,
+        subject: str,
+        playhead: float,
+        *,
+        before: int = 2,
+        after: int = 2,
+        step: float = 1,
+        keys_only: bool = False,
+        format: str = "world_matrices",
+        targets: Names = (),
+        slot: str = "",
+    ) -> GhostStream:
+        """Follows what `ghosts` returns, as the playhead moves and the library changes."""
+        pose = encode_query(subject, format, targets, slot)
+        query = ghost_pb2.GhostQuery(
+            pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
+        )
+        return GhostStream(self._session, query)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # A container's user may have no name.
+        return "anonymous"

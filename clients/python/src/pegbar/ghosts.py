@@ -1,0 +1,147 @@
+"""Ghosts: the poses around a playhead, kept up to date by the server."""
+
+from __future__ import annotations
+
+import queue
+import threading
+from dataclasses import dataclass
+
+from pegbar import _encode, _enums, _methods
+from pegbar._encode import Names
+from pegbar._session import Session
+from pegbar.errors import CancelledError
+from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
+from pegbar.v1 import ghost_pb2, pose_pb2
+from pegbar.v1.ghost_service_pb2 import StreamGhostsRequest
+
+
+@dataclass(frozen=True, eq=False)
+class Ghosts(Poses):
+    """One set of ghosts in frame order, without the playhead's own frame."""
+
+    playhead: float
+
+
+class GhostStream:
+    """Sets of ghosts: one at first, then one whenever the query or anyone's commit changes them.
+
+    The server is asked for a set only when the reader is, so a slow reader skips to the latest
+    state. One thread may read while others steer or close. Close it, or use a `with` block.
+    """
+
+    def __init__(self, session: Session, query: ghost_pb2.GhostQuery) -> None:
+        self._query = query
+        self._changed = threading.Condition()
+        self._waiting: tuple[int, Ghosts] | None = None
+        self._unacknowledged = 0
+        self._failure: Exception | None = None
+        self._closed = False
+        self._requests: queue.SimpleQueue[StreamGhostsRequest | None] = queue.SimpleQueue()
+        self._requests.put(StreamGhostsRequest(query=query, acknowledged_set=0))
+        self._replies = session.converse(_methods.STREAM_GHOSTS, iter(self._requests.get, None))
+        threading.Thread(target=self._receive, name="pegbar-ghosts", daemon=True).start()
+
+    def __enter__(self) -> GhostStream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> GhostStream:
+        return self
+
+    def __next__(self) -> Ghosts:
+        ghosts = self.next()
+        if ghosts is None:
+            raise StopIteration
+        return ghosts
+
+    def next(self, timeout: float | None = None) -> Ghosts | None:
+        """The next set, or None after `timeout` seconds or once closed. A timeout of 0 polls.
+
+        Raises what ended the stream, such as `NotFoundError` if its subject was deleted.
+        """
+        with self._changed:
+            if self._unacknowledged:
+                self._requests.put(StreamGhostsRequest(acknowledged_set=self._unacknowledged))
+                self._unacknowledged = 0
+            self._changed.wait_for(lambda: self._waiting or self._failure or self._closed, timeout)
+            if self._closed:
+                return None
+            if self._waiting is not None:
+                (self._unacknowledged, ghosts), self._waiting = self._waiting, None
+                return ghosts
+            if self._failure is not None:
+                raise self._failure
+            return None
+
+    def move(self, playhead: float) -> None:
+        """Moves the playhead, without waiting."""
+        with self._changed:
+            self._query.playhead = playhead
+            self._requests.put(StreamGhostsRequest(playhead=playhead))
+
+    def change(
+        self,
+        *,
+        subject: str | None = None,
+        playhead: float | None = None,
+        before: int | None = None,
+        after: int | None = None,
+        step: float | None = None,
+        keys_only: bool | None = None,
+        format: str | None = None,
+        targets: Names | None = None,
+        slot: str | None = None,
+    ) -> None:
+        """Changes the parts of the query that are not None, without waiting."""
+        with self._changed:
+            old = self._query
+            pose = pose_pb2.PoseQuery(
+                subject=old.pose.subject if subject is None else subject,
+                slot=old.pose.slot if slot is None else slot,
+                format=old.pose.format if format is None else _enums.POSE_FORMAT.number(format),
+                targets=old.pose.targets if targets is None else _encode.names(targets),
+            )
+            self._query = ghost_pb2.GhostQuery(
+                pose=pose,
+                playhead=old.playhead if playhead is None else playhead,
+                before=old.before if before is None else before,
+                after=old.after if after is None else after,
+                step=old.step if step is None else step,
+                keys_only=old.keys_only if keys_only is None else keys_only,
+            )
+            self._requests.put(StreamGhostsRequest(query=self._query))
+
+    def close(self) -> None:
+        """Ends the stream, and wakes a reader that waits."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._replies.cancel()
+
+    def _receive(self) -> None:
+        failure: Exception = CancelledError("the server ended the stream of ghosts")
+        try:
+            self._assemble_sets()
+        except Exception as error:  # noqa: BLE001 - raised again on the reader's thread
+            failure = error
+        self._requests.put(None)
+        with self._changed:
+            self._failure = failure
+            self._changed.notify_all()
+
+    def _assemble_sets(self) -> None:
+        layout: Layout | None = None
+        parts = []
+        for reply in self._replies:
+            if layout is None or reply.HasField("layout"):
+                layout = decode_layout(reply.layout)
+            parts.append(reply.ghosts)
+            if reply.continued:
+                continue
+            ghosts = Ghosts(reply.revision, layout, *decode_arrays(parts, layout), reply.playhead)
+            parts = []
+            with self._changed:
+                self._waiting = (reply.set_number, ghosts)
+                self._changed.notify_all()

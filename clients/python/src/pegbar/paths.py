@@ -1,0 +1,11 @@
+"""Channel paths."""
+
+from __future__ import annotations
+
+_ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip('"\\\t\n\r\a\b\f', '"\\tnrabf')}
+
+
+def joint_path(joint: str, member: str = "") -> str:
+    """The path of a joint, or of its `member`: `pose.bones["arm.L"].rotation_euler[2]`."""
+    path = f'pose.bones["{joint.translate(_ESCAPES)}"]'
+    return f"{path}.{member}" if member else path

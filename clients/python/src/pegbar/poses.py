@@ -1,0 +1,231 @@
+"""Poses as NumPy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Callable, Union
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pegbar import _decode, _encode, _enums, _packed
+from pegbar._encode import Names
+from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.transport import Replies
+from pegbar.v1 import evaluation_service_pb2, pose_pb2
+
+# Called with how much is done, and how much there is in all.
+Progress = Callable[[int, int], None]
+
+_TARGET_SHAPES = {"world_matrices": (3, 4), "world_positions": (3,), "local_transforms": (10,)}
+
+
+@dataclass(frozen=True)
+class Range:
+    """The times start, start + step and so on, and last `end` itself. Step 0 means one frame."""
+
+    start: float
+    end: float
+    step: float = 0
+
+
+Times = Union[Range, ArrayLike]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read the numbers of a pose.
+
+    Attributes:
+        fingerprint: Equal for equal layouts.
+        format: Such as "world_matrices".
+        targets: Joint names, or property paths.
+        parents: For each joint, the position of its nearest ancestor among the targets, or -1.
+        widths: For each property, its count of components.
+        rate: Frames a second.
+        warnings: Channels that move nothing, and why.
+    """
+
+    fingerprint: int
+    format: str
+    targets: tuple[str, ...]
+    parents: tuple[int, ...]
+    widths: tuple[int, ...]
+    rate: Fraction
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one pose."""
+        if self.format == "property_values":
+            return (sum(self.widths),)
+        return (len(self.targets), *_TARGET_SHAPES[self.format])
+
+    @cached_property
+    def places(self) -> dict[str, int | slice]:
+        """What picks each target out of one pose."""
+        if self.format != "property_values":
+            return {target: position for position, target in enumerate(self.targets)}
+        ends = np.cumsum(self.widths, dtype=int).tolist()
+        return {
+            target: slice(end - width, end)
+            for target, width, end in zip(self.targets, self.widths, ends)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """Poses at some frames. `poses[name]` is one target's values, time first.
+
+    `values` is read-only, and its shape depends on the format:
+
+    - "world_matrices": [time, target, 3, 4], the top rows of matrices that act on column vectors.
+    - "world_positions": [time, target, 3].
+    - "local_transforms": [time, target, 10]: location, rotation (w, x, y, z) and scale.
+    - "property_values": [time, number], with each property's components side by side.
+    """
+
+    revision: int
+    layout: Layout
+    frames: NDArray[np.float64]
+    values: NDArray[np.float32]
+
+    # Without this, Python would iterate by calling __getitem__ with numbers.
+    __iter__ = None
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, target: str) -> NDArray[np.float32]:
+        if target not in self.layout.places:
+            raise NotFoundError(f'these poses have no target "{target}"')
+        return self.values[:, self.layout.places[target]]
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Joint names, or property paths."""
+        return self.layout.targets
+
+    def matrices(self) -> NDArray[np.float32]:
+        """A copy of world matrices with their last rows, as [time, target, 4, 4]."""
+        if self.layout.format != "world_matrices":
+            raise InvalidValueError(f"these poses hold {self.layout.format}, not world_matrices")
+        full = np.empty((*self.values.shape[:2], 4, 4), np.float32)
+        full[:, :, :3] = self.values
+        full[:, :, 3] = (0, 0, 0, 1)
+        return full
+
+
+class PoseStream:
+    """An iterator over runs of poses, in order and all at one revision.
+
+    Closing it, leaving its `with` block or dropping it stops the server's work.
+
+    Attributes:
+        revision: What is evaluated.
+        layout: That of every run.
+        total_count: Poses in the whole stream.
+    """
+
+    def __init__(
+        self,
+        first: evaluation_service_pb2.StreamPosesResponse,
+        rest: Replies[evaluation_service_pb2.StreamPosesResponse],
+    ) -> None:
+        self._replies = rest
+        self._closed = False
+        self.revision = first.revision
+        self.layout = decode_layout(first.layout)
+        self.total_count = first.total_count
+
+    def __enter__(self) -> PoseStream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> PoseStream:
+        return self
+
+    def __next__(self) -> Poses:
+        if self._closed:
+            raise StopIteration
+        arrays = decode_arrays([next(self._replies).poses], self.layout)
+        return Poses(self.revision, self.layout, *arrays)
+
+    def close(self) -> None:
+        """Cancels whatever is left."""
+        self._closed = True
+        self._replies.cancel()
+
+
+def gather(stream: PoseStream, progress: Progress | None) -> Poses:
+    """Reads a new stream to its end, into one array."""
+    with stream:
+        frames = np.empty(stream.total_count)
+        values = np.empty((stream.total_count, *stream.layout.shape), np.float32)
+        done = 0
+        for run in stream:
+            frames[done : done + len(run)] = run.frames
+            values[done : done + len(run)] = run.values
+            done += len(run)
+            if progress:
+                progress(done, stream.total_count)
+    values.flags.writeable = False
+    return Poses(stream.revision, stream.layout, frames[:done], values[:done])
+
+
+def decode_layout(message: pose_pb2.PoseLayout) -> Layout:
+    """The record for a message."""
+    return Layout(
+        fingerprint=message.fingerprint,
+        format=_enums.POSE_FORMAT.name(message.format),
+        targets=tuple(message.targets),
+        parents=tuple(message.parents),
+        widths=tuple(message.widths),
+        rate=_decode.rate(message.rate),
+        warnings=tuple(message.warnings),
+    )
+
+
+def decode_arrays(
+    parts: Sequence[pose_pb2.Poses], layout: Layout
+) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+    """The frames and values of consecutive parts. Empties the parts' values."""
+    # A join of one part is that part itself.
+    values = np.frombuffer(b"".join([part.values for part in parts]), "<f4")
+    columns: list[NDArray[Any]] = []
+    for part in parts:
+        part.ClearField("values")  # Or reading the frames would copy them again.
+        columns.append(_packed.Fields(part).read("frames", "<f8"))
+    frames = np.concatenate(columns)
+    return frames, values.reshape(len(frames), *layout.shape)
+
+
+def encode_query(subject: str, format: str, targets: Names, slot: str) -> pose_pb2.PoseQuery:
+    """The message for what to evaluate."""
+    return pose_pb2.PoseQuery(
+        subject=subject,
+        slot=slot,
+        format=_enums.POSE_FORMAT.number(format),
+        targets=_encode.names(targets),
+    )
+
+
+def encode_times(frames: Times | None, seconds: Times | None) -> pose_pb2.Times:
+    """The message for when to evaluate."""
+    times = frames if seconds is None else seconds
+    if times is None or (frames is not None and seconds is not None):
+        raise InvalidValueError("give either frames or seconds")
+    message = pose_pb2.Times(in_seconds=seconds is not None)
+    if isinstance(times, Range):
+        message.range.CopyFrom(
+            pose_pb2.TimeRange(start=times.start, end=times.end, step=times.step)
+        )
+    else:
+        message.list.SetInParent()
+        _packed.write(message.list, "values", times, "<f8")
+    return message

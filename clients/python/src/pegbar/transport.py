@@ -1,0 +1,58 @@
+"""How messages reach a server: the interface that any transport implements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+
+Response = TypeVar("Response", bound=Message)
+Response_co = TypeVar("Response_co", bound=Message, covariant=True)
+Metadata = Sequence[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Method(Generic[Response]):
+    """One call of the API, with the class of its replies."""
+
+    descriptor: MethodDescriptor
+    response: type[Response]
+
+    @property
+    def path(self) -> str:
+        """Such as "/pegbar.v1.EditService/Commit"."""
+        return f"/{self.descriptor.containing_service.full_name}/{self.descriptor.name}"
+
+
+class Replies(Protocol[Response_co]):
+    """The replies of a streaming call."""
+
+    def __iter__(self) -> Iterator[Response_co]: ...
+
+    def __next__(self) -> Response_co: ...
+
+    def cancel(self) -> None:
+        """Ends the call, and wakes any thread that waits for a reply."""
+
+
+class Transport(Protocol):
+    """Carries calls. It is thread-safe, and raises only what `errors.from_status` returns."""
+
+    def call(self, method: Method[Response], request: Message, metadata: Metadata) -> Response:
+        """Makes a unary call."""
+
+    def stream(
+        self, method: Method[Response], request: Message, metadata: Metadata
+    ) -> Replies[Response]:
+        """Starts a call with a stream of replies."""
+
+    def converse(
+        self, method: Method[Response], requests: Iterator[Message], metadata: Metadata
+    ) -> Replies[Response]:
+        """Starts a two-way stream. `requests` may block, and is read on another thread."""
+
+    def close(self) -> None:
+        """Cancels all calls and disconnects."""

@@ -1,0 +1,55 @@
+"""Fixtures for tests that go through a real server."""
+
+import os
+
+import pytest
+
+import pegbar
+from harness import PATIENCE, SHARED, Cli, Server
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A running pegbard with an empty library. A crash fails the test."""
+    running = Server(tmp_path / "library")
+    running.start()
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def client(server):
+    with pegbar.Client(server.address, "tester", timeout=PATIENCE) as connected:
+        yield connected
+
+
+@pytest.fixture
+def cli(server):
+    return Cli(server)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference material beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip(f"{SHARED} is absent")
+    return SHARED
+
+
+def _forbid_skip(report):
+    """In CI, with the reference material at hand, nothing has a reason to be skipped."""
+    strict = os.environ.get("CI") == "true" and SHARED.is_dir()
+    if strict and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
