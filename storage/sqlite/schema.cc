@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 
@@ -129,6 +130,8 @@ absl::Status SetUp(Connection& connection, const std::filesystem::path& file) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::path& file) {
+  // SQLite would take a file of one byte for an empty one, and overwrite it.
+  if (std::error_code absent; std::filesystem::file_size(file, absent) == 1) return Foreign(file);
   auto connection = Connection::Open(file, Connection::Access::kReadWrite);
   const absl::Status status = connection.ok() ? SetUp(**connection, file) : connection.status();
   if (status.ok()) return connection;
