@@ -1,1 +1,3 @@
 
+add_subdirectory(cpp)
+add_subdirectory(python)

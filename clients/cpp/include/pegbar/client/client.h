@@ -1,0 +1,94 @@
+#ifndef PEGBAR_CLIENT_CLIENT_H_
+#define PEGBAR_CLIENT_CLIENT_H_
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "pegbar/client/edits.h"
+#include "pegbar/client/errors.h"
+#include "pegbar/client/options.h"
+#include "pegbar/client/poses.h"
+#include "pegbar/client/requests.h"
+#include "pegbar/client/streams.h"
+#include "pegbar/v1/animation_service.pb.h"
+#include "pegbar/v1/edit_service.pb.h"
+#include "pegbar/v1/file_service.pb.h"
+
+namespace pegbar::client {
+
+class Connection;
+class LayoutCache;
+
+// All the pages of a list, read at one revision.
+template <typename Item>
+struct Listing {
+  int64_t revision = 0;
+  std::vector<Item> items;
+};
+
+// A connection to one server, made on first use and again whenever it breaks. Thread-safe. Copies
+// share the connection.
+class Client {
+ public:
+  explicit Client(ClientOptions options = {});
+
+  // Imports BVH and glTF files as one revision. The buffers that a glTF file names go with it,
+  // provided that they lie in or below its folder.
+  absl::StatusOr<v1::ImportFilesResponse> Import(const std::vector<std::filesystem::path>& files,
+                                                 const ImportOptions& options = {}) const;
+
+  // Applies all the edits, or none.
+  absl::StatusOr<v1::CommitResponse> Commit(const Edits& edits,
+                                            const CommitOptions& options = {}) const;
+  // These act on the author's own commits. The id is as in CommitOptions.
+  absl::StatusOr<v1::UndoResponse> Undo(const std::string& request_id = {}) const;
+  absl::StatusOr<v1::RedoResponse> Redo(const std::string& request_id = {}) const;
+
+  absl::StatusOr<v1::DataBlock> GetDataBlock(
+      const std::string& address, v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
+      const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::DataBlock>> ListDataBlocks(
+      v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
+      const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::Joint>> ListJoints(const std::string& skeleton,
+                                                const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::Slot>> ListSlots(const std::string& animation,
+                                              const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::Layer>> ListLayers(const std::string& animation,
+                                                const v1::ReadOptions& read = {}) const;
+  // An empty layer means all of them.
+  absl::StatusOr<Listing<v1::Strip>> ListStrips(const std::string& animation,
+                                                const std::string& layer = {},
+                                                const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::Channel>> ListChannels(const v1::ChannelSelector& channels,
+                                                    const v1::ReadOptions& read = {}) const;
+  // The pages come joined as if they had been one.
+  absl::StatusOr<v1::ListKeysResponse> ListKeys(const v1::ChannelAddress& channel,
+                                                const std::optional<v1::FrameRange>& range = {},
+                                                const v1::ReadOptions& read = {}) const;
+
+  // Holds all the poses in memory, however many messages they take.
+  absl::StatusOr<Poses> Evaluate(const v1::PoseQuery& query, const v1::Times& times,
+                                 const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Poses> Evaluate(const v1::PoseQuery& query, double frame,
+                                 const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<PoseStream> StreamPoses(const v1::PoseQuery& query, const v1::Times& times,
+                                         const v1::ReadOptions& read = {}) const;
+
+  absl::StatusOr<Poses> GetGhosts(const v1::GhostQuery& query,
+                                  const v1::ReadOptions& read = {}) const;
+  // Does not wait: a bad query or a missing server shows in GhostStream::Next.
+  GhostStream StreamGhosts(const v1::GhostQuery& query) const;
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+  std::shared_ptr<LayoutCache> layouts_;
+};
+
+}  // namespace pegbar::client
+
+#endif  // PEGBAR_CLIENT_CLIENT_H_

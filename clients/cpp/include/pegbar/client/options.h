@@ -1,0 +1,48 @@
+#ifndef PEGBAR_CLIENT_OPTIONS_H_
+#define PEGBAR_CLIENT_OPTIONS_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "absl/time/time.h"
+
+namespace pegbar::client {
+
+struct ClientOptions {
+  // HOST:PORT. Empty means PEGBAR_SERVER, or else 127.0.0.1:7340.
+  std::string address;
+  // Whose commits these are, and so what Undo takes back. Any UTF-8. Empty means PEGBAR_USER, or
+  // else "anonymous".
+  std::string author;
+  // The longest wait for one reply, or for one batch of a pose stream.
+  absl::Duration timeout = absl::InfiniteDuration();
+  // How long a call goes on trying while the server cannot be reached. Streams are not retried.
+  absl::Duration retry_for = absl::Seconds(2);
+  // The most items that a list asks for at a time. 0 leaves it to the server.
+  int page_size = 0;
+  // Obey `http_proxy` and its kin, which would otherwise capture even calls to 127.0.0.1.
+  bool use_http_proxy = false;
+};
+
+struct CommitOptions {
+  std::string message;
+  // A commit that is repeated with the same id applies once. Empty means a new random id, which
+  // covers the client's own retries.
+  std::string request_id;
+  // Fail with CONFLICT if a commit after this revision changed the same data.
+  std::optional<int64_t> base_revision;
+};
+
+struct ImportOptions {
+  // Both as in CommitOptions.
+  std::string message;
+  std::string request_id;
+  // Called on the importing thread after each piece, with counts of bytes.
+  std::function<void(int64_t sent, int64_t total)> progress;
+};
+
+}  // namespace pegbar::client
+
+#endif  // PEGBAR_CLIENT_OPTIONS_H_

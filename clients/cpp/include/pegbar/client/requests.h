@@ -1,0 +1,50 @@
+#ifndef PEGBAR_CLIENT_REQUESTS_H_
+#define PEGBAR_CLIENT_REQUESTS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pegbar/v1/channel.pb.h"
+#include "pegbar/v1/ghost.pb.h"
+#include "pegbar/v1/pose.pb.h"
+#include "pegbar/v1/read.pb.h"
+
+// Short ways to write the messages that calls take. Rarer fields can be set on the result.
+namespace pegbar::client {
+
+// An empty layer or slot means the only one.
+v1::ChannelAddress ChannelAt(std::string animation, std::string layer, std::string path,
+                             std::string slot = {});
+
+// An empty layer, list of paths or slot means all of them.
+v1::ChannelSelector ChannelsOf(std::string animation, std::string layer = {},
+                               const std::vector<std::string>& paths = {}, std::string slot = {});
+
+// The path of a joint's property, such as `pose.bones["arm.L"].location`.
+std::string JointPath(const std::string& joint, const std::string& property);
+
+// `values` is [key, component].
+v1::Keys KeysAt(const std::vector<double>& frames, const std::vector<float>& values,
+                v1::Interpolation interpolation = v1::INTERPOLATION_UNSPECIFIED);
+
+// Both ends are included.
+v1::FrameRange Between(double start, double end);
+
+// No targets means all of them.
+v1::PoseQuery PoseOf(std::string subject, v1::PoseFormat format = v1::POSE_FORMAT_WORLD_MATRICES,
+                     const std::vector<std::string>& targets = {});
+
+v1::GhostQuery GhostsAround(v1::PoseQuery pose, double playhead, int before, int after,
+                            double step = 1);
+
+v1::Times AtFrames(const std::vector<double>& frames);
+v1::Times AtSeconds(const std::vector<double>& seconds);
+// Both ends are included.
+v1::Times OverFrames(double start, double end, double step = 1);
+
+v1::ReadOptions AtRevision(int64_t revision);
+
+}  // namespace pegbar::client
+
+#endif  // PEGBAR_CLIENT_REQUESTS_H_

@@ -1,0 +1,158 @@
+#include "pegbar/client/edits.h"
+
+#include <utility>
+
+#include "pegbar/client/requests.h"
+
+namespace pegbar::client {
+namespace {
+
+template <typename Update, typename Values>
+void SetValues(Update& update, Values values, const Edits::Fields& fields) {
+  *update.mutable_values() = std::move(values);
+  update.mutable_update_mask()->mutable_paths()->Assign(fields.begin(), fields.end());
+}
+
+}  // namespace
+
+Edits& Edits::CreateDataBlock(v1::DataBlock data_block) {
+  *edits_.Add()->mutable_create_data_block()->mutable_data_block() = std::move(data_block);
+  return *this;
+}
+
+Edits& Edits::CreateAnimation(std::string name, int rate_numerator, int rate_denominator) {
+  v1::DataBlock data_block;
+  data_block.set_name(std::move(name));
+  v1::FrameRate& rate = *data_block.mutable_animation()->mutable_rate();
+  rate.set_numerator(rate_numerator);
+  rate.set_denominator(rate_denominator);
+  return CreateDataBlock(std::move(data_block));
+}
+
+Edits& Edits::UpdateDataBlock(std::string data_block, v1::DataBlock values, const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_data_block();
+  edit.set_data_block(std::move(data_block));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::DeleteDataBlock(std::string data_block) {
+  edits_.Add()->mutable_delete_data_block()->set_data_block(std::move(data_block));
+  return *this;
+}
+
+Edits& Edits::CreateSlot(std::string animation, v1::Slot slot) {
+  auto& edit = *edits_.Add()->mutable_create_slot();
+  edit.set_animation(std::move(animation));
+  *edit.mutable_slot() = std::move(slot);
+  return *this;
+}
+
+Edits& Edits::CreateSlot(std::string animation, std::string label, std::string skeleton) {
+  v1::Slot slot;
+  slot.set_label(std::move(label));
+  if (!skeleton.empty()) slot.mutable_skeleton()->set_data_block(std::move(skeleton));
+  return CreateSlot(std::move(animation), std::move(slot));
+}
+
+Edits& Edits::UpdateSlot(std::string animation, std::string slot, v1::Slot values,
+                         const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_slot();
+  edit.set_animation(std::move(animation));
+  edit.set_slot(std::move(slot));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::DeleteSlot(std::string animation, std::string slot) {
+  auto& edit = *edits_.Add()->mutable_delete_slot();
+  edit.set_animation(std::move(animation));
+  edit.set_slot(std::move(slot));
+  return *this;
+}
+
+Edits& Edits::CreateLayer(std::string animation, v1::Layer layer, std::optional<int> position) {
+  auto& edit = *edits_.Add()->mutable_create_layer();
+  edit.set_animation(std::move(animation));
+  *edit.mutable_layer() = std::move(layer);
+  if (position) edit.set_position(*position);
+  return *this;
+}
+
+Edits& Edits::CreateLayer(std::string animation, std::string name, v1::MixMode mix_mode,
+                          float influence) {
+  v1::Layer layer;
+  layer.set_name(std::move(name));
+  layer.set_mix_mode(mix_mode);
+  layer.set_influence(influence);
+  return CreateLayer(std::move(animation), std::move(layer));
+}
+
+Edits& Edits::UpdateLayer(std::string animation, std::string layer, v1::Layer values,
+                          const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_layer();
+  edit.set_animation(std::move(animation));
+  edit.set_layer(std::move(layer));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::MoveLayer(std::string animation, std::string layer, int position) {
+  auto& edit = *edits_.Add()->mutable_move_layer();
+  edit.set_animation(std::move(animation));
+  edit.set_layer(std::move(layer));
+  edit.set_position(position);
+  return *this;
+}
+
+Edits& Edits::DeleteLayer(std::string animation, std::string layer) {
+  auto& edit = *edits_.Add()->mutable_delete_layer();
+  edit.set_animation(std::move(animation));
+  edit.set_layer(std::move(layer));
+  return *this;
+}
+
+Edits& Edits::UpdateChannels(v1::ChannelSelector channels, v1::Channel values,
+                             const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_channels();
+  *edit.mutable_channels() = std::move(channels);
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::SetKeys(v1::ChannelAddress channel, v1::Keys keys, v1::ChannelKind kind, int width) {
+  auto& edit = *edits_.Add()->mutable_set_keys();
+  *edit.mutable_channel() = std::move(channel);
+  *edit.mutable_keys() = std::move(keys);
+  edit.set_kind(kind);
+  edit.set_width(width);
+  return *this;
+}
+
+Edits& Edits::SetKey(v1::ChannelAddress channel, double frame, const std::vector<float>& value) {
+  return SetKeys(std::move(channel), KeysAt({frame}, value));
+}
+
+Edits& Edits::MoveKeys(v1::ChannelSelector channels, double offset,
+                       const std::optional<v1::FrameRange>& range) {
+  auto& edit = *edits_.Add()->mutable_move_keys();
+  *edit.mutable_channels() = std::move(channels);
+  edit.set_offset(offset);
+  if (range) *edit.mutable_range() = *range;
+  return *this;
+}
+
+Edits& Edits::DeleteKeys(v1::ChannelSelector channels, const std::optional<v1::FrameRange>& range) {
+  auto& edit = *edits_.Add()->mutable_delete_keys();
+  *edit.mutable_channels() = std::move(channels);
+  if (range) *edit.mutable_range() = *range;
+  return *this;
+}
+
+v1::ReadOptions Edits::AsDraft() const {
+  v1::ReadOptions read;
+  *read.mutable_draft() = edits_;
+  return read;
+}
+
+}  // namespace pegbar::client

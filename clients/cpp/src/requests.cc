@@ -1,0 +1,98 @@
+#include "pegbar/client/requests.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+
+namespace pegbar::client {
+
+v1::ChannelAddress ChannelAt(std::string animation, std::string layer, std::string path,
+                             std::string slot) {
+  v1::ChannelAddress channel;
+  channel.set_animation(std::move(animation));
+  channel.set_layer(std::move(layer));
+  channel.set_path(std::move(path));
+  channel.set_slot(std::move(slot));
+  return channel;
+}
+
+v1::ChannelSelector ChannelsOf(std::string animation, std::string layer,
+                               const std::vector<std::string>& paths, std::string slot) {
+  v1::ChannelSelector channels;
+  channels.set_animation(std::move(animation));
+  channels.set_layer(std::move(layer));
+  channels.mutable_paths()->Assign(paths.begin(), paths.end());
+  channels.set_slot(std::move(slot));
+  return channels;
+}
+
+std::string JointPath(const std::string& joint, const std::string& property) {
+  const std::string escaped = absl::StrReplaceAll(joint, {{"\\", "\\\\"}, {"\"", "\\\""}});
+  return absl::StrCat("pose.bones[\"", escaped, property.starts_with('[') ? "\"]" : "\"].",
+                      property);
+}
+
+v1::Keys KeysAt(const std::vector<double>& frames, const std::vector<float>& values,
+                v1::Interpolation interpolation) {
+  v1::Keys keys;
+  keys.mutable_frames()->Assign(frames.begin(), frames.end());
+  keys.mutable_values()->Assign(values.begin(), values.end());
+  if (interpolation != v1::INTERPOLATION_UNSPECIFIED) keys.add_interpolations(interpolation);
+  return keys;
+}
+
+v1::FrameRange Between(double start, double end) {
+  v1::FrameRange range;
+  range.set_start(start);
+  range.set_end(end);
+  return range;
+}
+
+v1::PoseQuery PoseOf(std::string subject, v1::PoseFormat format,
+                     const std::vector<std::string>& targets) {
+  v1::PoseQuery query;
+  query.set_subject(std::move(subject));
+  query.set_format(format);
+  query.mutable_targets()->Assign(targets.begin(), targets.end());
+  return query;
+}
+
+v1::GhostQuery GhostsAround(v1::PoseQuery pose, double playhead, int before, int after,
+                            double step) {
+  v1::GhostQuery query;
+  *query.mutable_pose() = std::move(pose);
+  query.set_playhead(playhead);
+  query.set_before(before);
+  query.set_after(after);
+  query.set_step(step);
+  return query;
+}
+
+v1::Times AtFrames(const std::vector<double>& frames) {
+  v1::Times times;
+  times.mutable_list()->mutable_values()->Assign(frames.begin(), frames.end());
+  return times;
+}
+
+v1::Times AtSeconds(const std::vector<double>& seconds) {
+  v1::Times times = AtFrames(seconds);
+  times.set_in_seconds(true);
+  return times;
+}
+
+v1::Times OverFrames(double start, double end, double step) {
+  v1::Times times;
+  times.mutable_range()->set_start(start);
+  times.mutable_range()->set_end(end);
+  times.mutable_range()->set_step(step);
+  return times;
+}
+
+v1::ReadOptions AtRevision(int64_t revision) {
+  v1::ReadOptions read;
+  read.set_revision(revision);
+  return read;
+}
+
+}  // namespace pegbar::client

@@ -1,0 +1,20 @@
+#ifndef PEGBAR_CLIENTS_CPP_SRC_STATUS_H_
+#define PEGBAR_CLIENTS_CPP_SRC_STATUS_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+
+#define RETURN_IF_ERROR(expression)                                         \
+  do {                                                                      \
+    if (absl::Status failure = (expression); !failure.ok()) return failure; \
+  } while (false)
+
+namespace pegbar::client {
+
+// Attaches a reason, spelt as in the `pegbar-reason` trailer, for ReasonOf to find.
+absl::Status WithReason(absl::Status status, const std::string& reason);
+
+}  // namespace pegbar::client
+
+#endif  // PEGBAR_CLIENTS_CPP_SRC_STATUS_H_
