@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# Set-up shared by deploy/quickstart, tests/run and .ci/lint, which source it. Each step does nothing
+# when there is nothing to do.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build=$root/build
+python=$build/venv/bin/python
+
+# Each entry is a Debian 12 package and, after a colon, how to tell on other systems that its
+# contents are there. Entries without a probe are not asked for there.
+build_packages=(
+  g++:command=c++
+  cmake:command=cmake
+  ninja-build:command=ninja
+  pkg-config:command=pkg-config
+  ccache
+  mold
+  ca-certificates
+  python3-venv:python=ensurepip
+  protobuf-compiler:command=protoc
+  protobuf-compiler-grpc:command=grpc_cpp_plugin
+  libgrpc++-dev:module=grpc++
+  libprotobuf-dev:module=protobuf
+  libabsl-dev:module=absl_base
+  libeigen3-dev:module=eigen3
+  libsqlite3-dev:module=sqlite3
+  libhwy-dev:module=libhwy
+  libspdlog-dev:module=spdlog
+  libcli11-dev:module=CLI11
+  nlohmann-json3-dev:module=nlohmann_json
+  libssl-dev:module=openssl
+  libxxhash-dev:module=libxxhash
+  libmeshoptimizer-dev:header=meshoptimizer.h
+  libcpp-httplib-dev:module=cpp-httplib
+)
+test_packages=(libgtest-dev:module=gtest libgmock-dev:module=gmock)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# has_contents KIND=NAME
+has_contents() {
+  local name=${1#*=}
+  case $1 in
+    command=*) command -v "$name" ;;
+    module=*) pkg-config --exists "$name" ;;
+    header=*) c++ -E -x c++ - <<<"#include <$name>" ;;
+    python=*) python3 -c "import $name" ;;
+  esac >/dev/null 2>&1
+}
+
+# need_packages ENTRY...
+need_packages() {
+  local entry missing=() as_root=()
+  if ! is_debian_12; then
+    for entry; do
+      [[ $entry != *:* ]] || has_contents "${entry#*:}" || missing+=("${entry%%:*}")
+    done
+    ((${#missing[@]} == 0)) ||
+      fail "Install what Debian 12 calls ${missing[*]}, then run this again."
+    return
+  fi
+
+  for entry; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "${entry%%:*}" 2>/dev/null) == installed* ]] ||
+      missing+=("${entry%%:*}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      fail "There is no sudo. As root, run: apt-get update && apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  "${as_root[@]}" apt-get update -q >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -q -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# need_requirements FOLDER: installs FOLDER/requirements.txt into build/venv.
+need_requirements() {
+  local wanted=$root/$1/requirements.txt installed=$build/venv/$1-requirements.txt
+  # pip comes last, so without it the environment is only half made.
+  if [[ ! -x $python || ! -e $build/venv/bin/pip ]]; then
+    say "Creating build/venv"
+    python3 -m venv --clear "$build/venv"
+  fi
+  [[ ! -f $installed || $(<"$wanted") != "$(<"$installed")" ]] || return 0
+  say "Installing $1/requirements.txt"
+  "$python" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+  cp "$wanted" "$installed"
+}
+
+# configure [NAME=VALUE...]: runs CMake unless build/ already has these settings.
+configure() {
+  local setting stale=
+  [[ -f $build/build.ninja ]] || stale=1
+  for setting; do
+    grep -qsx "${setting%%=*}:[A-Z]*=${setting#*=}" "$build/CMakeCache.txt" || stale=1
+  done
+  [[ $stale ]] || return 0
+  say "Configuring"
+  cmake -S "$root" --preset default --log-level=WARNING "${@/#/-D}" >&2
+}
+
+# compile [TARGET...]
+compile() {
+  say "Building"
+  ninja -C "$build" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" "$@" >&2
+}
+
+set_up_product() {
+  need_packages "${build_packages[@]}"
+  need_requirements deploy
+  # A build that has the tests keeps them: Ninja forgets what it knew of targets that go away.
+  [[ -f $build/build.ninja ]] || configure PEGBAR_TESTS=OFF
+}
+
+# set_up_tests [ENTRY...]: with any further packages.
+set_up_tests() {
+  need_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+  need_requirements deploy
+  need_requirements tests
+  configure PEGBAR_TESTS=ON ${PEGBAR_WERROR:+"PEGBAR_WERROR=$PEGBAR_WERROR"}
+}
