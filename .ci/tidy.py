@@ -57,11 +57,12 @@ def scan(entries: list[dict[str, str]]) -> dict[str, list[Path]]:
         json.dump(entries, database)
         database.flush()
         flags = [f"-compilation-database={database.name}", "-format=experimental-full"]
-        scanner = ["clang-scan-deps-22", *flags, f"-j={WORKERS}"]
-        output = subprocess.run(scanner, capture_output=True, check=False).stdout
+        scanner = ["clang-scan-deps-22", *flags, "-j", str(WORKERS)]
+        # A source that does not preprocess is only left out of the answer.
+        output = subprocess.run(scanner, stdout=subprocess.PIPE, check=False).stdout
     return {
         command["input-file"]: sorted({real_path(name) for name in command["file-deps"]})
-        for unit in json.loads(output or "{}").get("translation-units", [])
+        for unit in json.loads(output)["translation-units"]
         for command in unit["commands"]
     }
 
