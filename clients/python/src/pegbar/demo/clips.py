@@ -12,20 +12,20 @@ _STANDING = HIPS_HEIGHT - 0.006  # With the knees unlocked.
 
 
 def walk() -> Motion:
-    """A cycle at 1.2 metres a second."""
+    """A cycle at 1.1 metres a second."""
     gait = Gait(
         frames=32,
-        stride=1.28,
-        toe_off=0.625,
+        stride=1.2,
+        toe_off=19 / 32,
         track=0.07,
-        reach=0.29,
-        pitch={0: -18, 0.125: 0, 0.3125: 0, 0.5: 18, 0.625: 58, 0.68: 64, 0.8: 22, 0.9: -4},
-        swing_ahead={0.75: -0.14, 0.875: 0.19},
-        swing_height={0.7: 0.205, 0.875: 0.112},
-        height=0.961,
-        bob=0.015,
+        reach=0.27,
+        pitch={0: -16, 4 / 32: 0, 10 / 32: 0, 0.5: 14, 19 / 32: 43, 0.68: 63, 0.8: 25, 0.9: 0},
+        swing_ahead={0.75: -0.205, 0.875: 0.19},
+        swing_height={0.7: 0.23, 0.875: 0.12},
+        height=0.957,
+        bob=0.011,
         sway=0.02,
-        lowest=0.03,
+        lowest=0.02,
         twist=5,
         lean=3,
         arm_swing=17,
@@ -41,12 +41,12 @@ def run() -> Motion:
         stride=2.3,
         toe_off=7 / 22,
         track=0.05,
-        reach=0.26,
-        pitch={0: -8, 1 / 22: 0, 3 / 22: 0, 7 / 22: 52, 0.52: 108, 0.75: 42, 0.9: 0},
-        swing_ahead={0.44: -0.49, 0.62: -0.27, 0.78: 0.12, 0.91: 0.34},
-        swing_height={0.56: 0.47, 0.78: 0.31, 0.91: 0.17},
-        height=0.94,
-        bob=0.036,
+        reach=0.215,
+        pitch={0: -6, 1 / 22: 0, 3 / 22: 0, 7 / 22: 56, 0.52: 114, 0.75: 54, 0.9: 6},
+        swing_ahead={0.44: -0.5, 0.62: -0.345, 0.78: 0.05, 0.91: 0.265},
+        swing_height={0.56: 0.43, 0.78: 0.26, 0.91: 0.145},
+        height=0.925,
+        bob=0.028,
         sway=0.01,
         lowest=0.15,
         twist=8,
@@ -113,9 +113,9 @@ def wave() -> Motion:
     motion.turn("chest", y=-5 * raised, z=-3 * raised + 0.8 * beat(1))
     motion.turn("head", y=-6 * shifted, z=8 * shifted)
     # The elbow leads, so that the hand passes in front of the body instead of sweeping wide.
-    elbow = smooth({0: 10, 11: 100, 18: 82, 60: 82, 68: 88, 80: 10})(frames)
+    elbow = smooth({0: 10, 11: 108, 18: 98, 60: 98, 68: 100, 80: 10})(frames)
     motion.turn("shoulder.R", z=-10 * raised)
-    motion.turn("upper_arm.R", -18 * raised, -80 * raised, -6 - 62 * raised - 4 * beat(-1))
+    motion.turn("upper_arm.R", -18 * raised, -80 * raised, -6 - 48 * raised - 4 * beat(-1))
     motion.turn("forearm.R", -elbow - 22 * beat(0))
     motion.turn("hand.R", -16 * beat(2))
     motion.turn("upper_arm.L", z=6 + 4 * shifted)
