@@ -246,7 +246,7 @@ TEST(Bvh, RefusesABadHierarchy) {
   ExpectRefused(With("OFFSET 0 10 0", ""), "Line 14: joint \"Arm\" has no OFFSET");
   ExpectRefused(With("OFFSET 0 10 0", "OFFSET 0 10"), "Line 9: expected a number");
   ExpectRefused(With("0 10 0", "0 10 0 OFFSET 1 1 1"), "second OFFSET");
-  ExpectRefused(With("}\nMOTION", "MOTION"), "the } of joint \"Hips\" but found \"MOTION\"");
+  ExpectRefused(With("}\nMOTION", "MOTION"), R"(the } of joint "Hips" but found "MOTION")");
   ExpectRefused(With("MOTION", "} MOTION"), "Line 16: expected \"MOTION\"");
   ExpectRefused(With("0 0 4", "0 0 4 CHANNELS 1 Xrotation"), "End Site of joint \"Arm\"");
   ExpectRefused(OneJoint("JOINT b { OFFSET 0 0 0 CHANNELS 1 Xscale } CHANNELS 1 Yscale", "1 2"),

@@ -25,7 +25,7 @@ bool IsName(std::string_view name) {
 
 bool IsEmptyOrFinite(const Floats& numbers, int size) {
   return (numbers.empty() || numbers.size() == size) &&
-         std::all_of(numbers.begin(), numbers.end(), [](float x) { return std::isfinite(x); });
+         std::ranges::all_of(numbers, [](float x) { return std::isfinite(x); });
 }
 
 bool AreUnitQuaternions(const Floats& q) {
