@@ -1,7 +1,5 @@
 # A folder may use only those before it; tests/structure reads the order from this list.
 set(folders curve solve model eval edit formats library rpc http app)
 foreach(folder IN LISTS folders)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -10,17 +10,18 @@
 #include "absl/strings/str_cat.h"
 #include "pegbar/v1/errors.pb.h"
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
+#define RETURN_IF_ERROR(expression)                                        \
+  do {                                                                     \
     if (absl::Status failure_ = (expression); !failure_.ok()) [[unlikely]] \
-      return failure_;                                                    \
+      return failure_;                                                     \
   } while (false)
 
 #define PEGBAR_JOIN_INNER(a, b) a##b
 #define PEGBAR_JOIN(a, b) PEGBAR_JOIN_INNER(a, b)
-#define PEGBAR_ASSIGN_OR_RETURN(result, target, expression)             \
-  auto result = (expression);                                           \
-  if (!result.ok()) [[unlikely]] return std::move(result).status();     \
+#define PEGBAR_ASSIGN_OR_RETURN(result, target, expression) \
+  auto result = (expression);                               \
+  if (!result.ok()) [[unlikely]]                            \
+    return std::move(result).status();                      \
   target = *std::move(result)
 #define ASSIGN_OR_RETURN(target, expression) \
   PEGBAR_ASSIGN_OR_RETURN(PEGBAR_JOIN(result_, __LINE__), target, expression)

@@ -147,6 +147,7 @@ absl::StatusOr<Path> ParsePath(std::string_view text) {
     if (member != kMembers.end()) path.role = static_cast<Role>(member - kMembers.begin());
   }
   if (StartsAtJoint(steps)) path.joint = steps[2].text;
+  path.moves_joint = !path.joint.empty() && steps.size() == 4 && path.role != Role::kOther;
 
   const int components = path.role == Role::kOther ? kMaxComponents : WidthOf(path.role);
   if (path.index.value_or(0) >= components) {

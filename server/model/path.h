@@ -31,6 +31,8 @@ struct Path {
   size_t owner_size = 0;
   // Set for anything beneath `pose.bones["name"]`.
   std::string joint;
+  // It is that joint's own location, rotation or scale.
+  bool moves_joint = false;
 
   // For a transform's property, what comes before its member: empty for the data-block's own.
   std::string_view Owner() const { return std::string_view(property).substr(0, owner_size); }

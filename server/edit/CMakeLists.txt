@@ -1,0 +1,1 @@
+pegbar_library(edit pegbar_model)

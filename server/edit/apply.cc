@@ -1,0 +1,74 @@
+#include "server/edit/apply.h"
+
+#include "server/model/error.h"
+#include "server/model/limits.h"
+
+namespace pegbar::edit {
+namespace {
+
+Result ApplyOne(Transaction& transaction, const v1::Edit& edit) {
+  switch (edit.kind_case()) {
+    case v1::Edit::kCreateDataBlock:
+      return Apply(transaction, edit.create_data_block());
+    case v1::Edit::kUpdateDataBlock:
+      return Apply(transaction, edit.update_data_block());
+    case v1::Edit::kDeleteDataBlock:
+      return Apply(transaction, edit.delete_data_block());
+    case v1::Edit::kCreateSlot:
+      return Apply(transaction, edit.create_slot());
+    case v1::Edit::kUpdateSlot:
+      return Apply(transaction, edit.update_slot());
+    case v1::Edit::kDeleteSlot:
+      return Apply(transaction, edit.delete_slot());
+    case v1::Edit::kCreateLayer:
+      return Apply(transaction, edit.create_layer());
+    case v1::Edit::kUpdateLayer:
+      return Apply(transaction, edit.update_layer());
+    case v1::Edit::kMoveLayer:
+      return Apply(transaction, edit.move_layer());
+    case v1::Edit::kDeleteLayer:
+      return Apply(transaction, edit.delete_layer());
+    case v1::Edit::kUpdateChannels:
+      return Apply(transaction, edit.update_channels());
+    case v1::Edit::kSetKeys:
+      return Apply(transaction, edit.set_keys());
+    case v1::Edit::kMoveKeys:
+      return Apply(transaction, edit.move_keys());
+    case v1::Edit::kDeleteKeys:
+      return Apply(transaction, edit.delete_keys());
+    case v1::Edit::KIND_NOT_SET:
+      break;
+  }
+  return model::InvalidValue("the edit is empty, or of a kind that this server does not know");
+}
+
+}  // namespace
+
+absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits) {
+  if (edits.size() > model::kMaxEditsInCommit) {
+    return model::LimitExceeded(edits.size(), " edits are given at once; the limit is ",
+                                model::kMaxEditsInCommit);
+  }
+  Results results;
+  for (const v1::Edit& edit : edits) {
+    Result result = ApplyOne(transaction, edit);
+    if (!result.ok()) {
+      if (edits.size() == 1) return result.status();
+      return model::WithContext(result.status(),
+                                model::Text("edit ", results.size() + 1, " of ", edits.size()));
+    }
+    *results.Add() = *std::move(result);
+    transaction.Tidy();
+  }
+  return results;
+}
+
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits) {
+  if (edits.empty()) return snapshot;
+  Transaction transaction(snapshot);
+  RETURN_IF_ERROR(Apply(transaction, edits).status());
+  ASSIGN_OR_RETURN(const Change change, std::move(transaction).Finish());
+  return snapshot.With(change.overlay);
+}
+
+}  // namespace pegbar::edit

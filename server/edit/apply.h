@@ -1,0 +1,60 @@
+#ifndef PEGBAR_SERVER_EDIT_APPLY_H_
+#define PEGBAR_SERVER_EDIT_APPLY_H_
+
+#include "absl/status/statusor.h"
+#include "pegbar/v1/edit.pb.h"
+#include "server/edit/transaction.h"
+
+namespace pegbar::edit {
+
+using Edits = google::protobuf::RepeatedPtrField<v1::Edit>;
+using Results = google::protobuf::RepeatedPtrField<v1::EditResult>;
+using Result = absl::StatusOr<v1::EditResult>;
+
+// In order. An error says which edit it is about.
+absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits);
+
+// The snapshot as it would be after the edits. Nothing is stored.
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits);
+
+// The primitive edits, as the API describes them.
+
+// block_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateDataBlock& edit);
+Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit);
+Result Apply(Transaction& transaction, const v1::DeleteDataBlock& edit);
+
+// slot_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateSlot& edit);
+Result Apply(Transaction& transaction, const v1::UpdateSlot& edit);
+Result Apply(Transaction& transaction, const v1::DeleteSlot& edit);
+
+// layer_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateLayer& edit);
+Result Apply(Transaction& transaction, const v1::UpdateLayer& edit);
+Result Apply(Transaction& transaction, const v1::MoveLayer& edit);
+Result Apply(Transaction& transaction, const v1::DeleteLayer& edit);
+
+// set_keys.cc
+Result Apply(Transaction& transaction, const v1::SetKeys& edit);
+
+// selection_edits.cc
+Result Apply(Transaction& transaction, const v1::UpdateChannels& edit);
+Result Apply(Transaction& transaction, const v1::MoveKeys& edit);
+Result Apply(Transaction& transaction, const v1::DeleteKeys& edit);
+
+inline v1::EditResult Created(const model::Id& id) {
+  v1::EditResult result;
+  result.set_id(id);
+  return result;
+}
+
+inline v1::EditResult KeysChanged(int64_t count) {
+  v1::EditResult result;
+  result.set_key_count(count);
+  return result;
+}
+
+}  // namespace pegbar::edit
+
+#endif  // PEGBAR_SERVER_EDIT_APPLY_H_

@@ -1,0 +1,82 @@
+#include "server/edit/fields.h"
+
+#include <google/protobuf/util/field_mask_util.h>
+
+#include <algorithm>
+
+#include "server/model/error.h"
+#include "server/model/lookup.h"
+
+namespace pegbar::edit {
+
+absl::Status CheckMask(const google::protobuf::FieldMask& mask,
+                       std::initializer_list<std::string_view> allowed) {
+  const auto choices = [&] {
+    std::string text;
+    for (const std::string_view path : allowed) text += model::Text(text.empty() ? "" : ", ", path);
+    return text;
+  };
+  if (mask.paths().empty()) {
+    return model::InvalidValue("update_mask is empty; name any of ", choices());
+  }
+  for (const std::string& path : mask.paths()) {
+    if (std::ranges::count(allowed, path) > 0) continue;
+    return model::InvalidValue("update_mask names ", model::Quoted(path), "; it may name ",
+                               choices());
+  }
+  return absl::OkStatus();
+}
+
+void CopyField(const google::protobuf::Message& from, const std::string& path,
+               google::protobuf::Message& to) {
+  using google::protobuf::util::FieldMaskUtil;
+  google::protobuf::FieldMask mask;
+  mask.add_paths(path);
+  FieldMaskUtil::MergeOptions options;
+  options.set_replace_message_fields(true);
+  options.set_replace_repeated_fields(true);
+  FieldMaskUtil::MergeMessageTo(from, mask, options, &to);
+}
+
+absl::StatusOr<model::Id> ChooseId(std::string_view chosen) {
+  if (chosen.empty()) return model::NewId();
+  if (std::optional<model::Id> id = model::ParseId(chosen)) return *std::move(id);
+  return model::InvalidValue("the id ", model::Quoted(chosen), " is not 32 hexadecimal digits");
+}
+
+absl::StatusOr<model::BlockPtr> ResolveReference(const model::Snapshot& snapshot,
+                                                 v1::DataBlockType type, v1::Reference& reference) {
+  ASSIGN_OR_RETURN(const model::BlockPtr target,
+                   model::FindBlock(snapshot, reference.data_block(), type));
+  reference.set_data_block(target->id());
+  ASSIGN_OR_RETURN(model::Referent referent, model::Follow(snapshot, reference));
+  return std::move(referent.block);
+}
+
+absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::string_view key,
+                       records::Record value) {
+  ASSIGN_OR_RETURN(const model::BlockPtr existing, transaction.snapshot().Block(block));
+  if (existing && existing->Find(key)) {
+    return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, "that id already belongs to ",
+                        model::Describe(*existing, key));
+  }
+  transaction.footprint().AddWhole(block, key);
+  return transaction.Put(block, std::move(value));
+}
+
+absl::Status RemoveWithChannels(Transaction& transaction, const model::DataBlock& block,
+                                std::string_view key) {
+  std::vector<std::string> doomed;
+  for (const model::RecordPtr& channel : block.Scan(model::kChannelPrefix)) {
+    if (model::Encloses(key, channel->key)) doomed.push_back(channel->key);
+  }
+  doomed.emplace_back(key);
+  std::ranges::reverse(doomed);  // Cheaper, from the back.
+  for (const std::string& record : doomed) {
+    transaction.footprint().AddWhole(block.id(), record);
+    RETURN_IF_ERROR(transaction.Remove(block.id(), record));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace pegbar::edit

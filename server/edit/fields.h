@@ -1,0 +1,42 @@
+#ifndef PEGBAR_SERVER_EDIT_FIELDS_H_
+#define PEGBAR_SERVER_EDIT_FIELDS_H_
+
+#include <google/protobuf/field_mask.pb.h>
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "server/edit/transaction.h"
+
+// What the edits of settings have in common.
+
+namespace pegbar::edit {
+
+// Refuses an empty mask, and a path that is not one of `allowed`.
+absl::Status CheckMask(const google::protobuf::FieldMask& mask,
+                       std::initializer_list<std::string_view> allowed);
+
+// Makes the field at `path` in `to` what it is in `from`, set or not.
+void CopyField(const google::protobuf::Message& from, const std::string& path,
+               google::protobuf::Message& to);
+
+// The id that a client chose, or a new one if it chose none.
+absl::StatusOr<model::Id> ChooseId(std::string_view chosen);
+
+// Turns the reference's address into the id of a data-block of that type, and returns the block.
+absl::StatusOr<model::BlockPtr> ResolveReference(const model::Snapshot& snapshot,
+                                                 v1::DataBlockType type, v1::Reference& reference);
+
+// Writes a new record, and enters it in the footprint as a whole.
+absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::string_view key,
+                       records::Record value);
+
+// Likewise removes a record, and the channels that it encloses.
+absl::Status RemoveWithChannels(Transaction& transaction, const model::DataBlock& block,
+                                std::string_view key);
+
+}  // namespace pegbar::edit
+
+#endif  // PEGBAR_SERVER_EDIT_FIELDS_H_

@@ -1,0 +1,234 @@
+#include <algorithm>
+
+#include "server/curve/evaluate.h"
+#include "server/edit/apply.h"
+#include "server/edit/channel_editor.h"
+#include "server/model/check.h"
+#include "server/model/error.h"
+#include "server/model/limits.h"
+#include "server/model/lookup.h"
+#include "server/model/skeleton.h"
+
+namespace pegbar::edit {
+namespace {
+
+using curve::HandleType;
+using curve::Key;
+using model::ChannelPlace;
+using model::InvalidValue;
+using model::Quoted;
+using model::RecordPtr;
+using model::Role;
+
+// The keys of an edit, which are for `width` components of the property from `first` on.
+struct Given {
+  const v1::Keys& keys;
+  int first;
+  int width;
+  std::vector<double> frames;
+};
+
+bool IsCurved(const v1::Keys& keys) {
+  return !keys.left_handles().empty() || !keys.right_handles().empty() ||
+         std::ranges::any_of(keys.interpolations(), [](int interpolation) {
+           return interpolation > v1::INTERPOLATION_LINEAR;
+         });
+}
+
+// Components that the property's channels hold so far, counting any gaps.
+int WidthSoFar(const std::vector<RecordPtr>& channels) {
+  if (channels.empty()) return 0;
+  return channels.back()->path.index.value_or(0) + channels.back()->channel().width();
+}
+
+absl::StatusOr<int> GivenWidth(const v1::SetKeys& edit, const model::Path& path,
+                               const std::vector<RecordPtr>& existing) {
+  const int fixed = path.index ? 1 : model::WidthOf(path.role);
+  const int needed = fixed > 0 ? fixed : WidthSoFar(existing);
+  int width = edit.width();
+  const int frames = edit.keys().frames_size();
+  if (width == 0 && frames > 0 && edit.keys().values_size() % frames == 0) {
+    width = edit.keys().values_size() / frames;
+  }
+  if (width == 0) width = std::max(needed, 1);
+  if (width < 0 || width > model::kMaxComponents) {
+    return model::LimitExceeded("a key has ", width, " components and may have 1 to ",
+                                model::kMaxComponents);
+  }
+  const bool may_grow =
+      fixed == 0 && (existing.empty() || existing[0]->channel().kind() == v1::CHANNEL_KIND_FCURVE);
+  if (width == needed || (may_grow && width > needed)) return width;
+  return InvalidValue(Quoted(path.ToString()), " takes ", needed,
+                      needed == 1 ? " number" : " numbers", " for each key, not ", width,
+                      path.index ? "" : "; add an index such as [0] to key one component");
+}
+
+absl::StatusOr<v1::ChannelKind> ChooseKind(const v1::SetKeys& edit, const model::Path& path,
+                                           int width, const std::vector<RecordPtr>& existing) {
+  RETURN_IF_ERROR(model::CheckEnum(edit.kind(), v1::ChannelKind_MAX, "the channel's kind"));
+  if (!existing.empty()) return existing.front()->channel().kind();
+  if (edit.kind() == v1::CHANNEL_KIND_UNSPECIFIED) {
+    if (width == 1 || path.role == Role::kEuler || path.role == Role::kAxisAngle) {
+      return v1::CHANNEL_KIND_FCURVE;
+    }
+    const bool slerps = path.role == Role::kQuaternion && !IsCurved(edit.keys());
+    return slerps ? v1::CHANNEL_KIND_ROTATION : v1::CHANNEL_KIND_VECTOR;
+  }
+  if (edit.kind() != v1::CHANNEL_KIND_FCURVE && path.index) {
+    return InvalidValue("only an F-curve can have an index, as in ", Quoted(path.ToString()));
+  }
+  if (edit.kind() == v1::CHANNEL_KIND_ROTATION && path.role != Role::kQuaternion) {
+    return InvalidValue("a rotation channel is for rotation_quaternion, not ",
+                        Quoted(path.property));
+  }
+  return edit.kind();
+}
+
+absl::Status CheckRotationKeys(const Given& given, const model::Path& path) {
+  const std::string name = Quoted(path.property);
+  if (path.index) return InvalidValue(name, " is a rotation channel here; key all four numbers");
+  if (IsCurved(given.keys)) {
+    return InvalidValue(name,
+                        " is a rotation channel here, whose keys are constant or linear; for "
+                        "curves, key it in another layer or key rotation_euler");
+  }
+  for (size_t i = 0; i < given.frames.size(); ++i) {
+    const float* q = given.keys.values().data() + 4 * i;
+    if (std::count(q, q + 4, 0.0F) < 4) continue;
+    return InvalidValue("the key of ", name, " at frame ", given.frames[i],
+                        " is all zeros; no rotation is (1, 0, 0, 0)");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RecordPtr> NewChannel(const ChannelPlace& place, v1::ChannelKind kind, int width,
+                                     std::optional<int> index, v1::RotationMode euler_order) {
+  records::Record record;
+  v1::Channel& channel = *record.mutable_channel()->mutable_settings();
+  channel.set_path(model::Path{.property = place.path.property, .index = index}.ToString());
+  channel.set_kind(kind);
+  channel.set_width(width);
+  channel.set_euler_order(euler_order);
+  channel.set_strip(place.strip->strip().id());
+  channel.set_slot(place.slot->slot().id());
+  FillDefaults(channel);
+  return model::MakeRecord(std::move(record));
+}
+
+// What one component of a key is before the edit has its say.
+Key StartingKey(const ChannelEditor::Landing& landing, int component) {
+  const std::span<const Key> old = landing.old.curve(component);
+  if (landing.replaces) return old[landing.old_index];
+  Key key;
+  if (old.empty()) return key;
+  const Key& neighbour = old[std::max<size_t>(landing.old_index, 1) - 1];
+  if (neighbour.right_type == HandleType::kNone) {
+    key.interpolation = neighbour.interpolation;
+    key.left_type = key.right_type = HandleType::kNone;
+  }
+  return key;
+}
+
+absl::Status WriteChannel(Transaction& transaction, const model::Id& block,
+                          const model::Record& channel, const Given& given) {
+  const v1::Channel& settings = channel.channel();
+  const int first = channel.path.index.value_or(0);
+  const auto make = [&](const ChannelEditor::Landing& landing, model::KeyRun& run) {
+    run.Append(Key{});
+    for (int c = 0; c < run.width(); ++c) {
+      const Key start = StartingKey(landing, c);
+      Key& key = run.curve(c).back() = start;
+      const int source = first + c - given.first;
+      const bool is_given = source >= 0 && source < given.width;
+      model::ReadKey(given.keys, given.width, landing.index, is_given ? source : 0, key);
+      if (!is_given) {
+        key.left = start.left;
+        key.right = start.right;
+        key.value = landing.replaces
+                        ? start.value
+                        : static_cast<float>(curve::ValueAt(
+                              {landing.old.curve(c)},
+                              static_cast<curve::Extrapolation>(settings.extrapolation()),
+                              given.frames[landing.index]));
+      }
+      if (settings.kind() == v1::CHANNEL_KIND_ROTATION) {
+        key.interpolation = std::min(key.interpolation, curve::Interpolation::kLinear);
+        key.left_type = key.right_type = HandleType::kNone;
+      }
+    }
+  };
+  ChannelEditor editor(transaction, block, channel);
+  RETURN_IF_ERROR(editor.Insert(given.frames, make));
+  return editor.Save();
+}
+
+// Any path may be keyed, but these are probably slips.
+absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& place) {
+  const v1::Slot& slot = place.slot->slot();
+  if (!place.path.joint.empty() && slot.has_skeleton()) {
+    ASSIGN_OR_RETURN(const model::Referent skeleton,
+                     model::Follow(transaction.snapshot(), slot.skeleton()));
+    ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(skeleton.snapshot, *skeleton.block));
+    if (!joints->position_by_name.contains(place.path.joint)) {
+      transaction.Warn(model::Text(Quoted(place.path.property),
+                                   " moves no joint: ", model::Describe(*skeleton.block),
+                                   " has none called ", Quoted(place.path.joint)));
+    }
+  }
+  if (!model::IsRotation(place.path.role)) return absl::OkStatus();
+  const std::string_view owner = place.path.Owner();
+  for (const Role role : {Role::kQuaternion, Role::kEuler, Role::kAxisAngle}) {
+    ChannelPlace rival = place;
+    rival.path.property = model::Text(owner, owner.empty() ? "" : ".", model::MemberOf(role));
+    if (role == place.path.role || rival.Channels().empty()) continue;
+    transaction.Warn(model::Text("the layer now has both ", Quoted(rival.path.property), " and ",
+                                 model::MemberOf(place.path.role),
+                                 ", and only one of them plays; key the other in another layer"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Result Apply(Transaction& transaction, const v1::SetKeys& edit) {
+  ASSIGN_OR_RETURN(const ChannelPlace place,
+                   model::FindChannelPlace(transaction.snapshot(), edit.channel()));
+  const model::Path& path = place.path;
+  const std::vector<RecordPtr> existing = place.Channels();
+  ASSIGN_OR_RETURN(const int width, GivenWidth(edit, path, existing));
+  if (const absl::Status status = model::CheckKeys(edit.keys(), width); !status.ok()) {
+    return model::WithContext(status, model::Text("the keys for ", Quoted(path.ToString())));
+  }
+  Given given{edit.keys(), path.index.value_or(0), width, {}};
+  for (size_t i = 0; i < model::KeyCount(edit.keys(), width); ++i) {
+    given.frames.push_back(model::FrameOf(edit.keys(), i));
+  }
+  ASSIGN_OR_RETURN(const v1::ChannelKind kind, ChooseKind(edit, path, width, existing));
+  if (kind == v1::CHANNEL_KIND_ROTATION) RETURN_IF_ERROR(CheckRotationKeys(given, path));
+  if (existing.empty()) RETURN_IF_ERROR(WarnOfIdleChannel(transaction, place));
+
+  std::vector<RecordPtr> channels;
+  const v1::RotationMode order =
+      existing.empty() ? v1::ROTATION_MODE_UNSPECIFIED : existing[0]->channel().euler_order();
+  if (kind == v1::CHANNEL_KIND_FCURVE) {
+    for (int c = given.first; c < given.first + width; ++c) {
+      const std::optional<int> index = path.index || width > 1 ? std::optional(c) : std::nullopt;
+      ASSIGN_OR_RETURN(const RecordPtr fresh, NewChannel(place, kind, 1, index, order));
+      const RecordPtr old = place.animation->Find(fresh->key);
+      channels.push_back(old ? old : fresh);
+    }
+  } else if (existing.empty()) {
+    ASSIGN_OR_RETURN(channels.emplace_back(), NewChannel(place, kind, width, std::nullopt, order));
+  } else if (given.first < WidthSoFar(existing)) {
+    channels = existing;
+  } else {
+    return InvalidValue(Quoted(path.property), " has only ", WidthSoFar(existing), " components");
+  }
+  const model::Id block = place.animation->id();
+  for (const RecordPtr& channel : channels) {
+    RETURN_IF_ERROR(WriteChannel(transaction, block, *channel, given));
+  }
+  return KeysChanged(static_cast<int64_t>(channels.size() * given.frames.size()));
+}
+
+}  // namespace pegbar::edit

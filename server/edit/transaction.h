@@ -1,0 +1,81 @@
+#ifndef PEGBAR_SERVER_EDIT_TRANSACTION_H_
+#define PEGBAR_SERVER_EDIT_TRANSACTION_H_
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/edit/footprint.h"
+#include "server/model/snapshot.h"
+
+namespace pegbar::edit {
+
+struct RecordChange {
+  model::Id block;
+  std::string key;
+  model::RecordPtr record;  // Null: removed.
+};
+
+// A finished, consistent change to a snapshot.
+struct Change {
+  // Over that of the snapshot it was made on. Its chunks are those that the change needs.
+  std::shared_ptr<const model::Overlay> overlay;
+  std::vector<RecordChange> records;
+  Footprint footprint;
+};
+
+// Gathers changes over a snapshot, which it leaves alone. After an error, drop it.
+class Transaction {
+ public:
+  explicit Transaction(model::Snapshot base);
+
+  // With the changes so far. A data-block that was changed goes on changing in place, so hold its
+  // records across a write, and not a span of them.
+  const model::Snapshot& snapshot() const { return snapshot_; }
+
+  // Checks and writes a record. A header for an unknown id makes a data-block.
+  absl::Status Put(const model::Id& block, records::Record value);
+  absl::Status Put(const model::Id& block, model::RecordPtr record);
+  absl::Status Remove(const model::Id& block, std::string_view key);
+  // Replaces all of a data-block, or with null deletes it.
+  absl::Status Reset(const model::Id& id, const model::BlockPtr& block);
+
+  // Writers say here what they meant to change, which may be more or less than the bytes that did.
+  FootprintBuilder& footprint() { return footprint_; }
+  model::ChunkMap& chunks() { return overlay_->chunks; }
+
+  void Warn(std::string warning);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  // Frees chunks that later writes made useless, if there may be many. Call it between edits.
+  void Tidy();
+
+  // Checks the rules that span records, such as unique names and references.
+  absl::StatusOr<Change> Finish() &&;
+
+ private:
+  struct Edited {
+    model::BlockPtr before;
+    std::shared_ptr<model::DataBlock> after;
+    std::set<std::string, std::less<>> keys;
+  };
+
+  absl::StatusOr<Edited*> Open(const model::Id& id);
+  void Reindex(const model::Id& block, const model::RecordPtr& record, bool present);
+  void DropUnreachedChunks();
+
+  model::Snapshot base_;
+  std::shared_ptr<model::Overlay> overlay_;
+  model::Snapshot snapshot_;
+  std::map<model::Id, Edited> edited_;
+  FootprintBuilder footprint_;
+  std::vector<std::string> warnings_;
+  size_t tidy_at_ = 0;
+};
+
+}  // namespace pegbar::edit
+
+#endif  // PEGBAR_SERVER_EDIT_TRANSACTION_H_

@@ -1,0 +1,1 @@
+pegbar_library(eval pegbar_model pegbar_solve hwy::hwy)

@@ -1,0 +1,63 @@
+#ifndef PEGBAR_SERVER_EVAL_CLIP_H_
+#define PEGBAR_SERVER_EVAL_CLIP_H_
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/eval/figure.h"
+#include "server/eval/part_page.h"
+#include "server/model/snapshot.h"
+
+namespace pegbar::eval {
+
+// All of a clip's parts over one page of time.
+struct ClipPage {
+  double start = 0;
+  std::vector<PartView> views;
+  std::vector<std::shared_ptr<const PartPage>> parts;
+
+  size_t Bytes() const;
+};
+
+// One strip's channels for one slot, bound to a figure's lanes. Its keys are compiled a page of
+// time at once, when first needed, and each part's pages are cached by content: so an edit
+// recompiles only the part that it touched, and only where someone looks.
+class Clip {
+ public:
+  // `channels` is not empty. Those that lose to another way of writing the same rotation are left
+  // out, and added to `overruled`.
+  Clip(const Figure& figure, std::span<const model::RecordPtr> channels,
+       std::vector<model::RecordPtr>& overruled);
+
+  std::span<const Part> parts() const { return parts_; }
+  double page_length() const { return page_length_; }
+
+  // The frame to sample for `frame`. Far beyond the keys, it is a nearer one with the same values.
+  double Hold(double frame) const { return std::clamp(frame, hold_start_, hold_end_); }
+  // Where the page of a held frame starts.
+  double PageStart(double frame) const;
+
+  absl::StatusOr<std::shared_ptr<const ClipPage>> LoadPage(const model::Snapshot& snapshot,
+                                                           double start) const;
+
+  size_t Bytes() const;
+
+ private:
+  void FinishParts(const Figure& figure);
+  void MeasureTime(std::span<const model::RecordPtr> channels);
+
+  std::vector<Part> parts_;
+  std::vector<std::vector<LaneSource>> sources_;  // For each part.
+  std::vector<model::Digest> part_digests_;
+  model::Digest digest_;
+  double page_length_ = 0;
+  double hold_start_ = 0;
+  double hold_end_ = 0;
+};
+
+}  // namespace pegbar::eval
+
+#endif  // PEGBAR_SERVER_EVAL_CLIP_H_

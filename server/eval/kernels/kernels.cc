@@ -1,0 +1,30 @@
+#include "server/eval/kernels/kernels.h"
+
+// The kernels keep vectors in structs, which needs vectors of a known size.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/eval/kernels/kernels.cc"
+#include <hwy/foreach_target.h>  // Compiles this file again for each instruction set.
+// Those that depend on the instruction set come after it.
+#include <hwy/highway.h>
+
+#include "server/eval/kernels/mix-inl.h"
+#include "server/eval/kernels/world-inl.h"
+
+#if HWY_ONCE
+namespace pegbar::eval {
+
+HWY_EXPORT(MixClipKernel);
+HWY_EXPORT(ComputeWorldKernel);
+HWY_EXPORT(MakeFiniteKernel);
+
+void MixClip(const MixJob& job, Row* pose) { HWY_DYNAMIC_DISPATCH(MixClipKernel)(job, pose); }
+
+void ComputeWorld(const WorldJob& job) { HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }
+
+void MakeFinite(std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(MakeFiniteKernel)(values.data(), values.size());
+}
+
+}  // namespace pegbar::eval
+#endif

@@ -1,0 +1,147 @@
+#ifndef PEGBAR_SERVER_EVAL_KERNELS_LANES_H_
+#define PEGBAR_SERVER_EVAL_KERNELS_LANES_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/curve/key.h"
+#include "server/solve/euler_order.h"
+
+// The playable form of animation: plain data, laid out for vector instructions.
+
+namespace pegbar::eval {
+
+inline constexpr int kLanes = 8;
+
+// One component of eight transforms, or eight other numbers.
+struct alignas(32) Row {
+  float lane[kLanes];
+};
+
+// A pose is an array of rows: a block of these for every eight transforms, then other properties.
+inline constexpr int kLocationRow = 0;
+inline constexpr int kRotationRow = 3;  // A unit quaternion: w, x, y, z.
+inline constexpr int kScaleRow = 7;
+// Euler angles mixed one by one, which say on which turn and branch the rotation's angles lie.
+inline constexpr int kEulerHintRow = 10;
+inline constexpr int kRowsInBlock = 13;
+
+inline constexpr int kMatrixSize = 12;  // 3×4, row by row.
+
+// What a part's curves mean.
+enum class Form : uint8_t {
+  kSum,    // Positions and other numbers.
+  kScale,  // Combines by multiplying.
+  kArc,    // Rotation channels.
+  kQuaternion,
+  kEuler,
+  kAxisAngle,
+};
+
+inline int ComponentsOf(Form form) {
+  return form == Form::kArc || form == Form::kQuaternion || form == Form::kAxisAngle ? 4 : 3;
+}
+
+// Up to eight channels of one form, which are sampled and mixed together.
+struct Part {
+  Form form = Form::kSum;
+  solve::EulerOrder order = solve::EulerOrder::kXyz;
+  // It keys all the components of all the lanes that are in use.
+  bool full = false;
+  // Bits of the lanes of which it keys some components but not all.
+  uint8_t partly_keyed = 0;
+  int first_row = 0;
+  // 1 or 0 in each lane.
+  std::array<Row, 4> keyed{};
+  Row any_keyed{};
+  Row hinted{};  // Its Euler order is that of the lane's hint.
+};
+
+// A stretch of time in which no lane of a part has a key, with u running from 0 to 1 across it.
+//
+// Its rows are, for each component, the coefficients of a cubic from the constant up. If it is
+// warped, the cubics are in a parameter s, and three more rows for each component give u(s).
+// For arcs they are the quaternion at u = 0, its derivative, and the square of the angle swept.
+struct Interval {
+  double start;
+  float inverse_length;
+  uint32_t first_row;
+  // For each component, bits of the lanes with a key at `start`.
+  std::array<uint8_t, 4> on_key;
+  bool warped;
+};
+
+// A curve that polynomials cannot express, evaluated from its keys.
+struct ExactCurve {
+  int component;
+  int lane;
+  curve::Extrapolation extrapolation;
+  std::vector<curve::Key> keys;  // Those around the page.
+  int64_t keys_before;
+  int64_t keys_after;
+};
+
+inline constexpr int kCellsInPage = 256;
+inline constexpr int kMaxArcTerms = 8;
+
+// A part's motion over one page of time.
+struct PartPage {
+  // Without intervals the page is dense: it has the components' values on each whole frame, its
+  // end included, and they move straight, or along arcs, in between.
+  std::vector<Row> rows;
+  // Ends with one that starts at infinity.
+  std::vector<Interval> intervals;
+  // The interval in which each equal slice of the page starts.
+  std::vector<uint32_t> cells;
+  std::vector<ExactCurve> exact;
+  // How much of the series for slerp a dense page of arcs needs.
+  int arc_terms = 0;
+};
+
+// What the frame loop needs of a PartPage, side by side with its neighbours'.
+struct PartView {
+  const Row* rows;
+  const Interval* intervals;  // Null if dense.
+  const uint32_t* cells;
+  std::span<const ExactCurve> exact;
+  int arc_terms;
+};
+
+// The numbers are the API's.
+enum class MixMode : uint8_t { kReplace = 1, kCombine, kAdd, kSubtract, kMultiply };
+
+// Mixes a clip, at one frame, onto a pose.
+struct MixJob {
+  std::span<const Part> parts;
+  const PartView* views;  // One for each part.
+  double page_start;
+  double page_length;
+  double frame;
+  MixMode mode;
+  float weight;
+  bool keep_euler_hints;
+};
+
+// How a target's world matrix comes about. Parents come first.
+struct Link {
+  int32_t transform;
+  int32_t target;
+  int32_t parent;  // A target, or -1.
+};
+
+// Turns a pose into world matrices.
+struct WorldJob {
+  const Row* pose;
+  int blocks;
+  const Row* offsets;  // kMatrixSize rows for each block, or null.
+  std::span<const Link> links;
+  int root_transform;  // What the targets without a parent hang from, or -1.
+  Row* scratch;        // kMatrixSize rows for each block.
+  float* matrices;
+};
+
+}  // namespace pegbar::eval
+
+#endif  // PEGBAR_SERVER_EVAL_KERNELS_LANES_H_

@@ -1,0 +1,161 @@
+// Highway includes this once for each instruction set.
+#if defined(PEGBAR_SERVER_EVAL_KERNELS_MIX_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef PEGBAR_SERVER_EVAL_KERNELS_MIX_INL_H_
+#undef PEGBAR_SERVER_EVAL_KERNELS_MIX_INL_H_
+#else
+#define PEGBAR_SERVER_EVAL_KERNELS_MIX_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include "server/eval/kernels/lanes.h"
+#include "server/eval/kernels/math-inl.h"
+#include "server/eval/kernels/sample-inl.h"
+#include "server/eval/kernels/scalar.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pegbar::eval::HWY_NAMESPACE {
+
+// Mixes three rows of numbers, each in the lanes where its row of `keyed` is 1.
+template <MixMode kMode>
+HWY_INLINE void MixNumbers(const Row* values, const Row* keyed, float weight, Row* pose) {
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; ++c) {
+      const Vec b = Get(pose[c], lane);
+      const Vec v = Get(values[c], lane);
+      const Vec w = Get(keyed[c], lane) * All(weight);
+      if constexpr (kMode == MixMode::kReplace) {
+        Put(Lerp(b, v, w), pose[c], lane);
+      } else if constexpr (kMode == MixMode::kMultiply) {
+        Put(b * Lerp(All(1), v, w), pose[c], lane);
+      } else {
+        Put(kMode == MixMode::kSubtract ? hn::NegMulAdd(v, w, b) : hn::MulAdd(v, w, b), pose[c],
+            lane);
+      }
+    }
+  }
+}
+
+HWY_NOINLINE inline void CombineScales(const Row* values, const Row* keyed, float weight,
+                                       Row* pose) {
+  if (weight == 1) {
+    MixNumbers<MixMode::kMultiply>(values, keyed, weight, pose);
+    return;
+  }
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+    for (int c = 0; c < 3; ++c) {
+      const Vec power = SignedPower(Get(values[c], lane), Get(keyed[c], lane) * All(weight));
+      Put(Get(pose[c], lane) * power, pose[c], lane);
+    }
+  }
+}
+
+// Mixes unit quaternions.
+template <MixMode kMode>
+HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight, Row* pose) {
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+    const Quat b = GetQuat(pose, lane);
+    Quat v = GetQuat(values, lane);
+    if constexpr (kMode == MixMode::kReplace) {
+      if (weight != 1) v = Slerp(b, v, All(weight));
+    } else {
+      const Vec side = hn::CopySignToAbs(All(1), v.w);
+      const Vec turn = kMode == MixMode::kSubtract ? hn::Neg(side) : side;
+      v = {v.w * side, v.x * turn, v.y * turn, v.z * turn};
+      v = Product(b, weight == 1 ? v : Slerp(NoRotation(), v, All(weight)));
+    }
+    PutQuat(part.full ? v : Choose(Get(part.any_keyed, lane) > All(0), v, b), pose, lane);
+  }
+}
+
+template <MixMode kMode>
+HWY_INLINE void MixEulerHints(const Row* angles, const Part& part, float weight, Row* hints) {
+  Row keyed[3];
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+    for (int c = 0; c < 3; ++c)
+      Put(Get(part.keyed[c], lane) * Get(part.hinted, lane), keyed[c], lane);
+  }
+  constexpr MixMode kAngleMode = kMode == MixMode::kMultiply ? MixMode::kCombine : kMode;
+  MixNumbers<kAngleMode>(angles, keyed, weight, hints);
+}
+
+// Samples a part whose curves write rotations, and makes unit quaternions of them.
+template <MixMode kMode>
+HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const PartView& view,
+                                  const Moment& moment, Row* rotations, Row* out) {
+  Row* hints = rotations + (kEulerHintRow - kRotationRow);
+  if (part.form == Form::kEuler) {
+    SampleCurves<3>(view, moment, out);
+  } else {
+    SampleCurves<4>(view, moment, out);
+  }
+  if (part.partly_keyed) {
+    CompleteRotations(part, kMode == MixMode::kReplace ? rotations : nullptr, hints, out);
+  }
+  if (part.form == Form::kEuler) {
+    if (job.keep_euler_hints) MixEulerHints<kMode>(out, part, job.weight, hints);
+    const solve::EulerAxes axes = solve::AxesOf(part.order);
+    for (int lane = 0; lane < kLanes; lane += kStep) EulerToQuat(axes, out, lane);
+  } else if (part.form == Form::kQuaternion) {
+    for (int lane = 0; lane < kLanes; lane += kStep) {
+      PutQuat(Normalized(GetQuat(out, lane)), out, lane);
+    }
+  } else {
+    AxisAnglesToQuaternions(out);
+  }
+}
+
+template <MixMode kMode>
+HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
+  const Moment moment(job);
+  const float weight = job.weight;
+  const bool overwrites = kMode == MixMode::kReplace && weight == 1;
+  const PartView* view = job.views;
+  for (const Part& part : job.parts) {
+    Row* rows = pose + part.first_row;
+    Row sampled[4];
+    const bool direct = overwrites && part.full;
+    Row* values = direct ? rows : sampled;
+    if (part.form == Form::kSum || part.form == Form::kScale) {
+      SampleCurves<3>(*view++, moment, values);
+      if (kMode == MixMode::kCombine && part.form == Form::kScale) {
+        CombineScales(values, part.keyed.data(), weight, rows);
+      } else if (!direct) {
+        MixNumbers<kMode>(values, part.keyed.data(), weight, rows);
+      }
+      continue;
+    }
+    if (part.form == Form::kArc) {
+      SampleRotations(*view++, moment, values);
+    } else {
+      SampleAsRotations<kMode>(job, part, *view++, moment, rows, values);
+    }
+    if (!direct) MixRotations<kMode>(values, part, weight, rows);
+  }
+}
+
+inline void MixClipKernel(const MixJob& job, Row* pose) {
+  switch (job.mode) {
+    case MixMode::kReplace:
+      MixParts<MixMode::kReplace>(job, pose);
+      break;
+    case MixMode::kCombine:
+      MixParts<MixMode::kCombine>(job, pose);
+      break;
+    case MixMode::kAdd:
+      MixParts<MixMode::kAdd>(job, pose);
+      break;
+    case MixMode::kSubtract:
+      MixParts<MixMode::kSubtract>(job, pose);
+      break;
+    case MixMode::kMultiply:
+      MixParts<MixMode::kMultiply>(job, pose);
+      break;
+  }
+}
+
+}  // namespace pegbar::eval::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,142 @@
+// Highway includes this once for each instruction set.
+#if defined(PEGBAR_SERVER_EVAL_KERNELS_WORLD_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef PEGBAR_SERVER_EVAL_KERNELS_WORLD_INL_H_
+#undef PEGBAR_SERVER_EVAL_KERNELS_WORLD_INL_H_
+#else
+#define PEGBAR_SERVER_EVAL_KERNELS_WORLD_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "server/eval/kernels/lanes.h"
+#include "server/eval/kernels/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace pegbar::eval::HWY_NAMESPACE {
+
+// A block's local matrices lie as [matrix row][lane][column].
+inline constexpr size_t kMatrixRowStride = size_t{4} * kLanes;
+
+struct MatrixRow {
+  Vec x, y, z, translation;
+};
+
+HWY_INLINE MatrixRow Combination(const Row* factors, int lane, const MatrixRow& a,
+                                 const MatrixRow& b, const MatrixRow& c) {
+  const Vec fa = Get(factors[0], lane);
+  const Vec fb = Get(factors[1], lane);
+  const Vec fc = Get(factors[2], lane);
+  return {hn::MulAdd(fa, a.x, hn::MulAdd(fb, b.x, fc * c.x)),
+          hn::MulAdd(fa, a.y, hn::MulAdd(fb, b.y, fc * c.y)),
+          hn::MulAdd(fa, a.z, hn::MulAdd(fb, b.z, fc * c.z)),
+          hn::MulAdd(
+              fa, a.translation,
+              hn::MulAdd(fb, b.translation, hn::MulAdd(fc, c.translation, Get(factors[3], lane))))};
+}
+
+HWY_INLINE void PutMatrixRow(const MatrixRow& row, float* out) {
+  hn::StoreInterleaved4(row.x, row.y, row.z, row.translation, Tag(), out);
+}
+
+// offset · T · R · S for one block.
+HWY_INLINE void ComputeLocal(const Row* block, const Row* offsets, int lane, float* locals) {
+  const Quat q = GetQuat(block + kRotationRow, lane);
+  const Vec sx = Get(block[kScaleRow], lane);
+  const Vec sy = Get(block[kScaleRow + 1], lane);
+  const Vec sz = Get(block[kScaleRow + 2], lane);
+  // 2/|q|² to first order, which takes out the rounding that mixing left in the length.
+  const Vec two = hn::NegMulAdd(All(2), Dot(q, q), All(4));
+  const Vec x = q.x * two;
+  const Vec y = q.y * two;
+  const Vec z = q.z * two;
+  const Vec one_less_xx = hn::NegMulAdd(q.x, x, All(1));
+  const Vec yy = q.y * y;
+  const Vec wx = q.w * x;
+  const Vec wy = q.w * y;
+  const Vec wz = q.w * z;
+  const MatrixRow a{hn::NegMulAdd(q.z, z, All(1) - yy) * sx, hn::MulSub(q.x, y, wz) * sy,
+                    hn::MulAdd(q.x, z, wy) * sz, Get(block[kLocationRow], lane)};
+  const MatrixRow b{hn::MulAdd(q.x, y, wz) * sx, hn::NegMulAdd(q.z, z, one_less_xx) * sy,
+                    hn::MulSub(q.y, z, wx) * sz, Get(block[kLocationRow + 1], lane)};
+  const MatrixRow c{hn::MulSub(q.x, z, wy) * sx, hn::MulAdd(q.y, z, wx) * sy,
+                    (one_less_xx - yy) * sz, Get(block[kLocationRow + 2], lane)};
+  float* out = locals + 4 * lane;
+  PutMatrixRow(offsets ? Combination(offsets, lane, a, b, c) : a, out);
+  PutMatrixRow(offsets ? Combination(offsets + 4, lane, a, b, c) : b, out + kMatrixRowStride);
+  PutMatrixRow(offsets ? Combination(offsets + 8, lane, a, b, c) : c, out + 2 * kMatrixRowStride);
+}
+
+HWY_INLINE const float* LocalOf(const float* locals, size_t transform) {
+  return locals + transform / kLanes * kLanes * kMatrixSize + transform % kLanes * 4;
+}
+
+HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRICT local,
+                       float* HWY_RESTRICT world) {
+  const hn::CappedTag<float, 4> tag;
+  alignas(16) static constexpr float kLastRow[4] = {0, 0, 0, 1};
+  for (size_t column = 0; column < 4; column += hn::MaxLanes(tag)) {
+    const auto a = hn::Load(tag, local + column);
+    const auto b = hn::Load(tag, local + kMatrixRowStride + column);
+    const auto c = hn::Load(tag, local + 2 * kMatrixRowStride + column);
+    const auto last = hn::Load(tag, kLastRow + column);
+#pragma GCC unroll 3
+    for (size_t row = 0; row < kMatrixSize; row += 4) {
+      const float* p = parent + row;
+      const auto first = hn::MulAdd(hn::Set(tag, p[0]), a, hn::LoadU(tag, p + column) * last);
+      const auto second = hn::MulAdd(hn::Set(tag, p[1]), b, first);
+      hn::StoreU(hn::MulAdd(hn::Set(tag, p[2]), c, second), tag, world + row + column);
+    }
+  }
+}
+
+inline void ComputeWorldKernel(const WorldJob& job) {
+  float* locals = job.scratch->lane;
+  for (ptrdiff_t block = 0; block < job.blocks; ++block) {
+    const Row* offsets = job.offsets ? job.offsets + block * kMatrixSize : nullptr;
+    for (int lane = 0; lane < kLanes; lane += kStep) {
+      ComputeLocal(job.pose + block * kRowsInBlock, offsets, lane,
+                   locals + block * kLanes * kMatrixSize);
+    }
+  }
+  static constexpr float kIdentity[kMatrixSize] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+  float moved[kMatrixSize];
+  const float* root = kIdentity;
+  if (job.root_transform >= 0) {
+    Attach(kIdentity, LocalOf(locals, job.root_transform), moved);
+    root = moved;
+  }
+  float* const matrices = job.matrices;
+  for (const Link& link : job.links) {
+    Attach(link.parent < 0 ? root : matrices + ptrdiff_t{link.parent} * kMatrixSize,
+           LocalOf(locals, link.transform), matrices + ptrdiff_t{link.target} * kMatrixSize);
+  }
+}
+
+inline void MakeFiniteKernel(float* values, size_t count) {
+  // A sum is finite only if all its terms are.
+  constexpr size_t kStride = size_t{4} * kStep;
+  Quat sums = NoRotation();
+  size_t i = 0;
+  for (; i + kStride <= count; i += kStride) {
+    const float* at = values + i;
+    sums = {sums.w + hn::LoadU(Tag(), at), sums.x + hn::LoadU(Tag(), at + kStep),
+            sums.y + hn::LoadU(Tag(), at + 2 * kStep), sums.z + hn::LoadU(Tag(), at + 3 * kStep)};
+  }
+  float rest = 0;
+  for (; i < count; ++i) rest += values[i];
+  const Vec total = sums.w + sums.x + sums.y + sums.z + All(rest);
+  if (hn::AllTrue(Tag(), hn::IsFinite(total))) return;
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  for (i = 0; i < count; ++i) {
+    values[i] = std::isnan(values[i]) ? 0 : std::clamp(values[i], -kLargest, kLargest);
+  }
+}
+
+}  // namespace pegbar::eval::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

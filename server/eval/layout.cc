@@ -1,0 +1,132 @@
+#include "server/eval/layout.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "server/model/check.h"
+#include "server/model/error.h"
+#include "server/model/lookup.h"
+
+namespace pegbar::eval {
+namespace {
+
+// Bounds what repeating a target in a query can ask for.
+constexpr int kMaxPoseSize = 1 << 24;
+
+// Something that a query may ask for.
+struct Target {
+  std::string name;
+  // For a property: the name of the target that it belongs to.
+  std::string owner;
+  Performer* performer;
+  Pick pick;
+  int width;
+  int parent = -1;  // Among all the targets.
+};
+
+int WidthOf(v1::PoseFormat format) {
+  if (format == v1::POSE_FORMAT_WORLD_POSITIONS) return 3;
+  return format == v1::POSE_FORMAT_LOCAL_TRANSFORMS ? 10 : kMatrixSize;
+}
+
+std::vector<Target> AllTargets(v1::PoseFormat format, std::vector<Performer>& performers) {
+  std::vector<Target> targets;
+  for (Performer& performer : performers) {
+    const std::string prefix = performers.size() > 1 ? performer.label + ":" : "";
+    const Figure& figure = performer.figure;
+    if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
+      for (const auto& [path, property] : figure.properties) {
+        targets.push_back({prefix + path,
+                           property.joint.empty() ? performer.label : prefix + property.joint,
+                           &performer,
+                           {.property = &property},
+                           property.width});
+        performer.keep_euler_hints |= property.role == model::Role::kEuler;
+      }
+    } else if (figure.joints) {
+      const int first = static_cast<int>(targets.size());
+      for (int i = 0; i < figure.joints->list.size(); ++i) {
+        const v1::Joint& joint = figure.joints->list[i];
+        targets.push_back({prefix + joint.name(),
+                           "",
+                           &performer,
+                           {.target = i},
+                           WidthOf(format),
+                           joint.has_parent() ? first + joint.parent() : -1});
+      }
+    } else {
+      targets.push_back({performer.label, "", &performer, {}, WidthOf(format)});
+    }
+  }
+  return targets;
+}
+
+absl::StatusOr<std::vector<int>> Choose(const v1::PoseQuery& query,
+                                        const std::vector<Target>& targets) {
+  std::vector<int> chosen;
+  if (query.targets().empty()) {
+    chosen.resize(targets.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+    return chosen;
+  }
+  absl::flat_hash_map<std::string_view, std::vector<int>> by_name;
+  for (int i = 0; i < std::ssize(targets); ++i) {
+    by_name[targets[i].name].push_back(i);
+    if (!targets[i].owner.empty()) by_name[targets[i].owner].push_back(i);
+  }
+  for (const std::string& name : query.targets()) {
+    const auto found = by_name.find(name);
+    if (found != by_name.end() && chosen.size() < kMaxPoseSize) {
+      chosen.insert(chosen.end(), found->second.begin(), found->second.end());
+    }
+    if (found != by_name.end()) continue;
+    std::vector<std::string> names;
+    names.reserve(targets.size());
+    for (const Target& target : targets) names.push_back(target.name);
+    const bool values = query.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
+    return model::NotFound(values ? "nothing is animated at " : "no joint or target is called ",
+                           model::Quoted(name), names.empty() ? "" : "; there are ",
+                           model::ListNames(names));
+  }
+  return chosen;
+}
+
+void AddParents(const std::vector<Target>& targets, const std::vector<int>& chosen,
+                v1::PoseLayout& layout) {
+  // For each target, the output position of it or else of its nearest chosen ancestor.
+  std::vector<int> nearest(targets.size(), -1);
+  for (int i = 0; i < std::ssize(chosen); ++i) nearest[chosen[i]] = i;
+  const auto above = [&](int i) { return targets[i].parent < 0 ? -1 : nearest[targets[i].parent]; };
+  for (int i = 0; i < std::ssize(targets); ++i) {
+    if (nearest[i] < 0) nearest[i] = above(i);
+  }
+  for (const int i : chosen) layout.add_parents(above(i));
+}
+
+}  // namespace
+
+absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program) {
+  RETURN_IF_ERROR(model::CheckEnum(query.format(), v1::PoseFormat_MAX, "the pose format"));
+  v1::PoseLayout& layout = program.layout;
+  layout.set_format(std::max(query.format(), v1::POSE_FORMAT_WORLD_MATRICES));
+  const bool values = layout.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
+  std::vector<Target> targets = AllTargets(layout.format(), program.performers);
+  ASSIGN_OR_RETURN(const std::vector<int> chosen, Choose(query, targets));
+  for (const int i : chosen) {
+    Target& target = targets[i];
+    target.pick.offset = layout.pose_size();
+    target.performer->picks.push_back(target.pick);
+    target.performer->picks_all = query.targets().empty();
+    layout.add_targets(target.name);
+    if (values) layout.add_widths(target.width);
+    layout.set_pose_size(layout.pose_size() + target.width);
+    if (layout.pose_size() > kMaxPoseSize) {
+      return model::LimitExceeded("one pose would have over ", kMaxPoseSize, " numbers");
+    }
+  }
+  if (!values) AddParents(targets, chosen, layout);
+  layout.set_fingerprint(model::DigestOf(layout.SerializeAsString()).low | 1);
+  return absl::OkStatus();
+}
+
+}  // namespace pegbar::eval

@@ -1,0 +1,14 @@
+#ifndef PEGBAR_SERVER_EVAL_LAYOUT_H_
+#define PEGBAR_SERVER_EVAL_LAYOUT_H_
+
+#include "absl/status/status.h"
+#include "server/eval/program.h"
+
+namespace pegbar::eval {
+
+// Chooses the query's targets: gives the performers their picks, and completes the layout.
+absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program);
+
+}  // namespace pegbar::eval
+
+#endif  // PEGBAR_SERVER_EVAL_LAYOUT_H_

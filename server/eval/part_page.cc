@@ -1,0 +1,264 @@
+#include "server/eval/part_page.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <numeric>
+
+#include "server/eval/pieces.h"
+#include "server/model/error.h"
+#include "server/model/key_tree.h"
+
+namespace pegbar::eval {
+namespace {
+
+using curve::Interpolation;
+using curve::Key;
+
+constexpr double kLongestDensePage = 256;
+// Polynomials of larger numbers might overflow where the curve does not.
+constexpr float kLargestTameNumber = 1e30F;
+
+// One curve's keys around a page, or for arcs one channel's.
+struct Track {
+  const model::KeyRun* run;
+  std::span<const Key> keys;
+  int component;
+  int lane;
+  size_t passed = 0;  // Keys up to and on the frame last sought.
+
+  // Frames must not go back. Returns the keys around the frame, which are the same beyond the ends.
+  std::pair<size_t, size_t> Seek(double frame) {
+    while (passed < keys.size() && keys[passed].frame <= frame) ++passed;
+    return {std::max<size_t>(passed, 1) - 1, std::min(passed, keys.size() - 1)};
+  }
+
+  Quaternion RotationAt(size_t key) const {
+    Quaternion q;
+    for (int c = 0; c < 4; ++c) q[c] = run->curve(c)[key].value;
+    const double length = std::sqrt(std::inner_product(q.begin(), q.end(), q.begin(), 0.0));
+    for (double& number : q) number /= length;
+    return q;
+  }
+};
+
+bool IsTame(const Key& key) {
+  return std::max({std::abs(key.value), std::abs(key.left.value), std::abs(key.right.value)}) <
+         kLargestTameNumber;
+}
+
+class PageCompiler {
+ public:
+  PageCompiler(Form form, double start, double length)
+      : arcs_(form == Form::kArc),
+        components_(ComponentsOf(form)),
+        start_(start),
+        length_(length),
+        end_(start + length) {}
+
+  absl::Status Load(const model::Snapshot& snapshot, std::span<const LaneSource> sources) {
+    model::KeySpan span;
+    const model::Record* loaded = nullptr;
+    for (const LaneSource& source : sources) {
+      const model::Record& channel = *source.channel;
+      if (&channel != std::exchange(loaded, &channel)) {
+        const model::KeyTree tree(snapshot, channel);
+        ASSIGN_OR_RETURN(span, tree.Find(start_ - curve::kOnKeyDistance, end_));
+        span = tree.Widen(span, 2);
+        ASSIGN_OR_RETURN(model::KeyRun run, tree.Read(span));
+        runs_.push_back(std::move(run));
+      } else if (arcs_) {
+        continue;
+      }
+      const std::span<const Key> keys = runs_.back().curve(source.curve);
+      if (arcs_ || IsPolynomial(channel, keys)) {
+        tracks_.push_back({&runs_.back(), keys, source.component, source.lane});
+        continue;
+      }
+      page_.exact.push_back({source.component,
+                             source.lane,
+                             static_cast<curve::Extrapolation>(channel.channel().extrapolation()),
+                             {keys.begin(), keys.end()},
+                             span.begin,
+                             channel.keys().key_count() - span.end});
+    }
+    return absl::OkStatus();
+  }
+
+  PartPage Compile() && {
+    if (!IsDense() || !WriteDense()) WriteIntervals();
+    page_.rows.shrink_to_fit();
+    return std::move(page_);
+  }
+
+ private:
+  bool IsPolynomial(const model::Record& channel, std::span<const Key> keys) const {
+    if (channel.channel().extrapolation() == v1::EXTRAPOLATION_LINEAR &&
+        (start_ <= channel.keys().first_frame() || end_ >= channel.keys().last_frame())) {
+      return false;
+    }
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i].interpolation > Interpolation::kBezier || !IsTame(keys[i])) return false;
+      if (i > 0 && keys[i].frame - keys[i - 1].frame <= 2 * curve::kOnKeyDistance) return false;
+    }
+    return true;
+  }
+
+  // Whether values on whole frames say everything, and are no waste of space.
+  bool IsDense() const {
+    size_t most_keys = 0;
+    for (const Track& track : tracks_) {
+      most_keys = std::max(most_keys, track.keys.size());
+      for (size_t i = 1; i < track.keys.size(); ++i) {
+        const Key& from = track.keys[i - 1];
+        const Key& to = track.keys[i];
+        if (to.frame < start_ || from.frame > end_) continue;
+        if (from.interpolation != Interpolation::kLinear) return false;
+        const bool level =
+            arcs_ ? track.RotationAt(i - 1) == track.RotationAt(i) : from.value == to.value;
+        if (!level && (from.frame != std::floor(from.frame) || to.frame != from.frame + 1)) {
+          return false;
+        }
+      }
+    }
+    return length_ <= kLongestDensePage && 8 * static_cast<double>(most_keys) >= length_;
+  }
+
+  Row* AddRows(size_t count, bool as_rotation) {
+    page_.rows.resize(page_.rows.size() + count);
+    Row* rows = &page_.rows[page_.rows.size() - count];
+    if (as_rotation) std::ranges::fill(rows[0].lane, 1);
+    return rows;
+  }
+
+  // Fails if rotations turn too far in a frame for the kernel's short series.
+  bool WriteDense() {
+    const int frames = static_cast<int>(length_) + 1;
+    page_.rows.reserve(static_cast<size_t>(frames) * components_);
+    double least_cosine = 1;
+    for (int frame = 0; frame < frames; ++frame) {
+      Row* rows = AddRows(components_, arcs_);
+      for (Track& track : tracks_) {
+        const size_t key = track.Seek(start_ + frame).first;
+        if (!arcs_) {
+          rows[track.component].lane[track.lane] = track.keys[key].value;
+          continue;
+        }
+        const Quaternion q = track.RotationAt(key);
+        double cosine = 0;
+        for (int c = 0; c < 4; ++c) {
+          rows[c].lane[track.lane] = static_cast<float>(q[c]);
+          cosine += q[c] * rows[frame > 0 ? c - 4 : c].lane[track.lane];
+        }
+        least_cosine = std::min(least_cosine, std::abs(cosine));
+      }
+    }
+    // The series shrinks by this factor or more with each term.
+    const double ratio = (1 - least_cosine) / 2;
+    for (page_.arc_terms = 2; page_.arc_terms <= kMaxArcTerms; ++page_.arc_terms) {
+      if (std::pow(ratio, page_.arc_terms) < 1e-7) return true;
+    }
+    page_.rows.clear();
+    for (Track& track : tracks_) track.passed = 0;
+    return false;
+  }
+
+  void WriteArcs(double start, double end, Interval& interval) {
+    Row* rows = AddRows(9, true);
+    for (Track& track : tracks_) {
+      const auto [from, to] = track.Seek(start);
+      const Key& key = track.keys[from];
+      if (key.frame == start) interval.on_key[0] |= 1 << track.lane;
+      ArcPiece piece{.at = track.RotationAt(from)};
+      if (from != to && key.interpolation != Interpolation::kConstant) {
+        const double length = track.keys[to].frame - key.frame;
+        piece = CutArc(piece.at, track.RotationAt(to), (start - key.frame) / length,
+                       (end - key.frame) / length);
+      }
+      for (int c = 0; c < 4; ++c) {
+        rows[c].lane[track.lane] = static_cast<float>(piece.at[c]);
+        rows[4 + c].lane[track.lane] = static_cast<float>(piece.velocity[c]);
+      }
+      rows[8].lane[track.lane] = static_cast<float>(piece.angle * piece.angle);
+    }
+  }
+
+  void WriteCubics(double start, double end, Interval& interval) {
+    const size_t value_rows = size_t{4} * components_;
+    Row* rows = AddRows(value_rows, false);
+    for (Track& track : tracks_) {
+      const auto [from, to] = track.Seek(start);
+      const Key& key = track.keys[from];
+      if (key.frame == start) interval.on_key[track.component] |= 1 << track.lane;
+      const CurvePiece piece =
+          from == to ? CurvePiece{.value = {key.value}} : CutCurve(key, track.keys[to], start, end);
+      if (piece.warp && !std::exchange(interval.warped, true)) {
+        rows = AddRows(size_t{3} * components_, false) - value_rows;
+        for (int c = 0; c < components_; ++c) std::ranges::fill(rows[value_rows + 3L * c].lane, 1);
+      }
+      for (int power = 0; power < 4; ++power) {
+        rows[4 * track.component + power].lane[track.lane] = static_cast<float>(piece.value[power]);
+        if (!piece.warp || power == 0) continue;
+        rows[value_rows + 3L * track.component + power - 1].lane[track.lane] =
+            static_cast<float>((*piece.warp)[power]);
+      }
+    }
+  }
+
+  void WriteIntervals() {
+    std::vector<double> cuts = {start_, end_};
+    for (const Track& track : tracks_) {
+      for (const Key& key : track.keys) {
+        if (key.frame > start_ && key.frame < end_) cuts.push_back(key.frame);
+      }
+    }
+    std::ranges::sort(cuts);
+    cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+    for (size_t i = 1; i < cuts.size(); ++i) {
+      Interval interval{
+          .start = cuts[i - 1],
+          .inverse_length = static_cast<float>(std::min(1 / (cuts[i] - cuts[i - 1]), 1e12)),
+          .first_row = static_cast<uint32_t>(page_.rows.size())};
+      arcs_ ? WriteArcs(cuts[i - 1], cuts[i], interval)
+            : WriteCubics(cuts[i - 1], cuts[i], interval);
+      page_.intervals.push_back(interval);
+    }
+    page_.intervals.push_back({.start = HUGE_VAL});
+    uint32_t interval = 0;
+    for (int cell = 0; cell < kCellsInPage; ++cell) {
+      const double cell_start = start_ + length_ * cell / kCellsInPage;
+      while (page_.intervals[interval + 1].start <= cell_start) ++interval;
+      page_.cells.push_back(interval);
+    }
+  }
+
+  const bool arcs_;
+  const int components_;
+  const double start_;
+  const double length_;
+  const double end_;
+  std::deque<model::KeyRun> runs_;
+  std::vector<Track> tracks_;
+  PartPage page_;
+};
+
+}  // namespace
+
+absl::StatusOr<PartPage> CompilePartPage(const model::Snapshot& snapshot, Form form,
+                                         std::span<const LaneSource> sources, double start,
+                                         double length) {
+  PageCompiler compiler(form, start, length);
+  RETURN_IF_ERROR(compiler.Load(snapshot, sources));
+  return std::move(compiler).Compile();
+}
+
+size_t BytesOf(const PartPage& page) {
+  size_t bytes = sizeof(page) + sizeof(Row) * page.rows.capacity() +
+                 sizeof(Interval) * page.intervals.capacity() +
+                 sizeof(uint32_t) * page.cells.capacity();
+  for (const ExactCurve& exact : page.exact)
+    bytes += sizeof(exact) + sizeof(Key) * exact.keys.size();
+  return bytes;
+}
+
+}  // namespace pegbar::eval

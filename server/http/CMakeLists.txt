@@ -1,0 +1,1 @@
+pegbar_library(http pegbar_library PkgConfig::httplib)

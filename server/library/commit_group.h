@@ -1,0 +1,44 @@
+#ifndef PEGBAR_SERVER_LIBRARY_COMMIT_GROUP_H_
+#define PEGBAR_SERVER_LIBRARY_COMMIT_GROUP_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/library/history.h"
+#include "server/library/proposal.h"
+#include "server/library/stored_source.h"
+
+namespace pegbar::library {
+
+// Commits that reach the disk together. Each has its own revision and sees those before it.
+class CommitGroup {
+ public:
+  CommitGroup(storage::Store& store, StoredSource& source, model::Revision head);
+
+  // The reply that the proposal gets once the group is stored. One that fails leaves no trace.
+  absl::StatusOr<std::string> Add(const Proposal& proposal);
+
+  // Makes the commits durable, and then known to the source.
+  absl::Status Store();
+
+  model::Revision head() const { return history_.head(); }
+  // The data-blocks that the commits changed. May repeat some.
+  std::vector<model::Id> ChangedBlocks() const;
+
+ private:
+  absl::StatusOr<model::Snapshot> SnapshotAt(model::Revision revision) const;
+  absl::Status Revert(const Proposal& proposal, edit::Transaction& transaction,
+                      records::LogEntry& entry, records::UndoState& undo_state) const;
+
+  storage::Store& store_;
+  StoredSource& source_;
+  const model::Snapshot stored_;
+  History history_;
+  std::vector<edit::Change> changes_;
+  std::vector<storage::Commit> commits_;
+};
+
+}  // namespace pegbar::library
+
+#endif  // PEGBAR_SERVER_LIBRARY_COMMIT_GROUP_H_

@@ -1,0 +1,158 @@
+#include "server/library/stored_source.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/escaping.h"
+#include "server/model/error.h"
+
+namespace pegbar::library {
+namespace {
+
+using model::Id;
+using model::Revision;
+using model::Text;
+
+// The first byte of a key in the store. History has "u".
+constexpr std::string_view kBlockSpace = "b";
+constexpr std::string_view kIndexSpace = "i";
+
+constexpr size_t kRecordsInRead = 4096;
+constexpr size_t kMaxLatest = 250'000;
+
+model::Digest BlockKey(const Id& id, Revision version) {
+  return model::DigestOf("DataBlock", id, version);
+}
+
+model::Digest ChunkKey(const std::string& hash) { return model::DigestOf("Chunk", hash); }
+
+struct IndexScan {
+  std::vector<std::string> entries;
+
+  size_t Bytes() const {
+    size_t bytes = sizeof(*this);
+    for (const std::string& entry : entries) bytes += sizeof(entry) + entry.size();
+    return bytes;
+  }
+};
+
+}  // namespace
+
+StoredSource::StoredSource(storage::Store& store, Revision head, size_t memory_budget)
+    : store_(store), cache_(memory_budget), index_version_(head) {}
+
+absl::StatusOr<Revision> StoredSource::VersionAt(const Id& id, Revision at) {
+  Revision latest = 0;
+  int64_t times_cleared = 0;
+  {
+    absl::MutexLock lock(&mutex_);
+    if (const auto found = latest_.find(id); found != latest_.end()) latest = found->second;
+    times_cleared = times_cleared_;
+  }
+  if (latest == 0) {
+    ASSIGN_OR_RETURN(latest, store_.LastChange(id, std::numeric_limits<Revision>::max()));
+    absl::MutexLock lock(&mutex_);
+    // A commit during the query has left a newer entry, unless that was cleared away.
+    if (latest > 0 && times_cleared == times_cleared_) latest_.try_emplace(id, latest);
+    if (latest_.size() > kMaxLatest) {
+      latest_.clear();
+      ++times_cleared_;
+    }
+  }
+  return latest <= at ? latest : store_.LastChange(id, at);
+}
+
+absl::StatusOr<model::BlockPtr> StoredSource::ReadBlock(const Id& id, Revision version) {
+  const std::string prefix = Text(kBlockSpace, id);
+  std::vector<model::RecordPtr> parts;
+  std::vector<storage::Record> page;
+  do {
+    const std::string after = page.empty() ? "" : page.back().key;
+    ASSIGN_OR_RETURN(page, store_.ScanRecords(prefix, after, kRecordsInRead, version));
+    for (const storage::Record& stored : page) {
+      records::Record value;
+      if (!value.ParseFromString(stored.value)) {
+        return model::Error(v1::ERROR_REASON_DAMAGED, "a record of ", id, " does not parse");
+      }
+      ASSIGN_OR_RETURN(parts.emplace_back(), model::MakeRecord(std::move(value)));
+    }
+  } while (page.size() == kRecordsInRead);
+
+  const auto header =
+      std::ranges::find_if(parts, [](const auto& part) { return part->value.has_header(); });
+  if (header == parts.end()) return nullptr;
+  auto block = std::make_shared<model::DataBlock>(*header);
+  for (model::RecordPtr& part : parts) block->Put(std::move(part));
+  return block;
+}
+
+absl::StatusOr<model::BlockPtr> StoredSource::LoadBlock(const Id& id, Revision at) {
+  ASSIGN_OR_RETURN(const Revision version, VersionAt(id, at));
+  if (version == 0) return nullptr;
+  const model::Digest key = BlockKey(id, version);
+  if (model::BlockPtr cached = cache_.Find<model::DataBlock>(key)) return cached;
+  ASSIGN_OR_RETURN(model::BlockPtr block, ReadBlock(id, version));
+  if (block) cache_.Insert(key, block, block->Bytes());
+  return block;
+}
+
+absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_view prefix,
+                                                                 std::string_view after,
+                                                                 size_t limit, Revision at) {
+  // Most commits leave the index alone, and so its cached scans.
+  const Revision version = std::min(at, index_version_.load());
+  const auto read = [&]() -> absl::StatusOr<IndexScan> {
+    ASSIGN_OR_RETURN(
+        const std::vector<storage::Record> stored,
+        store_.ScanRecords(Text(kIndexSpace, prefix), Text(kIndexSpace, after), limit, version));
+    IndexScan scan;
+    for (const storage::Record& entry : stored) scan.entries.push_back(entry.key.substr(1));
+    return scan;
+  };
+  const model::Digest key = model::DigestOf("IndexScan", prefix, after, limit, version);
+  ASSIGN_OR_RETURN(const auto scan, cache_.GetOrMake<IndexScan>(key, read));
+  return scan->entries;
+}
+
+absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash) {
+  const model::Digest key = ChunkKey(hash);
+  if (model::ChunkPtr cached = cache_.Find<std::string>(key)) return cached;
+  ASSIGN_OR_RETURN(std::optional<std::string> bytes, store_.ReadChunk(hash));
+  if (!bytes || model::Sha256(*bytes) != hash) {
+    return model::Error(v1::ERROR_REASON_DAMAGED, "the stored chunk ", absl::BytesToHexString(hash),
+                        bytes ? " is damaged" : " is missing",
+                        "; restore the library from a backup");
+  }
+  auto chunk = std::make_shared<const std::string>(*std::move(bytes));
+  cache_.Insert(key, chunk, chunk->size());
+  return chunk;
+}
+
+void StoredSource::Encode(const edit::Change& change, storage::Commit& commit) {
+  for (const auto& [id, block] : change.overlay->blocks) commit.scopes.push_back(id);
+  for (const auto& [block, key, record] : change.records) {
+    storage::RecordWrite& write = commit.writes.emplace_back();
+    write.key = Text(kBlockSpace, block, key);
+    if (record) write.value = model::Serialize(record->value);
+  }
+  for (const auto& [entry, present] : change.overlay->index) {
+    storage::RecordWrite& write = commit.writes.emplace_back();
+    write.key = Text(kIndexSpace, entry);
+    if (present) write.value.emplace();
+  }
+  for (const auto& [hash, bytes] : change.overlay->chunks) commit.chunks.push_back({hash, *bytes});
+}
+
+void StoredSource::Remember(const edit::Change& change, Revision revision) {
+  for (const auto& [hash, bytes] : change.overlay->chunks) {
+    cache_.Insert(ChunkKey(hash), bytes, bytes->size());
+  }
+  for (const auto& [id, block] : change.overlay->blocks) {
+    if (block) cache_.Insert(BlockKey(id, revision), block, block->Bytes());
+    absl::MutexLock lock(&mutex_);
+    latest_[id] = revision;
+  }
+  if (!change.overlay->index.empty()) index_version_ = revision;
+}
+
+}  // namespace pegbar::library

@@ -1,0 +1,50 @@
+#ifndef PEGBAR_SERVER_LIBRARY_STORED_SOURCE_H_
+#define PEGBAR_SERVER_LIBRARY_STORED_SOURCE_H_
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "server/edit/transaction.h"
+#include "server/model/snapshot.h"
+#include "storage/store.h"
+
+namespace pegbar::library {
+
+// The model's records as they lie in a Store, loaded on demand and cached.
+class StoredSource final : public model::RecordSource {
+ public:
+  StoredSource(storage::Store& store, model::Revision head, size_t memory_budget);
+
+  absl::StatusOr<model::BlockPtr> LoadBlock(const model::Id& id, model::Revision at) override;
+  absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
+                                                     std::string_view after, size_t limit,
+                                                     model::Revision at) override;
+  absl::StatusOr<model::ChunkPtr> LoadChunk(const std::string& hash) override;
+  model::Cache& cache() override { return cache_; }
+
+  // Adds to `commit` what stores the change. It points into the change's chunks.
+  static void Encode(const edit::Change& change, storage::Commit& commit);
+
+  // Call it once the change is stored, and before anyone reads at `revision`.
+  void Remember(const edit::Change& change, model::Revision revision);
+
+ private:
+  absl::StatusOr<model::Revision> VersionAt(const model::Id& id, model::Revision at);
+  absl::StatusOr<model::BlockPtr> ReadBlock(const model::Id& id, model::Revision version);
+
+  storage::Store& store_;
+  model::Cache cache_;
+  std::atomic<model::Revision> index_version_;
+
+  absl::Mutex mutex_;
+  // The last commit to each of the data-blocks in use, so that reading the head needs no query.
+  absl::flat_hash_map<model::Id, model::Revision> latest_ ABSL_GUARDED_BY(mutex_);
+  int64_t times_cleared_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace pegbar::library
+
+#endif  // PEGBAR_SERVER_LIBRARY_STORED_SOURCE_H_

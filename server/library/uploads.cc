@@ -1,0 +1,68 @@
+#include "server/library/uploads.h"
+
+#include "absl/strings/escaping.h"
+#include "absl/time/clock.h"
+#include "server/model/digest.h"
+#include "server/model/error.h"
+#include "server/model/limits.h"
+
+namespace pegbar::library {
+namespace {
+
+constexpr absl::Duration kPieceLifetime = absl::Hours(6);
+
+std::string PieceName(std::string_view data) { return absl::BytesToHexString(model::Sha256(data)); }
+
+std::string PieceKey(std::string_view name) { return model::Text("piece/", name); }
+
+}  // namespace
+
+absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view data) {
+  if (data.size() > model::kMaxPieceBytes) {
+    return model::LimitExceeded("the piece has ", data.size(), " bytes; the limit is ",
+                                model::kMaxPieceBytes);
+  }
+  std::string name = PieceName(data);
+  RETURN_IF_ERROR(store.PutLeased(PieceKey(name), data, absl::Now(), kPieceLifetime));
+  return name;
+}
+
+absl::Status CheckUploadSize(const v1::ImportFilesRequest& request) {
+  int64_t room = model::kMaxUploadBytes;
+  const auto take = [&](const v1::UploadedFile& file) {
+    if (file.size() < 0) {
+      return model::InvalidValue("the size of ", model::Quoted(file.name()), " is negative");
+    }
+    if (file.size() > room) {
+      return model::LimitExceeded("with ", model::Quoted(file.name()),
+                                  " the import passes the limit of 2 GiB");
+    }
+    room -= file.size();
+    return absl::OkStatus();
+  };
+  for (const v1::ImportSource& source : request.sources()) {
+    RETURN_IF_ERROR(take(source.file()));
+    for (const v1::UploadedFile& resource : source.resources()) RETURN_IF_ERROR(take(resource));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> JoinPieces(storage::Store& store, const v1::UploadedFile& file) {
+  std::string bytes;
+  for (const std::string& name : file.pieces()) {
+    ASSIGN_OR_RETURN(const auto piece, store.ReadLeased(PieceKey(name), absl::Now()));
+    if (!piece || PieceName(*piece) != name) {
+      return model::Error(v1::ERROR_REASON_UPLOAD_INCOMPLETE, "piece ", model::Quoted(name), " of ",
+                          model::Quoted(file.name()), " is not on the server; upload it again");
+    }
+    bytes += *piece;
+    if (std::ssize(bytes) > file.size()) break;
+  }
+  if (std::ssize(bytes) == file.size()) return bytes;
+  return model::Error(v1::ERROR_REASON_UPLOAD_INCOMPLETE, model::Quoted(file.name()), " has ",
+                      file.size(), " bytes, but its pieces hold ",
+                      std::ssize(bytes) > file.size() ? "more" : model::Text(bytes.size()),
+                      "; upload it again");
+}
+
+}  // namespace pegbar::library

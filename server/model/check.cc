@@ -1,0 +1,147 @@
+#include "server/model/check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/model/data_block.h"
+#include "server/model/error.h"
+#include "server/model/limits.h"
+#include "server/model/path.h"
+#include "server/model/text.h"
+
+namespace pegbar::model {
+namespace {
+
+std::string Number(double value) { return std::isnan(value) ? "NaN" : Text(value); }
+
+absl::Status CheckProperty(const std::string& text, const v1::PropertyValue& value) {
+  ASSIGN_OR_RETURN(const Path path, ParsePath(text));
+  const std::string what = Text("property ", Quoted(text));
+  if (path.index) return InvalidValue(what, " has an index; store the whole property");
+  if (path.property != text) return InvalidValue(what, " must be spelled ", Quoted(path.property));
+  const int size = value.numbers_size();
+  if (path.role != Role::kOther && size != WidthOf(path.role)) {
+    return InvalidValue(what, " has ", size, " numbers and needs ", WidthOf(path.role));
+  }
+  if (size == 0 || size > kMaxComponents) {
+    return LimitExceeded(what, " has ", size, " numbers and needs 1 to ", kMaxComponents);
+  }
+  return CheckFinite(value.numbers(), what);
+}
+
+absl::Status CheckHeader(const v1::DataBlock& block) {
+  if (block.data_case() == v1::DataBlock::DATA_NOT_SET) {
+    return InvalidValue("a data-block needs a type: set one field of its `data`");
+  }
+  RETURN_IF_ERROR(CheckName(block.name(), Text("the ", TypeName(TypeOf(block)), "'s name")));
+  if (block.library() != kMainLibrary) {
+    return NotFound("there is no library ", Quoted(block.library()), ", only \"main\"");
+  }
+  if (block.ByteSizeLong() > kMaxPropertiesBytes) {
+    return LimitExceeded("the properties of ", Quoted(block.name()), " take more than 1 MiB");
+  }
+  for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
+  if (block.has_assignment() && !block.has_object()) {
+    return InvalidValue("only an object can play an animation");
+  }
+  const v1::FrameRate& rate = block.animation().rate();
+  if (block.has_animation() && (rate.numerator() <= 0 || rate.denominator() <= 0)) {
+    return InvalidValue("the frame rate ", rate.numerator(), "/", rate.denominator(),
+                        " needs two positive numbers");
+  }
+  const double unit = block.skeleton().meters_per_unit();
+  if (!std::isfinite(unit) || unit < 0) {
+    return InvalidValue("meters_per_unit is ", Number(unit), "; it must be a length or 0");
+  }
+  RETURN_IF_ERROR(CheckEnum(block.skeleton().up_axis(), v1::UpAxis_MAX, "the up axis"));
+  return CheckEnum(block.object().rotation_mode(), v1::RotationMode_MAX, "the rotation mode");
+}
+
+absl::Status CheckSlot(const v1::Slot& slot) {
+  RETURN_IF_ERROR(CheckName(slot.label(), "the slot's label"));
+  if (slot.type() != v1::DATA_BLOCK_TYPE_OBJECT) {
+    return InvalidValue("slot ", Quoted(slot.label()), " must be for objects");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLayer(const v1::Layer& layer) {
+  RETURN_IF_ERROR(CheckName(layer.name(), "the layer's name"));
+  RETURN_IF_ERROR(CheckEnum(layer.mix_mode(), v1::MixMode_MAX, "the mix mode"));
+  if (std::isnan(layer.influence()) || layer.influence() < 0 || layer.influence() > 1) {
+    return InvalidValue("the influence of layer ", Quoted(layer.name()), " is ",
+                        Number(layer.influence()), "; it must be from 0 to 1");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckChannel(const v1::Channel& channel) {
+  RETURN_IF_ERROR(CheckEnum(channel.kind(), v1::ChannelKind_MAX, "the channel's kind"));
+  RETURN_IF_ERROR(CheckEnum(channel.extrapolation(), v1::Extrapolation_MAX, "the extrapolation"));
+  RETURN_IF_ERROR(CheckEnum(channel.smoothing(), v1::Smoothing_MAX, "the smoothing"));
+  return CheckEnum(channel.euler_order(), v1::ROTATION_MODE_ZYX, "the Euler order");
+}
+
+}  // namespace
+
+absl::Status CheckName(std::string_view name, std::string_view what) {
+  if (name.empty()) return InvalidValue(what, " is empty");
+  if (name.size() > kMaxNameBytes) {
+    return LimitExceeded(what, " has ", name.size(), " bytes; the limit is ", kMaxNameBytes);
+  }
+  if (!IsUtf8(name)) return InvalidValue(what, ", ", Quoted(name), ", is not UTF-8");
+  if (std::ranges::any_of(name, IsControl)) {
+    return InvalidValue(what, ", ", Quoted(name), ", holds a control character");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckFrame(double frame, std::string_view what) {
+  if (!std::isfinite(frame)) {
+    return InvalidValue(what, " is ", Number(frame), "; it must be a finite number");
+  }
+  if (std::abs(frame) > kMaxFrame) {
+    return LimitExceeded(what, " is ", frame, "; the limit for frames is ±1e9");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckRange(const v1::FrameRange& range) {
+  RETURN_IF_ERROR(CheckFrame(range.start(), "the start of the range"));
+  RETURN_IF_ERROR(CheckFrame(range.end(), "the end of the range"));
+  if (range.end() < range.start()) {
+    return InvalidValue("the range ends at ", range.end(), ", before its start at ", range.start());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,
+                         std::string_view what) {
+  const auto bad =
+      std::find_if(numbers.begin(), numbers.end(), [](float x) { return !std::isfinite(x); });
+  if (bad == numbers.end()) return absl::OkStatus();
+  return InvalidValue(what, " holds ", Number(*bad), " at position ", bad - numbers.begin(),
+                      "; all numbers must be finite");
+}
+
+absl::Status CheckEnum(int value, int max, std::string_view what) {
+  if (value >= 0 && value <= max) return absl::OkStatus();
+  return InvalidValue(what, " has the unknown value ", value);
+}
+
+absl::Status CheckRecord(const records::Record& record) {
+  switch (record.kind_case()) {
+    case records::Record::kHeader:
+      return CheckHeader(record.header().settings());
+    case records::Record::kSlot:
+      return CheckSlot(record.slot().settings());
+    case records::Record::kLayer:
+      return CheckLayer(record.layer().settings());
+    case records::Record::kChannel:
+      return CheckChannel(record.channel().settings());
+    default:
+      return absl::OkStatus();
+  }
+}
+
+}  // namespace pegbar::model

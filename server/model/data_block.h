@@ -1,0 +1,74 @@
+#ifndef PEGBAR_SERVER_MODEL_DATA_BLOCK_H_
+#define PEGBAR_SERVER_MODEL_DATA_BLOCK_H_
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/model/record.h"
+
+namespace pegbar::model {
+
+inline constexpr std::string_view kMainLibrary = "main";
+inline constexpr int kDefaultFrameRate = 24;
+
+// A data-block as its records in key order. A copy shares the records, and keys stay in chunks
+// that load on demand. Immutable once it is in a snapshot.
+class DataBlock {
+ public:
+  explicit DataBlock(RecordPtr header);
+
+  const records::Header& header() const { return header_->value.header(); }
+  const v1::DataBlock& settings() const { return header().settings(); }
+  const Id& id() const { return settings().id(); }
+  const std::string& name() const { return settings().name(); }
+  v1::DataBlockType type() const;
+  // Equal for equal contents.
+  const Digest& digest() const { return digest_; }
+  size_t Bytes() const { return bytes_; }
+
+  // Null if there is none.
+  RecordPtr Find(std::string_view key) const;
+  // The records whose keys start with `prefix`. Valid until the next Put or Remove.
+  std::span<const RecordPtr> Scan(std::string_view prefix) const;
+
+  std::vector<RecordPtr> Slots() const;   // In the order of creation.
+  std::vector<RecordPtr> Layers() const;  // From the bottom up.
+  std::vector<RecordPtr> StripsOf(const Id& layer) const;
+
+  void Put(RecordPtr record);
+  // Not the header.
+  void Remove(std::string_view key);
+
+ private:
+  std::vector<RecordPtr>::const_iterator LowerBound(std::string_view key) const;
+
+  RecordPtr header_;
+  std::vector<RecordPtr> records_;
+  Digest digest_;
+  size_t bytes_ = 0;
+};
+using BlockPtr = std::shared_ptr<const DataBlock>;
+
+v1::DataBlockType TypeOf(const v1::DataBlock& settings);
+
+// As in addresses: "animation".
+std::string TypeName(v1::DataBlockType type);
+
+// For messages: `animation "walk"`.
+std::string Describe(const DataBlock& block);
+
+// For messages: `layer "Base" of animation "walk"`, and so on. The record may be gone.
+std::string Describe(const DataBlock& block, std::string_view record_key);
+
+// The data-block as the API shows it, output-only fields included.
+v1::DataBlock ToMessage(const DataBlock& block);
+
+// Likewise for one of its channels.
+v1::Channel ToMessage(const DataBlock& block, const Record& channel);
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_DATA_BLOCK_H_

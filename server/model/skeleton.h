@@ -1,0 +1,29 @@
+#ifndef PEGBAR_SERVER_MODEL_SKELETON_H_
+#define PEGBAR_SERVER_MODEL_SKELETON_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/model/snapshot.h"
+
+namespace pegbar::model {
+
+// A Skeleton's joints, parents first.
+struct Joints {
+  google::protobuf::RepeatedPtrField<v1::Joint> list;
+  absl::flat_hash_map<std::string, int> position_by_name;
+
+  size_t Bytes() const { return list.SpaceUsedExcludingSelfLong() + 64 * position_by_name.size(); }
+};
+
+// Checks the joints and returns the chunk that holds them. Equal joints give equal bytes.
+absl::StatusOr<std::string> EncodeJoints(const v1::Skeleton& skeleton);
+
+absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
+                                                         const DataBlock& skeleton);
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_SKELETON_H_

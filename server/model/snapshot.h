@@ -1,0 +1,77 @@
+#ifndef PEGBAR_SERVER_MODEL_SNAPSHOT_H_
+#define PEGBAR_SERVER_MODEL_SNAPSHOT_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/model/cache.h"
+#include "server/model/data_block.h"
+
+namespace pegbar::model {
+
+using ChunkPtr = std::shared_ptr<const std::string>;
+
+// Chunks by their hashes.
+using ChunkMap = absl::flat_hash_map<std::string, ChunkPtr>;
+
+// Adds `bytes` and returns their hash.
+std::string AddChunk(ChunkMap& chunks, std::string bytes);
+
+// Where snapshots load from. Thread-safe, and outlives them.
+class RecordSource {
+ public:
+  virtual ~RecordSource() = default;
+
+  // Null if it does not exist at that revision.
+  virtual absl::StatusOr<BlockPtr> LoadBlock(const Id& id, Revision at) = 0;
+  // The first `limit` index entries (see index.h) that start with `prefix` and sort after `after`.
+  virtual absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
+                                                             std::string_view after, size_t limit,
+                                                             Revision at) = 0;
+  virtual absl::StatusOr<ChunkPtr> LoadChunk(const std::string& hash) = 0;
+  // For whatever is derived from the records.
+  virtual Cache& cache() = 0;
+};
+
+// Changes that are not in the source: a draft, or commits on their way to the disk.
+struct Overlay {
+  std::shared_ptr<const Overlay> beneath;
+  absl::flat_hash_map<Id, BlockPtr> blocks;        // Null: deleted.
+  std::map<std::string, bool, std::less<>> index;  // False: removed.
+  ChunkMap chunks;
+};
+
+// The library at one revision, with any overlay on top. Cheap to copy, and thread-safe.
+class Snapshot {
+ public:
+  Snapshot(RecordSource& source, Revision revision) : source_(&source), revision_(revision) {}
+
+  Revision revision() const { return revision_; }
+  Cache& cache() const { return source_->cache(); }
+  const std::shared_ptr<const Overlay>& overlay() const { return overlay_; }
+
+  // An earlier revision, or this one without its overlay.
+  absl::StatusOr<Snapshot> At(Revision revision) const;
+  // This revision with another overlay.
+  Snapshot With(std::shared_ptr<const Overlay> overlay) const;
+
+  // Null if there is none.
+  absl::StatusOr<BlockPtr> Block(const Id& id) const;
+  absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
+                                                     std::string_view after, size_t limit) const;
+  absl::StatusOr<ChunkPtr> Chunk(const std::string& hash) const;
+
+ private:
+  RecordSource* source_;
+  Revision revision_;
+  std::shared_ptr<const Overlay> overlay_;
+};
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_SNAPSHOT_H_

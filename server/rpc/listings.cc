@@ -1,0 +1,162 @@
+#include "server/rpc/listings.h"
+
+#include <algorithm>
+
+#include "server/model/check.h"
+#include "server/model/error.h"
+#include "server/model/index.h"
+#include "server/model/key_tree.h"
+#include "server/model/lookup.h"
+#include "server/model/skeleton.h"
+#include "server/rpc/paging.h"
+
+namespace pegbar::rpc {
+namespace {
+
+using model::BlockPtr;
+using model::RecordPtr;
+
+constexpr int64_t kUsualPage = 1'000;
+constexpr int64_t kLargestPage = 10'000;
+// A page ends once it is past this. No item is over 1 MiB.
+constexpr size_t kFullPageBytes = size_t{2} << 20;
+constexpr int64_t kValuesInKeyPage = 50'000;
+
+// One page of `items`, each turned into a message of the response's `list`.
+template <typename Response, typename Message, typename Items, typename Convert>
+absl::StatusOr<Response> PageOf(const Page& page, int32_t page_size, const Items& items,
+                                google::protobuf::RepeatedPtrField<Message>* (Response::*list)(),
+                                const Convert& convert) {
+  ASSIGN_OR_RETURN(const int64_t size, PageSize(page_size, kUsualPage, kLargestPage));
+  Response response;
+  response.set_revision(page.snapshot.revision());
+  const int64_t end = std::min<int64_t>(page.position + size, items.size());
+  int64_t next = page.position;
+  for (size_t bytes = 0; next < end && bytes < kFullPageBytes; ++next) {
+    bytes += (*(response.*list)()->Add() = convert(items[next])).ByteSizeLong();
+  }
+  if (next < std::ssize(items)) response.set_next_page_token(page.NextToken(next));
+  return response;
+}
+
+absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
+  std::vector<std::string> paths;
+  for (const RecordPtr& channel : place.Channels()) {
+    const bool whole = channel->channel().kind() != v1::CHANNEL_KIND_FCURVE;
+    if (channel->path.index == place.path.index ||
+        (!whole && !channel->path.index && place.path.index == 0)) {
+      return channel;
+    }
+    paths.push_back(channel->channel().path());
+  }
+  return model::NotFound(
+      model::Describe(*place.animation, model::LayerKey(place.strip->strip().layer())),
+      " has no channel ", model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
+      model::ListNames(paths));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
+                                                const v1::GetDataBlockRequest& request) {
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const BlockPtr block,
+                   model::FindBlock(snapshot, request.data_block(), request.type()));
+  v1::GetDataBlockResponse response;
+  response.set_revision(snapshot.revision());
+  *response.mutable_data_block() = model::ToMessage(*block);
+  return response;
+}
+
+absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
+                                                  const v1::ListDataBlocksRequest& request) {
+  RETURN_IF_ERROR(model::CheckEnum(request.type(), v1::DataBlockType_MAX, "the type"));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), 100, kUsualPage));
+  ASSIGN_OR_RETURN(const std::vector<std::string> entries,
+                   page.snapshot.ScanIndex(model::NamesPrefix(model::kMainLibrary, request.type()),
+                                           page.cursor, size + 1));
+  v1::ListDataBlocksResponse response;
+  response.set_revision(page.snapshot.revision());
+  int64_t next = 0;
+  for (size_t bytes = 0; next < std::min(size, std::ssize(entries)) && bytes < kFullPageBytes;) {
+    ASSIGN_OR_RETURN(const BlockPtr block,
+                     page.snapshot.Block(model::BlockOfIndexEntry(entries[next++])));
+    bytes += (*response.add_data_blocks() = model::ToMessage(*block)).ByteSizeLong();
+  }
+  if (next < std::ssize(entries))
+    response.set_next_page_token(page.NextToken(0, entries[next - 1]));
+  return response;
+}
+
+absl::StatusOr<v1::ListJointsResponse> Answer(const Library& library,
+                                              const v1::ListJointsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr skeleton, model::FindBlock(page.snapshot, request.skeleton(),
+                                                             v1::DATA_BLOCK_TYPE_SKELETON));
+  ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(page.snapshot, *skeleton));
+  return PageOf(page, request.page_size(), joints->list, &v1::ListJointsResponse::mutable_joints,
+                std::identity());
+}
+
+absl::StatusOr<v1::ListSlotsResponse> Answer(const Library& library,
+                                             const v1::ListSlotsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  return PageOf(page, request.page_size(), animation->Slots(),
+                &v1::ListSlotsResponse::mutable_slots,
+                [](const RecordPtr& record) { return record->slot(); });
+}
+
+absl::StatusOr<v1::ListLayersResponse> Answer(const Library& library,
+                                              const v1::ListLayersRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  return PageOf(page, request.page_size(), animation->Layers(),
+                &v1::ListLayersResponse::mutable_layers,
+                [](const RecordPtr& record) { return record->layer(); });
+}
+
+absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
+                                              const v1::ListStripsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> strips, SelectStrips(*animation, request.layer()));
+  return PageOf(page, request.page_size(), strips, &v1::ListStripsResponse::mutable_strips,
+                [](const RecordPtr& record) { return record->strip(); });
+}
+
+absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
+                                                const v1::ListChannelsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation,
+                   FindAnimation(page.snapshot, request.channels().animation()));
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> channels,
+                   SelectChannels(*animation, request.channels()));
+  return PageOf(page, request.page_size(), channels, &v1::ListChannelsResponse::mutable_channels,
+                [&](const RecordPtr& record) { return model::ToMessage(*animation, *record); });
+}
+
+absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
+                                            const v1::ListKeysRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const model::ChannelPlace place,
+                   FindChannelPlace(page.snapshot, request.channel()));
+  ASSIGN_OR_RETURN(const RecordPtr channel, ChannelAt(place));
+  const int64_t most = kValuesInKeyPage / channel->channel().width();
+  ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), most, most));
+  const model::KeyTree tree(page.snapshot, *channel);
+  ASSIGN_OR_RETURN(const model::KeySpan span,
+                   tree.Select(request.has_range() ? &request.range() : nullptr));
+  const int64_t first = span.begin + page.position;
+  ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read({first, std::min(first + size, span.end)}));
+
+  v1::ListKeysResponse response;
+  response.set_revision(page.snapshot.revision());
+  *response.mutable_channel() = model::ToMessage(*place.animation, *channel);
+  *response.mutable_keys() = model::Pack(keys, 0, keys.size(), model::Packing::kExplicit);
+  if (first + size < span.end) response.set_next_page_token(page.NextToken(page.position + size));
+  return response;
+}
+
+}  // namespace pegbar::rpc

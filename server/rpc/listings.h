@@ -1,0 +1,34 @@
+#ifndef PEGBAR_SERVER_RPC_LISTINGS_H_
+#define PEGBAR_SERVER_RPC_LISTINGS_H_
+
+#include "absl/status/statusor.h"
+#include "pegbar/v1/animation_service.pb.h"
+#include "pegbar/v1/library_service.pb.h"
+#include "server/library/library.h"
+
+// The answers of LibraryService and AnimationService.
+
+namespace pegbar::rpc {
+
+using library::Library;
+
+absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
+                                                const v1::GetDataBlockRequest& request);
+absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
+                                                  const v1::ListDataBlocksRequest& request);
+absl::StatusOr<v1::ListJointsResponse> Answer(const Library& library,
+                                              const v1::ListJointsRequest& request);
+absl::StatusOr<v1::ListSlotsResponse> Answer(const Library& library,
+                                             const v1::ListSlotsRequest& request);
+absl::StatusOr<v1::ListLayersResponse> Answer(const Library& library,
+                                              const v1::ListLayersRequest& request);
+absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
+                                              const v1::ListStripsRequest& request);
+absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
+                                                const v1::ListChannelsRequest& request);
+absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
+                                            const v1::ListKeysRequest& request);
+
+}  // namespace pegbar::rpc
+
+#endif  // PEGBAR_SERVER_RPC_LISTINGS_H_

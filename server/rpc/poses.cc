@@ -1,0 +1,142 @@
+#include "server/rpc/poses.h"
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <future>
+
+#include "absl/cleanup/cleanup.h"
+#include "server/eval/evaluator.h"
+#include "server/eval/ghosts.h"
+#include "server/eval/times.h"
+#include "server/model/error.h"
+#include "server/rpc/paging.h"
+
+namespace pegbar::rpc {
+namespace {
+
+using ProgramPtr = std::shared_ptr<const eval::Program>;
+
+static_assert(std::endian::native == std::endian::little, "poses are written as they are sent");
+
+constexpr size_t kStreamedMessageBytes = size_t{256} << 10;
+constexpr int64_t kMaxPosesInStreamedMessage = 1024;
+
+size_t PoseBytes(const v1::PoseLayout& layout) {
+  return sizeof(float) * layout.pose_size() + sizeof(double);
+}
+
+// Poses that fit in one message. Beside the layout, that may be none.
+absl::StatusOr<size_t> PosesThatFit(const v1::PoseLayout& layout, bool with_layout) {
+  const size_t taken = with_layout ? layout.ByteSizeLong() : 0;
+  if (std::max(taken, PoseBytes(layout)) > kMaxReplyBytes) {
+    return model::LimitExceeded(
+        "a pose of ", layout.targets_size(),
+        " targets, or their names, would pass 4 MiB; ask for fewer at once");
+  }
+  return (kMaxReplyBytes - taken) / PoseBytes(layout);
+}
+
+absl::Status WritePoses(const model::Snapshot& snapshot, const ProgramPtr& program,
+                        std::span<const double> frames, v1::Poses& poses) {
+  poses.mutable_frames()->Add(frames.begin(), frames.end());
+  std::string& values = *poses.mutable_values();
+  values.resize(sizeof(float) * program->layout.pose_size() * frames.size());
+  return eval::Evaluator(snapshot, program)
+      .Evaluate(frames, reinterpret_cast<float*>(values.data()));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::EvaluateResponse> Answer(const library::Library& library,
+                                            const v1::EvaluateRequest& request) {
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
+  const v1::PoseLayout& layout = program->layout;
+  ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
+  const bool with_layout = request.known_layout() != layout.fingerprint();
+  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(layout, with_layout));
+  if (std::cmp_greater(frames.size(), room)) {
+    return model::Error(v1::ERROR_REASON_REPLY_TOO_LARGE, frames.size(),
+                        " poses are asked for and ", room, " fit in one reply; use StreamPoses");
+  }
+  v1::EvaluateResponse response;
+  response.set_revision(snapshot.revision());
+  if (with_layout) *response.mutable_layout() = layout;
+  RETURN_IF_ERROR(
+      WritePoses(snapshot, program, frames.Slice(0, frames.size()), *response.mutable_poses()));
+  return response;
+}
+
+absl::Status StreamPoses(const library::Library& library, WorkerPool& pool,
+                         const v1::StreamPosesRequest& request,
+                         absl::FunctionRef<bool(const v1::StreamPosesResponse&)> send) {
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
+  const v1::PoseLayout& layout = program->layout;
+  ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
+  RETURN_IF_ERROR(PosesThatFit(layout, true).status());
+  const int64_t batch =
+      std::clamp<int64_t>(static_cast<int64_t>(kStreamedMessageBytes / PoseBytes(layout)), 1,
+                          kMaxPosesInStreamedMessage);
+
+  using Batch = absl::StatusOr<v1::Poses>;
+  std::deque<std::future<Batch>> ahead;
+  const absl::Cleanup wait_for_jobs = [&] {
+    for (const std::future<Batch>& job : ahead) job.wait();
+  };
+  v1::StreamPosesResponse response;
+  response.set_revision(snapshot.revision());
+  response.set_total_count(frames.size());
+  *response.mutable_layout() = layout;
+  for (int64_t first = 0;;) {
+    for (; first < frames.size() && ahead.size() <= pool.size(); first += batch) {
+      auto job = std::make_shared<std::packaged_task<Batch()>>([&, first]() -> Batch {
+        v1::Poses poses;
+        RETURN_IF_ERROR(WritePoses(snapshot, program, frames.Slice(first, batch), poses));
+        return poses;
+      });
+      ahead.push_back(job->get_future());
+      pool.Schedule([job] { (*job)(); });
+    }
+    if (!send(response)) return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
+    if (ahead.empty()) return absl::OkStatus();
+    Batch next = ahead.front().get();
+    ahead.pop_front();
+    response.clear_layout();
+    ASSIGN_OR_RETURN(*response.mutable_poses(), std::move(next));
+  }
+}
+
+absl::StatusOr<GhostSet> GhostSet::Find(const model::Snapshot& snapshot,
+                                        const v1::GhostQuery& query) {
+  ASSIGN_OR_RETURN(ProgramPtr program, eval::Compile(snapshot, query.pose()));
+  ASSIGN_OR_RETURN(std::vector<double> frames, eval::GhostFrames(snapshot, *program, query));
+  return GhostSet(snapshot, std::move(program), std::move(frames));
+}
+
+absl::StatusOr<v1::Poses> GhostSet::Evaluate(size_t first, bool with_layout) const {
+  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(program_->layout, with_layout));
+  const std::span<const double> rest = std::span(frames_).subspan(std::min(first, size()));
+  v1::Poses poses;
+  RETURN_IF_ERROR(WritePoses(snapshot_, program_, rest.first(std::min(room, rest.size())), poses));
+  return poses;
+}
+
+absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Library& library,
+                                             const v1::GetGhostsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const GhostSet ghosts, GhostSet::Find(page.snapshot, request.query()));
+  const v1::PoseLayout& layout = ghosts.program().layout;
+  const bool with_layout =
+      request.page_token().empty() && request.known_layout() != layout.fingerprint();
+  v1::GetGhostsResponse response;
+  response.set_revision(ghosts.revision());
+  if (with_layout) *response.mutable_layout() = layout;
+  ASSIGN_OR_RETURN(*response.mutable_ghosts(), ghosts.Evaluate(page.position, with_layout));
+  const int64_t next = page.position + response.ghosts().frames_size();
+  if (std::cmp_less(next, ghosts.size())) response.set_next_page_token(page.NextToken(next));
+  return response;
+}
+
+}  // namespace pegbar::rpc

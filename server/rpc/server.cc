@@ -1,0 +1,72 @@
+#include "server/rpc/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <chrono>
+
+#include "server/model/error.h"
+#include "server/rpc/services.h"
+
+namespace pegbar::rpc {
+namespace {
+
+constexpr int kMaxRequestBytes = 64 << 20;
+constexpr std::chrono::seconds kTimeToDrain(5);
+
+void Configure(grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  // Otherwise a second server would quietly share the port, with another library.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Finds clients that vanished, and lets clients look for a server that did.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  // With the default of 2, threads are ended and made again between calls.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
+}
+
+}  // namespace
+
+struct Server::Parts {
+  explicit Parts(library::Library& library)
+      : ghost_streams(library), services(MakeServices(library, pool, ghost_streams)) {}
+
+  WorkerPool pool;
+  GhostStreams ghost_streams;
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  std::unique_ptr<grpc::Server> server;
+};
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
+                                                      const std::string& address,
+                                                      grpc::Service* extra) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  auto parts = std::make_unique<Parts>(library);
+  grpc::ServerBuilder builder;
+  Configure(builder);
+  int port = 0;
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  for (const auto& service : parts->services) builder.RegisterService(service.get());
+  if (extra) builder.RegisterService(extra);
+  parts->server = builder.BuildAndStart();
+  if (!parts->server || port == 0) {
+    return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot listen on ", address);
+  }
+  return std::unique_ptr<Server>(new Server(std::move(parts), port));
+}
+
+Server::Server(std::unique_ptr<Parts> parts, int port) : parts_(std::move(parts)), port_(port) {}
+
+Server::~Server() {
+  parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->ghost_streams.CloseAll();
+  parts_->server->Shutdown(std::chrono::system_clock::now() + kTimeToDrain);
+}
+
+}  // namespace pegbar::rpc

@@ -1,0 +1,118 @@
+#include "server/rpc/services.h"
+
+#include "pegbar/v1/animation_service.grpc.pb.h"
+#include "pegbar/v1/edit_service.grpc.pb.h"
+#include "pegbar/v1/evaluation_service.grpc.pb.h"
+#include "pegbar/v1/file_service.grpc.pb.h"
+#include "pegbar/v1/ghost_service.grpc.pb.h"
+#include "pegbar/v1/library_service.grpc.pb.h"
+#include "server/rpc/call.h"
+#include "server/rpc/listings.h"
+#include "server/rpc/poses.h"
+
+// A unary method that only reads, and one that commits through the Library's `function`.
+#define PEGBAR_READS(Method)                                                            \
+  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, \
+                      v1::Method##Response* response) override {                        \
+    return Conclude(*context, Answer(library_, *request), *response);                   \
+  }
+#define PEGBAR_COMMITS(Method, function)                                                   \
+  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request,    \
+                      v1::Method##Response* response) override {                           \
+    return Conclude(*context, library_.function(AuthorOf(*context), *request), *response); \
+  }
+
+namespace pegbar::rpc {
+namespace {
+
+template <typename Generated>
+class Adapter : public Generated {
+ public:
+  explicit Adapter(Library& library) : library_(library) {}
+
+ protected:
+  Library& library_;
+};
+
+class LibraryService final : public Adapter<v1::LibraryService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_READS(GetDataBlock)
+  PEGBAR_READS(ListDataBlocks)
+  PEGBAR_READS(ListJoints)
+};
+
+class AnimationService final : public Adapter<v1::AnimationService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_READS(ListSlots)
+  PEGBAR_READS(ListLayers)
+  PEGBAR_READS(ListStrips)
+  PEGBAR_READS(ListChannels)
+  PEGBAR_READS(ListKeys)
+};
+
+class EditService final : public Adapter<v1::EditService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_COMMITS(Commit, Commit)
+  PEGBAR_COMMITS(Undo, Undo)
+  PEGBAR_COMMITS(Redo, Redo)
+};
+
+class FileService final : public Adapter<v1::FileService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_COMMITS(ImportFiles, Import)
+
+  grpc::Status UploadPiece(grpc::ServerContext* context, const v1::UploadPieceRequest* request,
+                           v1::UploadPieceResponse* response) override {
+    return Conclude(*context, library_.UploadPiece(request->data()), *response->mutable_piece());
+  }
+};
+
+class EvaluationService final : public Adapter<v1::EvaluationService::Service> {
+ public:
+  EvaluationService(Library& library, WorkerPool& pool) : Adapter(library), pool_(pool) {}
+  PEGBAR_READS(Evaluate)
+
+  grpc::Status StreamPoses(grpc::ServerContext* context, const v1::StreamPosesRequest* request,
+                           grpc::ServerWriter<v1::StreamPosesResponse>* writer) override {
+    const auto send = [&](const v1::StreamPosesResponse& poses) { return writer->Write(poses); };
+    return Conclude(*context, rpc::StreamPoses(library_, pool_, *request, send));
+  }
+
+ private:
+  WorkerPool& pool_;
+};
+
+class GhostService final
+    : public Adapter<v1::GhostService::WithCallbackMethod_StreamGhosts<v1::GhostService::Service>> {
+ public:
+  GhostService(Library& library, GhostStreams& streams) : Adapter(library), streams_(streams) {}
+  PEGBAR_READS(GetGhosts)
+
+  using Adapter::StreamGhosts;
+  GhostStreams::Reactor* StreamGhosts(grpc::CallbackServerContext* context) override {
+    return streams_.Open(*context);
+  }
+
+ private:
+  GhostStreams& streams_;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<grpc::Service>> MakeServices(Library& library, WorkerPool& pool,
+                                                         GhostStreams& ghost_streams) {
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  services.push_back(std::make_unique<LibraryService>(library));
+  services.push_back(std::make_unique<AnimationService>(library));
+  services.push_back(std::make_unique<EditService>(library));
+  services.push_back(std::make_unique<FileService>(library));
+  services.push_back(std::make_unique<EvaluationService>(library, pool));
+  services.push_back(std::make_unique<GhostService>(library, ghost_streams));
+  return services;
+}
+
+}  // namespace pegbar::rpc

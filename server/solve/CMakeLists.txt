@@ -1,0 +1,1 @@
+pegbar_library(solve Eigen3::Eigen)
