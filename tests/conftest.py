@@ -2,6 +2,9 @@
 
 import os
 
+# Otherwise grpcio restarts its threads in each child before exec, and they can abort it.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
 import pytest
 
 import pegbar

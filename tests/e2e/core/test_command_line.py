@@ -93,7 +93,7 @@ def test_layers(cli, client):
 
 def test_keys_and_undo(cli, client):
     def keys():
-        (channel,) = cli.json("key", "ls", "slide", "scale")["channels"]
+        (channel,) = cli.json("key", "ls", "slide", "--layer", "Base", "scale")["channels"]
         return [(key["frame"], key["value"], key["interpolation"]) for key in channel["keys"]]
 
     create_slide(client)
@@ -147,6 +147,7 @@ def test_a_name_that_an_import_gave_twice_means_the_animation(cli, client, tmp_p
         ("ghosts slide --frame 0 --before 99999999999", "99999999999"),
         ("key set slide location --frame 0 --value nan,0,0", "(?i)finite|nan"),
         ("key rm slide --frame 7", "no keys"),
+        ("key rm slide --all --layr Base", "--layr"),
         ("layer add slide Top --mix overlay", "overlay"),
         ("layer set slide Base", "nothing to change"),
         ("new animation \udcff", "UTF-8"),

@@ -70,7 +70,7 @@ def test_the_ball_falls_freely_and_squashes_on_the_floor(client):
     bottom = height - 0.12 * scale[:, 1]
     assert bottom.min() == pytest.approx(0, abs=1e-5)
     assert scale[:, 1].min() < 0.7
-    np.testing.assert_allclose(scale.prod(axis=1), 1, rtol=0.1)
+    np.testing.assert_allclose(scale[::2].prod(axis=1), 1, rtol=0.02)
     acceleration = np.diff(height, 2) * 60**2
     flying = bottom[1:-1] > 1e-4
     assert flying.sum() > 100

@@ -4,6 +4,7 @@ import pytest
 
 import pegbar
 from pegbar.v1 import edit_pb2
+from pegbar.v1.data_block_pb2 import DataBlock
 from scenes import create_chain, create_slide, names, set_x, x_at
 
 
@@ -13,6 +14,10 @@ def layer_names(reader):
 
 def test_the_builder_has_a_method_for_every_kind_of_edit():
     kinds = [field.name for field in edit_pb2.Edit.DESCRIPTOR.fields]
+    kinds.remove("create_data_block")
+    kinds += [
+        f"create_{field.name}" for field in DataBlock.DESCRIPTOR.oneofs_by_name["data"].fields
+    ]
     assert [kind for kind in kinds if not hasattr(pegbar.Edit, kind)] == []
 
 

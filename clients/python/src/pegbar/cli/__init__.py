@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from pegbar.cli import evaluation, history, keys, layers, library
-from pegbar.cli.arguments import Commands, Parser, attach_negative_values
+from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
 from pegbar.client import Client
 from pegbar.errors import PegbarError
@@ -48,9 +48,7 @@ def _run(arguments: Sequence[str]) -> None:
     commands = Commands(parser)
     for module in (library, evaluation, layers, keys, history):
         module.register(commands)
-    args = parser.parse_args(attach_negative_values(arguments))
-    for name in ("json", "server"):
-        vars(args).setdefault(name, None)
+    args = parser.parse(arguments)
     with Client(args.server) as client:
         args.run(client, args)
     sys.stdout.flush()
@@ -59,8 +57,9 @@ def _run(arguments: Sequence[str]) -> None:
 def _describe(error: Exception) -> str:
     if isinstance(error, PegbarError):
         return str(error)
-    if isinstance(error, OSError) and error.filename:
-        return f'cannot read "{error.filename}": {error.strerror}'
+    if isinstance(error, OSError) and error.strerror:
+        action = f'read "{error.filename}"' if error.filename else "go on"
+        return f"cannot {action}: {error.strerror}"
     if isinstance(error, UnicodeError):
         return "an argument or a variable of the environment is not valid UTF-8"
     return str(error) or type(error).__name__

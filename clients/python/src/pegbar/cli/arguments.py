@@ -43,6 +43,18 @@ class Parser(argparse.ArgumentParser):
         """The top-level parser."""
         return cls(prog="pegbar", description=description, epilog=_epilog(examples))
 
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Parses a whole command line, or exits."""
+        args, rest = self.parse_known_args(_attach_negative_values(arguments))
+        # argparse closes an optional list of positionals at the first option.
+        if "paths" in args and not any(word.startswith("-") for word in rest):
+            args.paths = [*args.paths, *rest]
+        elif rest:
+            self.error(f"unrecognized arguments: {' '.join(rest)}")
+        for name in ("json", "server"):
+            vars(args).setdefault(name, None)
+        return args
+
     def error(self, message: str) -> NoReturn:
         """Exits with status 2."""
         complain(f"{message}; see `{self.prog} --help`")
@@ -78,7 +90,7 @@ class Commands:
         return self._choices.add_parser(name, help=summary, description=sentence, epilog=epilog)
 
 
-def attach_negative_values(arguments: Sequence[str]) -> list[str]:
+def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
     """Turns `--value -1,0` into `--value=-1,0`, which argparse does not take for two options."""
     joined: list[str] = []
     for argument in arguments:

@@ -113,10 +113,10 @@ def wave() -> Motion:
     motion.turn("chest", y=-5 * raised, z=-3 * raised + 0.8 * beat(1))
     motion.turn("head", y=-6 * shifted, z=8 * shifted)
     # The elbow leads, so that the hand passes in front of the body instead of sweeping wide.
-    elbow = smooth({0: 10, 11: 108, 18: 98, 60: 98, 68: 100, 80: 10})(frames)
+    elbow = smooth({0: 10, 11: 100, 18: 84, 60: 84, 68: 92, 80: 10})(frames)
     motion.turn("shoulder.R", z=-10 * raised)
-    motion.turn("upper_arm.R", -18 * raised, -80 * raised, -6 - 48 * raised - 4 * beat(-1))
-    motion.turn("forearm.R", -elbow - 22 * beat(0))
+    motion.turn("upper_arm.R", -18 * raised, -80 * raised, -6 - 45 * raised - 4 * beat(-1))
+    motion.turn("forearm.R", -elbow - 19 * beat(0))
     motion.turn("hand.R", -16 * beat(2))
     motion.turn("upper_arm.L", z=6 + 4 * shifted)
     motion.turn("forearm.L", -10 - 5 * shifted)
