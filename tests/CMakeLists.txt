@@ -1,11 +1,8 @@
 find_package(GTest REQUIRED)
 
-# pegbar_test(FOLDER DEPENDENCY...): the GoogleTest program of tests/FOLDER, once it has sources.
+# pegbar_test(FOLDER DEPENDENCY...): the GoogleTest program of tests/FOLDER.
 function(pegbar_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   get_filename_component(name ${folder} NAME)
   add_executable(${name}_test ${sources})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -15,7 +12,18 @@ function(pegbar_test folder)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
+add_library(pegbar_test_support STATIC support/random_edits.cc support/sandbox.cc)
+target_compile_options(pegbar_test_support PRIVATE -O1)
+target_link_libraries(pegbar_test_support PUBLIC pegbar_edit GTest::gmock)
+
 pegbar_test(storage pegbar_storage)
 pegbar_test(server/curve pegbar_curve nlohmann_json::nlohmann_json)
+pegbar_test(server/solve pegbar_solve)
+pegbar_test(server/model pegbar_test_support)
+pegbar_test(server/eval pegbar_test_support pegbar_eval)
+pegbar_test(server/edit pegbar_test_support)
 pegbar_test(server/formats pegbar_formats)
+pegbar_test(server/library pegbar_test_support pegbar_library)
 pegbar_test(e2e/cpp pegbar::client)
+add_dependencies(cpp_test pegbard)
+add_subdirectory(bench)

@@ -33,7 +33,7 @@ inline absl::string_view Piece(std::string_view text) { return {text.data(), tex
 template <typename T>
   requires(!std::is_convertible_v<const T&, std::string_view>)
 const T& Piece(const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression.
 }
 
 template <typename... Parts>

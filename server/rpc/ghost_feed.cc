@@ -17,7 +17,12 @@ void AddToDigest(const v1::Poses& ghosts, model::Digest& digest) {
 }  // namespace
 
 absl::StatusOr<bool> GhostFeed::Start(const model::Snapshot& snapshot, bool always) {
+  if (!subject_.empty()) {
+    ASSIGN_OR_RETURN(const model::BlockPtr subject, snapshot.Block(query_.pose().subject()));
+    if (!subject) return model::NotFound(model::Quoted(subject_), " has been deleted");
+  }
   ASSIGN_OR_RETURN(GhostSet set, GhostSet::Find(snapshot, query_));
+  if (subject_.empty()) subject_ = query_.pose().subject();
   dependencies_ = set.program().dependencies;
   query_.mutable_pose()->set_subject(dependencies_.front());
   const v1::PoseLayout& layout = set.program().layout;

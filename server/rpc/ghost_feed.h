@@ -14,7 +14,10 @@ namespace pegbar::rpc {
 class GhostFeed {
  public:
   // From now on it follows the data-block that the query first resolves to, through renames.
-  void SetQuery(v1::GhostQuery query) { query_ = std::move(query); }
+  void SetQuery(v1::GhostQuery query) {
+    query_ = std::move(query);
+    subject_.clear();
+  }
   void SetPlayhead(double playhead) { query_.set_playhead(playhead); }
 
   // Makes the first message of the set at `snapshot`. Unless `always`, returns false and makes
@@ -30,6 +33,7 @@ class GhostFeed {
   void SetPart(v1::Poses ghosts);
 
   v1::GhostQuery query_;
+  std::string subject_;  // As the client gave it, once the query holds its id.
   std::vector<model::Id> dependencies_;
   std::optional<GhostSet> set_;  // While it is being sent.
   size_t ghosts_sent_ = 0;

@@ -1,6 +1,7 @@
 #include "server/rpc/ghost_streams.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "server/model/error.h"
@@ -8,23 +9,43 @@
 #include "server/rpc/ghost_feed.h"
 
 namespace pegbar::rpc {
+namespace {
+
+// What a tag in the queue points to. It is emptied as it is called.
+using Completion = std::function<void(bool ok)>;
+
+absl::Status Cancelled() {
+  return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
+}
+
+}  // namespace
 
 // Requests and commits only leave notes. Whoever finds the stream idle makes it busy, and until it
-// is idle again, that one chain of jobs and writes owns the feed and the call.
-class GhostStreams::Stream final : public Reactor, public std::enable_shared_from_this<Stream> {
+// is idle again, that one chain of jobs and writes owns the feed and the writing side of the call.
+class GhostStreams::Stream : public std::enable_shared_from_this<Stream> {
  public:
-  Stream(GhostStreams& owner, grpc::CallbackServerContext& context)
-      : owner_(owner), context_(context) {}
+  explicit Stream(GhostStreams& owner) : owner_(owner), call_(&context_) {
+    absl::MutexLock lock(&owner_.mutex_);
+    ++owner_.alive_;
+  }
+  ~Stream() {
+    absl::MutexLock lock(&owner_.mutex_);
+    --owner_.alive_;
+  }
 
-  void Begin() { StartRead(&request_); }
+  void AwaitCall() {
+    // This tag comes back only for a call that starts, which the set of open streams keeps alive.
+    done_ = [this](bool) { OnDone(); };
+    context_.AsyncNotifyWhenDone(&done_);
+    owner_.service_.RequestStreamGhosts(&context_, &call_, &owner_.queue_, &owner_.queue_,
+                                        Then(reading_, &Stream::OnCall));
+  }
 
   void NoteCommit(std::span<const model::Id> changed) {
     {
       absl::MutexLock lock(&mutex_);
       // A set in the making may turn out to depend on anything.
-      const bool affected =
-          busy_ || std::ranges::find_first_of(changed, dependencies_) != changed.end();
-      if (!affected) return;
+      if (!busy_ && std::ranges::find_first_of(changed, dependencies_) == changed.end()) return;
       stale_ = true;
     }
     Advance();
@@ -39,7 +60,23 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
   }
 
  private:
-  void OnReadDone(bool ok) override {
+  // A tag that keeps the stream alive until it comes back.
+  void* Then(Completion& completion, void (Stream::*handler)(bool)) {
+    completion = std::bind_front(handler, shared_from_this());
+    return &completion;
+  }
+
+  void OnCall(bool ok) {
+    if (!ok) return;
+    std::make_shared<Stream>(owner_)->AwaitCall();
+    // A call that was cancelled at once may be done already.
+    if (!done_) return;
+    call_.Read(&request_, Then(reading_, &Stream::OnRead));
+    absl::MutexLock lock(&owner_.mutex_);
+    owner_.open_.insert(shared_from_this());
+  }
+
+  void OnRead(bool ok) {
     {
       absl::MutexLock lock(&mutex_);
       if (ok && request_.has_query()) {
@@ -52,33 +89,30 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
       // A client that has stopped writing can acknowledge nothing more.
       if (!ok) acknowledged_.reset();
       if (!started_ && !ending_) ending_ = model::InvalidValue("the first message needs a query");
-      // Under the lock, so that no read starts after Finish.
-      if (ok && !ending_) StartRead(&request_);
+      // Under the lock, so that no read starts after the call is finished.
+      if (ok && !ending_) call_.Read(&request_, Then(reading_, &Stream::OnRead));
     }
     Advance();
   }
 
-  void OnWriteDone(bool ok) override {
+  void Write() { call_.Write(feed_.message(), Then(writing_, &Stream::OnWritten)); }
+
+  void OnWritten(bool ok) {
     if (!ok || !feed_.message().continued()) {
       Release(ok ? absl::OkStatus() : Cancelled());
       return;
     }
     owner_.pool_.Schedule([self = shared_from_this()] {
       const absl::Status status = self->feed_.Continue();
-      status.ok() ? self->StartWrite(&self->feed_.message()) : self->Release(status);
+      status.ok() ? self->Write() : self->Release(status);
     });
   }
 
-  void OnCancel() override { Close(Cancelled()); }
-
-  void OnDone() override {
+  void OnDone() {
     const std::shared_ptr<Stream> self = shared_from_this();
+    Close(Cancelled());
     absl::MutexLock lock(&owner_.mutex_);
-    owner_.streams_.erase(self);
-  }
-
-  static absl::Status Cancelled() {
-    return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
+    owner_.open_.erase(self);
   }
 
   void Advance() {
@@ -92,7 +126,8 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
       ending = ending_;
     }
     if (ending) {
-      Finish(Conclude(context_, *ending));
+      writing_ = [self = shared_from_this()](bool) {};
+      call_.Finish(Conclude(context_, *ending), &writing_);
     } else {
       owner_.pool_.Schedule([self = shared_from_this()] { self->SendSet(); });
     }
@@ -108,7 +143,7 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
       stale_ = false;
     }
     const absl::StatusOr<bool> is_new = feed_.Start(owner_.library_.Head(), asked);
-    is_new.value_or(false) ? StartWrite(&feed_.message()) : Release(is_new.status());
+    is_new.value_or(false) ? Write() : Release(is_new.status());
   }
 
   void Release(const absl::Status& status) {
@@ -123,7 +158,11 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
   }
 
   GhostStreams& owner_;
-  grpc::CallbackServerContext& context_;
+  grpc::ServerContext context_;
+  grpc::ServerAsyncReaderWriter<v1::StreamGhostsResponse, v1::StreamGhostsRequest> call_;
+  Completion reading_;
+  Completion writing_;
+  Completion done_;
   v1::StreamGhostsRequest request_;
   GhostFeed feed_;
 
@@ -139,20 +178,26 @@ class GhostStreams::Stream final : public Reactor, public std::enable_shared_fro
   std::optional<absl::Status> ending_ ABSL_GUARDED_BY(mutex_);
 };
 
-GhostStreams::GhostStreams(library::Library& library) : library_(library) {
+GhostStreams::GhostStreams(library::Library& library, Service& service,
+                           grpc::ServerCompletionQueue& queue)
+    : library_(library), service_(service), queue_(queue), poller_([&queue] {
+        void* tag = nullptr;
+        bool ok = false;
+        while (queue.Next(&tag, &ok)) std::exchange(*static_cast<Completion*>(tag), nullptr)(ok);
+      }) {
   library_.SetListener([this](std::span<const model::Id> changed) {
     for (const auto& stream : All()) stream->NoteCommit(changed);
   });
+  std::make_shared<Stream>(*this)->AwaitCall();
 }
 
-GhostStreams::~GhostStreams() { library_.SetListener(nullptr); }
-
-GhostStreams::Reactor* GhostStreams::Open(grpc::CallbackServerContext& context) {
-  const auto stream = std::make_shared<Stream>(*this, context);
-  stream->Begin();
-  absl::MutexLock lock(&mutex_);
-  streams_.insert(stream);
-  return stream.get();
+GhostStreams::~GhostStreams() {
+  library_.SetListener(nullptr);
+  const auto all_gone = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return alive_ == 0; };
+  mutex_.LockWhen(absl::Condition(&all_gone));
+  mutex_.Unlock();
+  queue_.Shutdown();
+  poller_.join();
 }
 
 void GhostStreams::CloseAll() {
@@ -163,7 +208,7 @@ void GhostStreams::CloseAll() {
 
 std::vector<std::shared_ptr<GhostStreams::Stream>> GhostStreams::All() {
   absl::MutexLock lock(&mutex_);
-  return {streams_.begin(), streams_.end()};
+  return {open_.begin(), open_.end()};
 }
 
 }  // namespace pegbar::rpc

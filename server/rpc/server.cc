@@ -7,6 +7,7 @@
 #include <grpcpp/server_builder.h>
 
 #include <chrono>
+#include <optional>
 
 #include "server/model/error.h"
 #include "server/rpc/services.h"
@@ -33,13 +34,11 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct Server::Parts {
-  explicit Parts(library::Library& library)
-      : ghost_streams(library), services(MakeServices(library, pool, ghost_streams)) {}
-
   WorkerPool pool;
-  GhostStreams ghost_streams;
-  std::vector<std::unique_ptr<grpc::Service>> services;
+  Services services;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue;
   std::unique_ptr<grpc::Server> server;
+  std::optional<GhostStreams> ghost_streams;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
@@ -47,17 +46,20 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
                                                       grpc::Service* extra) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  auto parts = std::make_unique<Parts>(library);
+  auto parts = std::make_unique<Parts>();
+  parts->services = MakeServices(library, parts->pool);
   grpc::ServerBuilder builder;
   Configure(builder);
   int port = 0;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
-  for (const auto& service : parts->services) builder.RegisterService(service.get());
+  for (const auto& service : parts->services.all) builder.RegisterService(service.get());
   if (extra) builder.RegisterService(extra);
+  parts->queue = builder.AddCompletionQueue();
   parts->server = builder.BuildAndStart();
   if (!parts->server || port == 0) {
     return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot listen on ", address);
   }
+  parts->ghost_streams.emplace(library, *parts->services.ghosts, *parts->queue);
   return std::unique_ptr<Server>(new Server(std::move(parts), port));
 }
 
@@ -65,7 +67,7 @@ Server::Server(std::unique_ptr<Parts> parts, int port) : parts_(std::move(parts)
 
 Server::~Server() {
   parts_->server->GetHealthCheckService()->Shutdown();
-  parts_->ghost_streams.CloseAll();
+  parts_->ghost_streams->CloseAll();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kTimeToDrain);
 }
 

@@ -86,32 +86,23 @@ class EvaluationService final : public Adapter<v1::EvaluationService::Service> {
   WorkerPool& pool_;
 };
 
-class GhostService final
-    : public Adapter<v1::GhostService::WithCallbackMethod_StreamGhosts<v1::GhostService::Service>> {
+class GhostService final : public Adapter<GhostStreams::Service> {
  public:
-  GhostService(Library& library, GhostStreams& streams) : Adapter(library), streams_(streams) {}
+  using Adapter::Adapter;
   PEGBAR_READS(GetGhosts)
-
-  using Adapter::StreamGhosts;
-  GhostStreams::Reactor* StreamGhosts(grpc::CallbackServerContext* context) override {
-    return streams_.Open(*context);
-  }
-
- private:
-  GhostStreams& streams_;
 };
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> MakeServices(Library& library, WorkerPool& pool,
-                                                         GhostStreams& ghost_streams) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(std::make_unique<LibraryService>(library));
-  services.push_back(std::make_unique<AnimationService>(library));
-  services.push_back(std::make_unique<EditService>(library));
-  services.push_back(std::make_unique<FileService>(library));
-  services.push_back(std::make_unique<EvaluationService>(library, pool));
-  services.push_back(std::make_unique<GhostService>(library, ghost_streams));
+Services MakeServices(Library& library, WorkerPool& pool) {
+  auto ghosts = std::make_unique<GhostService>(library);
+  Services services{.ghosts = ghosts.get()};
+  services.all.push_back(std::move(ghosts));
+  services.all.push_back(std::make_unique<LibraryService>(library));
+  services.all.push_back(std::make_unique<AnimationService>(library));
+  services.all.push_back(std::make_unique<EditService>(library));
+  services.all.push_back(std::make_unique<FileService>(library));
+  services.all.push_back(std::make_unique<EvaluationService>(library, pool));
   return services;
 }
 

@@ -1,8 +1,6 @@
 #ifndef PEGBAR_SERVER_RPC_SERVICES_H_
 #define PEGBAR_SERVER_RPC_SERVICES_H_
 
-#include <grpcpp/impl/service_type.h>
-
 #include <memory>
 #include <vector>
 
@@ -12,10 +10,14 @@
 
 namespace pegbar::rpc {
 
-// All the services of the API. The arguments must outlive them.
-std::vector<std::unique_ptr<grpc::Service>> MakeServices(library::Library& library,
-                                                         WorkerPool& pool,
-                                                         GhostStreams& ghost_streams);
+struct Services {
+  std::vector<std::unique_ptr<grpc::Service>> all;
+  // One of them, whose streams are left to GhostStreams.
+  GhostStreams::Service* ghosts = nullptr;
+};
+
+// The arguments must outlive them.
+Services MakeServices(library::Library& library, WorkerPool& pool);
 
 }  // namespace pegbar::rpc
 

@@ -108,7 +108,8 @@ HWY_INLINE Vec Unwarp(const Row* coefficients, Vec u, int lane) {
     const auto settled = hn::And(next == step, moved * moved <= All(1e-8F) * slope);
     if (hn::AllTrue(Tag(), hn::Or(settled, moved <= All(1e-7F)))) break;
   }
-  return s;
+  // A frame just short of a key falls in the interval after it.
+  return s + hn::Min(u, All(0)) / hn::Max(c1, All(1e-3F));
 }
 
 // An interval's u, which is 0 in the lanes whose key is near enough to count as this frame's.

@@ -1,0 +1,28 @@
+set(PEGBAR_OZZ_PREFIX "" CACHE PATH "Where ozz-animation is installed, to benchmark against it")
+
+set(floor ${PEGBAR_GENERATED}/tests/bench/floor)
+add_custom_command(
+  OUTPUT ${floor}.pb.cc ${floor}.pb.h ${floor}.grpc.pb.cc ${floor}.grpc.pb.h
+  COMMAND protobuf::protoc -I. -Iproto --cpp_out=${PEGBAR_GENERATED} --grpc_out=${PEGBAR_GENERATED}
+          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> tests/bench/floor.proto
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  DEPENDS floor.proto
+  COMMENT "Generating the benchmarks' empty service")
+
+add_executable(pegbar_bench calls.cc main.cc measure.cc poses.cc workload.cc
+  ${floor}.pb.cc ${floor}.grpc.pb.cc)
+set_target_properties(pegbar_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(pegbar_bench PRIVATE pegbar_rpc nlohmann_json::nlohmann_json)
+
+if(PEGBAR_OZZ_PREFIX)
+  target_sources(pegbar_bench PRIVATE ozz_peer.cc)
+  target_include_directories(pegbar_bench SYSTEM PRIVATE ${PEGBAR_OZZ_PREFIX}/include)
+  foreach(name IN ITEMS animation_offline animation base)
+    unset(library)
+    find_library(library NAMES ozz_${name} ozz_${name}_r HINTS ${PEGBAR_OZZ_PREFIX}/lib
+      NO_DEFAULT_PATH NO_CACHE REQUIRED)
+    target_link_libraries(pegbar_bench PRIVATE ${library})
+  endforeach()
+else()
+  target_sources(pegbar_bench PRIVATE absent_peer.cc)
+endif()

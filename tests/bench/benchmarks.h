@@ -1,0 +1,25 @@
+#ifndef PEGBAR_TESTS_BENCH_BENCHMARKS_H_
+#define PEGBAR_TESTS_BENCH_BENCHMARKS_H_
+
+#include <filesystem>
+#include <vector>
+
+#include "tests/bench/measure.h"
+#include "tests/bench/workload.h"
+
+// Each checks the poses that it times, and throws if they are wrong. Results are named by variant.
+
+namespace pegbar::bench {
+
+// The server's evaluator in this process, a pose at a time on one thread, against ozz-animation.
+std::vector<Result> BenchPoses(const Settings& settings, const Workload& workload, Keying keying);
+
+// One pose from a server in another process, against a call to it that does nothing.
+std::vector<Result> BenchCalls(const Settings& settings, const Workload& workload);
+
+// That other process: prints its port, and serves until its standard input closes.
+void ServeCalls(const std::filesystem::path& folder);
+
+}  // namespace pegbar::bench
+
+#endif  // PEGBAR_TESTS_BENCH_BENCHMARKS_H_

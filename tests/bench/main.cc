@@ -1,0 +1,92 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "absl/cleanup/cleanup.h"
+#include "server/model/error.h"
+#include "tests/bench/benchmarks.h"
+
+namespace pegbar::bench {
+namespace {
+
+using Benchmark = std::function<std::vector<Result>(const Settings&, const Workload&)>;
+
+std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
+  const auto poses = [](Keying keying) {
+    return [=](const Settings& s, const Workload& w) { return BenchPoses(s, w, keying); };
+  };
+  return {{"pose_dense", poses(Keying::kDense)},
+          {"pose_thirds", poses(Keying::kThirds)},
+          {"pose_free", poses(Keying::kFree)},
+          {"call_one_pose", BenchCalls}};
+}
+
+nlohmann::ordered_json ToJson(const Result& result) {
+  nlohmann::ordered_json json = {{"ours", result.timing.ours},
+                                 {"baseline", nullptr},
+                                 {"baseline_name", result.baseline_name},
+                                 {"unit", "us"},
+                                 {"ratio", nullptr}};
+  if (const auto cost = result.timing.cost_ratio) {
+    json["baseline"] = *result.timing.baseline;
+    json["ratio"] = result.ratio_is_speed ? 1 / *cost : *cost;
+  }
+  return json;
+}
+
+void Print(const std::string& name, const Result& result) {
+  std::printf("%-32s %8.2f µs", name.c_str(), result.timing.ours);
+  if (result.timing.baseline) {
+    std::printf("  %5.2f times the %s of", ToJson(result)["ratio"].get<double>(),
+                result.ratio_is_speed ? "speed" : "cost");
+  }
+  std::printf(" %s", result.baseline_name.c_str());
+  if (result.timing.baseline) std::printf(" (%.2f µs)", *result.timing.baseline);
+  std::printf("\n");
+}
+
+// WORKLOAD [NAME] [--json] [--check]
+void Run(std::vector<std::string> arguments) {
+  if (arguments.size() == 2 && arguments[0] == "--serve") return ServeCalls(arguments[1]);
+  const bool as_json = std::erase(arguments, "--json") > 0;
+  const bool only_check = std::erase(arguments, "--check") > 0;
+  auto benchmarks = AllBenchmarks();
+  std::string names;
+  for (const auto& [name, run] : benchmarks) names += model::Text(" ", name);
+  if (arguments.size() == 2) {
+    std::erase_if(benchmarks, [&](const auto& entry) { return entry.first != arguments[1]; });
+  }
+  if (arguments.empty() || arguments.size() > 2 || benchmarks.empty()) {
+    throw std::runtime_error(model::Text("name one benchmark, or none for all:", names));
+  }
+  const Workload workload(arguments[0]);
+  const Settings settings{
+      .scratch = std::filesystem::temp_directory_path() / model::Text("pegbar-bench-", getpid()),
+      .rounds = only_check ? 1 : 31};
+  nlohmann::ordered_json report;
+  for (const auto& [name, run] : benchmarks) {
+    const absl::Cleanup remove_library = [&] { std::filesystem::remove_all(settings.scratch); };
+    for (const Result& result : run(settings, workload)) {
+      const std::string full_name = model::Text(name, "/", result.name);
+      report[full_name] = ToJson(result);
+      if (!as_json) Print(full_name, result);
+    }
+  }
+  if (as_json) std::cout << report.dump(2) << '\n';
+}
+
+}  // namespace
+}  // namespace pegbar::bench
+
+int main(int argc, char** argv) {
+  try {
+    pegbar::bench::Run({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "pegbar_bench: " << error.what() << '\n';
+    return 1;
+  }
+}

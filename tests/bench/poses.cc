@@ -1,0 +1,65 @@
+#include <cmath>
+
+#include "server/eval/evaluator.h"
+#include "server/model/error.h"
+#include "tests/bench/benchmarks.h"
+#include "tests/bench/peer.h"
+
+namespace pegbar::bench {
+namespace {
+
+// The peer quantises, averages its rotations, and goes straight between sparse keys.
+void CheckAgainstPeer(const Peer& peer, std::span<const float> matrices, Keying keying,
+                      int layers) {
+  float tolerance = layers == 1 ? 0.003F : 0.02F;
+  if (keying != Keying::kDense) tolerance = 0.6F;
+  for (size_t joint = 0; joint < matrices.size() / 12; ++joint) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const float apart =
+          peer.Position(static_cast<int>(joint))[axis] - matrices[12 * joint + 4 * axis + 3];
+      if (std::abs(apart) <= tolerance) continue;
+      throw std::runtime_error(model::Text("joint ", joint, " is ", apart, " from the peer's"));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Result> BenchPoses(const Settings& settings, const Workload& workload, Keying keying) {
+  const auto library = Must(library::Library::Open(settings.scratch));
+  std::vector<Result> results;
+  for (const int layers : {1, 4}) {
+    v1::PoseQuery query;
+    query.set_subject(workload.AddTo(*library, keying, layers));
+    const auto program = Must(eval::Compile(library->Head(), query));
+    eval::Evaluator evaluator(library->Head(), program);
+    std::vector<float> matrices(program->layout.pose_size());
+    const auto evaluate = [&](double frame) {
+      const absl::Status status = evaluator.Evaluate({&frame, 1}, matrices.data());
+      if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+    };
+    const std::unique_ptr<Peer> peer = MakeOzzPeer(workload, keying, layers);
+
+    evaluate(kKnownFrame);
+    // Sparse keys follow the same motion, but only so closely.
+    if (layers == 1) CheckKnownPose(matrices, keying == Keying::kDense ? 1e-4F : 0.1F);
+    if (peer) {
+      peer->Evaluate(kKnownFrame);
+      CheckAgainstPeer(*peer, matrices, keying, layers);
+    }
+    for (const bool random : {false, true}) {
+      const std::vector<double> frames = workload.SampleFrames(random);
+      const Operation theirs = [&](size_t i) { peer->Evaluate(frames[i % frames.size()]); };
+      results.push_back(
+          {model::Text(layers, layers == 1 ? "_layer_" : "_layers_",
+                       random ? "random" : "in_order"),
+           peer ? "ozz-animation" : "ozz-animation (absent)",
+           Compare(
+               settings, 4 * frames.size(), [&](size_t i) { evaluate(frames[i % frames.size()]); },
+               peer ? theirs : Operation())});
+    }
+  }
+  return results;
+}
+
+}  // namespace pegbar::bench

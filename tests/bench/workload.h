@@ -1,0 +1,59 @@
+#ifndef PEGBAR_TESTS_BENCH_WORKLOAD_H_
+#define PEGBAR_TESTS_BENCH_WORKLOAD_H_
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/library/library.h"
+
+namespace pegbar::bench {
+
+// Of a joint, in this order: location x y z, rotation x y z w, scale x y z.
+inline constexpr int kChannelsInJoint = 10;
+
+// How much each of four layers counts in the result.
+inline constexpr std::array<float, 4> kLayerShares = {0.4F, 0.3F, 0.2F, 0.1F};
+
+enum class Keying : uint8_t { kDense, kThirds, kFree };
+
+struct WorkloadKey {
+  float frame;
+  float value;
+  std::array<float, 2> left;  // Positions, not distances.
+  std::array<float, 2> right;
+};
+
+// A humanoid whose every channel moves, keyed in each of the three ways, in four layers.
+class Workload {
+ public:
+  explicit Workload(const std::string& path);
+
+  const std::vector<int>& parents() const { return parents_; }
+  int joints() const { return static_cast<int>(parents_.size()); }
+  int frames() const { return frames_; }
+  std::span<const WorkloadKey> Curve(Keying keying, int layer, int joint, int channel) const;
+
+  // Commits an Animation of the lowest `layers` layers, and returns its id.
+  std::string AddTo(library::Library& library, Keying keying, int layers) const;
+
+  // Times between frames: four playbacks at one pose a frame, or the same in random order.
+  std::vector<double> SampleFrames(bool random) const;
+
+ private:
+  v1::Keys KeysOf(Keying keying, int layer, int joint, std::span<const int> channels) const;
+
+  std::vector<int> parents_;
+  int frames_ = 0;
+  int layers_ = 0;
+  std::vector<std::vector<WorkloadKey>> curves_;  // [keying, layer, joint, channel]
+};
+
+// Throws unless `matrices` is the known pose of one dense layer at kKnownFrame.
+inline constexpr double kKnownFrame = 100.375;
+void CheckKnownPose(std::span<const float> matrices, float tolerance);
+
+}  // namespace pegbar::bench
+
+#endif  // PEGBAR_TESTS_BENCH_WORKLOAD_H_

@@ -1,0 +1,190 @@
+#include "server/eval/evaluator.h"
+
+#include <numbers>
+
+#include "server/eval/ghosts.h"
+#include "server/eval/times.h"
+#include "tests/support/sandbox.h"
+
+namespace pegbar::eval {
+namespace {
+
+using model::Text;
+using testing::AddLayer;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using testing::Fails;
+using ::testing::HasSubstr;
+using testing::Must;
+using testing::Parse;
+using testing::SetKeys;
+
+constexpr double kDegree = std::numbers::pi / 180;
+
+auto Near(const std::vector<float>& values) {
+  return ::testing::Pointwise(::testing::FloatNear(1e-5F), values);
+}
+
+class EvaluatorTest : public ::testing::Test, protected testing::Sandbox {
+ protected:
+  EvaluatorTest() { Do(testing::NewShot()); }
+
+  std::shared_ptr<const Program> ProgramOf(const std::string& query) {
+    return Must(Compile(snapshot(), Parse<v1::PoseQuery>(query)));
+  }
+  std::vector<float> Pose(const std::string& query, double frame = 0) {
+    const auto program = ProgramOf(query);
+    std::vector<float> pose(program->layout.pose_size());
+    Must(Evaluator(snapshot(), program).Evaluate({&frame, 1}, pose.data()));
+    return pose;
+  }
+  std::vector<float> Value(const std::string& path, double frame = 0) {
+    return Pose(Text("subject: 'shot' format: POSE_FORMAT_PROPERTY_VALUES targets: '", path, "'"),
+                frame);
+  }
+  void Hold(const std::string& layer, const std::string& path, const std::string& values) {
+    Do({SetKeys(layer, path, Text("frames: 0 values: [", values, "]"))});
+  }
+  void GiveArm() {
+    Do({"create_data_block { data_block { name: 'arm' skeleton { joints { name: 'upper' } "
+        "joints { name: 'lower' parent: 0 location: [1, 0, 0] } "
+        "joints { name: 'hand' parent: 1 location: [1, 0, 0] } } } }",
+        "update_slot { animation: 'shot' values { skeleton { data_block: 'arm' } } "
+        "update_mask { paths: 'skeleton' } }"});
+  }
+};
+
+TEST_F(EvaluatorTest, CombineMultipliesScalesByAPower) {
+  Hold("base", "scale", "4, 4, 4");
+  Do({AddLayer("top", "mix_mode: MIX_MODE_COMBINE influence: 0.5")});
+  Hold("top", "scale", "1.5, -4, 0");
+  EXPECT_THAT(Value("scale"), Near({4.898979F, -8, 0}));
+}
+
+TEST_F(EvaluatorTest, CombineTurnsInTheSpaceBeneathAndAcrossWaysOfWriting) {
+  Hold("base", "rotation_euler[2]", Text(90 * kDegree));
+  Do({AddLayer("top", "mix_mode: MIX_MODE_COMBINE")});
+  Hold("top", "rotation_quaternion", "1, 1, 0, 0");
+  EXPECT_THAT(Value("rotation_quaternion"), Near({0.5, 0.5, 0.5, 0.5}));
+}
+
+TEST_F(EvaluatorTest, ReplaceTakesTheShortestArc) {
+  Hold("base", "rotation_euler[2]", Text(170 * kDegree));
+  Do({AddLayer("top", "influence: 0.5")});
+  Hold("top", "rotation_euler[2]", Text(-170 * kDegree));
+  EXPECT_THAT(Pose("subject: 'shot'"), Near({-1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1, 0}));
+}
+
+TEST_F(EvaluatorTest, EulerValuesKeepTheirTurnsAndUnkeyedComponents) {
+  Hold("base", "rotation_euler", "0.25, 2, 7");
+  Do({AddLayer("top")});
+  Hold("top", "rotation_euler[0]", "-9");
+  EXPECT_THAT(Value("rotation_euler"), Near({-9, 2, 7}));
+  Do({AddLayer("more", "mix_mode: MIX_MODE_COMBINE influence: 0.5")});
+  Hold("more", "rotation_euler[0]", "1");
+  EXPECT_THAT(Value("rotation_euler"), Near({-8.5, 2, 7}));
+}
+
+TEST_F(EvaluatorTest, ASubsetHasTheOrderAskedForAndItsNearestAncestors) {
+  GiveArm();
+  Hold("base", R"(pose.bones["lower"].rotation_euler[2])", Text(90 * kDegree));
+  Hold("base", "location", "0, 0, 5");
+  const std::string query =
+      "subject: 'shot' format: POSE_FORMAT_WORLD_POSITIONS targets: ['hand', 'upper']";
+  EXPECT_THAT(Pose(query), Near({1, 1, 5, 0, 0, 5}));
+  EXPECT_THAT(ProgramOf(query)->layout.parents(), ElementsAre(1, -1));
+  EXPECT_THAT(Pose("subject: 'shot' format: POSE_FORMAT_LOCAL_TRANSFORMS targets: 'lower'"),
+              Near({1, 0, 0, 0.7071068F, 0, 0, 0.7071068F, 1, 1, 1}));
+  EXPECT_THAT(Compile(snapshot(), Parse<v1::PoseQuery>("subject: 'shot' targets: 'foot'")),
+              Fails(v1::ERROR_REASON_NOT_FOUND, R"("foot"; there are "upper")"));
+}
+
+TEST_F(EvaluatorTest, AnObjectsStoredValuesAreItsRest) {
+  GiveArm();
+  Hold("base", "location[0]", "3");
+  Do({R"(create_data_block { data_block { name: 'hero' object {}
+           assignment { animation { data_block: 'shot' } }
+           properties { key: 'location' value { numbers: [9, 2, 0] } }
+           properties { key: 'pose.bones["upper"].scale' value { numbers: [2, 2, 2] } } } })"});
+  EXPECT_THAT(Pose("subject: 'hero' format: POSE_FORMAT_WORLD_POSITIONS targets: 'hand'"),
+              Near({7, 2, 0}));
+}
+
+TEST_F(EvaluatorTest, SeveralSlotsAreNamedByTheirLabels) {
+  GiveArm();
+  Do({"create_slot { animation: 'shot' slot { label: 'ball' } }",
+      "set_keys { channel { animation: 'shot' slot: 'ball' path: 'location[1]' } "
+      "keys { frames: 0 values: 4 } }"});
+  const std::string query = "subject: 'shot' format: POSE_FORMAT_WORLD_POSITIONS";
+  EXPECT_THAT(ProgramOf(query)->layout.targets(),
+              ElementsAre("Slot:upper", "Slot:lower", "Slot:hand", "ball"));
+  EXPECT_THAT(Pose(query), Near({0, 0, 0, 1, 0, 0, 2, 0, 0, 0, 4, 0}));
+  EXPECT_THAT(Pose(query + " slot: 'ball'"), Near({0, 4, 0}));
+}
+
+TEST_F(EvaluatorTest, AChannelThatMovesNoJointIsReportedAndStillHasValues) {
+  GiveArm();
+  Hold("base", R"(pose.bones["control"].scale[1])", "3");
+  EXPECT_THAT(ProgramOf("subject: 'shot'")->layout.warnings(), ElementsAre(HasSubstr("control")));
+  EXPECT_THAT(Value("control"), Near({1, 3, 1}));
+}
+
+TEST_F(EvaluatorTest, HugeValuesGiveNoInfinity) {
+  GiveArm();
+  Hold("base", R"(pose.bones["upper"].scale)", "3e38, 3e38, 0");
+  Hold("base", R"(pose.bones["lower"].scale)", "3e38, -3e38, 3e38");
+  Hold("base", R"(pose.bones["lower"].rotation_euler)", "3e38, 1, 1");
+  EXPECT_THAT(Pose("subject: 'shot'"),
+              Each(::testing::Truly([](float x) { return std::isfinite(x); })));
+}
+
+TEST_F(EvaluatorTest, FramesFarFromZeroLoseNoPrecision) {
+  Do({SetKeys("base", "x",
+              "frames: [-999999990, 999999990, 999999991] values: [0, 1, 3] interpolations: 2")});
+  EXPECT_THAT(Value("x", 999'999'990.25), Near({1.5}));
+  EXPECT_THAT(Value("x", 0), Near({0.5}));
+}
+
+TEST_F(EvaluatorTest, AnEditRecompilesOnlyThePartThatItTouched) {
+  Hold("base", "location", "1, 2, 3");
+  Hold("base", "scale", "1, 2, 3");
+  const auto page = [&] {
+    return Must(ProgramOf("subject: 'shot'")->performers[0].steps[0].clip.LoadPage(snapshot(), 0));
+  };
+  const std::shared_ptr<const ClipPage> before = page();
+  Hold("base", "scale", "4, 5, 6");
+  EXPECT_EQ(page()->parts[0], before->parts[0]);
+  EXPECT_NE(page()->parts[1], before->parts[1]);
+}
+
+TEST_F(EvaluatorTest, GhostsSkipThePlayheadAndMayFollowKeys) {
+  Do({SetKeys("base", "x", "frames: [0, 4, 10, 20] values: [0, 0, 0, 0]"), AddLayer("top"),
+      SetKeys("top", "y", "frames: [4, 7.5, 30] values: [0, 0, 0]"), AddLayer("off", "mute: true"),
+      SetKeys("off", "y", "frames: 9 values: 0")});
+  const auto frames = [&](const char* query) {
+    return GhostFrames(snapshot(), *ProgramOf("subject: 'shot'"), Parse<v1::GhostQuery>(query));
+  };
+  EXPECT_THAT(Must(frames("playhead: 10 before: 2 after: 1 step: 0.5")), ElementsAre(9, 9.5, 10.5));
+  EXPECT_THAT(Must(frames("playhead: 10 before: 2 after: 5 keys_only: true")),
+              ElementsAre(4, 7.5, 20, 30));
+  EXPECT_THAT(Must(frames("playhead: 10 before: 5 after: 5 step: 2 keys_only: true")),
+              ElementsAre(4, 30));
+  EXPECT_THAT(frames("before: 1000 after: 25"), Fails(v1::ERROR_REASON_LIMIT_EXCEEDED, "1024"));
+}
+
+TEST(FrameSequence, ARangeHasBothEndsWhateverItsStep) {
+  const auto frames = [](const char* times, int numerator = 24, int denominator = 1) {
+    const auto rate =
+        Parse<v1::FrameRate>(Text("numerator: ", numerator, " denominator: ", denominator));
+    return Must(FrameSequence::From(Parse<v1::Times>(times), rate)).Slice(0, 1000);
+  };
+  EXPECT_EQ(frames("range { end: 2 } in_seconds: true").size(), 49);
+  EXPECT_THAT(frames("range { end: 0.25 step: 0.1 } in_seconds: true", 10),
+              ElementsAre(0, 1, 2, 2.5));
+  EXPECT_EQ(frames("range { end: 2.1 step: 0.3 }").size(), 8);
+  EXPECT_THAT(frames("range { start: 3 end: 3 }"), ElementsAre(3));
+  EXPECT_NEAR(frames("list { values: 10.01 } in_seconds: true", 30000, 1001)[0], 300, 1e-9);
+}
+
+}  // namespace
+}  // namespace pegbar::eval
