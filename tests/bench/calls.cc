@@ -99,7 +99,7 @@ std::vector<Result> BenchCalls(const Settings& settings, const Workload& workloa
   CheckKnownPose({reinterpret_cast<const float*>(pose.data()), pose.size() / sizeof(float)}, 1e-4F);
   request.set_known_layout(first.layout().fingerprint());
 
-  const std::vector<double> frames = workload.SampleFrames(true);
+  const std::vector<double> frames = workload.SampleFrames(Pace::kRandom);
   const Operation ours = [&](size_t i) {
     request.mutable_times()->mutable_list()->set_values(0, frames[i % frames.size()]);
     Call(api, &v1::EvaluationService::Stub::Evaluate, request);

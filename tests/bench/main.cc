@@ -38,7 +38,7 @@ nlohmann::ordered_json ToJson(const Result& result) {
 }
 
 void Print(const std::string& name, const Result& result) {
-  std::printf("%-32s %8.2f µs", name.c_str(), result.timing.ours);
+  std::printf("%-34s %8.2f µs", name.c_str(), result.timing.ours);
   if (result.timing.baseline) {
     std::printf("  %5.2f times the %s of", ToJson(result)["ratio"].get<double>(),
                 result.ratio_is_speed ? "speed" : "cost");

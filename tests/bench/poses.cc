@@ -8,6 +8,9 @@
 namespace pegbar::bench {
 namespace {
 
+constexpr std::array<std::pair<Pace, const char*>, 3> kPaces = {
+    {{Pace::kInOrder, "in_order"}, {Pace::kRandom, "random"}, {Pace::kSlowMotion, "slow_motion"}}};
+
 // The peer quantises, averages its rotations, and goes straight between sparse keys.
 void CheckAgainstPeer(const Peer& peer, std::span<const float> matrices, Keying keying,
                       int layers) {
@@ -47,12 +50,11 @@ std::vector<Result> BenchPoses(const Settings& settings, const Workload& workloa
       peer->Evaluate(kKnownFrame);
       CheckAgainstPeer(*peer, matrices, keying, layers);
     }
-    for (const bool random : {false, true}) {
-      const std::vector<double> frames = workload.SampleFrames(random);
+    for (const auto& [pace, pace_name] : kPaces) {
+      const std::vector<double> frames = workload.SampleFrames(pace);
       const Operation theirs = [&](size_t i) { peer->Evaluate(frames[i % frames.size()]); };
       results.push_back(
-          {model::Text(layers, layers == 1 ? "_layer_" : "_layers_",
-                       random ? "random" : "in_order"),
+          {model::Text(layers, layers == 1 ? "_layer_" : "_layers_", pace_name),
            peer ? "ozz-animation" : "ozz-animation (absent)",
            Compare(
                settings, 4 * frames.size(), [&](size_t i) { evaluate(frames[i % frames.size()]); },

@@ -111,12 +111,13 @@ std::string Workload::AddTo(library::Library& library, Keying keying, int layers
   return animation.id();
 }
 
-std::vector<double> Workload::SampleFrames(bool random) const {
+std::vector<double> Workload::SampleFrames(Pace pace) const {
   std::vector<double> frames;
   for (int pass = 0; pass < 4; ++pass) {
     for (int frame = 0; frame + 1 < frames_; ++frame) frames.push_back(frame + (pass + 0.5) / 4);
   }
-  if (random) std::ranges::shuffle(frames, std::mt19937(std::random_device()()));
+  if (pace == Pace::kSlowMotion) std::ranges::sort(frames);
+  if (pace == Pace::kRandom) std::ranges::shuffle(frames, std::mt19937(std::random_device()()));
   return frames;
 }
 

@@ -18,6 +18,12 @@ inline constexpr std::array<float, 4> kLayerShares = {0.4F, 0.3F, 0.2F, 0.1F};
 
 enum class Keying : uint8_t { kDense, kThirds, kFree };
 
+enum class Pace : uint8_t {
+  kInOrder,  // A pose a frame.
+  kRandom,
+  kSlowMotion,  // Four poses a frame.
+};
+
 struct WorkloadKey {
   float frame;
   float value;
@@ -38,8 +44,8 @@ class Workload {
   // Commits an Animation of the lowest `layers` layers, and returns its id.
   std::string AddTo(library::Library& library, Keying keying, int layers) const;
 
-  // Times between frames: four playbacks at one pose a frame, or the same in random order.
-  std::vector<double> SampleFrames(bool random) const;
+  // Four times within each frame of the clip, in the order of a pace.
+  std::vector<double> SampleFrames(Pace pace) const;
 
  private:
   v1::Keys KeysOf(Keying keying, int layer, int joint, std::span<const int> channels) const;

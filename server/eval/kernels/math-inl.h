@@ -32,11 +32,12 @@ HWY_INLINE Vec Lerp(Vec from, Vec to, Vec t) {
   return hn::MulAdd(to, t, hn::NegMulAdd(from, t, from));
 }
 
-// c0 + c1·x + c2·x² and so on.
+// c0 + c1·x + c2·x² and so on, two terms at a time, which halves the chain of dependent steps.
 HWY_INLINE Vec Polynomial(Vec /*x*/, float c0) { return All(c0); }
+HWY_INLINE Vec Polynomial(Vec x, float c0, float c1) { return hn::MulAdd(All(c1), x, All(c0)); }
 template <typename... Rest>
-HWY_INLINE Vec Polynomial(Vec x, float c0, Rest... rest) {
-  return hn::MulAdd(Polynomial(x, rest...), x, All(c0));
+HWY_INLINE Vec Polynomial(Vec x, float c0, float c1, float c2, Rest... rest) {
+  return hn::MulAdd(Polynomial(x, c2, rest...), x * x, Polynomial(x, c0, c1));
 }
 
 // These three are Chebyshev fits, good to float rounding for angles up to a quarter turn.

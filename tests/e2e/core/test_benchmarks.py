@@ -1,0 +1,21 @@
+"""The benchmarks run and compute the right poses. Their times are not judged here."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parents[3] / "build" / "tests" / "pegbar_bench"
+
+
+def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
+    workload = tmp_path / "workload.bin"
+    subprocess.run([sys.executable, shared / "bench" / "workload.py", workload], check=True)
+    output = subprocess.check_output([BENCH, workload, "--check", "--json"], timeout=600)
+    report = json.loads(output)
+
+    names = {name.split("/")[0] for name in report}
+    assert names == {"pose_dense", "pose_thirds", "pose_free", "call_one_pose"}
+    for result in report.values():
+        assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}
+        assert (result["ratio"] is None) == ("absent" in result["baseline_name"])
