@@ -17,6 +17,7 @@ from pegbar.errors import (
     LimitExceededError,
     NotFoundError,
     PegbarError,
+    ProtectedError,
     ReplyTooLargeError,
     RequestIdReusedError,
     RevisionUnavailableError,
@@ -26,11 +27,13 @@ from pegbar.errors import (
 )
 from pegbar.ghosts import Ghosts, GhostStream
 from pegbar.keys import Keys
-from pegbar.paths import joint_path
+from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
+from pegbar.paths import LAYER_INFLUENCE, joint_path
 from pegbar.poses import Layout, Poses, PoseStream, Range
 from pegbar.reader import Reader
 from pegbar.records import (
     Channel,
+    ChannelSet,
     CommitResult,
     DataBlock,
     EditResult,
@@ -43,15 +46,19 @@ from pegbar.records import (
     Strip,
     UndoResult,
 )
+from pegbar.selector import MaskEntry, Selector
 
 __all__ = [
+    "LAYER_INFLUENCE",
     "AlreadyExistsError",
     "AmbiguousError",
     "CancelledError",
     "Channel",
+    "ChannelSet",
     "Client",
     "CommitResult",
     "ConflictError",
+    "Cycles",
     "DamagedError",
     "DataBlock",
     "Edit",
@@ -70,10 +77,15 @@ __all__ = [
     "Layer",
     "Layout",
     "LimitExceededError",
+    "Limits",
+    "MaskEntry",
+    "Modifier",
+    "ModifierRange",
     "NotFoundError",
     "PegbarError",
     "PoseStream",
     "Poses",
+    "ProtectedError",
     "Range",
     "Reader",
     "RedoResult",
@@ -81,7 +93,9 @@ __all__ = [
     "ReplyTooLargeError",
     "RequestIdReusedError",
     "RevisionUnavailableError",
+    "Selector",
     "Slot",
+    "Stepped",
     "Strip",
     "UnavailableError",
     "UndoResult",

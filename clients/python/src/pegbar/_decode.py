@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from google.protobuf.message import Message
 
 from pegbar import _enums
-from pegbar.records import Channel, DataBlock, Joint, Layer, Reference, Slot, Strip
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, time_pb2
+from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
+from pegbar.records import Channel, ChannelSet, DataBlock, Joint, Layer, Reference, Slot, Strip
+from pegbar.selector import MaskEntry, Selector
+from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time_pb2
 
 
 def data_block(message: data_block_pb2.DataBlock) -> DataBlock:
@@ -75,8 +79,15 @@ def layer(message: layer_pb2.Layer) -> Layer:
         id=message.id,
         name=message.name,
         mix_mode=_enums.MIX_MODE.name(message.mix_mode),
-        influence=_float(message.influence) if message.HasField("influence") else 1.0,
+        influence=_weight(message, "influence"),
         mute=message.mute,
+        protect=message.protect,
+        mask=tuple(
+            MaskEntry(_selector(entry.channels), _weight(entry, "weight")) for entry in message.mask
+        ),
+        parent=message.parent,
+        child_mode=_enums.CHILD_MODE.name(message.child_mode) or "mix",
+        chosen_child=message.chosen_child,
     )
 
 
@@ -92,6 +103,8 @@ def channel(message: channel_pb2.Channel) -> Channel:
         extrapolation=_enums.EXTRAPOLATION.name(message.extrapolation) or "constant",
         smoothing=_enums.SMOOTHING.name(message.smoothing) or "continuous_acceleration",
         euler_order=_enums.ROTATION_MODE.name(message.euler_order),
+        modifiers=tuple(filter(None, map(_modifier, message.modifiers))),
+        round_to_integer=message.round_to_integer,
         layer=message.layer,
         strip=message.strip,
         slot=message.slot,
@@ -100,8 +113,51 @@ def channel(message: channel_pb2.Channel) -> Channel:
     )
 
 
+def channel_set(message: channel_pb2.ChannelSet) -> ChannelSet:
+    return ChannelSet(message.id, message.name, _selector(message.channels))
+
+
 def rate(message: time_pb2.FrameRate) -> Fraction:
     return Fraction(message.numerator, message.denominator) if message.denominator else Fraction(24)
+
+
+def _selector(message: channel_pb2.ChannelSelector) -> Selector:
+    return Selector(
+        message.paths,
+        subtrees=message.subtrees,
+        patterns=message.patterns,
+        sets=message.sets,
+        slot=message.slot,
+    )
+
+
+def _modifier(message: modifier_pb2.CurveModifier) -> Modifier | None:
+    """None for a kind that only a newer server has."""
+    frames = message.range
+    shared: dict[str, Any] = {"mute": message.mute, "influence": _weight(message, "influence")}
+    if message.HasField("range"):
+        shared["range"] = ModifierRange(frames.start, frames.end, frames.blend_in, frames.blend_out)
+    if message.HasField("cycles"):
+        return Cycles(
+            _enums.CYCLE_MODE.name(message.cycles.mode_before) or "repeat",
+            _enums.CYCLE_MODE.name(message.cycles.mode_after) or "repeat",
+            message.cycles.count_before,
+            message.cycles.count_after,
+            **shared,
+        )
+    if message.HasField("stepped"):
+        return Stepped(**_present(message.stepped), **shared)
+    if message.HasField("limits"):
+        return Limits(**_present(message.limits), **shared)
+    return None
+
+
+def _present(message: Message) -> dict[str, Any]:
+    return {field.name: value for field, value in message.ListFields()}
+
+
+def _weight(message: Message, field: str) -> float:
+    return _float(getattr(message, field)) if message.HasField(field) else 1.0
 
 
 def _reference(message: data_block_pb2.Reference) -> Reference | None:

@@ -12,18 +12,15 @@ from numpy.typing import ArrayLike
 
 from pegbar import _enums
 from pegbar.errors import InvalidValueError
+from pegbar.modifiers import Cycles, Modifier, Stepped
 from pegbar.records import Joint, Reference
-from pegbar.v1 import channel_pb2, data_block_pb2, time_pb2
+from pegbar.selector import Channels, Mask, MaskEntry, Selector
+from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time_pb2
 
 # A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
 Rate = Union[float, Fraction, str]
 # One frame, or (first, last) with both included.
 Span = Union[float, tuple[float, float]]
-Names = Union[str, Iterable[str]]
-
-
-def names(value: Names) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)
 
 
 def rate(value: Rate) -> time_pb2.FrameRate:
@@ -76,10 +73,62 @@ def skeleton(
     )
 
 
-def selector(animation: str, paths: Names, layer: str, slot: str) -> channel_pb2.ChannelSelector:
+def selector(
+    animation: str, channels: Channels, layer: str = "", slot: str = ""
+) -> channel_pb2.ChannelSelector:
+    """A `layer` or `slot` that is given takes the place of the selector's."""
+    chosen = channels if isinstance(channels, Selector) else Selector(channels)
     return channel_pb2.ChannelSelector(
-        animation=animation, layer=layer, slot=slot, paths=names(paths)
+        animation=animation,
+        layer=layer or chosen.layer,
+        slot=slot or chosen.slot,
+        paths=chosen.paths,
+        subtrees=chosen.subtrees,
+        patterns=chosen.patterns,
+        sets=chosen.sets,
     )
+
+
+def layer_mask(value: Mask) -> list[layer_pb2.MaskEntry]:
+    # A string would otherwise be taken apart, as a path for each letter.
+    if isinstance(value, str):
+        raise InvalidValueError(f"a mask is made of selectors; write Selector({value!r})")
+    given = [value] if isinstance(value, (Selector, MaskEntry)) else value
+    entries = [each if isinstance(each, MaskEntry) else MaskEntry(each) for each in given]
+    return [
+        layer_pb2.MaskEntry(channels=selector("", entry.channels), weight=entry.weight)
+        for entry in entries
+    ]
+
+
+def modifier(value: Modifier) -> modifier_pb2.CurveModifier:
+    message = modifier_pb2.CurveModifier(
+        mute=value.mute,
+        influence=value.influence,
+        range=modifier_pb2.ModifierRange(**vars(value.range)) if value.range else None,
+    )
+    if isinstance(value, Cycles):
+        cycles = modifier_pb2.CyclesModifier(
+            mode_before=_enums.CYCLE_MODE.number(value.mode_before),
+            mode_after=_enums.CYCLE_MODE.number(value.mode_after),
+            count_before=value.count_before,
+            count_after=value.count_after,
+        )
+        message.cycles.CopyFrom(cycles)
+    elif isinstance(value, Stepped):
+        stepped = modifier_pb2.SteppedModifier(
+            step=value.step, offset=value.offset, start=value.start, end=value.end
+        )
+        message.stepped.CopyFrom(stepped)
+    else:
+        limits = modifier_pb2.LimitsModifier(
+            min_frame=value.min_frame,
+            max_frame=value.max_frame,
+            min_value=value.min_value,
+            max_value=value.max_value,
+        )
+        message.limits.CopyFrom(limits)
+    return message
 
 
 def mask(fields: Mapping[str, object]) -> FieldMask:

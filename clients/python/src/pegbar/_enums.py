@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pegbar.errors import InvalidValueError
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, pose_pb2
+from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, pose_pb2
 
 
 class Enum:
@@ -37,6 +37,8 @@ class Enum:
 
 
 CHANNEL_KIND = Enum(channel_pb2.ChannelKind)
+CHILD_MODE = Enum(layer_pb2.ChildMode)
+CYCLE_MODE = Enum(modifier_pb2.CycleMode)
 DATA_BLOCK_TYPE = Enum(data_block_pb2.DataBlockType)
 EASING = Enum(channel_pb2.Easing)
 EXTRAPOLATION = Enum(channel_pb2.Extrapolation)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Union
 
 from pegbar import _decode, _methods, _upload
-from pegbar._encode import Names
 from pegbar._layouts import Layouts
 from pegbar._session import Session
 from pegbar.edit import Edit
@@ -19,6 +18,7 @@ from pegbar.grpc_transport import GrpcTransport
 from pegbar.poses import Progress, encode_query
 from pegbar.reader import Reader
 from pegbar.records import ImportResult, RedoResult, UndoResult
+from pegbar.selector import Names
 from pegbar.transport import Transport
 from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2
 
@@ -131,9 +131,11 @@ class Client(Reader):
         format: str = "world_matrices",
         targets: Names = (),
         slot: str = "",
+        solo: Names = (),
+        mute: Names = (),
     ) -> GhostStream:
         """Follows what `ghosts` returns, as the playhead moves and the library changes."""
-        pose = encode_query(subject, format, targets, slot)
+        pose = encode_query(subject, format, targets, slot, solo, mute)
         query = ghost_pb2.GhostQuery(
             pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
         )

@@ -94,6 +94,12 @@ class InUseError(PegbarError):
     reason = "IN_USE"
 
 
+class ProtectedError(PegbarError):
+    """The layer, or one that it is within, is protected."""
+
+    reason = "PROTECTED"
+
+
 class HistoryEmptyError(PegbarError):
     """The author has nothing to undo or redo."""
 

@@ -6,11 +6,11 @@ import queue
 import threading
 from dataclasses import dataclass
 
-from pegbar import _encode, _enums, _methods
-from pegbar._encode import Names
+from pegbar import _enums, _methods
 from pegbar._session import Session
 from pegbar.errors import CancelledError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
+from pegbar.selector import Names, names
 from pegbar.v1 import ghost_pb2, pose_pb2
 from pegbar.v1.ghost_service_pb2 import StreamGhostsRequest
 
@@ -93,6 +93,8 @@ class GhostStream:
         format: str | None = None,
         targets: Names | None = None,
         slot: str | None = None,
+        solo: Names | None = None,
+        mute: Names | None = None,
     ) -> None:
         """Changes the parts of the query that are not None, without waiting."""
         with self._changed:
@@ -101,7 +103,11 @@ class GhostStream:
                 subject=old.pose.subject if subject is None else subject,
                 slot=old.pose.slot if slot is None else slot,
                 format=old.pose.format if format is None else _enums.POSE_FORMAT.number(format),
-                targets=old.pose.targets if targets is None else _encode.names(targets),
+                targets=old.pose.targets if targets is None else names(targets),
+                view=pose_pb2.View(
+                    solo_layers=old.pose.view.solo_layers if solo is None else names(solo),
+                    muted_layers=old.pose.view.muted_layers if mute is None else names(mute),
+                ),
             )
             self._query = ghost_pb2.GhostQuery(
                 pose=pose,

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+# A layer's own F-curve, of no slot. While it has keys, it takes the place of the layer's influence.
+LAYER_INFLUENCE = "layer.influence"
+
 _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip('"\\\t\n\r\a\b\f', '"\\tnrabf')}
 
 

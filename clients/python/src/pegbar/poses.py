@@ -11,9 +11,9 @@ from typing import Any, Callable, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pegbar import _decode, _encode, _enums, _packed
-from pegbar._encode import Names
+from pegbar import _decode, _enums, _packed
 from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.selector import Names, names
 from pegbar.transport import Replies
 from pegbar.v1 import evaluation_service_pb2, pose_pb2
 
@@ -205,13 +205,17 @@ def decode_arrays(
     return frames, values.reshape(len(frames), *layout.shape)
 
 
-def encode_query(subject: str, format: str, targets: Names, slot: str) -> pose_pb2.PoseQuery:
+def encode_query(
+    subject: str, format: str, targets: Names, slot: str, solo: Names, mute: Names
+) -> pose_pb2.PoseQuery:
     """The message for what to evaluate."""
+    view = pose_pb2.View(solo_layers=names(solo), muted_layers=names(mute))
     return pose_pb2.PoseQuery(
         subject=subject,
         slot=slot,
         format=_enums.POSE_FORMAT.number(format),
-        targets=_encode.names(targets),
+        targets=names(targets),
+        view=view if view.ByteSize() else None,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pegbar import _decode, _encode, _enums, _methods
-from pegbar._encode import Names, Span
+from pegbar._encode import Span
 from pegbar._layouts import Layouts
 from pegbar._session import Session
 from pegbar.edit import Edit
@@ -22,7 +22,8 @@ from pegbar.poses import (
     encode_times,
     gather,
 )
-from pegbar.records import Channel, DataBlock, Joint, Layer, Slot, Strip
+from pegbar.records import Channel, ChannelSet, DataBlock, Joint, Layer, Slot, Strip
+from pegbar.selector import Channels, Names
 from pegbar.v1 import (
     animation_service_pb2,
     channel_pb2,
@@ -30,6 +31,7 @@ from pegbar.v1 import (
     ghost_pb2,
     ghost_service_pb2,
     library_service_pb2,
+    pose_pb2,
     read_pb2,
 )
 
@@ -102,7 +104,7 @@ class Reader:
             yield from map(_decode.slot, page.slots)
 
     def list_layers(self, animation: str, *, page_size: int = 0) -> Iterator[Layer]:
-        """Layers from the bottom up."""
+        """Layers from the bottom up, each followed by its children."""
         request = animation_service_pb2.ListLayersRequest(
             animation=animation, read=self._read, page_size=page_size
         )
@@ -122,7 +124,7 @@ class Reader:
     def list_channels(
         self,
         animation: str,
-        paths: Names = (),
+        channels: Channels = (),
         *,
         layer: str = "",
         slot: str = "",
@@ -130,16 +132,24 @@ class Reader:
     ) -> Iterator[Channel]:
         """Channels by layer, slot and path.
 
-        Each of `paths`, `layer` and `slot` that is given narrows the choice. A path takes in all
-        beneath it, so `joint_path("arm")` is every channel of that joint.
+        `channels` is a `Selector`, or just its paths. A `layer` or `slot` that is given takes the
+        place of the selector's.
         """
         request = animation_service_pb2.ListChannelsRequest(
-            channels=_encode.selector(animation, paths, layer, slot),
+            channels=_encode.selector(animation, channels, layer, slot),
             read=self._read,
             page_size=page_size,
         )
         for page in self._session.pages(_methods.LIST_CHANNELS, request):
             yield from map(_decode.channel, page.channels)
+
+    def list_channel_sets(self, animation: str, *, page_size: int = 0) -> Iterator[ChannelSet]:
+        """Channel sets by name."""
+        request = animation_service_pb2.ListChannelSetsRequest(
+            animation=animation, read=self._read, page_size=page_size
+        )
+        for page in self._session.pages(_methods.LIST_CHANNEL_SETS, request):
+            yield from map(_decode.channel_set, page.channel_sets)
 
     def list_keys(
         self,
@@ -181,6 +191,8 @@ class Reader:
         format: str = "world_matrices",
         targets: Names = (),
         slot: str = "",
+        solo: Names = (),
+        mute: Names = (),
         progress: Progress | None = None,
     ) -> Poses:
         """The poses of an Animation or an Object, however many.
@@ -192,9 +204,12 @@ class Reader:
             format: One of those that `Poses` describes.
             targets: The joints or properties wanted, in this order. None given means all.
             slot: One of an Animation's slots, instead of all.
+            solo: Play only these layers, with their children and within their parents, even if they
+                are muted or not the chosen child. Like `mute`, it is for this call alone.
+            mute: Leave out these layers, even if soloed.
             progress: Told the count of poses as they arrive.
         """
-        query = encode_query(subject, format, targets, slot)
+        query = encode_query(subject, format, targets, slot, solo, mute)
         known = self._layouts.find(query)
         request = evaluation_service_pb2.EvaluateRequest(
             query=query,
@@ -205,10 +220,7 @@ class Reader:
         try:
             reply = self._session.call(_methods.EVALUATE, request)
         except ReplyTooLargeError:
-            stream = self.stream_poses(
-                subject, frames, seconds=seconds, format=format, targets=query.targets, slot=slot
-            )
-            return gather(stream, progress)
+            return gather(self._stream(query, request.times), progress)
         layout = self._layouts.resolve(query, known, reply.layout)
         poses = Poses(reply.revision, layout, *decode_arrays([reply.poses], layout))
         if progress:
@@ -224,14 +236,12 @@ class Reader:
         format: str = "world_matrices",
         targets: Names = (),
         slot: str = "",
+        solo: Names = (),
+        mute: Names = (),
     ) -> PoseStream:
         """What `evaluate` returns, in runs that need not fit in memory together."""
-        request = evaluation_service_pb2.StreamPosesRequest(
-            query=encode_query(subject, format, targets, slot),
-            times=encode_times(frames, seconds),
-            read=self._read,
-        )
-        return PoseStream(*self._session.stream(_methods.STREAM_POSES, request))
+        query = encode_query(subject, format, targets, slot, solo, mute)
+        return self._stream(query, encode_times(frames, seconds))
 
     def ghosts(
         self,
@@ -245,13 +255,15 @@ class Reader:
         format: str = "world_matrices",
         targets: Names = (),
         slot: str = "",
+        solo: Names = (),
+        mute: Names = (),
     ) -> Ghosts:
         """The poses around a playhead, `step` frames apart.
 
         With `keys_only` they are `step` keys apart, on the frames where an unmuted layer has one,
         and there may be fewer. The other arguments are as in `evaluate`.
         """
-        pose = encode_query(subject, format, targets, slot)
+        pose = encode_query(subject, format, targets, slot, solo, mute)
         known = self._layouts.find(pose)
         query = ghost_pb2.GhostQuery(
             pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
@@ -263,6 +275,12 @@ class Reader:
         layout = self._layouts.resolve(pose, known, pages[0].layout)
         arrays = decode_arrays([page.ghosts for page in pages], layout)
         return Ghosts(pages[0].revision, layout, *arrays, playhead)
+
+    def _stream(self, query: pose_pb2.PoseQuery, times: pose_pb2.Times) -> PoseStream:
+        request = evaluation_service_pb2.StreamPosesRequest(
+            query=query, times=times, read=self._read
+        )
+        return PoseStream(*self._session.stream(_methods.STREAM_POSES, request))
 
     def _key_pages(
         self, address: channel_pb2.ChannelAddress, frames: Span | None, page_size: int

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from pegbar.modifiers import Modifier
+from pegbar.selector import MaskEntry, Selector
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -75,13 +78,22 @@ class Slot:
 
 @dataclass(frozen=True)
 class Layer:
-    """One sheet of an Animation's stack."""
+    """One sheet of an Animation's stack.
+
+    `parent` and `chosen_child` are ids, as are the slots and sets in `mask`. No `parent` means the
+    top level, and no `chosen_child` the lowest.
+    """
 
     id: str
     name: str
     mix_mode: str
     influence: float
     mute: bool
+    protect: bool
+    mask: tuple[MaskEntry, ...]
+    parent: str
+    child_mode: str
+    chosen_child: str
 
 
 @dataclass(frozen=True)
@@ -95,7 +107,10 @@ class Strip:
 
 @dataclass(frozen=True)
 class Channel:
-    """One channel, without its keys. `layer`, `strip` and `slot` are ids."""
+    """One channel, without its keys. `layer`, `strip` and `slot` are ids.
+
+    A layer's own channel, its influence, has "" for `strip` and `slot`.
+    """
 
     path: str
     kind: str
@@ -103,6 +118,8 @@ class Channel:
     extrapolation: str
     smoothing: str
     euler_order: str
+    modifiers: tuple[Modifier, ...]
+    round_to_integer: bool
     layer: str
     strip: str
     slot: str
@@ -111,8 +128,17 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class ChannelSet:
+    """A selector with a name, kept in an Animation. Its slot is an id."""
+
+    id: str
+    name: str
+    channels: Selector
+
+
+@dataclass(frozen=True)
 class EditResult:
-    """The id that one edit created, if any, and how many keys it set, moved or deleted."""
+    """The id that one edit created, if any, and how many keys it set, changed or deleted."""
 
     id: str
     key_count: int

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pegbar.cli import evaluation, history, keys, layers, library
+from pegbar.cli import channel_sets, channels, evaluation, history, keys, layers, library
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
 from pegbar.client import Client
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str]) -> None:
     parser = Parser.with_examples("Work with the library of a Pegbar server.", _EXAMPLES)
     commands = Commands(parser)
-    for module in (library, evaluation, layers, keys, history):
+    for module in (library, evaluation, layers, channels, channel_sets, keys, history):
         module.register(commands)
     args = parser.parse(arguments)
     with Client(args.server) as client:

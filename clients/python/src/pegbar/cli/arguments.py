@@ -6,11 +6,12 @@ import argparse
 import re
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Callable, NoReturn
 
 from pegbar.cli.output import complain
 from pegbar.client import DEFAULT_ADDRESS, Client
+from pegbar.errors import InvalidValueError
 from pegbar.poses import Range
 
 Run = Callable[[Client, argparse.Namespace], None]
@@ -64,6 +65,19 @@ class Parser(argparse.ArgumentParser):
         """Takes the Animation to work on."""
         self.add_argument("animation", metavar="A", help="an Animation's id or name")
 
+    def add_switch(self, on: str, off: str, meanings: tuple[str, str]) -> None:
+        """Takes two opposite options, stored under the first one's name. Neither gives None."""
+        group = self.add_mutually_exclusive_group()
+        first = group.add_argument(on, action="store_const", const=True, help=meanings[0])
+        group.add_argument(
+            off, dest=first.dest, action="store_const", const=False, help=meanings[1]
+        )
+
+    def add_choice(self, option: str, choices: Sequence[str], meaning: str) -> None:
+        """Takes one of an enum's names."""
+        text = f"{meaning}: {', '.join(choices)}"
+        self.add_argument(option, choices=choices, metavar="NAME", help=text)
+
     def add_revision(self) -> None:
         """Takes a revision to read."""
         self.add_argument("--revision", type=int, metavar="N", help="read the past, not the head")
@@ -100,6 +114,12 @@ def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
         else:
             joined.append(argument)
     return joined
+
+
+def require_change(settings: Mapping[str, object], options: str) -> None:
+    """Refuses settings that are all None, which would leave an empty step to undo."""
+    if all(value is None for value in settings.values()):
+        raise InvalidValueError(f"nothing to change; give {options}")
 
 
 def numbers(text: str) -> list[float]:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pegbar.cli import output
+from pegbar.cli import output, stack
 from pegbar.reader import Reader
-from pegbar.records import Channel, DataBlock, Joint, Layer, Reference, Slot
+from pegbar.records import Channel, DataBlock, Joint, Reference
 
 _OWN_FIELDS = {
     "animation": ("rate", "key_range"),
@@ -24,8 +24,7 @@ class Details:
 
     revision: int
     block: DataBlock
-    slots: list[Slot]
-    layers: list[Layer]
+    contents: stack.Stack
     channels: list[Channel]
     # What the block refers to, and itself.
     names: dict[Reference, str]
@@ -35,13 +34,13 @@ class Details:
 
 def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     """Reads all that `show` prints. `reader` is fixed at one revision."""
-    slots, layers, channels = [], [], []
+    contents, channels = stack.Stack([], [], []), []
     if block.type == "animation":
-        slots = list(reader.list_slots(block.id))
-        layers = list(reader.list_layers(block.id))
+        contents = stack.Stack.read(reader, block.id)
         channels = list(reader.list_channels(block.id))
     own = Reference(block.id) if block.type == "skeleton" else block.skeleton
-    skeletons = [each for each in dict.fromkeys([own, *(slot.skeleton for slot in slots)]) if each]
+    posed = [slot.skeleton for slot in contents.slots]
+    skeletons = [each for each in dict.fromkeys([own, *posed]) if each]
     used = [*skeletons, block.animation] if block.animation else skeletons
 
     def source(reference: Reference) -> Reader:
@@ -51,7 +50,7 @@ def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     joints = None
     if with_joints:
         joints = {each: list(source(each).list_joints(each.data_block)) for each in skeletons}
-    return Details(reader.revision(), block, slots, layers, channels, names, joints)
+    return Details(reader.revision(), block, contents, channels, names, joints)
 
 
 def fields(block: DataBlock) -> dict[str, Any]:
@@ -64,11 +63,12 @@ def details_json(details: Details, *, with_channels: bool) -> dict[str, Any]:
     """What `show --json` prints."""
     value = {"revision": details.revision, **fields(details.block)}
     if details.block.type == "animation":
-        value["slots"] = details.slots
+        value["slots"] = details.contents.slots
         value["layers"] = [
             {**vars(layer), "channel_count": channels, "key_count": keys}
-            for layer, (channels, keys) in zip(details.layers, _totals(details))
+            for layer, (channels, keys) in zip(details.contents.layers, _totals(details))
         ]
+        value["channel_sets"] = details.contents.channel_sets
         if with_channels:
             value["channels"] = details.channels
     if details.joints is not None:
@@ -95,48 +95,23 @@ def print_details(details: Details, *, with_channels: bool) -> None:
     if block.animation:
         output.say(f"plays {_name(details, block.animation)}")
     rows = [(path, output.number_list(value)) for path, value in block.properties.items()]
-    _section(("PROPERTY", "VALUE"), rows)
-    _section(
+    output.section(("PROPERTY", "VALUE"), rows)
+    output.section(
         ("SLOT", "SKELETON"),
-        [(slot.label, _name(details, slot.skeleton)) for slot in details.slots],
+        [(slot.label, _name(details, slot.skeleton)) for slot in details.contents.slots],
     )
-    _section(
-        (*LAYER_HEADINGS, "CHANNELS", "KEYS"),
-        [
-            (*layer_row(position, layer), *totals)
-            for position, (layer, totals) in enumerate(zip(details.layers, _totals(details)))
-        ],
+    contents = details.contents
+    layers = zip(contents.layer_rows(details.channels), _totals(details), contents.layer_notes())
+    output.section(
+        (*stack.LAYER_HEADINGS, "CHANNELS", "KEYS", "NOTES"),
+        [(*row, *totals, notes) for row, totals, notes in layers],
     )
+    output.section(stack.MASK_HEADINGS, contents.mask_rows())
+    output.section(stack.SET_HEADINGS, contents.set_rows())
     if with_channels:
-        _print_channels(details)
+        output.section(stack.CHANNEL_HEADINGS, contents.channel_rows(details.channels))
     for skeleton, joints in (details.joints or {}).items():
         _print_joints(details.names[skeleton], joints)
-
-
-LAYER_HEADINGS = ("#", "LAYER", "MIX", "INFLUENCE", "MUTED")
-
-
-def layer_row(position: int, layer: Layer) -> tuple[object, ...]:
-    """The cells under `LAYER_HEADINGS`."""
-    muted = "yes" if layer.mute else "no"
-    return position, layer.name, layer.mix_mode, output.number(layer.influence), muted
-
-
-def _print_channels(details: Details) -> None:
-    layers = {layer.id: layer.name for layer in details.layers}
-    slots = {slot.id: slot.label for slot in details.slots}
-    rows = [
-        (
-            layers[c.layer],
-            slots[c.slot],
-            c.path,
-            c.kind,
-            c.key_count,
-            output.frame_range(c.key_range),
-        )
-        for c in details.channels
-    ]
-    _section(("LAYER", "SLOT", "PATH", "KIND", "KEYS", "FRAMES"), rows)
 
 
 def _print_joints(skeleton: str, joints: Sequence[Joint]) -> None:
@@ -149,13 +124,7 @@ def _print_joints(skeleton: str, joints: Sequence[Joint]) -> None:
         )
         for joint in joints
     ]
-    _section((f"JOINT OF {skeleton}", "PARENT", "LOCATION", "ROTATION MODE"), rows)
-
-
-def _section(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    if rows:
-        output.say()
-        output.table(headings, rows)
+    output.section((f"JOINT OF {skeleton}", "PARENT", "LOCATION", "ROTATION MODE"), rows)
 
 
 def _totals(details: Details) -> list[tuple[int, int]]:
@@ -164,7 +133,7 @@ def _totals(details: Details) -> list[tuple[int, int]]:
     keys: Counter[str] = Counter()
     for channel in details.channels:
         keys[channel.layer] += channel.key_count
-    return [(channels[layer.id], keys[layer.id]) for layer in details.layers]
+    return [(channels[layer.id], keys[layer.id]) for layer in details.contents.layers]
 
 
 def _name(details: Details, reference: Reference | None) -> str:

@@ -67,6 +67,15 @@ def _add_query(parser: Parser) -> None:
         help="only these joints, or with --format values these paths",
     )
     parser.add_argument("--slot", default="", help="only this slot")
+    for option, meaning in (("--solo", "play only"), ("--mute", "leave out")):
+        parser.add_argument(
+            option,
+            type=arguments.names,
+            action="extend",
+            default=[],
+            metavar="LIST",
+            help=f"{meaning} these layers, for this command alone",
+        )
     parser.add_revision()
 
 
@@ -75,7 +84,13 @@ def _format(args: Namespace) -> str:
 
 
 def _query(args: Namespace) -> dict[str, Any]:
-    return {"format": FORMATS[_format(args)], "targets": args.joints, "slot": args.slot}
+    return {
+        "format": FORMATS[_format(args)],
+        "targets": args.joints,
+        "slot": args.slot,
+        "solo": args.solo,
+        "mute": args.mute,
+    }
 
 
 def _evaluate(client: Client, args: Namespace) -> None:

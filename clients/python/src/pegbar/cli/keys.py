@@ -6,19 +6,21 @@ from argparse import Namespace
 from typing import Any
 
 from pegbar import _enums
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, output, selection
 from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli.stack import Stack
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.errors import NotFoundError
 from pegbar.keys import Keys
 
-_PATH = """such as location or 'pose.bones["head"].rotation_euler[1]'"""
+_PATH = """such as location, layer.influence or 'pose.bones["head"].rotation_euler[1]'"""
+_ONLY = "needed unless there is only one"
 
 
 def register(commands: Commands) -> None:
     """Adds the commands."""
-    group = commands.group("key", "set, list, move and delete keys")
+    group = commands.group("key", "set, list, change, copy and delete keys")
 
     examples = """
         pegbar key set ball 'location[2]' --layer Base --frame 48 --value -1.5
@@ -27,7 +29,8 @@ def register(commands: Commands) -> None:
     parser = group.add("set", _set, "insert or replace a key", examples)
     parser.add_animation()
     parser.add_argument("path", metavar="PATH", help=_PATH)
-    _add_place(parser, "needed unless there is only one")
+    parser.add_argument("--layer", default="", metavar="NAME", help=_ONLY)
+    parser.add_argument("--slot", default="", help=_ONLY)
     parser.add_argument("--frame", type=float, required=True, metavar="F")
     parser.add_argument(
         "--value",
@@ -36,15 +39,7 @@ def register(commands: Commands) -> None:
         metavar="LIST",
         help="a number for each component; angles in radians, quaternions as w,x,y,z",
     )
-    for option, enum, meaning in (
-        ("--interpolation", _enums.INTERPOLATION, "towards the next key"),
-        ("--easing", _enums.EASING, "for the interpolations from sine on"),
-        ("--handles", _enums.HANDLE_TYPE, "how both handles are kept"),
-        ("--type", _enums.KEY_TYPE, "what the key means to the animator"),
-    ):
-        choices = enum.choices
-        text = f"{meaning}: {', '.join(choices)}"
-        parser.add_argument(option, choices=choices, metavar="NAME", help=text)
+    _add_attributes(parser)
 
     parser = group.add("ls", _list, "list keys", "pegbar key ls ball location --range 0:24")
     _add_selection(parser, required=False)
@@ -55,21 +50,51 @@ def register(commands: Commands) -> None:
     _add_selection(parser, required=True)
     parser.add_argument("--by", type=float, required=True, metavar="N", help="frames later")
 
+    examples = """
+        pegbar key scale walk --all --time 1.5
+        pegbar key scale ball 'location[1]' --all --value 2 --pivot-value 0.12
+    """
+    parser = group.add("scale", _scale, "stretch keys in time or value", examples)
+    _add_selection(parser, required=True)
+    parser.add_argument("--time", type=float, metavar="K", help="the factor for frames")
+    parser.add_argument("--pivot-frame", type=float, default=0, metavar="F", help="default: 0")
+    parser.add_argument("--value", type=float, metavar="K", help="the factor for values")
+    parser.add_argument("--pivot-value", type=float, default=0, metavar="V", help="default: 0")
+
+    examples = "pegbar key copy wave --subtree spine --all --to walk --to-layer Tweak"
+    parser = group.add("copy", _copy, "copy one layer's keys elsewhere or in time", examples)
+    _add_selection(parser, required=True)
+    same = "default: the same, or the only one in B"
+    parser.add_argument("--to", metavar="B", help="another Animation")
+    parser.add_argument("--to-layer", metavar="NAME", help=same)
+    parser.add_argument("--to-slot", metavar="SLOT", help=same)
+    parser.add_argument("--by", type=float, metavar="N", help="frames later")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="delete the keys that the copies span"
+    )
+
+    examples = "pegbar key update ball location --range 0:24 --interpolation bounce"
+    parser = group.add("update", _update, "change keys' interpolation, handles or type", examples)
+    _add_selection(parser, required=True)
+    _add_attributes(parser)
+
     examples = "pegbar key rm ball scale --all\npegbar key rm walk --layer Tweak --frame 8"
     _add_selection(group.add("rm", _remove, "delete keys", examples), required=True)
 
 
-def _add_place(parser: Parser, default: str) -> None:
-    parser.add_argument("--layer", default="", metavar="NAME", help=default)
-    parser.add_argument("--slot", default="", help=default)
+def _add_attributes(parser: Parser) -> None:
+    parser.add_choice("--interpolation", _enums.INTERPOLATION.choices, "towards the next key")
+    parser.add_choice("--easing", _enums.EASING.choices, "for the interpolations from sine on")
+    parser.add_choice("--handles", _enums.HANDLE_TYPE.choices, "how both handles are kept")
+    parser.add_choice("--type", _enums.KEY_TYPE.choices, "what the key means to the animator")
+    parser.add_argument("--back", type=float, metavar="N", help="how far back overshoots")
+    parser.add_argument("--amplitude", type=float, metavar="V", help="for elastic")
+    parser.add_argument("--period", type=float, metavar="N", help="for elastic, in frames")
 
 
 def _add_selection(parser: Parser, *, required: bool) -> None:
     parser.add_animation()
-    parser.add_argument(
-        "paths", nargs="*", default=[], metavar="PATH", help="with all beneath it; default: all"
-    )
-    _add_place(parser, "default: all")
+    selection.add_arguments(parser)
     frames = parser.add_mutually_exclusive_group(required=required)
     frames.add_argument("--frame", dest="frames", type=float, metavar="F", help="on this frame")
     frames.add_argument(
@@ -93,6 +118,9 @@ def _set(client: Client, args: Namespace) -> None:
             left_types=args.handles,
             right_types=args.handles,
             types=args.type,
+            backs=args.back,
+            amplitudes=args.amplitude,
+            periods=args.period,
         )
     output.report_commit(args, edit.result, f"Keyed {what}")
 
@@ -102,19 +130,16 @@ def _list(client: Client, args: Namespace) -> None:
     reader = client.at(revision)
     found = [
         reader.get_keys(args.animation, c.path, frames=args.frames, layer=c.layer, slot=c.slot)
-        for c in reader.list_channels(args.animation, args.paths, layer=args.layer, slot=args.slot)
+        for c in reader.list_channels(args.animation, selection.selector(args))
     ]
     if args.json:
         channels = [{**vars(keys.channel), "keys": _key_objects(keys)} for keys in found]
         print(output.to_json({"revision": revision, "channels": channels}))
         return
-    layers = {layer.id: layer.name for layer in reader.list_layers(args.animation)}
-    slots = {slot.id: slot.label for slot in reader.list_slots(args.animation)}
+    contents = Stack.read(reader, args.animation)
     rows = [
         (
-            layers[keys.channel.layer],
-            slots[keys.channel.slot],
-            keys.channel.path,
+            *contents.place(keys.channel),
             output.number(frame),
             output.number_list(value),
             interpolation,
@@ -139,23 +164,63 @@ def _key_objects(keys: Keys) -> list[dict[str, Any]]:
 
 def _move(client: Client, args: Namespace) -> None:
     edit = client.edit(f'Move keys of "{args.animation}" by {output.number(args.by)}')
-    edit.move_keys(args.animation, args.paths, offset=args.by, **_selection(args))
+    edit.move_keys(args.animation, offset=args.by, **_selection(args))
     _commit(client, args, edit, "Moved")
+
+
+def _scale(client: Client, args: Namespace) -> None:
+    factors = {"time_factor": args.time, "value_factor": args.value}
+    arguments.require_change(factors, "--time or --value")
+    edit = client.edit(f'Scale keys of "{args.animation}"')
+    pivots = {"pivot_frame": args.pivot_frame, "pivot_value": args.pivot_value}
+    edit.scale_keys(args.animation, **_selection(args), **factors, **pivots)
+    _commit(client, args, edit, "Scaled")
+
+
+def _copy(client: Client, args: Namespace) -> None:
+    place = {
+        "to_animation": args.to,
+        "to_layer": args.to_layer,
+        "to_slot": args.to_slot,
+        "offset": args.by,
+    }
+    arguments.require_change(place, "--to, --to-layer, --to-slot or --by")
+    given = {name: value for name, value in place.items() if value is not None}
+    edit = client.edit(f'Copy keys of "{args.animation}"')
+    edit.copy_keys(args.animation, overwrite=args.overwrite, **_selection(args), **given)
+    _commit(client, args, edit, "Copied")
+
+
+def _update(client: Client, args: Namespace) -> None:
+    attributes = {
+        "interpolation": args.interpolation,
+        "easing": args.easing,
+        "type": args.type,
+        "left_type": args.handles,
+        "right_type": args.handles,
+        "back": args.back,
+        "amplitude": args.amplitude,
+        "period": args.period,
+    }
+    arguments.require_change(attributes, "an attribute such as --interpolation or --handles")
+    edit = client.edit(f'Change keys of "{args.animation}"')
+    edit.update_keys(args.animation, **_selection(args), **attributes)
+    _commit(client, args, edit, "Changed")
 
 
 def _remove(client: Client, args: Namespace) -> None:
     edit = client.edit(f'Delete keys of "{args.animation}"')
-    edit.delete_keys(args.animation, args.paths, **_selection(args))
+    edit.delete_keys(args.animation, **_selection(args))
     _commit(client, args, edit, "Deleted")
 
 
 def _selection(args: Namespace) -> dict[str, Any]:
-    return {"frames": args.frames, "layer": args.layer, "slot": args.slot}
+    return {"channels": selection.selector(args), "frames": args.frames}
 
 
 def _commit(client: Client, args: Namespace, edit: Edit, verb: str) -> None:
     """Refuses a choice without keys, which is a slip and would leave an empty step to undo."""
-    channels = client.list_channels(args.animation, args.paths, layer=args.layer, slot=args.slot)
+    channels = client.list_channels(args.animation, selection.selector(args))
     first_pages = (
         next(
             client.list_keys(

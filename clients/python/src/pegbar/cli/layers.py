@@ -5,10 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import describe, output
+from pegbar.cli import arguments, output, selection, stack
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError
+from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.paths import LAYER_INFLUENCE
+from pegbar.selector import MaskEntry
 
 
 def register(commands: Commands) -> None:
@@ -22,33 +24,48 @@ def register(commands: Commands) -> None:
             parser.add_argument("layer", metavar="NAME", help="the layer")
         return parser
 
-    position = "counting from 0 at the bottom"
+    position = "among its siblings, counting from 0 at the bottom; default: on top"
     parser = add("add", _add, "add a layer on top", "walk Tweak --mix combine --influence 0.5")
     _add_settings(parser)
     parser.add_argument("--position", type=int, metavar="N", help=position)
-    parser.set_defaults(mix="replace", influence=1, mute=False)
+    parser.add_argument("--parent", default="", metavar="NAME", help="as a child of this layer")
+    parser.set_defaults(mix="replace", influence=1, mute=False, protect=False, children="mix")
 
-    add("ls", _list, "list layers from the bottom up", "walk").add_revision()
+    add("ls", _list, "draw the tree of layers, from the bottom up", "walk").add_revision()
 
-    _add_settings(add("set", _set, "change a layer's settings", "walk Tweak --influence 0.25"))
+    parser = add("set", _set, "change a layer's settings", "walk Tweak --influence 0.25")
+    _add_settings(parser)
+    parser.add_argument(
+        "--choose", metavar="CHILD", help="the child that plays under --children choice"
+    )
+
+    summary = "add an entry to a layer's mask; a channel's weight is its last entry's, or 0"
+    parser = add("mask", _mask, summary, "walk Tweak --subtree spine --weight 0.5")
+    selection.add_arguments(parser, layer=False)
+    parser.add_argument("--weight", type=float, default=1, metavar="W", help="from 0 to 1")
+
+    add("unmask", _unmask, "let a layer act on everything again", "walk Tweak")
 
     parser = add("rename", _rename, "rename a layer", "walk Tweak Swagger")
     parser.add_argument("name", metavar="NEW")
 
     parser = add("move", _move, "move a layer within the stack", "walk Tweak 0")
-    parser.add_argument("position", type=int, metavar="POSITION", help=position)
+    parser.add_argument("position", type=int, nargs="?", metavar="POSITION", help=position)
+    parents = parser.add_mutually_exclusive_group()
+    parents.add_argument("--parent", metavar="NAME", help="into this layer")
+    parents.add_argument(
+        "--no-parent", dest="parent", action="store_const", const="", help="out to the top level"
+    )
 
-    add("rm", _remove, "delete a layer with its keys", "walk Tweak")
+    add("rm", _remove, "delete a layer with its keys and children", "walk Tweak")
 
 
 def _add_settings(parser: Parser) -> None:
     parser.add_argument("--mix", choices=_enums.MIX_MODE.choices, help="at first: replace")
     parser.add_argument("--influence", type=float, metavar="W", help="from 0 to 1; at first: 1")
-    muting = parser.add_mutually_exclusive_group()
-    muting.add_argument("--mute", action="store_const", const=True, help="take it out of the mix")
-    muting.add_argument(
-        "--unmute", dest="mute", action="store_const", const=False, help="put it back"
-    )
+    parser.add_switch("--mute", "--unmute", ("take it out of the mix", "put it back"))
+    parser.add_switch("--protect", "--unprotect", ("refuse changes to it", "allow them again"))
+    parser.add_choice("--children", _enums.CHILD_MODE.choices, "how its children join")
 
 
 def _add(client: Client, args: Namespace) -> None:
@@ -59,6 +76,9 @@ def _add(client: Client, args: Namespace) -> None:
             mix_mode=args.mix,
             influence=args.influence,
             mute=args.mute,
+            protect=args.protect,
+            child_mode=args.children,
+            parent=args.parent,
             position=args.position,
         )
     output.report_commit(args, edit.result, f'Added the layer "{args.layer}"', id=created)
@@ -66,22 +86,54 @@ def _add(client: Client, args: Namespace) -> None:
 
 def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
-    layers = list(client.at(revision).list_layers(args.animation))
+    reader = client.at(revision)
+    contents = stack.Stack.read(reader, args.animation)
     if args.json:
-        print(output.to_json({"revision": revision, "layers": layers}))
-    else:
-        rows = [describe.layer_row(position, layer) for position, layer in enumerate(layers)]
-        output.table(describe.LAYER_HEADINGS, rows)
+        print(output.to_json({"revision": revision, "layers": contents.layers}))
+        return
+    rows = contents.layer_rows(reader.list_channels(args.animation, LAYER_INFLUENCE))
+    output.table(
+        (*stack.LAYER_HEADINGS, "NOTES"),
+        [(*row, notes) for row, notes in zip(rows, contents.layer_notes())],
+    )
+    output.section(stack.MASK_HEADINGS, contents.mask_rows())
 
 
 def _set(client: Client, args: Namespace) -> None:
-    if args.mix is None and args.influence is None and args.mute is None:
-        raise InvalidValueError("nothing to change; give --mix, --influence, --mute or --unmute")
+    settings = {
+        "mix_mode": args.mix,
+        "influence": args.influence,
+        "mute": args.mute,
+        "protect": args.protect,
+        "child_mode": args.children,
+        "chosen_child": args.choose,
+    }
+    arguments.require_change(settings, "a setting such as --mix, --influence or --mute")
     with client.edit(f'Change the layer "{args.layer}" of "{args.animation}"') as edit:
-        edit.update_layer(
-            args.animation, args.layer, mix_mode=args.mix, influence=args.influence, mute=args.mute
-        )
+        edit.update_layer(args.animation, args.layer, **settings)
     output.report_commit(args, edit.result, f'Changed the layer "{args.layer}"')
+
+
+def _mask(client: Client, args: Namespace) -> None:
+    revision = client.revision()
+    layers = list(client.at(revision).list_layers(args.animation))
+    by_address = {each.name: each for each in layers} | {each.id: each for each in layers}
+    if args.layer not in by_address:
+        raise NotFoundError(
+            f'"{args.animation}" has no layer "{args.layer}"; `pegbar layer ls` lists them'
+        )
+    layer = by_address[args.layer]
+    mask = [*layer.mask, MaskEntry(selection.selector(args), args.weight)]
+    what = f'the layer "{args.layer}"'
+    with client.edit(f'Mask {what} of "{args.animation}"', base_revision=revision) as edit:
+        edit.update_layer(args.animation, layer.id, mask=mask)
+    output.report_commit(args, edit.result, f"Masked {what}")
+
+
+def _unmask(client: Client, args: Namespace) -> None:
+    with client.edit(f'Unmask the layer "{args.layer}" of "{args.animation}"') as edit:
+        edit.update_layer(args.animation, args.layer, mask=())
+    output.report_commit(args, edit.result, f'Unmasked the layer "{args.layer}"')
 
 
 def _rename(client: Client, args: Namespace) -> None:
@@ -92,9 +144,15 @@ def _rename(client: Client, args: Namespace) -> None:
 
 
 def _move(client: Client, args: Namespace) -> None:
-    what = f'the layer "{args.layer}" to position {args.position}'
+    if args.position is None and args.parent is None:
+        raise InvalidValueError("nowhere to move to; give a position, --parent or --no-parent")
+    what = f'the layer "{args.layer}"'
+    if args.parent is not None:
+        what += f' into "{args.parent}"' if args.parent else " out of its parent"
+    if args.position is not None:
+        what += f" to position {args.position}"
     with client.edit(f"Move {what}") as edit:
-        edit.move_layer(args.animation, args.layer, args.position)
+        edit.move_layer(args.animation, args.layer, args.position, parent=args.parent)
     output.report_commit(args, edit.result, f"Moved {what}")
 
 

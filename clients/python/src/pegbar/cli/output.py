@@ -67,6 +67,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         print("  ".join(map(padded, line, widths)).rstrip())
 
 
+def section(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Prints a further table after a blank line, unless it is empty."""
+    if rows:
+        say()
+        table(headings, rows)
+
+
 def width(text: str) -> int:
     """The count of terminal cells that printable text takes."""
     wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)

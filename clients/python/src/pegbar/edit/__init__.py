@@ -1,0 +1,34 @@
+"""Builds a batch of edits, for one commit or for a draft."""
+
+from __future__ import annotations
+
+from types import TracebackType
+
+from pegbar.edit._channels import ChannelEdits
+from pegbar.edit._data_blocks import DataBlockEdits
+from pegbar.edit._keys import KeyEdits
+from pegbar.edit._layers import LayerEdits
+
+
+class Edit(DataBlockEdits, LayerEdits, ChannelEdits, KeyEdits):
+    """A batch of edits, made by `Client.edit`. Nothing is sent until it is committed.
+
+    Each edit sees the result of those before it. Data-blocks are named by address, and slots and
+    layers by id or name, where "" means the only one. The `create_` methods return the new id.
+    The `update_` methods leave alone what is None. `channels` is as in `Reader.list_channels`, so
+    no `layer` there means every layer.
+
+    As a context manager it commits at the end, unless it is empty or the block raised.
+    """
+
+    def __enter__(self) -> Edit:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if kind is None and self._request.edits:
+            self.commit()

@@ -1,0 +1,61 @@
+"""A list of edits, and its commit."""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from typing import Any
+
+from pegbar import _methods
+from pegbar._session import Session
+from pegbar.errors import InvalidValueError
+from pegbar.records import CommitResult, EditResult
+from pegbar.v1 import edit_pb2, edit_service_pb2
+
+
+class Batch:
+    """What each kind of edit is added to."""
+
+    def __init__(
+        self, session: Session, message: str, base_revision: int | None, request_id: str | None
+    ) -> None:
+        self._session = session
+        self._result: CommitResult | None = None
+        self._request = edit_service_pb2.CommitRequest(
+            message=message, base_revision=base_revision, request_id=request_id or uuid.uuid4().hex
+        )
+
+    @property
+    def request_id(self) -> str:
+        """What makes a retry apply once."""
+        return self._request.request_id
+
+    @property
+    def messages(self) -> tuple[edit_pb2.Edit, ...]:
+        """The edits so far, as the API's messages."""
+        return tuple(self._request.edits)
+
+    @property
+    def result(self) -> CommitResult:
+        """What the commit did."""
+        if self._result is None:
+            raise InvalidValueError("this edit has not been committed, so it has no result")
+        return self._result
+
+    def commit(self) -> CommitResult:
+        """Applies all the edits or none. Safe to call again when the outcome was not learned."""
+        if self._result is None:
+            reply = self._session.call(_methods.COMMIT, self._request)
+            results = tuple(EditResult(result.id, result.key_count) for result in reply.results)
+            self._result = CommitResult(reply.revision, results, tuple(reply.warnings))
+        return self._result
+
+    def _add(self, **kind: Any) -> None:
+        if self._result is not None:
+            raise InvalidValueError("this edit is already committed; start another")
+        self._request.edits.add(**kind)
+
+    def _new_id(self) -> str:
+        """Derived from the request id, so that a batch built again for a retry is the same."""
+        seed = f"{self._session.author}\0{self.request_id}\0{len(self._request.edits)}"
+        return hashlib.sha256(seed.encode()).hexdigest()[:32]
