@@ -1,0 +1,1 @@
+"""Replays the inputs of Blender's reference cases through the public API."""
