@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "server/formats/frame_rate.h"
 #include "server/formats/gltf_accessor.h"
 #include "server/formats/gltf_keys.h"
@@ -30,6 +32,12 @@ constexpr auto kProperties = std::to_array<Property>({{"translation", "location"
                                                       {"rotation", "rotation_quaternion", 4},
                                                       {"scale", "scale", 3},
                                                       {"weights", "weights", 1}});
+
+// Null if there is none.
+const Property* PropertyAt(std::string_view gltf_path) {
+  const auto* found = std::ranges::find(kProperties, gltf_path, &Property::gltf_path);
+  return found == kProperties.end() ? nullptr : found;
+}
 
 struct Timeline {
   std::vector<float> seconds;
@@ -121,14 +129,34 @@ class AnimationReader {
   absl::StatusOr<std::optional<Track>> ReadTrack(const Json& channel, const Json& samplers) {
     const Json target = channel["target"];
     ASSIGN_OR_RETURN(const std::string_view path, target["path"].String());
-    if (path == "pointer") return LeaveOut("of KHR_animation_pointer");
-    if (!target["node"].present()) return LeaveOut("without a node");
-    Track track{.property = std::ranges::find(kProperties, path, &Property::gltf_path)};
-    if (track.property == kProperties.end()) return LeaveOut("with an unknown target path");
-    ASSIGN_OR_RETURN(track.node, target["node"].IndexInto(root_["nodes"]));
+    Track track;
+    if (path == "pointer") {
+      const Json pointer = target["extensions"]["KHR_animation_pointer"]["pointer"];
+      ASSIGN_OR_RETURN(track, FollowPointer(pointer));
+      if (!track.property) return LeaveOut("of KHR_animation_pointer");
+    } else {
+      if (!target["node"].present()) return LeaveOut("without a node");
+      track.property = PropertyAt(path);
+      if (!track.property) return LeaveOut("with an unknown target path");
+      ASSIGN_OR_RETURN(track.node, target["node"].IndexInto(root_["nodes"]));
+    }
     ASSIGN_OR_RETURN(track.sampler, channel["sampler"].IndexInto(samplers));
     ASSIGN_OR_RETURN(track.timeline, GetTimeline(samplers[track.sampler]["input"]));
     return std::optional(track);
+  }
+
+  // The track has a property only if the pointer is like "/nodes/3/rotation".
+  absl::StatusOr<Track> FollowPointer(const Json& pointer) const {
+    ASSIGN_OR_RETURN(const std::string_view text, pointer.String(""));
+    const std::vector<std::string> steps =
+        absl::StrSplit(model::Piece(text), absl::MaxSplits('/', 3));
+    Track track;
+    if (steps.size() != 4 || !steps[0].empty() || steps[1] != "nodes") return track;
+    if (!absl::SimpleAtoi(steps[2], &track.node) || track.node >= names_.size()) {
+      return pointer.Error("is ", model::Quoted(text), ", but there is no such node.");
+    }
+    track.property = PropertyAt(steps[3]);
+    return track;
   }
 
   absl::StatusOr<const Timeline*> GetTimeline(const Json& input) {

@@ -45,10 +45,7 @@ def assert_weights_match(client, animation, samples):
 
 # With no files there is still one case, which the fixture skips or which fails.
 @pytest.mark.parametrize("name", FILES or ["missing.bvh"])
-def test_a_file_matches_its_reference(shared, client, name, request):
-    if name == POINTERS:
-        reason = "its nodes move through KHR_animation_pointer, which is not imported"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+def test_a_file_matches_its_reference(shared, client, name):
     path = shared / "files" / name
     clips = json.loads(path.with_name(f"{path.name}.ref.json").read_text())["clips"]
     animations = client.import_files(path).animations
