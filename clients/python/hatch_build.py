@@ -12,7 +12,7 @@ from grpc_tools import protoc
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class MessageModules(BuildHookInterface):
+class MessageModules(BuildHookInterface):  # type: ignore[type-arg]
     """Adds `pegbar.v1` to the wheel."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:

@@ -2,8 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <chrono>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
 #include "server/app/endpoint.h"
 #include "server/http/server.h"
@@ -21,6 +23,15 @@ sigset_t BlockStopSignals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+// A call that is busy computing cannot be made to end, and nothing acknowledged depends on it.
+void ExitAfter(std::chrono::seconds patience) {
+  std::thread([patience] {
+    std::this_thread::sleep_for(patience);
+    spdlog::warn("stopping without waiting for the calls that still run");
+    std::_Exit(0);
+  }).detach();
 }
 
 }  // namespace
@@ -50,6 +61,7 @@ absl::Status Serve(const ServeOptions& options) {
   int signal = 0;
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
+  ExitAfter(rpc::kTimeToDrain + std::chrono::seconds(1));
   return absl::OkStatus();
 }
 

@@ -30,12 +30,24 @@ Result ApplyOne(Transaction& transaction, const v1::Edit& edit) {
       return Apply(transaction, edit.delete_layer());
     case v1::Edit::kUpdateChannels:
       return Apply(transaction, edit.update_channels());
+    case v1::Edit::kCreateChannelSet:
+      return Apply(transaction, edit.create_channel_set());
+    case v1::Edit::kUpdateChannelSet:
+      return Apply(transaction, edit.update_channel_set());
+    case v1::Edit::kDeleteChannelSet:
+      return Apply(transaction, edit.delete_channel_set());
     case v1::Edit::kSetKeys:
       return Apply(transaction, edit.set_keys());
     case v1::Edit::kMoveKeys:
       return Apply(transaction, edit.move_keys());
     case v1::Edit::kDeleteKeys:
       return Apply(transaction, edit.delete_keys());
+    case v1::Edit::kScaleKeys:
+      return Apply(transaction, edit.scale_keys());
+    case v1::Edit::kCopyKeys:
+      return Apply(transaction, edit.copy_keys());
+    case v1::Edit::kUpdateKeys:
+      return Apply(transaction, edit.update_keys());
     case v1::Edit::KIND_NOT_SET:
       break;
   }

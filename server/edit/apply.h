@@ -35,12 +35,22 @@ Result Apply(Transaction& transaction, const v1::UpdateLayer& edit);
 Result Apply(Transaction& transaction, const v1::MoveLayer& edit);
 Result Apply(Transaction& transaction, const v1::DeleteLayer& edit);
 
+// channel_set_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateChannelSet& edit);
+Result Apply(Transaction& transaction, const v1::UpdateChannelSet& edit);
+Result Apply(Transaction& transaction, const v1::DeleteChannelSet& edit);
+
+// copy_keys.cc
+Result Apply(Transaction& transaction, const v1::CopyKeys& edit);
+
 // set_keys.cc
 Result Apply(Transaction& transaction, const v1::SetKeys& edit);
 
 // selection_edits.cc
 Result Apply(Transaction& transaction, const v1::UpdateChannels& edit);
 Result Apply(Transaction& transaction, const v1::MoveKeys& edit);
+Result Apply(Transaction& transaction, const v1::ScaleKeys& edit);
+Result Apply(Transaction& transaction, const v1::UpdateKeys& edit);
 Result Apply(Transaction& transaction, const v1::DeleteKeys& edit);
 
 inline v1::EditResult Created(const model::Id& id) {

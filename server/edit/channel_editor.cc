@@ -1,12 +1,14 @@
 #include "server/edit/channel_editor.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "server/curve/handles.h"
 #include "server/edit/fields.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/modifiers.h"
 
 namespace pegbar::edit {
 namespace {
@@ -21,6 +23,11 @@ constexpr int64_t kHandleReach = 32;
 // Up to this many keys enter the footprint one by one, and more as one range.
 constexpr size_t kKeysTouchedApart = 256;
 
+constexpr std::array kSettings = {"extrapolation", "smoothing", "euler_order", "modifiers",
+                                  "round_to_integer"};
+
+bool Loops(const v1::Channel& settings) { return curve::MakesLoop(model::ModifiersOf(settings)); }
+
 void GiveHandlesWhereNeeded(std::span<Key> keys) {
   for (size_t i = 0; i < keys.size(); ++i) {
     Key& key = keys[i];
@@ -34,10 +41,12 @@ void GiveHandlesWhereNeeded(std::span<Key> keys) {
   }
 }
 
-void PlaceHandles(const v1::Channel& settings, KeyRun& run) {
+// `has_ends` says that the run starts and ends as the channel does.
+void PlaceHandles(const v1::Channel& settings, bool has_ends, KeyRun& run) {
   const curve::HandleRules rules{
       .extrapolation = static_cast<curve::Extrapolation>(settings.extrapolation()),
-      .smoothing = static_cast<curve::Smoothing>(settings.smoothing())};
+      .smoothing = static_cast<curve::Smoothing>(settings.smoothing()),
+      .cyclic = has_ends && Loops(settings)};
   const auto has_handles = [](const Key& key) {
     return key.left_type != HandleType::kNone || key.right_type != HandleType::kNone;
   };
@@ -116,6 +125,9 @@ absl::Status ChannelEditor::InsertPart(std::span<const double> frames, size_t fi
     const size_t replaced = FindReplaced(old, next_old, frames[i], next_frame);
     const double frame = replaced < old.size() ? old.frame(replaced) : frames[i];
     while (next_old < old.size() && old.frame(next_old) < frame) ++next_old;
+    // One key on a jump replaces the later of its two, from which the curve goes on.
+    if (group_end == i + 1 && next_old + 1 < old.size() && old.frame(next_old + 1) == frame)
+      ++next_old;
     merged.Append(old, kept, next_old);
     for (size_t k = i; k < group_end; ++k) {
       const bool replaces = next_old < old.size() && old.frame(next_old) == frame;
@@ -123,7 +135,7 @@ absl::Status ChannelEditor::InsertPart(std::span<const double> frames, size_t fi
       for (int c = 0; c < merged.width(); ++c) merged.curve(c).back().frame = frame;
       next_old += replaces ? 1 : 0;
     }
-    while (next_old < old.size() && old.frame(next_old) == frame) ++next_old;
+
     landed.push_back(frame);
   }
   merged.Append(old, next_old, old.size());
@@ -145,6 +157,33 @@ absl::Status ChannelEditor::Erase(KeySpan span) {
 }
 
 absl::Status ChannelEditor::Replace(KeySpan span, const KeyRun& keys) {
+  const KeySpan window = tree_.Widen(span, 2 * kHandleReach);
+  const bool reaches_an_end = window.begin == 0 || window.end == tree_.size();
+  RETURN_IF_ERROR(ReplaceNear(span, keys));
+  return reaches_an_end && Loops(settings_) ? SmoothSeam() : absl::OkStatus();
+}
+
+// Solves the two ends of a loop together, as if what lies far between them were not there.
+absl::Status ChannelEditor::SmoothSeam() {
+  const int64_t size = tree_.size();
+  if (size <= 4 * kHandleReach) {
+    ASSIGN_OR_RETURN(const KeyRun all, tree_.Read({0, size}));
+    return ReplaceNear({0, size}, all);
+  }
+  ASSIGN_OR_RETURN(KeyRun ends, tree_.Read({0, 2 * kHandleReach}));
+  ASSIGN_OR_RETURN(const KeyRun last, tree_.Read({size - 2 * kHandleReach, size}));
+  ends.Append(last);
+  PlaceHandles(settings_, true, ends);
+  for (const bool at_start : {true, false}) {
+    KeyRun solved(ends.width());
+    solved.Append(ends, at_start ? 0 : 3 * kHandleReach, at_start ? kHandleReach : ends.size());
+    const int64_t begin = at_start ? 0 : size - kHandleReach;
+    RETURN_IF_ERROR(tree_.Splice({begin, begin + kHandleReach}, solved, transaction_.chunks()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ChannelEditor::ReplaceNear(KeySpan span, const KeyRun& keys) {
   // The window is solved as if it were the whole curve, which is wrong only near its cut ends.
   const KeySpan window = tree_.Widen(span, 2 * kHandleReach);
   ASSIGN_OR_RETURN(const KeyRun before, tree_.Read({window.begin, span.begin}));
@@ -152,7 +191,7 @@ absl::Status ChannelEditor::Replace(KeySpan span, const KeyRun& keys) {
   KeyRun run = before;
   run.Append(keys);
   run.Append(after);
-  PlaceHandles(settings_, run);
+  PlaceHandles(settings_, window.size() == tree_.size(), run);
 
   const size_t reach = kHandleReach;
   size_t kept_before = before.size() - std::min(before.size(), reach);
@@ -176,17 +215,37 @@ absl::Status ChannelEditor::SetField(const v1::Channel& values, const std::strin
   CopyField(values, path, settings_);
   FillDefaults(settings_);
   transaction_.footprint().AddField(block_, key_, "channel.settings." + path);
-  if (old.extrapolation() == settings_.extrapolation() &&
-      old.smoothing() == settings_.smoothing()) {
+  if (old.smoothing() != settings_.smoothing()) {
+    const KeySpan all{0, tree_.size()};
+    ASSIGN_OR_RETURN(const KeyRun keys, tree_.Read(all));
+    return Replace(all, keys);
+  }
+  if (old.extrapolation() == settings_.extrapolation() && Loops(old) == Loops(settings_)) {
     return absl::OkStatus();
   }
-  const KeySpan all{0, tree_.size()};
-  ASSIGN_OR_RETURN(const KeyRun keys, tree_.Read(all));
-  return Replace(all, keys);
+  // These two bear on the handles at the ends alone.
+  const KeyRun none(settings_.width());
+  RETURN_IF_ERROR(Replace({0, 0}, none));
+  return Replace({tree_.size(), tree_.size()}, none);
+}
+
+absl::Status ChannelEditor::TakeSettings(const v1::Channel& values) {
+  for (const char* path : kSettings) {
+    v1::Channel changed = settings_;
+    CopyField(values, path, changed);
+    if (model::Serialize(changed) != model::Serialize(settings_))
+      RETURN_IF_ERROR(SetField(values, path));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ChannelEditor::Save() {
-  if (tree_.size() == 0) return transaction_.Remove(block_, key_);
+  if (tree_.size() == 0) {
+    for (const char* path : kSettings) {
+      transaction_.footprint().AddField(block_, key_, model::Text("channel.settings.", path));
+    }
+    return transaction_.Remove(block_, key_);
+  }
   if (tree_.size() > model::kMaxKeysInChannel) {
     return model::LimitExceeded("channel ", model::Quoted(settings_.path()), " would have ",
                                 tree_.size(), " keys; the limit is ", model::kMaxKeysInChannel);

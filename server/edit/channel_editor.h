@@ -45,11 +45,16 @@ class ChannelEditor {
   // Takes one field of v1::Channel from `values`.
   absl::Status SetField(const v1::Channel& values, const std::string& path);
 
-  // A channel without keys is removed.
+  // Takes all the settings in which `values` differs.
+  absl::Status TakeSettings(const v1::Channel& values);
+
+  // A channel without keys is removed, and its settings with it.
   absl::Status Save();
 
  private:
   absl::Status InsertPart(std::span<const double> frames, size_t first_index, MakeKey make);
+  absl::Status ReplaceNear(model::KeySpan span, const model::KeyRun& keys);
+  absl::Status SmoothSeam();
   void Touch(std::span<const double> frames);
 
   Transaction& transaction_;

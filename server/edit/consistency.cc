@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
+#include "server/model/layer_rules.h"
 #include "server/model/lookup.h"
 
 namespace pegbar::edit {
@@ -67,6 +68,7 @@ absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
   ASSIGN_OR_RETURN(const auto users, Users(snapshot, deleted.id(), kNamed + 1));
   if (users.empty()) return absl::OkStatus();
   std::vector<std::string> names;
+  names.reserve(users.size());
   for (const auto& user : users) names.push_back(names.size() < kNamed ? Describe(*user) : "more");
   return Error(v1::ERROR_REASON_IN_USE, Describe(deleted), " is in use by ",
                absl::StrJoin(names, ", "), "; change or delete them first");
@@ -74,11 +76,13 @@ absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
 
 absl::Status CheckChannel(const DataBlock& block, const Record& record) {
   const v1::Channel& channel = record.channel();
-  if (!block.Find(model::StripKey(channel.strip())) ||
-      !block.Find(model::SlotKey(channel.slot()))) {
+  const bool own = channel.strip().empty();
+  if (!block.Find(model::LayerKey(block.LayerOf(record.key))) ||
+      (!own && !block.Find(model::SlotKey(channel.slot())))) {
     return Error(v1::ERROR_REASON_CONFLICT, "channel ", Quoted(channel.path()), " of ",
                  Describe(block), " would be left without its layer or slot");
   }
+  if (own) return absl::OkStatus();
   const std::span<const RecordPtr> siblings =
       block.Scan(model::ChannelPrefix(channel.strip(), channel.slot(), record.path.property));
   const v1::Channel& first = siblings.front()->channel();
@@ -96,18 +100,62 @@ absl::Status CheckChannel(const DataBlock& block, const Record& record) {
   return absl::OkStatus();
 }
 
-absl::Status CheckStack(const DataBlock& block) {
+template <typename NameOf>
+absl::Status CheckNamesDiffer(const DataBlock& block, std::string_view prefix, NameOf name_of) {
   absl::flat_hash_set<std::string_view> taken;
-  for (const RecordPtr& slot : block.Scan(model::kSlotPrefix)) {
-    if (taken.insert(slot->slot().label()).second) continue;
-    return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block, slot->key),
-                 " already exists; choose another label");
-  }
-  taken.clear();
-  for (const RecordPtr& layer : block.Scan(model::kLayerPrefix)) {
-    if (taken.insert(layer->layer().name()).second) continue;
-    return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block, layer->key),
+  for (const RecordPtr& record : block.Scan(prefix)) {
+    if (taken.insert(name_of(*record)).second) continue;
+    return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block, record->key),
                  " already exists; choose another name");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSelector(const DataBlock& block, const Record& holder,
+                           const v1::ChannelSelector& selector) {
+  const bool has_slot = selector.slot().empty() || block.Find(model::SlotKey(selector.slot()));
+  const auto exists = [&](const model::Id& set) {
+    return block.Find(model::ChannelSetKey(set)) != nullptr;
+  };
+  if (has_slot && std::ranges::all_of(selector.sets(), exists)) return absl::OkStatus();
+  return Error(v1::ERROR_REASON_IN_USE, Describe(block, holder.key), " names a ",
+               has_slot ? "channel set" : "slot", " that would not exist; change it first");
+}
+
+absl::Status CheckLayer(const DataBlock& block, const Record& record) {
+  const v1::Layer& layer = record.layer();
+  RETURN_IF_ERROR(model::CheckNesting(block, layer.id()));
+  for (const v1::MaskEntry& entry : layer.mask()) {
+    RETURN_IF_ERROR(CheckSelector(block, record, entry.channels()));
+  }
+  const RecordPtr chosen = block.Find(model::LayerKey(layer.chosen_child()));
+  if (layer.chosen_child().empty() || (chosen && chosen->layer().parent() == layer.id())) {
+    return absl::OkStatus();
+  }
+  return model::InvalidValue(Describe(block, record.key), " can choose only one of its children");
+}
+
+// Protection that a commit itself switches on or off does not hold against it.
+absl::Status CheckChannelMayChange(const DataBlock* before, const DataBlock& after,
+                                   std::string_view key) {
+  const model::Id layer = after.LayerOf(key);
+  if (!before || model::CheckUnprotected(*before, layer).ok()) return absl::OkStatus();
+  return model::CheckUnprotected(after, layer);
+}
+
+absl::Status CheckStack(const DataBlock& block) {
+  using Name = std::string_view;
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kSlotPrefix,
+                                   [](const Record& r) -> Name { return r.slot().label(); }));
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kLayerPrefix,
+                                   [](const Record& r) -> Name { return r.layer().name(); }));
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kChannelSetPrefix,
+                                   [](const Record& r) -> Name { return r.channel_set().name(); }));
+  for (const RecordPtr& layer : block.Scan(model::kLayerPrefix)) {
+    RETURN_IF_ERROR(CheckLayer(block, *layer));
+  }
+  for (const RecordPtr& set : block.Scan(model::kChannelSetPrefix)) {
+    RETURN_IF_ERROR(CheckSelector(block, *set, set->channel_set().channels()));
   }
   for (const RecordPtr& strip : block.Scan(model::kStripPrefix)) {
     if (block.Find(model::LayerKey(strip->strip().layer()))) continue;
@@ -134,11 +182,15 @@ absl::Status CheckDependents(const Snapshot& snapshot, const DataBlock& block) {
 absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
                               const DataBlock* after, std::span<const std::string_view> changed) {
   if (!after) return before ? CheckUnused(snapshot, *before) : absl::OkStatus();
+  if (before && before->type() != after->type()) {
+    return model::InvalidValue("the id of ", Describe(*before), " cannot pass to another type");
+  }
   bool stack_changed = false;
   bool part_removed = false;
   for (const std::string_view key : changed) {
     const RecordPtr record = after->Find(key);
     if (key.starts_with(model::kChannelPrefix)) {
+      RETURN_IF_ERROR(CheckChannelMayChange(before, *after, key));
       if (record) RETURN_IF_ERROR(CheckChannel(*after, *record));
       continue;
     }

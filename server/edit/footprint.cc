@@ -50,7 +50,7 @@ std::optional<Touch> OverlapInRecord(const Touch& a, const Touch& b) {
 
 Footprint::const_iterator LowerBound(const Footprint& footprint, const std::string& block,
                                      const std::string& record) {
-  return std::partition_point(footprint.begin(), footprint.end(), [&](const Touch& touch) {
+  return std::ranges::partition_point(footprint, [&](const Touch& touch) {
     return std::tie(touch.data_block(), touch.record()) < std::tie(block, record);
   });
 }

@@ -3,6 +3,7 @@
 #include "server/edit/channel_editor.h"
 #include "server/edit/fields.h"
 #include "server/model/error.h"
+#include "server/model/index.h"
 
 namespace pegbar::edit {
 namespace {
@@ -21,7 +22,7 @@ bool Same(const RecordPtr& a, const RecordPtr& b) {
 }
 
 absl::Status RestoreKeys(Transaction& transaction, const Touch& touch, const Snapshot& before,
-                         const RecordPtr& old, const RecordPtr& current) {
+                         const RecordPtr& old, const RecordPtr& written, const RecordPtr& current) {
   if (!old && !current) return absl::OkStatus();
   if (old && current &&
       (old->channel().kind() != current->channel().kind() ||
@@ -43,6 +44,12 @@ absl::Status RestoreKeys(Transaction& transaction, const Touch& touch, const Sna
   for (const std::string& field : touch.fields()) {
     if (old) RETURN_IF_ERROR(editor.SetField(old->channel(), field.substr(field.rfind('.') + 1)));
   }
+  if (editor.tree().size() == 0 && current && written &&
+      model::Serialize(current->channel()) != model::Serialize(written->channel())) {
+    return model::Error(v1::ERROR_REASON_CONFLICT, "channel ",
+                        model::Quoted(current->channel().path()),
+                        " would be deleted, and its settings have been changed since");
+  }
   return editor.Save();
 }
 
@@ -60,7 +67,7 @@ absl::Status Restore(Transaction& transaction, const Touch& touch, const Snapsho
     return old ? transaction.Put(block, old) : transaction.Remove(block, touch.record());
   }
   if (touch.record().starts_with(model::kChannelPrefix)) {
-    return RestoreKeys(transaction, touch, before, old, current);
+    return RestoreKeys(transaction, touch, before, old, written, current);
   }
   if (!old || !current) {
     return model::Error(v1::ERROR_REASON_CONFLICT, "what it changed no longer exists");
@@ -70,13 +77,35 @@ absl::Status Restore(Transaction& transaction, const Touch& touch, const Snapsho
   return transaction.Put(block, std::move(merged));
 }
 
+absl::StatusOr<bool> CreatedSkeleton(const Touch& touch, const Snapshot& before,
+                                     const Snapshot& after) {
+  if (!IsWhole(touch) || touch.record() != model::kHeaderKey) return false;
+  ASSIGN_OR_RETURN(const RecordPtr old, RecordIn(before, touch));
+  ASSIGN_OR_RETURN(const RecordPtr written, RecordIn(after, touch));
+  return !old && written && written->value.header().settings().has_skeleton();
+}
+
 }  // namespace
 
 absl::Status ApplyInverse(Transaction& transaction, const Footprint& footprint,
                           const Snapshot& before, const Snapshot& after) {
-  for (const Touch& touch : footprint) {
+  const auto restore = [&](const Touch& touch) {
     transaction.footprint().Add(touch);
-    RETURN_IF_ERROR(Restore(transaction, touch, before, after));
+    return Restore(transaction, touch, before, after);
+  };
+  std::vector<const Touch*> skeletons;
+  for (const Touch& touch : footprint) {
+    ASSIGN_OR_RETURN(const bool created_skeleton, CreatedSkeleton(touch, before, after));
+    if (created_skeleton) skeletons.push_back(&touch);
+    if (!created_skeleton) RETURN_IF_ERROR(restore(touch));
+  }
+  // Imports share skeletons unasked, so a later one must not stand in the way of this undo.
+  for (const Touch* touch : skeletons) {
+    ASSIGN_OR_RETURN(
+        const std::vector<std::string> users,
+        transaction.snapshot().ScanIndex(model::ReferrersPrefix(touch->data_block()), "", 1));
+    if (users.empty() || std::ssize(skeletons) == footprint.size())
+      RETURN_IF_ERROR(restore(*touch));
   }
   return absl::OkStatus();
 }

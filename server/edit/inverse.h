@@ -10,7 +10,8 @@ namespace pegbar::edit {
 // were. The caller has checked that nothing since overlaps the footprint.
 //
 // A record that has not changed since gets its old bytes back. In one that has, only the fields
-// and keys of the footprint are restored, and handles are recalculated.
+// and keys of the footprint are restored, and handles are recalculated. A Skeleton that came
+// with other data-blocks stays if something else now uses it.
 absl::Status ApplyInverse(Transaction& transaction, const Footprint& footprint,
                           const model::Snapshot& before, const model::Snapshot& after);
 

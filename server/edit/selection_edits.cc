@@ -3,100 +3,158 @@
 #include "server/edit/apply.h"
 #include "server/edit/channel_editor.h"
 #include "server/edit/fields.h"
+#include "server/edit/key_selection.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
-#include "server/model/lookup.h"
 
 namespace pegbar::edit {
 namespace {
 
+using curve::Key;
 using model::KeyRun;
 using model::KeySpan;
-using model::RecordPtr;
 
-struct Selection {
-  model::BlockPtr animation;
-  std::vector<RecordPtr> channels;
-};
-
-absl::StatusOr<Selection> Select(const Transaction& transaction,
-                                 const v1::ChannelSelector& selector) {
-  Selection selection;
-  ASSIGN_OR_RETURN(selection.animation,
-                   model::FindAnimation(transaction.snapshot(), selector.animation()));
-  ASSIGN_OR_RETURN(selection.channels, model::SelectChannels(*selection.animation, selector));
-  if (!selection.channels.empty()) return selection;
-  const std::vector<std::string> paths(selector.paths().begin(), selector.paths().end());
-  return model::NotFound(
-      model::Describe(*selection.animation), " has no channel",
-      paths.empty() ? "s" : model::Text(" at ", model::ListNames(paths)),
-      selector.layer().empty() ? "" : model::Text(" in layer ", model::Quoted(selector.layer())));
-}
-
-// Calls `change` for each selected channel that has keys in the edit's range.
-template <typename Edit, typename Change>
-Result ChangeKeys(Transaction& transaction, const Edit& edit, const Change& change) {
-  ASSIGN_OR_RETURN(const Selection selection, Select(transaction, edit.channels()));
-  const model::Id block = selection.animation->id();
-  int64_t count = 0;
-  for (const RecordPtr& channel : selection.channels) {
+template <typename Change>
+Result ChangeEach(Transaction& transaction, const absl::StatusOr<KeySelection>& selection,
+                  const Change& change) {
+  RETURN_IF_ERROR(selection.status());
+  const model::Id block = selection->animation->id();
+  for (const auto& [channel, keys] : selection->items) {
     ChannelEditor editor(transaction, block, *channel);
-    ASSIGN_OR_RETURN(const KeySpan span,
-                     editor.tree().Select(edit.has_range() ? &edit.range() : nullptr));
-    if (span.size() == 0) continue;
-    count += span.size();
-    RETURN_IF_ERROR(change(editor, span));
+    RETURN_IF_ERROR(change(editor, *channel, keys));
     RETURN_IF_ERROR(editor.Save());
   }
-  if (count == 0) {
-    transaction.Warn(model::Text("the chosen channels have no keys from frame ",
-                                 edit.range().start(), " to ", edit.range().end()));
-  }
-  return KeysChanged(count);
+  return KeysChanged(selection->key_count);
 }
 
-bool HasSetting(const model::Record& channel, std::string_view path) {
-  if (path == "euler_order") return channel.path.role == model::Role::kEuler;
-  return channel.channel().kind() != v1::CHANNEL_KIND_ROTATION;
+bool IsRotation(const model::Record& channel) {
+  return channel.channel().kind() == v1::CHANNEL_KIND_ROTATION;
+}
+
+// Takes the keys out, passes each component of each through `change`, and puts them back.
+template <typename Change>
+absl::Status Reinsert(ChannelEditor& editor, KeySpan span, const Change& change) {
+  ASSIGN_OR_RETURN(KeyRun keys, editor.tree().Read(span));
+  for (int c = 0; c < keys.width(); ++c) {
+    for (Key& key : keys.curve(c)) change(key);
+  }
+  // A change may overflow, or squeeze keys onto one frame.
+  const v1::Keys changed = Pack(keys, 0, keys.size(), model::Packing::kExplicit);
+  RETURN_IF_ERROR(model::WithContext(
+      model::CheckKeys(changed, keys.width()),
+      model::Text("the changed keys of ", model::Quoted(editor.settings().path()))));
+  RETURN_IF_ERROR(editor.Erase(span));
+  return editor.Insert({changed.frames().data(), keys.size()},
+                       [&](const ChannelEditor::Landing& landing, KeyRun& run) {
+                         run.Append(keys, landing.index, landing.index + 1);
+                       });
+}
+
+// The edit's attributes as a message of one key.
+v1::Keys AttributesOf(const v1::UpdateKeys& edit) {
+  v1::Keys keys;
+  keys.add_frames(0);
+  keys.add_values(0);
+  keys.add_interpolations(edit.interpolation());
+  keys.add_easings(edit.easing());
+  keys.add_types(edit.type());
+  keys.add_left_types(edit.left_type());
+  keys.add_right_types(edit.right_type());
+  if (edit.has_back()) keys.add_backs(edit.back());
+  if (edit.has_amplitude()) keys.add_amplitudes(edit.amplitude());
+  if (edit.has_period()) keys.add_periods(edit.period());
+  return keys;
 }
 
 }  // namespace
 
 Result Apply(Transaction& transaction, const v1::UpdateChannels& edit) {
-  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"extrapolation", "smoothing", "euler_order"}));
+  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"extrapolation", "smoothing", "euler_order",
+                                                 "modifiers", "round_to_integer"}));
   records::Record values;
   *values.mutable_channel()->mutable_settings() = edit.values();
   RETURN_IF_ERROR(model::CheckRecord(values));
-  ASSIGN_OR_RETURN(const Selection selection, Select(transaction, edit.channels()));
-  const model::Id block = selection.animation->id();
-  for (const RecordPtr& channel : selection.channels) {
-    ChannelEditor editor(transaction, block, *channel);
+  const auto change = [&](ChannelEditor& editor, const model::Record& channel, KeySpan) {
     for (const std::string& path : edit.update_mask().paths()) {
-      if (HasSetting(*channel, path)) RETURN_IF_ERROR(editor.SetField(edit.values(), path));
+      if (path == "euler_order" && channel.path.role != model::Role::kEuler) {
+        transaction.Warn("euler_order is set only on the channels of rotation_euler");
+      } else if (IsRotation(channel)) {
+        transaction.Warn(
+            model::Text("rotation channels have no ", path, ", and are left as they are"));
+      } else {
+        RETURN_IF_ERROR(editor.SetField(edit.values(), path));
+      }
     }
-    RETURN_IF_ERROR(editor.Save());
-  }
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(
+      ChangeEach(transaction, SelectKeys(transaction, edit.channels(), nullptr), change).status());
   return v1::EditResult();
 }
 
 Result Apply(Transaction& transaction, const v1::MoveKeys& edit) {
   if (!std::isfinite(edit.offset())) return model::CheckFrame(edit.offset(), "the offset");
-  return ChangeKeys(transaction, edit, [&](ChannelEditor& editor, KeySpan span) -> absl::Status {
-    ASSIGN_OR_RETURN(const KeyRun moved, editor.tree().Read(span));
-    std::vector<double> frames;
-    for (const curve::Key& key : moved.curve(0)) frames.push_back(key.frame + edit.offset());
-    RETURN_IF_ERROR(model::CheckFrame(frames.front(), "a moved key's frame"));
-    RETURN_IF_ERROR(model::CheckFrame(frames.back(), "a moved key's frame"));
-    RETURN_IF_ERROR(editor.Erase(span));
-    return editor.Insert(frames, [&](const ChannelEditor::Landing& landing, KeyRun& run) {
-      run.Append(moved, landing.index, landing.index + 1);
+  return ChangeEach(transaction, SelectKeys(transaction, edit),
+                    [&](ChannelEditor& editor, const model::Record&, KeySpan span) {
+                      return Reinsert(editor, span, [&](Key& key) { key.frame += edit.offset(); });
+                    });
+}
+
+Result Apply(Transaction& transaction, const v1::ScaleKeys& edit) {
+  const double time = edit.has_time_factor() ? edit.time_factor() : 1;
+  if (!std::isfinite(time) || time <= 0) {
+    return model::InvalidValue("the time factor is ", time, "; it must be above 0");
+  }
+  RETURN_IF_ERROR(model::CheckFrame(edit.pivot_frame(), "the pivot frame"));
+  if (!std::isfinite(edit.value_factor()) || !std::isfinite(edit.pivot_value())) {
+    return model::InvalidValue("the value factor and the pivot value must be finite numbers");
+  }
+  const auto change = [&](ChannelEditor& editor, const model::Record& channel, KeySpan span) {
+    double size = edit.has_value_factor() ? edit.value_factor() : 1;
+    if (IsRotation(channel) && std::exchange(size, 1) != 1) {
+      transaction.Warn(
+          "rotation channels keep their values; use a layer's influence to scale them");
+    }
+    return Reinsert(editor, span, [&](Key& key) {
+      if (time != 1) key.frame = edit.pivot_frame() + (key.frame - edit.pivot_frame()) * time;
+      if (size != 1) key.value = edit.pivot_value() + (key.value - edit.pivot_value()) * size;
+      for (curve::Handle* handle : {&key.left, &key.right}) {
+        *handle = {static_cast<float>(handle->frames * time),
+                   static_cast<float>(handle->value * size)};
+      }
+      if (key.interpolation != curve::Interpolation::kElastic) return;
+      key.period *= time;
+      key.amplitude *= std::abs(size);
     });
-  });
+  };
+  return ChangeEach(transaction, SelectKeys(transaction, edit), change);
+}
+
+Result Apply(Transaction& transaction, const v1::UpdateKeys& edit) {
+  const v1::Keys attributes = AttributesOf(edit);
+  RETURN_IF_ERROR(model::CheckKeys(attributes, 1));
+  const auto change = [&](ChannelEditor& editor, const model::Record& channel, KeySpan span) {
+    v1::Keys possible = attributes;
+    if (IsRotation(channel)) {
+      possible.clear_left_types();
+      possible.clear_right_types();
+    }
+    if (IsRotation(channel) && edit.interpolation() > v1::INTERPOLATION_LINEAR) {
+      possible.clear_interpolations();
+      transaction.Warn("rotation channels keep their interpolation, which is constant or linear");
+    }
+    return Reinsert(editor, span, [&](Key& key) {
+      possible.set_values(0, key.value);
+      model::ReadKey(possible, 1, 0, 0, key);
+    });
+  };
+  return ChangeEach(transaction, SelectKeys(transaction, edit), change);
 }
 
 Result Apply(Transaction& transaction, const v1::DeleteKeys& edit) {
-  return ChangeKeys(transaction, edit,
-                    [](ChannelEditor& editor, KeySpan span) { return editor.Erase(span); });
+  return ChangeEach(
+      transaction, SelectKeys(transaction, edit),
+      [](ChannelEditor& editor, const model::Record&, KeySpan span) { return editor.Erase(span); });
 }
 
 }  // namespace pegbar::edit

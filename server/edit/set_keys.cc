@@ -43,7 +43,8 @@ int WidthSoFar(const std::vector<RecordPtr>& channels) {
 
 absl::StatusOr<int> GivenWidth(const v1::SetKeys& edit, const model::Path& path,
                                const std::vector<RecordPtr>& existing) {
-  const int fixed = path.index ? 1 : model::WidthOf(path.role);
+  const int fixed =
+      path.index || path.property == model::kInfluencePath ? 1 : model::WidthOf(path.role);
   const int needed = fixed > 0 ? fixed : WidthSoFar(existing);
   int width = edit.width();
   const int frames = edit.keys().frames_size();
@@ -67,6 +68,7 @@ absl::StatusOr<v1::ChannelKind> ChooseKind(const v1::SetKeys& edit, const model:
                                            int width, const std::vector<RecordPtr>& existing) {
   RETURN_IF_ERROR(model::CheckEnum(edit.kind(), v1::ChannelKind_MAX, "the channel's kind"));
   if (!existing.empty()) return existing.front()->channel().kind();
+  if (path.property == model::kInfluencePath) return v1::CHANNEL_KIND_FCURVE;
   if (edit.kind() == v1::CHANNEL_KIND_UNSPECIFIED) {
     if (width == 1 || path.role == Role::kEuler || path.role == Role::kAxisAngle) {
       return v1::CHANNEL_KIND_FCURVE;
@@ -109,23 +111,27 @@ absl::StatusOr<RecordPtr> NewChannel(const ChannelPlace& place, v1::ChannelKind 
   channel.set_kind(kind);
   channel.set_width(width);
   channel.set_euler_order(euler_order);
-  channel.set_strip(place.strip->strip().id());
-  channel.set_slot(place.slot->slot().id());
+  if (place.strip) {
+    channel.set_strip(place.strip->strip().id());
+    channel.set_slot(place.slot->slot().id());
+  } else {
+    channel.set_layer(place.layer->layer().id());
+  }
   FillDefaults(channel);
   return model::MakeRecord(std::move(record));
 }
 
-// What one component of a key is before the edit has its say.
-Key StartingKey(const ChannelEditor::Landing& landing, int component) {
+// What one component of a key is before the edit has its say. A key for only part of a vector
+// keeps the kind of segment that it splits, for the sake of the other components.
+Key StartingKey(const ChannelEditor::Landing& landing, int component, bool is_partial) {
   const std::span<const Key> old = landing.old.curve(component);
   if (landing.replaces) return old[landing.old_index];
   Key key;
   if (old.empty()) return key;
   const Key& neighbour = old[std::max<size_t>(landing.old_index, 1) - 1];
-  if (neighbour.right_type == HandleType::kNone) {
-    key.interpolation = neighbour.interpolation;
-    key.left_type = key.right_type = HandleType::kNone;
-  }
+  const bool among_samples = neighbour.right_type == HandleType::kNone;
+  if (among_samples || is_partial) key.interpolation = neighbour.interpolation;
+  if (among_samples) key.left_type = key.right_type = HandleType::kNone;
   return key;
 }
 
@@ -136,7 +142,7 @@ absl::Status WriteChannel(Transaction& transaction, const model::Id& block,
   const auto make = [&](const ChannelEditor::Landing& landing, model::KeyRun& run) {
     run.Append(Key{});
     for (int c = 0; c < run.width(); ++c) {
-      const Key start = StartingKey(landing, c);
+      const Key start = StartingKey(landing, c, given.width < run.width());
       Key& key = run.curve(c).back() = start;
       const int source = first + c - given.first;
       const bool is_given = source >= 0 && source < given.width;
@@ -162,17 +168,27 @@ absl::Status WriteChannel(Transaction& transaction, const model::Id& block,
   return editor.Save();
 }
 
+// Whether the path looks as if it were meant to move a joint, and is not one that does.
+bool MissesTransform(const model::Path& path) {
+  if (path.joint.empty()) return path.role != Role::kOther && !path.Owner().empty();
+  const std::string rest = path.property.substr(model::JointPath(path.joint).size());
+  return !path.moves_joint && rest != ".weights" && rest.find('[') == std::string::npos;
+}
+
 // Any path may be keyed, but these are probably slips.
 absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& place) {
-  const v1::Slot& slot = place.slot->slot();
-  if (!place.path.joint.empty() && slot.has_skeleton()) {
+  if (place.slot && place.slot->slot().has_skeleton()) {
+    const std::string idle = model::Text(Quoted(place.path.property), " moves no joint: ");
     ASSIGN_OR_RETURN(const model::Referent skeleton,
-                     model::Follow(transaction.snapshot(), slot.skeleton()));
+                     model::Follow(transaction.snapshot(), place.slot->slot().skeleton()));
     ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(skeleton.snapshot, *skeleton.block));
-    if (!joints->position_by_name.contains(place.path.joint)) {
-      transaction.Warn(model::Text(Quoted(place.path.property),
-                                   " moves no joint: ", model::Describe(*skeleton.block),
-                                   " has none called ", Quoted(place.path.joint)));
+    if (!place.path.joint.empty() && !joints->position_by_name.contains(place.path.joint)) {
+      transaction.Warn(model::Text(idle, model::Describe(*skeleton.block), " has none called ",
+                                   Quoted(place.path.joint)));
+    } else if (MissesTransform(place.path)) {
+      transaction.Warn(model::Text(idle,
+                                   R"(for that, key pose.bones["name"] with .location, .scale, )",
+                                   ".rotation_euler or .rotation_quaternion"));
     }
   }
   if (!model::IsRotation(place.path.role)) return absl::OkStatus();

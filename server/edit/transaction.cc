@@ -40,11 +40,11 @@ void Transaction::Reindex(const Id& block, const RecordPtr& record, bool present
 absl::Status Transaction::Put(const Id& block, records::Record value) {
   value.DiscardUnknownFields();
   RETURN_IF_ERROR(model::CheckRecord(value));
-  ASSIGN_OR_RETURN(RecordPtr record, model::MakeRecord(std::move(value)));
-  return Put(block, std::move(record));
+  ASSIGN_OR_RETURN(const RecordPtr record, model::MakeRecord(std::move(value)));
+  return Put(block, record);
 }
 
-absl::Status Transaction::Put(const Id& block, RecordPtr record) {
+absl::Status Transaction::Put(const Id& block, const RecordPtr& record) {
   ASSIGN_OR_RETURN(Edited* const edited, Open(block));
   if (edited->after) {
     Reindex(block, edited->after->Find(record->key), false);

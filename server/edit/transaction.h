@@ -38,7 +38,7 @@ class Transaction {
 
   // Checks and writes a record. A header for an unknown id makes a data-block.
   absl::Status Put(const model::Id& block, records::Record value);
-  absl::Status Put(const model::Id& block, model::RecordPtr record);
+  absl::Status Put(const model::Id& block, const model::RecordPtr& record);
   absl::Status Remove(const model::Id& block, std::string_view key);
   // Replaces all of a data-block, or with null deletes it.
   absl::Status Reset(const model::Id& id, const model::BlockPtr& block);

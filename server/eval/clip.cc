@@ -13,7 +13,7 @@ namespace {
 using model::RecordPtr;
 using model::Role;
 
-// A page has about this many keys of the clip's busiest channel.
+// A page has about this many keys of a channel, where they are closest together.
 constexpr double kKeysInPage = 32;
 // But keys on whole frames, which may be dense, get pages of at least this many frames.
 constexpr double kFramesInDensePage = 64;
@@ -33,16 +33,34 @@ Form FormOf(const model::Record& channel) {
   }
 }
 
-// Where one component of a property goes: a part's first row, a component of the part and a lane.
-std::tuple<int, int, int> Locate(const Figure& figure, const Property& property, int index) {
-  if (property.role == Role::kOther) {
-    const Place place = property.place + index;
-    const int component = (place / kLanes - figure.blocks * kRowsInBlock) % 3;
-    return {place / kLanes - component, component, place % kLanes};
+// A part while its channels are being gathered.
+struct Draft {
+  Part part;
+  std::vector<LaneSource> sources;
+
+  void Add(const LaneSource& source, float weight, bool in_order_of_hint) {
+    const bool rotation = part.form != Form::kSum && part.form != Form::kScale;
+    part.keyed[source.component] |= 1 << source.lane;
+    part.weights[rotation ? 0 : source.component].lane[source.lane] = weight;
+    if (in_order_of_hint) part.hint_weights[source.component].lane[source.lane] = weight;
+    part.full &= weight == 1;
+    sources.push_back(source);
   }
-  const Place place = PlaceOf(property.transform, RowOf(property.role));
-  return {place / kLanes, index, place % kLanes};
-}
+
+  void Finish(const Figure& figure) {
+    uint8_t complete = 0xff;
+    uint8_t any = 0;
+    for (int c = 0; c < ComponentsOf(part.form); ++c) {
+      complete &= part.keyed[c];
+      any |= part.keyed[c];
+    }
+    part.partly_keyed = any & ~complete;
+    const int block = part.first_row / kRowsInBlock;
+    const int lanes_left = static_cast<int>(figure.rotation_modes.size()) - block * kLanes;
+    const int lanes_in_use = block < figure.blocks ? std::min(lanes_left, kLanes) : kLanes;
+    part.full &= complete == (1 << lanes_in_use) - 1;
+  }
+};
 
 }  // namespace
 
@@ -52,7 +70,7 @@ size_t ClipPage::Bytes() const {
   return bytes;
 }
 
-Clip::Clip(const Figure& figure, std::span<const RecordPtr> channels,
+Clip::Clip(const Figure& figure, std::span<const RecordPtr> channels, const Mask& mask,
            std::vector<RecordPtr>& overruled) {
   std::vector<const Property*> properties;
   absl::flat_hash_map<int, int> best_rotation;
@@ -67,86 +85,74 @@ Clip::Clip(const Figure& figure, std::span<const RecordPtr> channels,
     best = std::max(best, priority(property));
   }
 
-  std::map<std::tuple<int, Form, solve::EulerOrder>, std::vector<LaneSource>> grouped;
+  std::map<std::tuple<int, Form, solve::EulerOrder>, Draft> drafts;
   for (size_t i = 0; i < channels.size(); ++i) {
     const Property& property = *properties[i];
-    const v1::Channel& settings = channels[i]->channel();
+    const model::Record& channel = *channels[i];
     if (model::IsRotation(property.role) &&
         priority(property) < best_rotation[property.transform]) {
       overruled.push_back(channels[i]);
       continue;
     }
-    v1::RotationMode mode = settings.euler_order();
-    if (property.role == Role::kEuler && mode == v1::ROTATION_MODE_UNSPECIFIED) {
-      mode = figure.rotation_modes[property.transform];
-    }
-    for (int c = 0; c < settings.width(); ++c) {
-      const auto [row, component, lane] =
-          Locate(figure, property, channels[i]->path.index.value_or(0) + c);
-      grouped[{row, FormOf(*channels[i]), EulerOrderOf(mode)}].push_back(
-          {channels[i], c, component, lane});
+    const Form form = FormOf(channel);
+    const bool euler = form == Form::kEuler;
+    const auto order =
+        euler ? figure.OrderOf(channel, property.transform) : solve::EulerOrder::kXyz;
+    for (int c = 0; c < channel.channel().width(); ++c) {
+      const int index = channel.path.index.value_or(0) + c;
+      const float weight = mask.WeightOf(property, index);
+      if (weight == 0) continue;
+      const auto [row, component, lane] = figure.Locate(property, index);
+      Draft& draft = drafts[{row, form, order}];
+      if (draft.sources.empty())
+        draft.part = {.form = form, .order = order, .full = true, .first_row = row};
+      draft.Add({channels[i], c, component, lane}, weight,
+                euler && order == figure.euler_orders[property.transform]);
     }
   }
-  for (auto& [place, sources] : grouped) {
-    const auto [row, form, order] = place;
-    parts_.push_back({.form = form, .order = order, .first_row = row});
-    sources_.push_back(std::move(sources));
+  for (auto& [place, draft] : drafts) {
+    draft.Finish(figure);
+    AddPart(draft.part, std::move(draft.sources));
   }
-  FinishParts(figure);
   MeasureTime(channels);
 }
 
-void Clip::FinishParts(const Figure& figure) {
-  model::Digester whole;
-  const int transform_count = static_cast<int>(figure.rotation_modes.size());
-  for (size_t i = 0; i < parts_.size(); ++i) {
-    Part& part = parts_[i];
-    model::Digester digester;
-    digester.Add(part.form);
-    std::array<int, kLanes> keyed_components{};
-    for (const LaneSource& source : sources_[i]) {
-      part.keyed[source.component].lane[source.lane] = 1;
-      ++keyed_components[source.lane];
-      const model::Record& channel = *source.channel;
-      digester.Add(channel.keys().hash()).Add(channel.channel().extrapolation());
-      digester.Add(channel.channel().width()).Add(source.curve);
-      digester.Add(source.component).Add(source.lane);
-    }
-    whole.Add(part_digests_.emplace_back(digester.Finish()));
+Clip::Clip(const RecordPtr& channel) {
+  AddPart({.full = true}, {{channel, 0, 0, 0}});
+  MeasureTime({&channel, 1});
+}
 
-    const bool of_transforms = part.first_row < figure.blocks * kRowsInBlock;
-    part.full = true;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const int transform = part.first_row / kRowsInBlock * kLanes + lane;
-      if (of_transforms && transform >= transform_count) break;
-      const bool complete = keyed_components[lane] == ComponentsOf(part.form);
-      part.full &= complete;
-      if (keyed_components[lane] == 0) continue;
-      part.any_keyed.lane[lane] = 1;
-      if (!complete) part.partly_keyed |= 1 << lane;
-      if (part.form == Form::kEuler &&
-          EulerOrderOf(figure.rotation_modes[transform]) == part.order) {
-        part.hinted.lane[lane] = 1;
-      }
-    }
+void Clip::AddPart(const Part& part, std::vector<LaneSource> sources) {
+  model::Digester digester;
+  digester.Add(part.form);
+  for (const LaneSource& source : sources) {
+    digester.Add(source.channel->motion_digest)
+        .Add(source.curve)
+        .Add(source.component)
+        .Add(source.lane);
   }
-  digest_ = whole.Finish();
+  digest_ = model::DigestOf(digest_, part_digests_.emplace_back(digester.Finish()));
+  parts_.push_back(part);
+  sources_.push_back(std::move(sources));
 }
 
 void Clip::MeasureTime(std::span<const RecordPtr> channels) {
   double first = HUGE_VAL;
   double last = -HUGE_VAL;
   int64_t most_keys = 1;
+  double density = 0;
   bool level = true;
   for (const RecordPtr& channel : channels) {
     first = std::min(first, channel->keys().first_frame());
     last = std::max(last, channel->keys().last_frame());
     most_keys = std::max(most_keys, channel->keys().key_count());
-    level &= channel->channel().extrapolation() != v1::EXTRAPOLATION_LINEAR;
+    density = std::max(density, channel->keys().peak_density());
+    level &= channel->channel().extrapolation() != v1::EXTRAPOLATION_LINEAR &&
+             channel->modifiers.empty();
   }
   hold_start_ = level ? first - 1 : -HUGE_VAL;
   hold_end_ = level ? last + 1 : HUGE_VAL;
-  const double spacing = (last - first + 1) / static_cast<double>(most_keys);
+  const double spacing = 1 / std::max(density, static_cast<double>(most_keys) / (last - first + 1));
   const double wanted = std::max(kKeysInPage * spacing, spacing > 0.5 ? kFramesInDensePage : 1);
   page_length_ = std::exp2(std::ceil(std::log2(wanted)));
 }

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/eval/figure.h"
+#include "server/eval/mask.h"
 #include "server/eval/part_page.h"
 #include "server/model/snapshot.h"
 
@@ -29,8 +30,10 @@ class Clip {
  public:
   // `channels` is not empty. Those that lose to another way of writing the same rotation are left
   // out, and added to `overruled`.
-  Clip(const Figure& figure, std::span<const model::RecordPtr> channels,
+  Clip(const Figure& figure, std::span<const model::RecordPtr> channels, const Mask& mask,
        std::vector<model::RecordPtr>& overruled);
+  // One F-curve, which writes the first number of three rows.
+  explicit Clip(const model::RecordPtr& channel);
 
   std::span<const Part> parts() const { return parts_; }
   double page_length() const { return page_length_; }
@@ -46,7 +49,7 @@ class Clip {
   size_t Bytes() const;
 
  private:
-  void FinishParts(const Figure& figure);
+  void AddPart(const Part& part, std::vector<LaneSource> sources);
   void MeasureTime(std::span<const model::RecordPtr> channels);
 
   std::vector<Part> parts_;

@@ -4,6 +4,7 @@
 
 #include "server/eval/kernels/kernels.h"
 #include "server/eval/kernels/scalar.h"
+#include "server/eval/mixer.h"
 #include "server/model/error.h"
 
 namespace pegbar::eval {
@@ -21,23 +22,22 @@ Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> pr
   size_t blocks = 0;
   size_t copied_targets = 0;
   for (const Performer& performer : program_->performers) {
-    for (const Step& step : performer.steps) clips_.push_back(&step.clip);
-    rows = std::max(rows, performer.figure.rest.size());
+    rows = std::max(rows, performer.figure.rest.size() * performer.steps.poses_needed);
     blocks = std::max<size_t>(blocks, performer.figure.blocks);
     if (performer.picks_all && program_->layout.format() == v1::POSE_FORMAT_WORLD_MATRICES)
       continue;
     copied_targets = std::max(copied_targets, performer.figure.links.size());
   }
-  held_.resize(clips_.size());
-  batch_pages_.resize(kFramesInBatch * clips_.size());
+  held_.resize(program_->clips.size());
+  batch_pages_.resize(kFramesInBatch * program_->clips.size());
   pose_.resize(rows);
   locals_.resize(blocks * kMatrixSize);
   matrices_.resize(copied_targets * kMatrixSize);
 }
 
 absl::Status Evaluator::LoadPages(std::span<const double> frames) {
-  for (size_t c = 0; c < clips_.size(); ++c) {
-    const Clip& clip = *clips_[c];
+  for (size_t c = 0; c < program_->clips.size(); ++c) {
+    const Clip& clip = program_->clips[c];
     Pages& held = held_[c];
     if (held.size() > kPagesKept) held.erase(held.begin(), held.end() - 1);
     for (size_t f = 0; f < frames.size(); ++f) {
@@ -48,7 +48,7 @@ absl::Status Evaluator::LoadPages(std::span<const double> frames) {
         ASSIGN_OR_RETURN(auto loaded, clip.LoadPage(snapshot_, start));
         page = held.emplace_back(std::move(loaded)).get();
       }
-      batch_pages_[f * clips_.size() + c] = page;
+      batch_pages_[f * program_->clips.size() + c] = page;
     }
   }
   return absl::OkStatus();
@@ -59,7 +59,7 @@ absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
     const std::span<const double> batch = frames.first(std::min(frames.size(), kFramesInBatch));
     RETURN_IF_ERROR(LoadPages(batch));
     for (size_t f = 0; f < batch.size(); ++f, out += program_->layout.pose_size()) {
-      WritePose(batch[f], batch_pages_.data() + f * clips_.size(), out);
+      WritePose(batch[f], batch_pages_.data() + f * program_->clips.size(), out);
     }
     frames = frames.subspan(batch.size());
   }
@@ -69,18 +69,9 @@ absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
 void Evaluator::WritePose(double frame, const ClipPage* const* pages, float* out) {
   const v1::PoseFormat format = program_->layout.format();
   for (const Performer& performer : program_->performers) {
-    if (performer.picks.empty()) {
-      pages += performer.steps.size();
-      continue;
-    }
+    if (performer.picks.empty()) continue;
     const Figure& figure = performer.figure;
-    std::ranges::copy(figure.rest, pose_.begin());
-    for (const Step& step : performer.steps) {
-      const ClipPage& page = **pages++;
-      MixClip({step.clip.parts(), page.views.data(), page.start, step.clip.page_length(),
-               step.clip.Hold(frame), step.mode, step.weight, performer.keep_euler_hints},
-              pose_.data());
-    }
+    MixLayers(*program_, performer, frame, pages, pose_.data());
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
       for (const Pick& pick : performer.picks) {
         WriteProperty(figure, *pick.property, out + pick.offset);
@@ -129,7 +120,7 @@ void Evaluator::WriteProperty(const Figure& figure, const Property& property, fl
   const int lane = property.transform % kLanes;
   if (property.role == model::Role::kEuler) {
     ReadEuler(block + kRotationRow, block + kEulerHintRow, lane,
-              EulerOrderOf(figure.rotation_modes[property.transform]), out);
+              figure.euler_orders[property.transform], out);
   } else if (property.role == model::Role::kAxisAngle) {
     ReadAxisAngle(block + kRotationRow, lane, out);
   } else {

@@ -30,10 +30,9 @@ class Evaluator {
 
   model::Snapshot snapshot_;
   std::shared_ptr<const Program> program_;
-  std::vector<const Clip*> clips_;            // Of all steps of all performers.
   std::vector<Pages> held_;                   // For each clip.
   std::vector<const ClipPage*> batch_pages_;  // [frame, clip]
-  std::vector<Row> pose_;
+  std::vector<Row> pose_;                     // And the scratch poses of groups after it.
   std::vector<Row> locals_;
   std::vector<float> matrices_;
 };

@@ -10,6 +10,11 @@ namespace {
 
 using model::Role;
 
+solve::EulerOrder EulerOrderOf(v1::RotationMode mode) {
+  const bool euler = mode >= v1::ROTATION_MODE_XYZ && mode <= v1::ROTATION_MODE_ZYX;
+  return euler ? static_cast<solve::EulerOrder>(mode) : solve::EulerOrder::kXyz;
+}
+
 class FigureBuilder {
  public:
   FigureBuilder(std::shared_ptr<const model::Joints> joints, const v1::DataBlock* player)
@@ -28,15 +33,29 @@ class FigureBuilder {
     const auto [at, is_new] = figure_.properties.try_emplace(path.property);
     Property& property = at->second;
     if (is_new) {
-      property = {.role = path.role, .width = model::WidthOf(path.role), .joint = path.joint};
+      property = {.path = path.property,
+                  .role = path.role,
+                  .width = model::WidthOf(path.role),
+                  .joint = path.joint};
       if (path.role != Role::kOther) property.transform = TransformOf(path);
     }
     property.width = std::max(property.width, path.index.value_or(0) + channel.channel().width());
+    if (path.role != Role::kEuler) return;
+    const solve::EulerOrder order = figure_.OrderOf(channel, property.transform);
+    solve::EulerOrder& agreed = keyed_orders_.try_emplace(property.transform, order).first->second;
+    if (agreed != order) disputed_.push_back(property.transform);
   }
 
   Figure Build() && {
     const std::vector<Stored> stored = StoredValues();
     const int transform_count = static_cast<int>(figure_.rotation_modes.size());
+    for (const int transform : disputed_) keyed_orders_.erase(transform);
+    for (int transform = 0; transform < transform_count; ++transform) {
+      const auto keyed = keyed_orders_.find(transform);
+      figure_.euler_orders.push_back(keyed != keyed_orders_.end()
+                                         ? keyed->second
+                                         : EulerOrderOf(figure_.rotation_modes[transform]));
+    }
     figure_.blocks = (transform_count + kLanes - 1) / kLanes;
     const Place first_other = figure_.blocks * kRowsInBlock * kLanes;
     Place end = first_other;
@@ -125,7 +144,7 @@ class FigureBuilder {
 
   void WriteRotation(int transform, const Eigen::Quaterniond& rotation,
                      const Eigen::Vector3d& hint = Eigen::Vector3d::Zero()) {
-    const solve::EulerOrder order = EulerOrderOf(figure_.rotation_modes[transform]);
+    const solve::EulerOrder order = figure_.euler_orders[transform];
     Write(transform, kRotationRow,
           std::array{rotation.w(), rotation.x(), rotation.y(), rotation.z()});
     Write(transform, kEulerHintRow, solve::NearestEuler(rotation, order, hint));
@@ -134,7 +153,7 @@ class FigureBuilder {
   void WriteJoints() {
     const auto& joints = figure_.joints->list;
     const auto has_offset = [](const v1::Joint& joint) { return !joint.offset().empty(); };
-    if (std::any_of(joints.begin(), joints.end(), has_offset)) {
+    if (std::ranges::any_of(joints, has_offset)) {
       figure_.offsets.resize(static_cast<size_t>(figure_.blocks) * kMatrixSize);
       for (size_t row = 0; row < figure_.offsets.size(); ++row) {
         if (row % kMatrixSize % 5 == 0) std::ranges::fill(figure_.offsets[row].lane, 1);
@@ -189,18 +208,30 @@ class FigureBuilder {
   Figure figure_;
   // Transforms that are not joints, by their paths.
   absl::flat_hash_map<std::string, int> others_;
+  absl::flat_hash_map<int, solve::EulerOrder> keyed_orders_;
+  std::vector<int> disputed_;  // Transforms keyed in several orders.
 };
 
 }  // namespace
 
 size_t Figure::Bytes() const {
   return sizeof(Row) * (rest.size() + offsets.size()) + 24 * rotation_modes.size() +
-         224 * properties.size();
+         288 * properties.size();
 }
 
-solve::EulerOrder EulerOrderOf(v1::RotationMode mode) {
-  const bool euler = mode >= v1::ROTATION_MODE_XYZ && mode <= v1::ROTATION_MODE_ZYX;
-  return euler ? static_cast<solve::EulerOrder>(mode) : solve::EulerOrder::kXyz;
+std::tuple<int, int, int> Figure::Locate(const Property& property, int index) const {
+  if (property.role == Role::kOther) {
+    const Place place = property.place + index;
+    const int component = (place / kLanes - blocks * kRowsInBlock) % 3;
+    return {place / kLanes - component, component, place % kLanes};
+  }
+  const Place place = PlaceOf(property.transform, RowOf(property.role));
+  return {place / kLanes, index, place % kLanes};
+}
+
+solve::EulerOrder Figure::OrderOf(const model::Record& channel, int transform) const {
+  const v1::RotationMode own = channel.channel().euler_order();
+  return EulerOrderOf(own == v1::ROTATION_MODE_UNSPECIFIED ? rotation_modes[transform] : own);
 }
 
 int RotationPriority(Role role, v1::RotationMode mode) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -30,6 +31,7 @@ inline int RowOf(model::Role role) {
 
 // An animated property, and where a pose holds it.
 struct Property {
+  std::string path;
   model::Role role = model::Role::kOther;
   int width = 0;
   // For a transform's property the transform, and otherwise where its numbers start, side by side.
@@ -51,16 +53,22 @@ struct Figure {
 
   // For each transform.
   std::vector<v1::RotationMode> rotation_modes;
+  // Of its Euler values: that of its channels if they all agree, else that of its mode.
+  std::vector<solve::EulerOrder> euler_orders;
+
   int blocks = 0;
   std::vector<Row> rest;
   std::vector<Row> offsets;  // Empty if all are the identity.
   std::map<std::string, Property, std::less<>> properties;
 
+  // Where one component of a property is: a part's first row, a component of it, and a lane.
+  std::tuple<int, int, int> Locate(const Property& property, int index) const;
+
+  // In which a channel of `rotation_euler` gives its angles.
+  solve::EulerOrder OrderOf(const model::Record& channel, int transform) const;
+
   size_t Bytes() const;
 };
-
-// The order in which a transform with that mode is given as Euler angles.
-solve::EulerOrder EulerOrderOf(v1::RotationMode mode);
 
 // Of several properties that write one transform's rotation, the highest counts.
 int RotationPriority(model::Role role, v1::RotationMode mode);

@@ -11,7 +11,8 @@ namespace pegbar::eval {
 namespace {
 
 // Bounds what repeating a target in a query can ask for.
-constexpr int kMaxPoseSize = 1 << 24;
+constexpr size_t kMaxTargets = 1 << 18;
+constexpr size_t kMaxBytes = size_t{16} << 20;
 
 // Something that a query may ask for.
 struct Target {
@@ -41,7 +42,7 @@ std::vector<Target> AllTargets(v1::PoseFormat format, std::vector<Performer>& pe
                            &performer,
                            {.property = &property},
                            property.width});
-        performer.keep_euler_hints |= property.role == model::Role::kEuler;
+        performer.steps.need_euler_hints |= property.role == model::Role::kEuler;
       }
     } else if (figure.joints) {
       const int first = static_cast<int>(targets.size());
@@ -76,7 +77,7 @@ absl::StatusOr<std::vector<int>> Choose(const v1::PoseQuery& query,
   }
   for (const std::string& name : query.targets()) {
     const auto found = by_name.find(name);
-    if (found != by_name.end() && chosen.size() < kMaxPoseSize) {
+    if (found != by_name.end() && chosen.size() <= kMaxTargets) {
       chosen.insert(chosen.end(), found->second.begin(), found->second.end());
     }
     if (found != by_name.end()) continue;
@@ -86,7 +87,7 @@ absl::StatusOr<std::vector<int>> Choose(const v1::PoseQuery& query,
     const bool values = query.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
     return model::NotFound(values ? "nothing is animated at " : "no joint or target is called ",
                            model::Quoted(name), names.empty() ? "" : "; there are ",
-                           model::ListNames(names));
+                           model::ListNames(names, name));
   }
   return chosen;
 }
@@ -112,17 +113,20 @@ absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program) {
   const bool values = layout.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
   std::vector<Target> targets = AllTargets(layout.format(), program.performers);
   ASSIGN_OR_RETURN(const std::vector<int> chosen, Choose(query, targets));
+  size_t bytes = 0;
   for (const int i : chosen) {
     Target& target = targets[i];
+    bytes += target.name.size() + sizeof(float) * target.width;
+    if (chosen.size() > kMaxTargets || bytes > kMaxBytes) {
+      return model::LimitExceeded(
+          "one pose would be far over 4 MiB; ask for fewer targets at once");
+    }
     target.pick.offset = layout.pose_size();
     target.performer->picks.push_back(target.pick);
     target.performer->picks_all = query.targets().empty();
     layout.add_targets(target.name);
     if (values) layout.add_widths(target.width);
     layout.set_pose_size(layout.pose_size() + target.width);
-    if (layout.pose_size() > kMaxPoseSize) {
-      return model::LimitExceeded("one pose would have over ", kMaxPoseSize, " numbers");
-    }
   }
   if (!values) AddParents(targets, chosen, layout);
   layout.set_fingerprint(model::DigestOf(layout.SerializeAsString()).low | 1);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <numeric>
 
+#include "server/eval/loops.h"
 #include "server/eval/pieces.h"
 #include "server/model/error.h"
 #include "server/model/key_tree.h"
@@ -47,6 +48,33 @@ bool IsTame(const Key& key) {
          kLargestTameNumber;
 }
 
+struct LoadedKeys {
+  model::KeyRun run;
+  model::KeySpan span;
+
+  size_t Bytes() const { return sizeof(Key) * run.size() * run.width(); }
+};
+
+// Those around a page. Modifiers may send a frame anywhere, so then it is all, shared by the pages.
+absl::StatusOr<std::shared_ptr<const LoadedKeys>> LoadKeys(const model::Snapshot& snapshot,
+                                                           const model::Record& channel,
+                                                           double start, double end) {
+  const model::KeyTree tree(snapshot, channel);
+  model::KeySpan span{0, tree.size()};
+  const auto read = [&]() -> absl::StatusOr<LoadedKeys> {
+    ASSIGN_OR_RETURN(model::KeyRun run, tree.Read(span));
+    return LoadedKeys{std::move(run), span};
+  };
+  if (!channel.modifiers.empty()) {
+    return snapshot.cache().GetOrMake<LoadedKeys>(
+        model::DigestOf("LoadedKeys", channel.motion_digest), read);
+  }
+  ASSIGN_OR_RETURN(span, tree.Find(start - curve::kOnKeyDistance, end));
+  span = tree.Widen(span, 2);
+  ASSIGN_OR_RETURN(LoadedKeys keys, read());
+  return std::make_shared<const LoadedKeys>(std::move(keys));
+}
+
 class PageCompiler {
  public:
   PageCompiler(Form form, double start, double length)
@@ -57,30 +85,15 @@ class PageCompiler {
         end_(start + length) {}
 
   absl::Status Load(const model::Snapshot& snapshot, std::span<const LaneSource> sources) {
-    model::KeySpan span;
     const model::Record* loaded = nullptr;
     for (const LaneSource& source : sources) {
       const model::Record& channel = *source.channel;
       if (&channel != std::exchange(loaded, &channel)) {
-        const model::KeyTree tree(snapshot, channel);
-        ASSIGN_OR_RETURN(span, tree.Find(start_ - curve::kOnKeyDistance, end_));
-        span = tree.Widen(span, 2);
-        ASSIGN_OR_RETURN(model::KeyRun run, tree.Read(span));
-        runs_.push_back(std::move(run));
+        ASSIGN_OR_RETURN(loaded_.emplace_back(), LoadKeys(snapshot, channel, start_, end_));
       } else if (arcs_) {
         continue;
       }
-      const std::span<const Key> keys = runs_.back().curve(source.curve);
-      if (arcs_ || IsPolynomial(channel, keys)) {
-        tracks_.push_back({&runs_.back(), keys, source.component, source.lane});
-        continue;
-      }
-      page_.exact.push_back({source.component,
-                             source.lane,
-                             static_cast<curve::Extrapolation>(channel.channel().extrapolation()),
-                             {keys.begin(), keys.end()},
-                             span.begin,
-                             channel.keys().key_count() - span.end});
+      AddCurve(source, loaded_.back());
     }
     return absl::OkStatus();
   }
@@ -92,11 +105,32 @@ class PageCompiler {
   }
 
  private:
-  bool IsPolynomial(const model::Record& channel, std::span<const Key> keys) const {
-    if (channel.channel().extrapolation() == v1::EXTRAPOLATION_LINEAR &&
-        (start_ <= channel.keys().first_frame() || end_ >= channel.keys().last_frame())) {
-      return false;
+  void AddCurve(const LaneSource& source, const std::shared_ptr<const LoadedKeys>& loaded) {
+    const model::Record& channel = *source.channel;
+    const v1::Channel& settings = channel.channel();
+    const std::span<const Key> stored = loaded->run.curve(source.curve);
+    std::span<const Key> plain = stored;  // Empty if no plain keys give the same values.
+    if (!channel.modifiers.empty()) {
+      plain = unrolled_.emplace_back(UnrollLoop(stored, channel.modifiers, start_, end_));
+    } else if (settings.extrapolation() == v1::EXTRAPOLATION_LINEAR &&
+               (start_ <= channel.keys().first_frame() || end_ >= channel.keys().last_frame())) {
+      plain = {};
     }
+    if (arcs_ || (!plain.empty() && !settings.round_to_integer() && IsPolynomial(plain))) {
+      tracks_.push_back({&loaded->run, plain, source.component, source.lane});
+      return;
+    }
+    page_.exact.push_back(
+        {source.component,
+         source.lane,
+         static_cast<curve::Extrapolation>(settings.extrapolation()),
+         settings.round_to_integer(),
+         channel.modifiers,
+         {stored, loaded->span.begin, channel.keys().key_count() - loaded->span.end},
+         loaded});
+  }
+
+  static bool IsPolynomial(std::span<const Key> keys) {
     for (size_t i = 0; i < keys.size(); ++i) {
       if (keys[i].interpolation > Interpolation::kBezier || !IsTame(keys[i])) return false;
       if (i > 0 && keys[i].frame - keys[i - 1].frame <= 2 * curve::kOnKeyDistance) return false;
@@ -237,7 +271,8 @@ class PageCompiler {
   const double start_;
   const double length_;
   const double end_;
-  std::deque<model::KeyRun> runs_;
+  std::vector<std::shared_ptr<const LoadedKeys>> loaded_;
+  std::deque<std::vector<Key>> unrolled_;
   std::vector<Track> tracks_;
   PartPage page_;
 };
@@ -257,7 +292,7 @@ size_t BytesOf(const PartPage& page) {
                  sizeof(Interval) * page.intervals.capacity() +
                  sizeof(uint32_t) * page.cells.capacity();
   for (const ExactCurve& exact : page.exact)
-    bytes += sizeof(exact) + sizeof(Key) * exact.keys.size();
+    bytes += sizeof(exact) + sizeof(Key) * exact.window.keys.size();
   return bytes;
 }
 

@@ -4,6 +4,7 @@
 
 #include "server/eval/layout.h"
 #include "server/model/error.h"
+#include "server/model/limits.h"
 #include "server/model/lookup.h"
 
 namespace pegbar::eval {
@@ -37,7 +38,9 @@ absl::StatusOr<BlockPtr> FindSubject(const Snapshot& snapshot, const std::string
   absl::StatusOr<BlockPtr> animation = model::FindAnimation(snapshot, address);
   if (animation.ok()) return animation;
   absl::StatusOr<BlockPtr> object = model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_OBJECT);
-  return object.ok() ? object : animation;
+  if (object.ok() || !absl::IsNotFound(animation.status())) return object.ok() ? object : animation;
+  return model::NotFound(animation.status().message(),
+                         "; the subject must be an animation or object");
 }
 
 absl::StatusOr<BlockPtr> SkeletonOf(const Snapshot& snapshot, const v1::Reference& reference) {
@@ -97,69 +100,68 @@ void WarnOfMissingJoints(const Figure& figure, const BlockPtr& skeleton,
   }
 }
 
-// A strip, with its layer's settings.
-using Sheet = std::pair<const v1::Layer*, RecordPtr>;
-
-absl::Status AddPerformer(const Snapshot& snapshot, const Cast& cast, const Cast::Member& member,
-                          std::span<const Sheet> sheets, Program& program,
-                          std::vector<std::string>& warnings) {
-  const auto channels_of = [&](const RecordPtr& strip) {
-    return cast.animation->Scan(
-        model::ChannelPrefix(strip->strip().id(), member.slot->slot().id()));
-  };
-  std::vector<RecordPtr> all;
-  for (const auto& [layer, strip] : sheets) {
-    std::ranges::copy(channels_of(strip), std::back_inserter(all));
+absl::StatusOr<Performer> MakePerformer(const Snapshot& snapshot, const Cast& cast,
+                                        const Cast::Member& member, std::span<const Playing> layers,
+                                        ClipTable& clips) {
+  // With those of muted layers too, so that the layout stays as layers are switched.
+  std::vector<RecordPtr> channels;
+  if (cast.animation) {
+    for (const RecordPtr& strip : cast.animation->Scan(model::kStripPrefix)) {
+      std::ranges::copy(
+          cast.animation->Scan(model::ChannelPrefix(strip->strip().id(), member.slot->slot().id())),
+          std::back_inserter(channels));
+    }
   }
   std::shared_ptr<const model::Joints> joints;
   if (member.skeleton) {
     ASSIGN_OR_RETURN(joints, model::LoadJoints(snapshot, *member.skeleton));
-    program.dependencies.push_back(member.skeleton->id());
   }
-  Performer& performer = program.performers.emplace_back();
-  performer.label = cast.player() ? cast.subject->name() : member.slot->slot().label();
-  performer.figure = BuildFigure(std::move(joints), cast.player(), all);
-  WarnOfMissingJoints(performer.figure, member.skeleton, warnings);
+  Performer performer{.label = cast.player() ? cast.subject->name() : member.slot->slot().label(),
+                      .figure = BuildFigure(std::move(joints), cast.player(), channels)};
+  if (cast.animation) {
+    ASSIGN_OR_RETURN(
+        performer.steps,
+        CompileSteps(*cast.animation, layers, member.slot->slot().id(), performer.figure, clips));
+  }
+  return performer;
+}
 
-  std::vector<RecordPtr> overruled;
-  for (const auto& [layer, strip] : sheets) {
-    const std::span<const RecordPtr> channels = channels_of(strip);
-    if (layer->mute() || channels.empty()) continue;
-    program.channels.insert(program.channels.end(), channels.begin(), channels.end());
-    if (layer->influence() == 0) continue;
-    const Step& step = performer.steps.emplace_back(
-        Step{Clip(performer.figure, channels, overruled), static_cast<MixMode>(layer->mix_mode()),
-             layer->influence()});
-    performer.keep_euler_hints |= std::ranges::any_of(step.clip.parts(), [&](const Part& part) {
-      return step.mode == MixMode::kReplace && part.form == Form::kEuler && part.partly_keyed != 0;
-    });
+absl::Status CheckSize(const Cast& cast) {
+  int64_t joints = 0;
+  for (const Cast::Member& member : cast.members) {
+    joints += member.skeleton ? member.skeleton->settings().skeleton().joint_count() : 1;
   }
-  for (const RecordPtr& channel : overruled) {
-    warnings.push_back(Text(model::Describe(*cast.animation, channel->key),
-                            " does not play: the layer also keys that rotation in another way"));
-  }
-  return absl::OkStatus();
+  if (joints <= model::kMaxJointsInEvaluation) return absl::OkStatus();
+  return model::LimitExceeded("the slots of ", model::Describe(*cast.subject), " have ", joints,
+                              " joints; the limit is ", model::kMaxJointsInEvaluation,
+                              ", so evaluate a slot at a time");
 }
 
 absl::StatusOr<Program> Build(const Snapshot& snapshot, const Cast& cast,
                               const v1::PoseQuery& query) {
+  RETURN_IF_ERROR(CheckSize(cast));
   Program program;
   program.dependencies.push_back(cast.subject->id());
   program.layout.mutable_rate()->set_numerator(model::kDefaultFrameRate);
   program.layout.mutable_rate()->set_denominator(1);
-  std::vector<Sheet> sheets;
   if (cast.animation) {
     program.dependencies.push_back(cast.animation->id());
     *program.layout.mutable_rate() = cast.animation->settings().animation().rate();
-    for (const RecordPtr& layer : cast.animation->Layers()) {
-      for (RecordPtr& strip : cast.animation->StripsOf(layer->layer().id())) {
-        sheets.emplace_back(&layer->layer(), std::move(strip));
-      }
-    }
   }
+  ASSIGN_OR_RETURN(const std::vector<Playing> layers, PlayingLayers(cast.animation ? *cast.animation : *cast.subject, query.view()));
+  ClipTable table;
   std::vector<std::string> warnings;
   for (const Cast::Member& member : cast.members) {
-    RETURN_IF_ERROR(AddPerformer(snapshot, cast, member, sheets, program, warnings));
+    ASSIGN_OR_RETURN(program.performers.emplace_back(),
+                     MakePerformer(snapshot, cast, member, layers, table));
+    WarnOfMissingJoints(program.performers.back().figure, member.skeleton, warnings);
+    if (member.skeleton) program.dependencies.push_back(member.skeleton->id());
+  }
+  program.clips = std::move(table.clips);
+  program.channels = std::move(table.channels);
+  for (const RecordPtr& channel : table.overruled) {
+    warnings.push_back(Text(model::Describe(*cast.animation, channel->key),
+                            " does not play: the layer also keys that rotation in another way"));
   }
   if (warnings.size() > kMaxWarnings) {
     warnings[kMaxWarnings] = Text("and ", warnings.size() - kMaxWarnings, " more");
@@ -176,8 +178,9 @@ size_t Program::Bytes() const {
   size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + sizeof(RecordPtr) * channels.size();
   for (const Performer& performer : performers) {
     bytes += sizeof(performer) + performer.figure.Bytes() + sizeof(Pick) * performer.picks.size();
-    for (const Step& step : performer.steps) bytes += step.clip.Bytes();
+    bytes += performer.steps.bytes;
   }
+  for (const Clip& clip : clips) bytes += clip.Bytes();
   // It keeps its channels' records alive after their data-block has left the cache.
   for (const RecordPtr& channel : channels) bytes += channel->bytes;
   return bytes;
@@ -192,6 +195,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   for (const Cast::Member& member : cast.members) {
     key.Add(member.skeleton ? member.skeleton->digest() : model::Digest());
   }
+  key.Add(query.view().SerializeAsString());
   for (const std::string& target : query.targets()) key.Add(target);
   return snapshot.cache().GetOrMake<Program>(key.Finish(),
                                              [&] { return Build(snapshot, cast, query); });

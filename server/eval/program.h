@@ -7,18 +7,11 @@
 
 #include "absl/status/statusor.h"
 #include "pegbar/v1/pose.pb.h"
-#include "server/eval/clip.h"
 #include "server/eval/figure.h"
+#include "server/eval/steps.h"
 #include "server/model/snapshot.h"
 
 namespace pegbar::eval {
-
-// One layer's work for one figure.
-struct Step {
-  Clip clip;
-  MixMode mode;
-  float weight;
-};
 
 // One target of the output.
 struct Pick {
@@ -32,8 +25,7 @@ struct Pick {
 struct Performer {
   std::string label;
   Figure figure;
-  std::vector<Step> steps;
-  bool keep_euler_hints = false;
+  Steps steps;
   std::vector<Pick> picks;
   // The picks are all the targets in their order, so matrices need no copying.
   bool picks_all = false;
@@ -42,10 +34,11 @@ struct Performer {
 // A query compiled against the data-blocks that it reads. Immutable, and shared between callers.
 struct Program {
   std::vector<Performer> performers;
+  std::vector<Clip> clips;
   v1::PoseLayout layout;
   // The subject first, then everything else whose change may change a pose.
   std::vector<model::Id> dependencies;
-  // Those of unmuted layers.
+  // Those of the layers that play.
   std::vector<model::RecordPtr> channels;
 
   size_t Bytes() const;

@@ -68,15 +68,22 @@ absl::StatusOr<ImportPlan> Plan(std::string_view file_name, std::string_view byt
   return plan;
 }
 
-// `name`, or else the first of name.001, name.002 and so on that is free.
+// `name`, or else one of name.001, name.002 and so on that is free and follows one that is not.
 absl::StatusOr<std::string> FreeName(const model::Snapshot& snapshot, v1::DataBlockType type,
                                      const std::string& name) {
-  for (int suffix = 0;; ++suffix) {
-    const std::string candidate =
-        suffix == 0 ? name : absl::StrCat(name, ".", absl::Dec(suffix, absl::kZeroPad3));
-    ASSIGN_OR_RETURN(const BlockPtr holder, model::BlockNamed(snapshot, type, candidate));
-    if (!holder) return candidate;
+  const auto with_suffix = [&](int suffix) {
+    return suffix == 0 ? name : absl::StrCat(name, ".", absl::Dec(suffix, absl::kZeroPad3));
+  };
+  // Doubling and then halving, so that the thousandth "Take" costs little more than the second.
+  int taken = -1;
+  std::optional<int> free;
+  while (!free || *free > taken + 1) {
+    const int suffix = free ? (taken + *free) / 2 : std::max(taken + 1, 2 * taken);
+    ASSIGN_OR_RETURN(const BlockPtr holder, model::BlockNamed(snapshot, type, with_suffix(suffix)));
+    if (holder) taken = suffix;
+    if (!holder) free = suffix;
   }
+  return with_suffix(*free);
 }
 
 absl::StatusOr<BlockPtr> Create(edit::Transaction& transaction, v1::DataBlock block,

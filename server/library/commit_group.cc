@@ -67,8 +67,10 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   absl::StatusOr<edit::Change> change = applied.ok() ? std::move(transaction).Finish() : applied;
   if (!change.ok() && entry.reverts() == 0) return change.status();
   if (!change.ok()) {
-    return model::WithContext(change.status(),
-                              model::Text("revision ", entry.reverts(), " cannot be taken back"));
+    return model::WithContext(
+        change.status(), proposal.kind == Proposal::Kind::kUndo
+                             ? model::Text("revision ", entry.reverts(), " cannot be taken back")
+                             : "the change cannot be redone");
   }
   if (proposal.base_revision) {
     RETURN_IF_ERROR(SnapshotAt(*proposal.base_revision).status());

@@ -28,7 +28,7 @@ absl::StatusOr<Message> Parse(const std::string& bytes) {
 
 absl::StatusOr<std::string> Describe(const records::Touch& touch, const model::Snapshot& snapshot) {
   ASSIGN_OR_RETURN(const model::BlockPtr block, snapshot.Block(touch.data_block()));
-  const std::string record =
+  std::string record =
       block ? model::Describe(*block, touch.record()) : "data-block " + touch.data_block();
   if (!touch.fields().empty()) {
     const std::string name = touch.fields(0).substr(touch.fields(0).rfind('.') + 1);

@@ -47,21 +47,24 @@ absl::StatusOr<Response> Submit(Committer& committer, Proposal proposal, Respons
   return model::Error(v1::ERROR_REASON_DAMAGED, "the stored reply to this request does not parse");
 }
 
-// Reads one file and stores its keys, so that the commit only has to name them.
-absl::StatusOr<formats::ImportPlan> StageFile(storage::Store& store,
-                                              const v1::ImportSource& source) {
-  ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, source.file()));
-  formats::Resources resources;
-  for (const v1::UploadedFile& resource : source.resources()) {
-    ASSIGN_OR_RETURN(resources[resource.name()], JoinPieces(store, resource));
-  }
+// Reads all the files, and only then stores their keys, so that the commit just has to name them.
+absl::StatusOr<std::vector<formats::ImportPlan>> StageFiles(storage::Store& store,
+                                                            const v1::ImportFilesRequest& request) {
+  std::vector<formats::ImportPlan> plans;
   model::ChunkMap chunks;
-  ASSIGN_OR_RETURN(formats::ImportPlan plan,
-                   formats::PlanImport(source.file().name(), bytes, resources, chunks));
+  for (const v1::ImportSource& source : request.sources()) {
+    ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, source.file()));
+    formats::Resources resources;
+    for (const v1::UploadedFile& resource : source.resources()) {
+      ASSIGN_OR_RETURN(resources[resource.name()], JoinPieces(store, resource));
+    }
+    ASSIGN_OR_RETURN(plans.emplace_back(),
+                     formats::PlanImport(source.file().name(), bytes, resources, chunks));
+  }
   std::vector<storage::Chunk> staged;
   for (const auto& [hash, data] : chunks) staged.push_back({hash, *data});
   RETURN_IF_ERROR(store.PutChunks(staged));
-  return plan;
+  return plans;
 }
 
 }  // namespace
@@ -149,9 +152,8 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
   const History history(*store_, committer_->head());
   ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(author, request.request_id()));
   std::vector<formats::ImportPlan> plans;
-  for (const v1::ImportSource& source : request.sources()) {
-    if (earlier) break;
-    ASSIGN_OR_RETURN(plans.emplace_back(), StageFile(*store_, source));
+  if (!earlier) {
+    ASSIGN_OR_RETURN(plans, StageFiles(*store_, request));
   }
   v1::ImportFilesResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {

@@ -31,7 +31,7 @@ struct IndexScan {
 
   size_t Bytes() const {
     size_t bytes = sizeof(*this);
-    for (const std::string& entry : entries) bytes += sizeof(entry) + entry.size();
+    for (const std::string& entry : entries) bytes += sizeof(std::string) + entry.size();
     return bytes;
   }
 };

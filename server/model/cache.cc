@@ -10,7 +10,7 @@ constexpr size_t kEntryOverhead = 160;
 void Cache::Insert(const Digest& key, std::shared_ptr<const void> value, size_t bytes) {
   std::list<Entry> evicted;  // Freed after the lock is released.
   absl::MutexLock lock(&mutex_);
-  if (owned_.contains(key)) return;
+  if (bytes > budget_ || owned_.contains(key)) return;
   newest_first_.push_front({key, std::move(value), bytes + kEntryOverhead});
   owned_[key] = newest_first_.begin();
   used_ += newest_first_.front().bytes;

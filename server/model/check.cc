@@ -6,13 +6,12 @@
 #include "server/model/data_block.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/modifiers.h"
 #include "server/model/path.h"
 #include "server/model/text.h"
 
 namespace pegbar::model {
 namespace {
-
-std::string Number(double value) { return std::isnan(value) ? "NaN" : Text(value); }
 
 absl::Status CheckProperty(const std::string& text, const v1::PropertyValue& value) {
   ASSIGN_OR_RETURN(const Path path, ParsePath(text));
@@ -37,9 +36,6 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
   if (block.library() != kMainLibrary) {
     return NotFound("there is no library ", Quoted(block.library()), ", only \"main\"");
   }
-  if (block.ByteSizeLong() > kMaxPropertiesBytes) {
-    return LimitExceeded("the properties of ", Quoted(block.name()), " take more than 1 MiB");
-  }
   for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
   if (block.has_assignment() && !block.has_object()) {
     return InvalidValue("only an object can play an animation");
@@ -51,7 +47,7 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
   }
   const double unit = block.skeleton().meters_per_unit();
   if (!std::isfinite(unit) || unit < 0) {
-    return InvalidValue("meters_per_unit is ", Number(unit), "; it must be a length or 0");
+    return InvalidValue("meters_per_unit is ", unit, "; it must be a length or 0");
   }
   RETURN_IF_ERROR(CheckEnum(block.skeleton().up_axis(), v1::UpAxis_MAX, "the up axis"));
   return CheckEnum(block.object().rotation_mode(), v1::RotationMode_MAX, "the rotation mode");
@@ -68,17 +64,22 @@ absl::Status CheckSlot(const v1::Slot& slot) {
 absl::Status CheckLayer(const v1::Layer& layer) {
   RETURN_IF_ERROR(CheckName(layer.name(), "the layer's name"));
   RETURN_IF_ERROR(CheckEnum(layer.mix_mode(), v1::MixMode_MAX, "the mix mode"));
-  if (std::isnan(layer.influence()) || layer.influence() < 0 || layer.influence() > 1) {
-    return InvalidValue("the influence of layer ", Quoted(layer.name()), " is ",
-                        Number(layer.influence()), "; it must be from 0 to 1");
+  RETURN_IF_ERROR(CheckEnum(layer.child_mode(), v1::ChildMode_MAX, "the child mode"));
+  if (layer.mask_size() > kMaxMaskEntries) {
+    return LimitExceeded("the mask has ", layer.mask_size(), " entries; the limit is ",
+                         kMaxMaskEntries);
   }
-  return absl::OkStatus();
+  for (const v1::MaskEntry& entry : layer.mask()) {
+    RETURN_IF_ERROR(CheckWeight(entry.weight(), "a weight of the mask"));
+  }
+  return CheckWeight(layer.influence(), Text("the influence of layer ", Quoted(layer.name())));
 }
 
 absl::Status CheckChannel(const v1::Channel& channel) {
   RETURN_IF_ERROR(CheckEnum(channel.kind(), v1::ChannelKind_MAX, "the channel's kind"));
   RETURN_IF_ERROR(CheckEnum(channel.extrapolation(), v1::Extrapolation_MAX, "the extrapolation"));
   RETURN_IF_ERROR(CheckEnum(channel.smoothing(), v1::Smoothing_MAX, "the smoothing"));
+  RETURN_IF_ERROR(CheckModifiers(channel));
   return CheckEnum(channel.euler_order(), v1::ROTATION_MODE_ZYX, "the Euler order");
 }
 
@@ -98,7 +99,7 @@ absl::Status CheckName(std::string_view name, std::string_view what) {
 
 absl::Status CheckFrame(double frame, std::string_view what) {
   if (!std::isfinite(frame)) {
-    return InvalidValue(what, " is ", Number(frame), "; it must be a finite number");
+    return InvalidValue(what, " is ", frame, "; it must be a finite number");
   }
   if (std::abs(frame) > kMaxFrame) {
     return LimitExceeded(what, " is ", frame, "; the limit for frames is ±1e9");
@@ -117,11 +118,16 @@ absl::Status CheckRange(const v1::FrameRange& range) {
 
 absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,
                          std::string_view what) {
-  const auto bad =
-      std::find_if(numbers.begin(), numbers.end(), [](float x) { return !std::isfinite(x); });
+  const auto bad = std::ranges::find_if(numbers, [](float x) { return !std::isfinite(x); });
   if (bad == numbers.end()) return absl::OkStatus();
-  return InvalidValue(what, " holds ", Number(*bad), " at position ", bad - numbers.begin(),
+  return InvalidValue(what, " holds ", double{*bad}, " at position ", bad - numbers.begin(),
                       "; all numbers must be finite");
+}
+
+absl::Status CheckWeight(float weight, std::string_view what) {
+  if (weight >= 0 && weight <= 1) return absl::OkStatus();
+  return InvalidValue(what, " is ", std::isnan(weight) ? "NaN" : Text(weight),
+                      "; it must be from 0 to 1");
 }
 
 absl::Status CheckEnum(int value, int max, std::string_view what) {
@@ -130,7 +136,12 @@ absl::Status CheckEnum(int value, int max, std::string_view what) {
 }
 
 absl::Status CheckRecord(const records::Record& record) {
+  if (record.ByteSizeLong() > kMaxRecordBytes) {
+    return LimitExceeded("the properties, mask or channel set take more than 1 MiB");
+  }
   switch (record.kind_case()) {
+    case records::Record::kChannelSet:
+      return CheckName(record.channel_set().settings().name(), "the channel set's name");
     case records::Record::kHeader:
       return CheckHeader(record.header().settings());
     case records::Record::kSlot:

@@ -15,6 +15,7 @@ absl::Status CheckFrame(double frame, std::string_view what);
 absl::Status CheckRange(const v1::FrameRange& range);
 absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,
                          std::string_view what);
+absl::Status CheckWeight(float weight, std::string_view what);
 absl::Status CheckEnum(int value, int max, std::string_view what);
 
 // All that can be told from one record alone.

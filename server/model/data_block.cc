@@ -41,8 +41,32 @@ std::vector<RecordPtr> DataBlock::Slots() const {
   return Ranked(Scan(kSlotPrefix), [](const RecordPtr& r) { return r->value.slot().rank(); });
 }
 
-std::vector<RecordPtr> DataBlock::Layers() const {
-  return Ranked(Scan(kLayerPrefix), [](const RecordPtr& r) { return r->value.layer().rank(); });
+std::vector<RecordPtr> DataBlock::ChildrenOf(const Id& parent) const {
+  std::vector<RecordPtr> children;
+  for (const RecordPtr& layer : Scan(kLayerPrefix)) {
+    if (layer->layer().parent() == parent) children.push_back(layer);
+  }
+  return Ranked(children, [](const RecordPtr& r) { return r->value.layer().rank(); });
+}
+
+std::vector<RecordPtr> DataBlock::Layers(const Id& parent) const {
+  std::vector<RecordPtr> layers;
+  for (const RecordPtr& child : ChildrenOf(parent)) {
+    layers.push_back(child);
+    std::ranges::move(Layers(child->layer().id()), std::back_inserter(layers));
+  }
+  return layers;
+}
+
+RecordPtr DataBlock::InfluenceChannel(const Id& layer) const {
+  return Find(ChannelKey(layer, kNoSlot, kInfluencePath, 0));
+}
+
+Id DataBlock::LayerOf(std::string_view channel_key) const {
+  const std::string_view owner = channel_key.substr(1, kIdSize);
+  if (channel_key.substr(1 + kIdSize, kIdSize) == kNoSlot) return Id(owner);
+  const RecordPtr strip = Find(StripKey(owner));
+  return strip ? strip->strip().layer() : Id();
 }
 
 std::vector<RecordPtr> DataBlock::StripsOf(const Id& layer) const {
@@ -103,7 +127,13 @@ std::string Describe(const DataBlock& block) {
 
 std::string Describe(const DataBlock& block, std::string_view record_key) {
   const RecordPtr record = block.Find(record_key);
-  if (!record) return Text("a part of ", Describe(block));
+  if (!record) {
+    std::string_view noun = "part";
+    if (record_key.starts_with(kLayerPrefix) || record_key.starts_with(kStripPrefix))
+      noun = "layer";
+    if (record_key.starts_with(kChannelPrefix)) noun = "channel";
+    return Text("a deleted ", noun, " of ", Describe(block));
+  }
   switch (record->value.kind_case()) {
     case records::Record::kSlot:
       return Text("slot ", Quoted(record->slot().label()), " of ", Describe(block));
@@ -111,11 +141,11 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
       return Text("layer ", Quoted(record->layer().name()), " of ", Describe(block));
     case records::Record::kStrip:
       return Text("a strip of ", Describe(block, LayerKey(record->strip().layer())));
-    case records::Record::kChannel: {
-      const RecordPtr strip = block.Find(StripKey(record->channel().strip()));
+    case records::Record::kChannel:
       return Text("channel ", Quoted(record->channel().path()), " in ",
-                  strip ? Describe(block, LayerKey(strip->strip().layer())) : Describe(block));
-    }
+                  Describe(block, LayerKey(block.LayerOf(record_key))));
+    case records::Record::kChannelSet:
+      return Text("channel set ", Quoted(record->channel_set().name()), " of ", Describe(block));
     default:
       return Describe(block);
   }
@@ -135,7 +165,7 @@ v1::DataBlock ToMessage(const DataBlock& block) {
 
 v1::Channel ToMessage(const DataBlock& block, const Record& channel) {
   v1::Channel message = channel.channel();
-  message.set_layer(block.Find(StripKey(message.strip()))->strip().layer());
+  message.set_layer(block.LayerOf(channel.key));
   message.set_key_count(channel.keys().key_count());
   message.mutable_key_range()->set_start(channel.keys().first_frame());
   message.mutable_key_range()->set_end(channel.keys().last_frame());

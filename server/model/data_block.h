@@ -34,9 +34,17 @@ class DataBlock {
   // The records whose keys start with `prefix`. Valid until the next Put or Remove.
   std::span<const RecordPtr> Scan(std::string_view prefix) const;
 
-  std::vector<RecordPtr> Slots() const;   // In the order of creation.
-  std::vector<RecordPtr> Layers() const;  // From the bottom up.
+  // In the order of creation.
+  std::vector<RecordPtr> Slots() const;
+  // From the bottom up. An empty parent means the top.
+  std::vector<RecordPtr> ChildrenOf(const Id& parent) const;
+  // Likewise, but each followed by its own children.
+  std::vector<RecordPtr> Layers(const Id& parent = {}) const;
   std::vector<RecordPtr> StripsOf(const Id& layer) const;
+  // Null unless the layer's influence is keyed.
+  RecordPtr InfluenceChannel(const Id& layer) const;
+  // The layer in which a channel with that key lies. Empty if its strip is gone.
+  Id LayerOf(std::string_view channel_key) const;
 
   void Put(RecordPtr record);
   // Not the header.

@@ -1,5 +1,9 @@
 #include "server/model/error.h"
 
+#include <array>
+#include <charconv>
+#include <cmath>
+
 #include "absl/strings/cord.h"
 #include "server/model/text.h"
 
@@ -29,6 +33,7 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
     case v1::ERROR_REASON_CONFLICT:
       return kAborted;
     case v1::ERROR_REASON_IN_USE:
+    case v1::ERROR_REASON_PROTECTED:
     case v1::ERROR_REASON_HISTORY_EMPTY:
     case v1::ERROR_REASON_UPLOAD_INCOMPLETE:
       return kFailedPrecondition;
@@ -44,6 +49,12 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
 }
 
 }  // namespace
+
+std::string Piece(double number) {
+  if (std::isnan(number)) return "NaN";
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+}
 
 absl::Status MakeError(v1::ErrorReason reason, std::string_view message) {
   absl::Status status(CodeOf(reason), Piece(message));

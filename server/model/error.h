@@ -30,8 +30,10 @@ namespace pegbar::model {
 
 // Abseil has a string_view of its own here; these let StrCat take the standard one too.
 inline absl::string_view Piece(std::string_view text) { return {text.data(), text.size()}; }
+// With all the digits that tell it from its neighbours.
+std::string Piece(double number);
 template <typename T>
-  requires(!std::is_convertible_v<const T&, std::string_view>)
+  requires(!std::is_convertible_v<const T&, std::string_view> && !std::is_same_v<T, double>)
 const T& Piece(const T& value) {
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression.
 }

@@ -49,6 +49,8 @@ Nodes WriteLeaves(const KeyRun& run, ChunkMap& chunks) {
     node.set_key_count(static_cast<int64_t>(end - begin));
     node.set_first_frame(run.frame(begin));
     node.set_last_frame(run.frame(end - 1));
+    const double length = node.last_frame() - node.first_frame();
+    if (end - begin >= 4) node.set_peak_density(static_cast<double>(end - begin - 1) / length);
   });
 }
 
@@ -60,6 +62,7 @@ Nodes WritePages(Nodes children, ChunkMap& chunks) {
     IndexPage page;
     for (size_t i = begin; i < end; ++i) {
       node.set_key_count(node.key_count() + children[i].key_count());
+      node.set_peak_density(std::max(node.peak_density(), children[i].peak_density()));
       *page.add_children() = std::move(children[i]);
     }
     node.set_hash(AddChunk(chunks, page.SerializeAsString()));

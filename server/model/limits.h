@@ -7,6 +7,12 @@
 namespace pegbar::model {
 
 inline constexpr int kMaxJoints = 65'535;
+inline constexpr int kMaxJointsInEvaluation = 262'144;
+inline constexpr int kMaxLayers = 1'024;
+inline constexpr int kMaxNesting = 32;
+inline constexpr int kMaxMaskEntries = 1'024;
+inline constexpr int kMaxSelectorEntries = 4'096;
+inline constexpr int kMaxModifiers = 32;
 inline constexpr int64_t kMaxKeysInChannel = 10'000'000;
 inline constexpr int kMaxComponents = 1'024;
 inline constexpr double kMaxFrame = 1e9;
@@ -14,7 +20,7 @@ inline constexpr int kMaxGhosts = 1'024;
 inline constexpr int64_t kMaxTimes = 100'000'000;
 inline constexpr size_t kMaxNameBytes = 1'024;
 inline constexpr size_t kMaxPathBytes = 4'096;
-inline constexpr size_t kMaxPropertiesBytes = size_t{1} << 20;
+inline constexpr size_t kMaxRecordBytes = size_t{1} << 20;
 inline constexpr int kMaxEditsInCommit = 50'000;
 inline constexpr size_t kMaxMessageBytes = 4'096;
 inline constexpr size_t kMaxRequestIdBytes = 128;

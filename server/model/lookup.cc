@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
 #include "server/model/limits.h"
@@ -9,8 +11,7 @@
 namespace pegbar::model {
 namespace {
 
-// Every data-block that the address may mean. The more exact forms win over a name that happens
-// to look like one.
+// Every data-block that the address may mean. An id wins over a name that looks like one.
 absl::StatusOr<std::vector<BlockPtr>> Candidates(const Snapshot& snapshot, std::string_view address,
                                                  v1::DataBlockType wanted) {
   if (const std::optional<Id> id = ParseId(address)) {
@@ -25,7 +26,7 @@ absl::StatusOr<std::vector<BlockPtr>> Candidates(const Snapshot& snapshot, std::
       for (const std::string& prefix : {Text(kMainLibrary, "/", short_form), short_form}) {
         if (!address.starts_with(prefix)) continue;
         ASSIGN_OR_RETURN(BlockPtr block, BlockNamed(snapshot, type, address.substr(prefix.size())));
-        if (block) return std::vector{block};
+        if (block) named.push_back(block);
       }
     }
     if (wanted != v1::DATA_BLOCK_TYPE_UNSPECIFIED && wanted != type) continue;
@@ -47,7 +48,11 @@ absl::StatusOr<RecordPtr> FindPart(const DataBlock& animation, std::string_view 
   for (const RecordPtr& part : parts) {
     if (name_of(*part) == wanted) return part;
   }
-  if (parts.empty()) return NotFound(Describe(animation), " has no ", noun, "s; add one first");
+  if (parts.empty()) {
+    return NotFound(Describe(animation), " has no ", noun,
+                    wanted.empty() ? "" : Text(" ", Quoted(wanted)), "; it has no ", noun,
+                    "s at all, so add one first");
+  }
   std::vector<std::string> names;
   for (const RecordPtr& part : parts) names.push_back(name_of(*part));
   std::ranges::sort(names);
@@ -56,16 +61,7 @@ absl::StatusOr<RecordPtr> FindPart(const DataBlock& animation, std::string_view 
                  "s; name one of ", ListNames(names));
   }
   return NotFound(Describe(animation), " has no ", noun, " ", Quoted(wanted), "; it has ",
-                  ListNames(names));
-}
-
-bool Matches(const Record& channel, const Path& wanted) {
-  if (!wanted.index) return IsWithin(channel.path.property, wanted.property);
-  if (channel.path.property != wanted.property) {
-    return IsWithin(channel.path.property, wanted.ToString());
-  }
-  return channel.channel().kind() == v1::CHANNEL_KIND_FCURVE &&
-         channel.path.index.value_or(0) == *wanted.index;
+                  ListNames(names, wanted));
 }
 
 }  // namespace
@@ -84,14 +80,22 @@ absl::StatusOr<BlockPtr> FindBlock(const Snapshot& snapshot, std::string_view ad
   if (address.empty()) return InvalidValue("no ", TypeName(type), " is named");
   ASSIGN_OR_RETURN(const std::vector<BlockPtr> blocks, Candidates(snapshot, address, type));
   if (blocks.empty()) {
+    ASSIGN_OR_RETURN(const auto others,
+                     Candidates(snapshot, address, v1::DATA_BLOCK_TYPE_UNSPECIFIED));
     return NotFound("there is no ", TypeName(type), " ", Quoted(address), " at revision ",
-                    snapshot.revision());
+                    snapshot.revision(),
+                    others.empty() ? "" : Text(", only ", Describe(*others.front())));
   }
   if (blocks.size() > 1) {
     std::vector<std::string> addresses;
     addresses.reserve(blocks.size());
-    for (const BlockPtr& b : blocks) addresses.push_back(Text(TypeName(b->type()), "/", b->name()));
-    return Error(v1::ERROR_REASON_AMBIGUOUS, "several data-blocks are called ", Quoted(address),
+    // A name may itself look like an address, and then only ids tell them apart.
+    const bool by_id =
+        std::ranges::any_of(blocks, [&](const BlockPtr& b) { return b->name() != address; });
+    for (const BlockPtr& b : blocks) {
+      addresses.push_back(by_id ? b->id() : Text(TypeName(b->type()), "/", b->name()));
+    }
+    return Error(v1::ERROR_REASON_AMBIGUOUS, "several data-blocks answer to ", Quoted(address),
                  "; use one of ", ListNames(addresses));
   }
   if (type != v1::DATA_BLOCK_TYPE_UNSPECIFIED && blocks.front()->type() != type) {
@@ -123,9 +127,15 @@ absl::StatusOr<RecordPtr> FindSlot(const DataBlock& animation, std::string_view 
   return FindPart(animation, kSlotPrefix, "slot", label, slot);
 }
 
+absl::StatusOr<RecordPtr> FindChannelSet(const DataBlock& animation, std::string_view set) {
+  const NameOf name = [](const Record& r) -> const std::string& { return r.channel_set().name(); };
+  return FindPart(animation, kChannelSetPrefix, "channel set", name, set);
+}
+
 std::vector<RecordPtr> ChannelPlace::Channels() const {
   const std::span<const RecordPtr> channels =
-      animation->Scan(ChannelPrefix(strip->strip().id(), slot->slot().id(), path.property));
+      animation->Scan(strip ? ChannelPrefix(strip->strip().id(), slot->slot().id(), path.property)
+                            : ChannelPrefix(layer->layer().id(), kNoSlot, path.property));
   return {channels.begin(), channels.end()};
 }
 
@@ -133,52 +143,31 @@ absl::StatusOr<ChannelPlace> FindChannelPlace(const Snapshot& snapshot,
                                               const v1::ChannelAddress& address) {
   ChannelPlace place;
   ASSIGN_OR_RETURN(place.animation, FindAnimation(snapshot, address.animation()));
-  ASSIGN_OR_RETURN(const RecordPtr layer, FindLayer(*place.animation, address.layer()));
-  place.strip = place.animation->StripsOf(layer->layer().id()).front();
-  ASSIGN_OR_RETURN(place.slot, FindSlot(*place.animation, address.slot()));
+  ASSIGN_OR_RETURN(place.layer, FindLayer(*place.animation, address.layer()));
   ASSIGN_OR_RETURN(place.path, ParsePath(address.path()));
+  if (place.path.ToString() == kInfluencePath) return place;
+  if (place.path.property.starts_with("layer.") || place.path.property.starts_with("strip.")) {
+    return Error(v1::ERROR_REASON_INVALID_PATH, Quoted(address.path()),
+                 " cannot be keyed; of a layer's and strip's settings, only ", kInfluencePath,
+                 " can");
+  }
+  place.strip = place.animation->StripsOf(place.layer->layer().id()).front();
+  ASSIGN_OR_RETURN(place.slot, FindSlot(*place.animation, address.slot()));
   return place;
 }
 
-absl::StatusOr<std::vector<RecordPtr>> SelectStrips(const DataBlock& animation,
+absl::StatusOr<std::vector<RecordPtr>> SelectLayers(const DataBlock& animation,
                                                     std::string_view layer) {
-  if (!layer.empty()) {
-    ASSIGN_OR_RETURN(const RecordPtr found, FindLayer(animation, layer));
-    return animation.StripsOf(found->layer().id());
-  }
-  std::vector<RecordPtr> strips;
-  for (const RecordPtr& each : animation.Layers()) {
-    std::ranges::move(animation.StripsOf(each->layer().id()), std::back_inserter(strips));
-  }
-  return strips;
+  if (layer.empty()) return animation.Layers();
+  ASSIGN_OR_RETURN(const RecordPtr only, FindLayer(animation, layer));
+  return std::vector{only};
 }
 
-absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const DataBlock& animation,
-                                                      const v1::ChannelSelector& selector) {
-  ASSIGN_OR_RETURN(const std::vector<RecordPtr> strips, SelectStrips(animation, selector.layer()));
-  std::vector<RecordPtr> slots = animation.Slots();
-  if (!selector.slot().empty()) {
-    ASSIGN_OR_RETURN(const RecordPtr slot, FindSlot(animation, selector.slot()));
-    slots = {slot};
-  }
-  std::vector<Path> paths;
-  for (const std::string& text : selector.paths()) {
-    ASSIGN_OR_RETURN(paths.emplace_back(), ParsePath(text));
-  }
-  std::vector<RecordPtr> chosen;
-  for (const RecordPtr& strip : strips) {
-    for (const RecordPtr& slot : slots) {
-      for (const RecordPtr& channel :
-           animation.Scan(ChannelPrefix(strip->strip().id(), slot->slot().id()))) {
-        const auto matches = [&](const Path& path) { return Matches(*channel, path); };
-        if (paths.empty() || std::ranges::any_of(paths, matches)) chosen.push_back(channel);
-      }
-    }
-  }
-  return chosen;
-}
-
-std::string ListNames(const std::vector<std::string>& names) {
+std::string ListNames(std::vector<std::string> names, std::string_view like) {
+  const std::string wanted = absl::AsciiStrToLower(Piece(like));
+  std::ranges::stable_partition(names, [&](const std::string& name) {
+    return absl::StrContains(absl::AsciiStrToLower(name), wanted);
+  });
   constexpr size_t kShown = 6;
   std::string text;
   for (size_t i = 0; i < std::min(names.size(), kShown); ++i) {

@@ -35,12 +35,14 @@ absl::StatusOr<Referent> Follow(const Snapshot& snapshot, const v1::Reference& r
 // By id or name. Empty means the only one.
 absl::StatusOr<RecordPtr> FindLayer(const DataBlock& animation, std::string_view layer);
 absl::StatusOr<RecordPtr> FindSlot(const DataBlock& animation, std::string_view slot);
+absl::StatusOr<RecordPtr> FindChannelSet(const DataBlock& animation, std::string_view set);
 
 // Where the channels at an address are, whether or not there are any yet.
 struct ChannelPlace {
   BlockPtr animation;
-  RecordPtr strip;
-  RecordPtr slot;
+  RecordPtr layer;
+  RecordPtr strip;  // Null for the layer's own channel.
+  RecordPtr slot;   // Likewise.
   Path path;
 
   // The channels that hold the property: one of them, or an F-curve for each component.
@@ -49,16 +51,12 @@ struct ChannelPlace {
 absl::StatusOr<ChannelPlace> FindChannelPlace(const Snapshot& snapshot,
                                               const v1::ChannelAddress& address);
 
-// Those of one layer, or if `layer` is empty of all, from the bottom up.
-absl::StatusOr<std::vector<RecordPtr>> SelectStrips(const DataBlock& animation,
+// One layer, or if `layer` is empty all of them.
+absl::StatusOr<std::vector<RecordPtr>> SelectLayers(const DataBlock& animation,
                                                     std::string_view layer);
 
-// By layer from the bottom, then slot, then path. May be empty.
-absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const DataBlock& animation,
-                                                      const v1::ChannelSelector& selector);
-
-// `"a", "b" and 7 more`.
-std::string ListNames(const std::vector<std::string>& names);
+// `"a", "b" and 7 more`. Those that contain `like`, in any letter case, come first.
+std::string ListNames(std::vector<std::string> names, std::string_view like = {});
 
 }  // namespace pegbar::model
 

@@ -1,6 +1,7 @@
 #include "server/model/record.h"
 
 #include "server/model/error.h"
+#include "server/model/modifiers.h"
 
 namespace pegbar::model {
 
@@ -8,18 +9,20 @@ std::string SlotKey(std::string_view slot) { return Text(kSlotPrefix, slot); }
 std::string LayerKey(std::string_view layer) { return Text(kLayerPrefix, layer); }
 std::string StripKey(std::string_view strip) { return Text(kStripPrefix, strip); }
 
-std::string ChannelPrefix(std::string_view strip, std::string_view slot) {
-  return Text(kChannelPrefix, strip, slot);
+std::string ChannelSetKey(std::string_view set) { return Text(kChannelSetPrefix, set); }
+
+std::string ChannelPrefix(std::string_view owner, std::string_view slot) {
+  return Text(kChannelPrefix, owner, slot);
 }
 
-std::string ChannelPrefix(std::string_view strip, std::string_view slot,
+std::string ChannelPrefix(std::string_view owner, std::string_view slot,
                           std::string_view property) {
-  return Text(kChannelPrefix, strip, slot, property) + '\0';
+  return Text(kChannelPrefix, owner, slot, property) + '\0';
 }
 
-std::string ChannelKey(std::string_view strip, std::string_view slot, std::string_view property,
+std::string ChannelKey(std::string_view owner, std::string_view slot, std::string_view property,
                        std::optional<int> component) {
-  std::string key = ChannelPrefix(strip, slot, property);
+  std::string key = ChannelPrefix(owner, slot, property);
   if (component) absl::StrAppend(&key, absl::Dec(*component, absl::kZeroPad4));
   return key;
 }
@@ -27,9 +30,15 @@ std::string ChannelKey(std::string_view strip, std::string_view slot, std::strin
 bool Encloses(std::string_view key, std::string_view other) {
   if (key == other || key == kHeaderKey) return true;
   if (!other.starts_with(kChannelPrefix)) return false;
-  if (key.starts_with(kStripPrefix)) return other.substr(1, kIdSize) == key.substr(1);
-  if (key.starts_with(kSlotPrefix)) return other.substr(1 + kIdSize, kIdSize) == key.substr(1);
-  return false;
+  const std::string_view slot = other.substr(1 + kIdSize, kIdSize);
+  if (key.starts_with(kSlotPrefix)) return slot == key.substr(1);
+  return key.starts_with(slot == kNoSlot ? kLayerPrefix : kStripPrefix) &&
+         other.substr(1, kIdSize) == key.substr(1);
+}
+
+std::optional<int> Record::Component() const {
+  if (channel().kind() != v1::CHANNEL_KIND_FCURVE) return std::nullopt;
+  return path.index.value_or(0);
 }
 
 absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
@@ -51,11 +60,21 @@ absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
     case records::Record::kChannel: {
       const v1::Channel& channel = record->channel();
       ASSIGN_OR_RETURN(record->path, ParsePath(channel.path()));
-      std::optional<int> component;
-      if (channel.kind() == v1::CHANNEL_KIND_FCURVE) component = record->path.index.value_or(0);
-      record->key = ChannelKey(channel.strip(), channel.slot(), record->path.property, component);
+      const bool own = channel.strip().empty();
+      record->key =
+          ChannelKey(own ? channel.layer() : channel.strip(), own ? kNoSlot : channel.slot(),
+                     record->path.property, record->Component());
+      record->modifiers = ModifiersOf(channel);
+      Digester motion;
+      motion.Add(record->keys().hash()).Add(channel.width()).Add(channel.extrapolation());
+      motion.Add(channel.round_to_integer());
+      for (const v1::CurveModifier& modifier : channel.modifiers()) motion.Add(Serialize(modifier));
+      record->motion_digest = motion.Finish();
       break;
     }
+    case records::Record::kChannelSet:
+      record->key = ChannelSetKey(record->channel_set().id());
+      break;
     case records::Record::KIND_NOT_SET:
       return Error(v1::ERROR_REASON_DAMAGED, "a stored record is of no known kind");
   }

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/curve/modifiers.h"
 #include "server/model/digest.h"
 #include "server/model/id.h"
 #include "server/model/path.h"
@@ -20,17 +22,24 @@ inline constexpr std::string_view kSlotPrefix = "o";
 inline constexpr std::string_view kLayerPrefix = "l";
 inline constexpr std::string_view kStripPrefix = "s";
 inline constexpr std::string_view kChannelPrefix = "c";
+inline constexpr std::string_view kChannelSetPrefix = "e";
+
+// A channel's key goes on with its owner and its slot. The owner is a strip, or for a layer's own
+// channel the layer, and then this stands for the slot.
+inline constexpr std::string_view kNoSlot = "--------------------------------";
+inline constexpr std::string_view kInfluencePath = "layer.influence";
 
 std::string SlotKey(std::string_view slot);
 std::string LayerKey(std::string_view layer);
 std::string StripKey(std::string_view strip);
+std::string ChannelSetKey(std::string_view set);
 
 // Prefixes of the keys of ever fewer channels.
-std::string ChannelPrefix(std::string_view strip, std::string_view slot = {});
-std::string ChannelPrefix(std::string_view strip, std::string_view slot, std::string_view property);
+std::string ChannelPrefix(std::string_view owner, std::string_view slot = {});
+std::string ChannelPrefix(std::string_view owner, std::string_view slot, std::string_view property);
 
 // `component` is set for an F-curve, and only then.
-std::string ChannelKey(std::string_view strip, std::string_view slot, std::string_view property,
+std::string ChannelKey(std::string_view owner, std::string_view slot, std::string_view property,
                        std::optional<int> component);
 
 // Whether removing the record at `key` takes the one at `other` with it. True of itself.
@@ -42,8 +51,16 @@ struct Record {
   records::Record value;
   Digest digest;
   size_t bytes = 0;  // Roughly, in memory.
-  Path path;         // Of a channel.
 
+  // Of a channel.
+  Path path;
+  std::vector<curve::Modifier> modifiers;
+  Digest motion_digest;  // Of all that decides its values.
+
+  // Set for an F-curve, and only then.
+  std::optional<int> Component() const;
+
+  const v1::ChannelSet& channel_set() const { return value.channel_set().settings(); }
   const v1::Slot& slot() const { return value.slot().settings(); }
   const v1::Layer& layer() const { return value.layer().settings(); }
   const v1::Strip& strip() const { return value.strip().settings(); }

@@ -19,8 +19,9 @@ grpc::Status Conclude(grpc::ServerContextBase& context, const absl::Status& stat
 template <typename Response>
 grpc::Status Conclude(grpc::ServerContextBase& context, absl::StatusOr<Response> answer,
                       Response& response) {
-  if (answer.ok()) response = *std::move(answer);
-  return Conclude(context, answer.status());
+  if (!answer.ok()) return Conclude(context, answer.status());
+  response = *std::move(answer);
+  return grpc::Status::OK;
 }
 
 }  // namespace pegbar::rpc

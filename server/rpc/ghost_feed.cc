@@ -16,6 +16,15 @@ void AddToDigest(const v1::Poses& ghosts, model::Digest& digest) {
 
 }  // namespace
 
+void GhostFeed::SetQuery(v1::GhostQuery query) {
+  if (!subject_.empty() && query.pose().subject() == subject_) {
+    query.mutable_pose()->set_subject(query_.pose().subject());
+  } else {
+    subject_.clear();
+  }
+  query_ = std::move(query);
+}
+
 absl::StatusOr<bool> GhostFeed::Start(const model::Snapshot& snapshot, bool always) {
   if (!subject_.empty()) {
     ASSIGN_OR_RETURN(const model::BlockPtr subject, snapshot.Block(query_.pose().subject()));

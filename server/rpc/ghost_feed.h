@@ -13,11 +13,9 @@ namespace pegbar::rpc {
 // The messages of one stream of ghosts, given when to look for a new set. Not thread-safe.
 class GhostFeed {
  public:
-  // From now on it follows the data-block that the query first resolves to, through renames.
-  void SetQuery(v1::GhostQuery query) {
-    query_ = std::move(query);
-    subject_.clear();
-  }
+  // It follows the data-block that the subject first resolves to, through renames, until a query
+  // names another.
+  void SetQuery(v1::GhostQuery query);
   void SetPlayhead(double playhead) { query_.set_playhead(playhead); }
 
   // Makes the first message of the set at `snapshot`. Unless `always`, returns false and makes

@@ -7,6 +7,7 @@
 #include "server/model/index.h"
 #include "server/model/key_tree.h"
 #include "server/model/lookup.h"
+#include "server/model/selection.h"
 #include "server/model/skeleton.h"
 #include "server/rpc/paging.h"
 
@@ -49,10 +50,9 @@ absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
     }
     paths.push_back(channel->channel().path());
   }
-  return model::NotFound(
-      model::Describe(*place.animation, model::LayerKey(place.strip->strip().layer())),
-      " has no channel ", model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
-      model::ListNames(paths));
+  return model::NotFound(model::Describe(*place.animation, place.layer->key), " has no channel ",
+                         model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
+                         model::ListNames(paths));
 }
 
 }  // namespace
@@ -121,7 +121,11 @@ absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
                                               const v1::ListStripsRequest& request) {
   ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
-  ASSIGN_OR_RETURN(const std::vector<RecordPtr> strips, SelectStrips(*animation, request.layer()));
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> layers, SelectLayers(*animation, request.layer()));
+  std::vector<RecordPtr> strips;
+  for (const RecordPtr& layer : layers) {
+    std::ranges::move(animation->StripsOf(layer->layer().id()), std::back_inserter(strips));
+  }
   return PageOf(page, request.page_size(), strips, &v1::ListStripsResponse::mutable_strips,
                 [](const RecordPtr& record) { return record->strip(); });
 }
@@ -132,9 +136,21 @@ absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    FindAnimation(page.snapshot, request.channels().animation()));
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> channels,
-                   SelectChannels(*animation, request.channels()));
+                   SelectChannels(page.snapshot, *animation, request.channels()));
   return PageOf(page, request.page_size(), channels, &v1::ListChannelsResponse::mutable_channels,
                 [&](const RecordPtr& record) { return model::ToMessage(*animation, *record); });
+}
+
+absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
+                                                   const v1::ListChannelSetsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  const std::span<const RecordPtr> stored = animation->Scan(model::kChannelSetPrefix);
+  std::vector<RecordPtr> sets(stored.begin(), stored.end());
+  std::ranges::sort(
+      sets, {}, [](const RecordPtr& set) -> std::string_view { return set->channel_set().name(); });
+  return PageOf(page, request.page_size(), sets, &v1::ListChannelSetsResponse::mutable_channel_sets,
+                [](const RecordPtr& record) { return record->channel_set(); });
 }
 
 absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,

@@ -26,6 +26,8 @@ absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
                                               const v1::ListStripsRequest& request);
 absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
                                                 const v1::ListChannelsRequest& request);
+absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
+                                                   const v1::ListChannelSetsRequest& request);
 absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
                                             const v1::ListKeysRequest& request);
 

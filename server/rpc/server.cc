@@ -16,7 +16,6 @@ namespace pegbar::rpc {
 namespace {
 
 constexpr int kMaxRequestBytes = 64 << 20;
-constexpr std::chrono::seconds kTimeToDrain(5);
 
 void Configure(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);

@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_RPC_SERVER_H_
 #define PEGBAR_SERVER_RPC_SERVER_H_
 
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -12,6 +13,8 @@ class Service;
 }  // namespace grpc
 
 namespace pegbar::rpc {
+
+inline constexpr std::chrono::seconds kTimeToDrain(5);
 
 // Serves the API, health and reflection until it is destroyed, which lets calls in progress end.
 class Server {

@@ -49,6 +49,7 @@ class AnimationService final : public Adapter<v1::AnimationService::Service> {
   PEGBAR_READS(ListLayers)
   PEGBAR_READS(ListStrips)
   PEGBAR_READS(ListChannels)
+  PEGBAR_READS(ListChannelSets)
   PEGBAR_READS(ListKeys)
 };
 

@@ -39,7 +39,7 @@ class Query {
   friend class Connection;
 
   template <typename... Parameters>
-  explicit Query(absl::StatusOr<sqlite3_stmt*> prepared, const Parameters&... parameters)
+  explicit Query(const absl::StatusOr<sqlite3_stmt*>& prepared, const Parameters&... parameters)
       : statement_(prepared.value_or(nullptr)), status_(prepared.status()) {
     [[maybe_unused]] int index = 0;
     if (status_.ok()) (Bind(++index, parameters), ...);

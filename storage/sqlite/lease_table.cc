@@ -16,7 +16,7 @@ constexpr int64_t kExpiredFreedByPut = 4;
 
 absl::Status PutLeased(Connection& connection, std::string_view key, std::string_view value,
                        absl::Time now, absl::Duration lifetime) {
-  const absl::Status status = connection.Execute(
+  absl::Status status = connection.Execute(
       "DELETE FROM leases WHERE id IN (SELECT id FROM leases WHERE expiry <= ? LIMIT ?)",
       absl::ToUnixMicros(now), kExpiredFreedByPut);
   if (!status.ok()) return status;

@@ -21,7 +21,7 @@ absl::StatusOr<NullableBlob> CheckedValue(const Query& row, std::string_view key
 
 absl::Status WriteRecord(Connection& connection, Revision revision, const RecordWrite& write) {
   const NullableBlob value = write.value;
-  const absl::Status status = connection.Execute(
+  absl::Status status = connection.Execute(
       "INSERT INTO record_versions (key, revision, checksum, value) VALUES (?, ?, ?, ?)", write.key,
       revision, Checksum(revision, write.key, value), value);
   if (!status.ok()) return status;

@@ -133,7 +133,7 @@ absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::
   // SQLite would take a file of one byte for an empty one, and overwrite it.
   if (std::error_code absent; std::filesystem::file_size(file, absent) == 1) return Foreign(file);
   auto connection = Connection::Open(file, Connection::Access::kReadWrite);
-  const absl::Status status = connection.ok() ? SetUp(**connection, file) : connection.status();
+  absl::Status status = connection.ok() ? SetUp(**connection, file) : connection.status();
   if (status.ok()) return connection;
   if (absl::IsFailedPrecondition(status)) return status;
   return absl::Status(status.code(),

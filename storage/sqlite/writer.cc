@@ -31,7 +31,7 @@ absl::Status Writer::Transact(absl::FunctionRef<absl::Status(Connection&)> body)
   AwaitTurn();
   const absl::Cleanup end_turn = [this] { EndTurn(); };
   if (!stopped_.ok()) return stopped_;
-  const absl::Status status = Commit(body);
+  absl::Status status = Commit(body);
   if (status.ok()) {
     Checkpoint();
   } else if (sqlite3_get_autocommit(connection_->handle()) == 0) {

@@ -16,6 +16,7 @@ namespace pegbar::bench {
 namespace {
 
 class FloorService final : public Floor::Service {
+ public:
   grpc::Status Nothing(grpc::ServerContext* /*context*/, const v1::EvaluateRequest* request,
                        v1::EvaluateResponse* response) override {
     if (request->known_layout() > 0) {

@@ -12,7 +12,7 @@ namespace pegbar::storage {
 class HookedDisk {
  public:
   HookedDisk() : real_(sqlite3_vfs_find(nullptr)), vfs_(*real_) {
-    instance_ = this;
+    instance = this;
     vfs_.zName = "hooked";
     vfs_.xOpen = Open;
     sqlite3_vfs_register(&vfs_, /*makeDflt=*/1);
@@ -31,17 +31,17 @@ class HookedDisk {
 
  private:
   static int Open(sqlite3_vfs*, const char* name, sqlite3_file* file, int flags, int* out_flags) {
-    const int code = instance_->real_->xOpen(instance_->real_, name, file, flags, out_flags);
+    const int code = instance->real_->xOpen(instance->real_, name, file, flags, out_flags);
     if (code != SQLITE_OK || (flags & SQLITE_OPEN_WAL) == 0) return code;
     static const sqlite3_io_methods real = *file->pMethods;
     static const sqlite3_io_methods hooked = [] {
       sqlite3_io_methods methods = real;
       methods.xWrite = [](sqlite3_file* log, const void* bytes, int size, sqlite3_int64 offset) {
-        const int fault = instance_->before_write ? instance_->before_write() : SQLITE_OK;
+        const int fault = instance->before_write ? instance->before_write() : SQLITE_OK;
         return fault != SQLITE_OK ? fault : real.xWrite(log, bytes, size, offset);
       };
       methods.xSync = [](sqlite3_file* log, int kind) {
-        const int fault = instance_->before_sync ? instance_->before_sync() : SQLITE_OK;
+        const int fault = instance->before_sync ? instance->before_sync() : SQLITE_OK;
         return fault != SQLITE_OK ? fault : real.xSync(log, kind);
       };
       return methods;
@@ -50,7 +50,7 @@ class HookedDisk {
     return SQLITE_OK;
   }
 
-  static inline HookedDisk* instance_ = nullptr;
+  static inline HookedDisk* instance = nullptr;
   sqlite3_vfs* const real_;
   sqlite3_vfs vfs_;
 };

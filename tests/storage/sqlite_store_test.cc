@@ -202,9 +202,10 @@ TEST_F(SqliteStore, FreesExpiredLeases) {
 TEST_F(SqliteStore, BoundsItsLogUnderOverlappingReads) {
   Reopen();
   std::vector<RecordWrite> writes;
+  writes.reserve(20'000);
   for (int i = 0; i < 20'000; ++i) writes.push_back({std::to_string(i), "v"});
   Write(writes);
-  const auto read = [&](std::stop_token stop) {
+  const auto read = [&](const std::stop_token& stop) {
     while (!stop.stop_requested()) Must(store_->ScanRecords("", "", kNoLimit, 1));
   };
   const std::jthread readers[] = {std::jthread(read), std::jthread(read), std::jthread(read)};

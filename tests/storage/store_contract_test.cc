@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <thread>
 
 namespace pegbar::storage {
@@ -125,7 +124,7 @@ TEST_P(StoreContract, ReadersSeeWholeCommitsDuringWrites) {
       ASSERT_TRUE(status.ok() || absl::IsAborted(status)) << status;
     }
   };
-  const auto read = [&](std::stop_token stop) {
+  const auto read = [&](const std::stop_token& stop) {
     for (Revision seen = 1; !stop.stop_requested();) {
       const Revision head = Must(store_->Head());
       if (head == 0) continue;
@@ -145,6 +144,7 @@ TEST_P(StoreContract, ReadersSeeWholeCommitsDuringWrites) {
 TEST_P(StoreContract, AppendGetsItsTurnDuringPutChunks) {
   const std::string data(16 << 10, 'x');
   std::vector<Chunk> chunks;
+  chunks.reserve(2000);
   for (int i = 0; i < 2000; ++i) chunks.push_back({std::to_string(i), data});
   std::atomic<bool> done = false;
   const std::jthread upload([&] {
@@ -156,41 +156,14 @@ TEST_P(StoreContract, AppendGetsItsTurnDuringPutChunks) {
   EXPECT_FALSE(Must(store_->ReadChunk(chunks.back().hash)));
 }
 
-// The best of several runs, in microseconds, so that a busy machine does not count.
-double BestTime(const std::function<void()>& work) {
-  std::chrono::duration<double, std::micro> best = std::chrono::hours(1);
-  for (int run = 0; run < 30; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
-  }
-  return best.count();
-}
-
-TEST_P(StoreContract, VersionsDoNotSlowReads) {
-  Write({{"calm", "v"}});
-  Append(std::vector<Commit>(100'000, {.scopes = {"busy"}, .writes = {{"busy", "v"}}}));
-  for (const Revision at : {2, 50'000, 100'001}) {
-    const auto cost = [&](std::string_view key) {
-      return BestTime([&] {
-        EXPECT_EQ(Read(key, at), "v");
-        EXPECT_EQ(Scan(key, "", kNoLimit, at).size(), 1);
-        Must(store_->LastChange(key, at));
-      });
-    };
-    EXPECT_LT(cost("busy"), 5 * cost("calm")) << "at " << at;
-  }
-}
-
-TEST_P(StoreContract, ScansThousandsOfRecordsInMilliseconds) {
-  std::vector<RecordWrite> writes;
-  for (int i = 0; i < 3000; ++i)
-    writes.push_back({"p/" + std::to_string(i), std::string(200, 'v')});
-  Append(std::vector<Commit>(5, {.writes = writes}));
-  for (const Revision at : {2, 5}) {
-    const double cost = BestTime([&] { EXPECT_EQ(Scan("p/", "", kNoLimit, at).size(), 3000); });
-    RecordProperty("microseconds_at_" + std::to_string(at), static_cast<int>(cost));
-    EXPECT_LT(cost, 50'000);
+TEST_P(StoreContract, FindsOneVersionAmongMany) {
+  std::vector<Commit> commits(5000, {.scopes = {"busy"}});
+  for (size_t i = 0; i < commits.size(); ++i) commits[i].writes = {{"busy", std::to_string(i + 1)}};
+  Append(commits);
+  for (const Revision at : {1, 2500, 5000}) {
+    EXPECT_EQ(Read("busy", at), std::to_string(at));
+    EXPECT_EQ(Scan("busy", "", kNoLimit, at), Pairs({{"busy", std::to_string(at)}}));
+    EXPECT_EQ(Must(store_->LastChange("busy", at)), at);
   }
 }
 

@@ -16,7 +16,7 @@ std::string RandomEdit(std::mt19937& random) {
   const std::string channels = Text("channels { ", in_layer, "paths: '", path, "' } ");
   const int frame = below(30);
   const std::string range = Text("range { start: ", frame, " end: ", frame + below(10), " } ");
-  switch (below(20)) {
+  switch (below(27)) {
     case 0:
     case 1:
       return AddLayer(layer);
@@ -44,6 +44,20 @@ std::string RandomEdit(std::mt19937& random) {
     case 12:
       return Text("update_slot { animation: 'shot' values { label: 'slot", below(3),
                   "' } update_mask { paths: 'label' } }");
+    case 13:
+      return Text("scale_keys { ", channels, range, "time_factor: 1.5 value_factor: -1 }");
+    case 14:
+      return Text("copy_keys { ", channels, range, "to_layer: 'a' offset: 3 overwrite: ", below(2),
+                  " }");
+    case 15:
+      return Text("update_keys { ", channels, range, "interpolation: ", 1 + below(4), " }");
+    case 16:
+      return Text("move_layer { ", in_layer, "parent: '", below(2) ? "a" : "", "' }");
+    case 17:
+      return below(2) ? "create_channel_set { animation: 'shot' channel_set { name: 'set' } }"
+                      : "delete_channel_set { animation: 'shot' channel_set: 'set' }";
+    case 18:
+      return SetKeys(layer, "layer.influence", Text("frames: ", frame, " values: 0.5"));
     default:
       const int width = path == "location" || path == "rotation_euler" ? 3 : 1;
       std::string keys = Text("frames: [", frame, ", ", frame + 1 + below(5), "]");

@@ -2,6 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "server/model/lookup.h"
+#include "server/model/selection.h"
 
 namespace pegbar::testing {
 
@@ -32,7 +33,8 @@ model::KeyRun KeysOf(const model::Snapshot& snapshot, const std::string& layer,
   v1::ChannelSelector selector;
   selector.set_layer(layer);
   selector.add_paths(path);
-  const auto channels = Must(SelectChannels(*Must(FindAnimation(snapshot, "shot")), selector));
+  const auto channels =
+      Must(SelectChannels(snapshot, *Must(FindAnimation(snapshot, "shot")), selector));
   if (channels.empty()) return model::KeyRun(1);
   const model::KeyTree tree(snapshot, *channels.front());
   return Must(tree.Read({0, tree.size()}));

@@ -156,6 +156,13 @@ absl::StatusOr<Listing<v1::Channel>> Client::ListChannels(const v1::ChannelSelec
   return ListAll(*connection_, request, read, &v1::ListChannelsResponse::mutable_channels);
 }
 
+absl::StatusOr<Listing<v1::ChannelSet>> Client::ListChannelSets(const std::string& animation,
+                                                                const v1::ReadOptions& read) const {
+  v1::ListChannelSetsRequest request;
+  request.set_animation(animation);
+  return ListAll(*connection_, request, read, &v1::ListChannelSetsResponse::mutable_channel_sets);
+}
+
 absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ChannelAddress& channel,
                                                       const std::optional<v1::FrameRange>& range,
                                                       const v1::ReadOptions& read) const {

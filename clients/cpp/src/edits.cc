@@ -97,11 +97,13 @@ Edits& Edits::UpdateLayer(std::string animation, std::string layer, v1::Layer va
   return *this;
 }
 
-Edits& Edits::MoveLayer(std::string animation, std::string layer, int position) {
+Edits& Edits::MoveLayer(std::string animation, std::string layer, std::optional<int> position,
+                        std::optional<std::string> parent) {
   auto& edit = *edits_.Add()->mutable_move_layer();
   edit.set_animation(std::move(animation));
   edit.set_layer(std::move(layer));
-  edit.set_position(position);
+  if (position) edit.set_position(*position);
+  if (parent) edit.set_parent(*std::move(parent));
   return *this;
 }
 
@@ -117,6 +119,31 @@ Edits& Edits::UpdateChannels(v1::ChannelSelector channels, v1::Channel values,
   auto& edit = *edits_.Add()->mutable_update_channels();
   *edit.mutable_channels() = std::move(channels);
   SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::CreateChannelSet(std::string animation, std::string name,
+                               v1::ChannelSelector channels) {
+  auto& edit = *edits_.Add()->mutable_create_channel_set();
+  edit.set_animation(std::move(animation));
+  edit.mutable_channel_set()->set_name(std::move(name));
+  *edit.mutable_channel_set()->mutable_channels() = std::move(channels);
+  return *this;
+}
+
+Edits& Edits::UpdateChannelSet(std::string animation, std::string set, v1::ChannelSet values,
+                               const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_channel_set();
+  edit.set_animation(std::move(animation));
+  edit.set_channel_set(std::move(set));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::DeleteChannelSet(std::string animation, std::string set) {
+  auto& edit = *edits_.Add()->mutable_delete_channel_set();
+  edit.set_animation(std::move(animation));
+  edit.set_channel_set(std::move(set));
   return *this;
 }
 
@@ -146,6 +173,21 @@ Edits& Edits::DeleteKeys(v1::ChannelSelector channels, const std::optional<v1::F
   auto& edit = *edits_.Add()->mutable_delete_keys();
   *edit.mutable_channels() = std::move(channels);
   if (range) *edit.mutable_range() = *range;
+  return *this;
+}
+
+Edits& Edits::ScaleKeys(v1::ScaleKeys edit) {
+  *edits_.Add()->mutable_scale_keys() = std::move(edit);
+  return *this;
+}
+
+Edits& Edits::CopyKeys(v1::CopyKeys edit) {
+  *edits_.Add()->mutable_copy_keys() = std::move(edit);
+  return *this;
+}
+
+Edits& Edits::UpdateKeys(v1::UpdateKeys edit) {
+  *edits_.Add()->mutable_update_keys() = std::move(edit);
   return *this;
 }
 

@@ -8,6 +8,7 @@
 // Those that depend on the instruction set come after it.
 #include <hwy/highway.h>
 
+#include "server/eval/kernels/group-inl.h"
 #include "server/eval/kernels/mix-inl.h"
 #include "server/eval/kernels/world-inl.h"
 
@@ -15,10 +16,23 @@
 namespace pegbar::eval {
 
 HWY_EXPORT(MixClipKernel);
+HWY_EXPORT(MixPoseKernel);
+HWY_EXPORT(AddToAverageKernel);
+HWY_EXPORT(FinishAverageKernel);
 HWY_EXPORT(ComputeWorldKernel);
 HWY_EXPORT(MakeFiniteKernel);
 
 void MixClip(const MixJob& job, Row* pose) { HWY_DYNAMIC_DISPATCH(MixClipKernel)(job, pose); }
+
+void MixPose(const PoseMixJob& job, Row* pose) { HWY_DYNAMIC_DISPATCH(MixPoseKernel)(job, pose); }
+
+void AddToAverage(const PoseMixJob& job, const Average& average) {
+  HWY_DYNAMIC_DISPATCH(AddToAverageKernel)(job, average);
+}
+
+void FinishAverage(std::span<const Part> parts, float divisor, const Average& average) {
+  HWY_DYNAMIC_DISPATCH(FinishAverageKernel)(parts, divisor, average);
+}
 
 void ComputeWorld(const WorldJob& job) { HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }
 

@@ -11,6 +11,12 @@ namespace pegbar::eval {
 
 void MixClip(const MixJob& job, Row* pose);
 
+void MixPose(const PoseMixJob& job, Row* pose);
+
+// The job's mode plays no part. A divisor of 0 means the sum of the weights, or at least 1.
+void AddToAverage(const PoseMixJob& job, const Average& average);
+void FinishAverage(std::span<const Part> parts, float divisor, const Average& average);
+
 void ComputeWorld(const WorldJob& job);
 
 // Makes NaN zero, and infinities the largest floats. Only huge inputs lead to either.

@@ -3,10 +3,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "server/curve/evaluate.h"
 #include "server/curve/key.h"
+#include "server/curve/modifiers.h"
 #include "server/solve/euler_order.h"
 
 // The playable form of animation: plain data, laid out for vector instructions.
@@ -27,6 +30,7 @@ inline constexpr int kScaleRow = 7;
 // Euler angles mixed one by one, which say on which turn and branch the rotation's angles lie.
 inline constexpr int kEulerHintRow = 10;
 inline constexpr int kRowsInBlock = 13;
+inline constexpr int kRowsToHints = kEulerHintRow - kRotationRow;
 
 inline constexpr int kMatrixSize = 12;  // 3×4, row by row.
 
@@ -48,15 +52,17 @@ inline int ComponentsOf(Form form) {
 struct Part {
   Form form = Form::kSum;
   solve::EulerOrder order = solve::EulerOrder::kXyz;
-  // It keys all the components of all the lanes that are in use.
+  // It keys all the components of all the lanes that are in use, and no mask weakens them.
   bool full = false;
   // Bits of the lanes of which it keys some components but not all.
   uint8_t partly_keyed = 0;
+  // For each component, bits of the lanes that it keys.
+  std::array<uint8_t, 4> keyed{};
   int first_row = 0;
-  // 1 or 0 in each lane.
-  std::array<Row, 4> keyed{};
-  Row any_keyed{};
-  Row hinted{};  // Its Euler order is that of the lane's hint.
+  // The mask's for each component, and 0 where nothing is keyed. Rotations use the first alone.
+  std::array<Row, 3> weights{};
+  // Likewise for Euler hints, which take only angles that are in their own order.
+  std::array<Row, 3> hint_weights{};
 };
 
 // A stretch of time in which no lane of a part has a key, with u running from 0 to 1 across it.
@@ -78,9 +84,10 @@ struct ExactCurve {
   int component;
   int lane;
   curve::Extrapolation extrapolation;
-  std::vector<curve::Key> keys;  // Those around the page.
-  int64_t keys_before;
-  int64_t keys_after;
+  bool round_to_integer;
+  std::vector<curve::Modifier> modifiers;
+  curve::KeyWindow window;            // The keys around the page, or with modifiers all of them.
+  std::shared_ptr<const void> owner;  // Of the keys.
 };
 
 inline constexpr int kCellsInPage = 256;
@@ -122,6 +129,21 @@ struct MixJob {
   MixMode mode;
   float weight;
   bool keep_euler_hints;
+};
+
+// Mixes some parts of one pose onto another. Their rotations have the form kArc.
+struct PoseMixJob {
+  std::span<const Part> parts;
+  const Row* values;
+  MixMode mode;
+  float weight;
+};
+
+// Three poses: where an average starts and ends, and two that start as zeros.
+struct Average {
+  Row* start;
+  Row* sums;
+  Row* weights;
 };
 
 // How a target's world matrix comes about. Parents come first.

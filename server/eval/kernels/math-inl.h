@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <limits>
+#include <numbers>
 
 #include "server/eval/kernels/lanes.h"
 
@@ -66,8 +67,8 @@ struct SineAndCosine {
 
 HWY_INLINE SineAndCosine SinCos(Vec angle) {
   // π in three parts, the first two so short that their products with `turns` are exact.
-  const Vec turns = hn::Round(angle * All(0.318309886F));
-  Vec rest = hn::NegMulAdd(turns, All(3.140625F), angle);
+  const Vec turns = hn::Round(angle * All(std::numbers::inv_pi_v<float>));
+  Vec rest = hn::NegMulAdd(turns, All(201.0F / 64), angle);
   rest = hn::NegMulAdd(turns, All(9.67502594e-4F), rest);
   rest = hn::NegMulAdd(turns, All(1.50995799e-7F), rest);
   rest = hn::Clamp(rest, All(-1.58F), All(1.58F));

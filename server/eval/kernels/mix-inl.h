@@ -16,15 +16,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace pegbar::eval::HWY_NAMESPACE {
 
-// Mixes three rows of numbers, each in the lanes where its row of `keyed` is 1.
+// Mixes three rows of numbers, each lane at `weight` times its own.
 template <MixMode kMode>
-HWY_INLINE void MixNumbers(const Row* values, const Row* keyed, float weight, Row* pose) {
+HWY_INLINE void MixNumbers(const Row* values, const Row* weights, float weight, Row* pose) {
   for (int lane = 0; lane < kLanes; lane += kStep) {
 #pragma GCC unroll 3
     for (int c = 0; c < 3; ++c) {
       const Vec b = Get(pose[c], lane);
       const Vec v = Get(values[c], lane);
-      const Vec w = Get(keyed[c], lane) * All(weight);
+      const Vec w = Get(weights[c], lane) * All(weight);
       if constexpr (kMode == MixMode::kReplace) {
         Put(Lerp(b, v, w), pose[c], lane);
       } else if constexpr (kMode == MixMode::kMultiply) {
@@ -37,17 +37,25 @@ HWY_INLINE void MixNumbers(const Row* values, const Row* keyed, float weight, Ro
   }
 }
 
-HWY_NOINLINE inline void CombineScales(const Row* values, const Row* keyed, float weight,
+HWY_NOINLINE inline void CombineScales(const Row* values, const Row* weights, float weight,
                                        Row* pose) {
-  if (weight == 1) {
-    MixNumbers<MixMode::kMultiply>(values, keyed, weight, pose);
-    return;
-  }
   for (int lane = 0; lane < kLanes; lane += kStep) {
     for (int c = 0; c < 3; ++c) {
-      const Vec power = SignedPower(Get(values[c], lane), Get(keyed[c], lane) * All(weight));
+      const Vec v = Get(values[c], lane);
+      const Vec w = Get(weights[c], lane) * All(weight);
+      const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
+      const Vec power = all_or_nothing ? Lerp(All(1), v, w) : SignedPower(v, w);
       Put(Get(pose[c], lane) * power, pose[c], lane);
     }
+  }
+}
+
+template <MixMode kMode>
+HWY_INLINE void MixSumsOrScales(const Row* values, const Part& part, float weight, Row* pose) {
+  if (kMode == MixMode::kCombine && part.form == Form::kScale) {
+    CombineScales(values, part.weights.data(), weight, pose);
+  } else {
+    MixNumbers<kMode>(values, part.weights.data(), weight, pose);
   }
 }
 
@@ -57,34 +65,31 @@ HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight, 
   for (int lane = 0; lane < kLanes; lane += kStep) {
     const Quat b = GetQuat(pose, lane);
     Quat v = GetQuat(values, lane);
+    const Vec w = Get(part.weights[0], lane) * All(weight);
+    const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
     if constexpr (kMode == MixMode::kReplace) {
-      if (weight != 1) v = Slerp(b, v, All(weight));
+      if (!all_or_nothing) v = Slerp(b, v, w);
     } else {
       const Vec side = hn::CopySignToAbs(All(1), v.w);
       const Vec turn = kMode == MixMode::kSubtract ? hn::Neg(side) : side;
       v = {v.w * side, v.x * turn, v.y * turn, v.z * turn};
-      v = Product(b, weight == 1 ? v : Slerp(NoRotation(), v, All(weight)));
+      v = Product(b, all_or_nothing ? v : Slerp(NoRotation(), v, w));
     }
-    PutQuat(part.full ? v : Choose(Get(part.any_keyed, lane) > All(0), v, b), pose, lane);
+    PutQuat(part.full ? v : Choose(w > All(0), v, b), pose, lane);
   }
 }
 
 template <MixMode kMode>
 HWY_INLINE void MixEulerHints(const Row* angles, const Part& part, float weight, Row* hints) {
-  Row keyed[3];
-  for (int lane = 0; lane < kLanes; lane += kStep) {
-    for (int c = 0; c < 3; ++c)
-      Put(Get(part.keyed[c], lane) * Get(part.hinted, lane), keyed[c], lane);
-  }
   constexpr MixMode kAngleMode = kMode == MixMode::kMultiply ? MixMode::kCombine : kMode;
-  MixNumbers<kAngleMode>(angles, keyed, weight, hints);
+  MixNumbers<kAngleMode>(angles, part.hint_weights.data(), weight, hints);
 }
 
 // Samples a part whose curves write rotations, and makes unit quaternions of them.
 template <MixMode kMode>
 HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const PartView& view,
                                   const Moment& moment, Row* rotations, Row* out) {
-  Row* hints = rotations + (kEulerHintRow - kRotationRow);
+  Row* hints = rotations + kRowsToHints;
   if (part.form == Form::kEuler) {
     SampleCurves<3>(view, moment, out);
   } else {
@@ -119,11 +124,7 @@ HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
     Row* values = direct ? rows : sampled;
     if (part.form == Form::kSum || part.form == Form::kScale) {
       SampleCurves<3>(*view++, moment, values);
-      if (kMode == MixMode::kCombine && part.form == Form::kScale) {
-        CombineScales(values, part.keyed.data(), weight, rows);
-      } else if (!direct) {
-        MixNumbers<kMode>(values, part.keyed.data(), weight, rows);
-      }
+      if (!direct) MixSumsOrScales<kMode>(values, part, weight, rows);
       continue;
     }
     if (part.form == Form::kArc) {
@@ -135,24 +136,25 @@ HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
   }
 }
 
-inline void MixClipKernel(const MixJob& job, Row* pose) {
-  switch (job.mode) {
+// Calls `run` with the mode as its template argument.
+template <typename Run>
+HWY_INLINE void WithMode(MixMode mode, const Run& run) {
+  switch (mode) {
     case MixMode::kReplace:
-      MixParts<MixMode::kReplace>(job, pose);
-      break;
+      return run.template operator()<MixMode::kReplace>();
     case MixMode::kCombine:
-      MixParts<MixMode::kCombine>(job, pose);
-      break;
+      return run.template operator()<MixMode::kCombine>();
     case MixMode::kAdd:
-      MixParts<MixMode::kAdd>(job, pose);
-      break;
+      return run.template operator()<MixMode::kAdd>();
     case MixMode::kSubtract:
-      MixParts<MixMode::kSubtract>(job, pose);
-      break;
+      return run.template operator()<MixMode::kSubtract>();
     case MixMode::kMultiply:
-      MixParts<MixMode::kMultiply>(job, pose);
-      break;
+      return run.template operator()<MixMode::kMultiply>();
   }
+}
+
+inline void MixClipKernel(const MixJob& job, Row* pose) {
+  WithMode(job.mode, [&]<MixMode kMode>() { MixParts<kMode>(job, pose); });
 }
 
 }  // namespace pegbar::eval::HWY_NAMESPACE

@@ -1,5 +1,7 @@
 #include "server/eval/kernels/scalar.h"
 
+#include <cmath>
+
 #include "server/curve/evaluate.h"
 #include "server/solve/rotation.h"
 
@@ -37,9 +39,14 @@ std::array<float, 4> Unkeyed(const Part& part, const Row* beneath, const Row* hi
 
 void SampleExactly(std::span<const ExactCurve> curves, double frame, Row* out) {
   for (const ExactCurve& exact : curves) {
-    const curve::KeyWindow window{exact.keys, exact.keys_before, exact.keys_after};
+    const curve::Key& first = exact.window.keys.front();
+    const curve::Key& last = exact.window.keys.back();
+    const curve::MappedTime time =
+        MapTime(exact.modifiers, {first.frame, first.value, last.frame, last.value}, frame);
+    const double plain = ValueAt(exact.window, exact.extrapolation, time.frame);
+    const auto value = static_cast<float>(MapValue(exact.modifiers, time, plain));
     out[exact.component].lane[exact.lane] =
-        static_cast<float>(curve::ValueAt(window, exact.extrapolation, frame));
+        exact.round_to_integer ? std::floor(value + 0.5) : value;
   }
 }
 
@@ -48,7 +55,7 @@ void CompleteRotations(const Part& part, const Row* beneath, const Row* euler_hi
     if ((part.partly_keyed >> lane & 1) == 0) continue;
     const std::array<float, 4> unkeyed = Unkeyed(part, beneath, euler_hints, lane);
     for (int c = 0; c < ComponentsOf(part.form); ++c) {
-      if (part.keyed[c].lane[lane] == 0) values[c].lane[lane] = unkeyed[c];
+      if ((part.keyed[c] >> lane & 1) == 0) values[c].lane[lane] = unkeyed[c];
     }
   }
 }

@@ -67,6 +67,31 @@ TEST_F(Editing, EveryKindOfEditTakesEffect) {
   EXPECT_THAT(Must(client().ListKeys(Mood())).keys().frames(), ElementsAre(0, 4));
   EXPECT_NEAR(MoodAt(6), 6, 1e-5);
 
+  v1::ChannelSet set;
+  set.set_name("face");
+  Commit(Edits()
+             .CreateChannelSet("a", "mood", ChannelsOf("a", "", {Mood().path()}))
+             .CreateChannelSet("a", "spare", {})
+             .UpdateChannelSet("a", "mood", set, {"name"})
+             .DeleteChannelSet("a", "spare"));
+  EXPECT_THAT(Must(client().ListChannelSets("a")).items,
+              ElementsAre(Property(&v1::ChannelSet::name, "face")));
+
+  v1::ChannelSelector face = ChannelsOf("a");
+  face.add_sets("face");
+  v1::ScaleKeys scale;
+  v1::CopyKeys copy;
+  v1::UpdateKeys update;
+  *scale.mutable_channels() = *copy.mutable_channels() = *update.mutable_channels() = face;
+  scale.set_time_factor(2);
+  copy.set_offset(10);
+  update.set_interpolation(v1::INTERPOLATION_CONSTANT);
+  Commit(
+      Edits().ScaleKeys(scale).CopyKeys(copy).UpdateKeys(update).MoveLayer("a", "top", {}, "base"));
+  EXPECT_THAT(Must(client().ListKeys(Mood())).keys().frames(), ElementsAre(0, 8, 10, 18));
+  EXPECT_EQ(MoodAt(9), 4);
+  EXPECT_EQ(Must(client().ListLayers("a")).items.back().parent(), layers[2].id());
+
   v1::DataBlock renamed;
   renamed.set_name("b");
   Commit(Edits().UpdateDataBlock("a", renamed, {"name"}));

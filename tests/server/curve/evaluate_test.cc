@@ -109,7 +109,8 @@ TEST(ValueAt, IsAsPreciseAtTheLastFrameAsAtTheFirst) {
   const std::vector<Key> keys = RandomCurves(1).Mixed(100);
   std::vector<Key> shifted = keys;
   for (Key& key : shifted) key.frame += kShift;
-  for (double frame = -2; frame < keys.back().frame + 2; frame += 1.0 / 16) {
+  for (int step = -32; step < 16 * (keys.back().frame + 2); ++step) {
+    const double frame = step / 16.0;
     ASSERT_EQ(At(shifted, frame + kShift), At(keys, frame)) << frame;
   }
 }

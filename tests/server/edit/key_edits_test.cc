@@ -72,7 +72,7 @@ TEST_F(KeyEdits, KeysGivenTogetherNeverReplaceEachOther) {
   Set("x", "frames: [1, 1.005, 2, 2] values: [1, 2, 3, 4]");
   EXPECT_THAT(Points("x"), ElementsAre(Pair(1, 1), Pair(1.005, 2), Pair(2, 3), Pair(2, 4)));
   Set("x", "frames: 2 values: 5");
-  EXPECT_THAT(Points("x"), ElementsAre(Pair(1, 1), Pair(1.005, 2), Pair(2, 5)));
+  EXPECT_THAT(Points("x"), ElementsAre(Pair(1, 1), Pair(1.005, 2), Pair(2, 3), Pair(2, 5)));
 }
 
 TEST_F(KeyEdits, KeyingOneComponentOfAVectorKeepsTheOthersValues) {
@@ -80,6 +80,7 @@ TEST_F(KeyEdits, KeyingOneComponentOfAVectorKeepsTheOthersValues) {
   Set("location[1]", "frames: 5 values: 7");
   EXPECT_THAT(Points("location", 1), ElementsAre(Pair(0, 0), Pair(5, 7), Pair(10, 20)));
   EXPECT_THAT(Points("location", 2), ElementsAre(Pair(0, 0), Pair(5, 15), Pair(10, 30)));
+  EXPECT_EQ(Keys("location").curve(2)[1].interpolation, curve::Interpolation::kLinear);
 }
 
 TEST_F(KeyEdits, SamplesStayLinearUntilAKeyIsMadeBezier) {
@@ -122,6 +123,44 @@ TEST_F(KeyEdits, HandlesNearAnEditAreThoseOfTheWholeCurve) {
     ASSERT_NEAR(stored.curve(0)[i].left.value, whole.curve(0)[i].left.value, 1e-5) << i;
     ASSERT_NEAR(stored.curve(0)[i].right.frames, whole.curve(0)[i].right.frames, 1e-5) << i;
   }
+}
+
+TEST_F(KeyEdits, TheSeamOfALoopIsSmoothedWhateverItsLength) {
+  const auto set_modifiers = [&](const char* modifiers) {
+    Do({Text("update_channels { channels { animation: 'shot' } values { ", modifiers,
+             " } update_mask { paths: 'modifiers' } }")});
+  };
+  const auto expect_handles_of_whole = [&](bool cyclic) {
+    const model::KeyRun stored = Keys("x");
+    model::KeyRun whole = stored;
+    curve::RecalculateHandles(whole.curve(0), {.cyclic = cyclic});
+    for (size_t i = 0; i < whole.size(); ++i) {
+      ASSERT_NEAR(stored.curve(0)[i].left.value, whole.curve(0)[i].left.value, 1e-5)
+          << i << " of " << whole.size();
+    }
+  };
+  for (const int count : {5, 60, 120, 500}) {
+    SetLongCurve(count);
+    set_modifiers("modifiers { cycles { mode_before: 3 mode_after: 3 } }");
+    expect_handles_of_whole(true);
+    Set("x", "frames: 0 values: -7");
+    Set("x", Text("frames: ", 2 * count, " values: ", count + 5));
+    expect_handles_of_whole(true);
+    EXPECT_GT(Keys("x").curve(0).front().right.value, 0);
+    set_modifiers("");
+    expect_handles_of_whole(false);
+  }
+}
+
+TEST_F(KeyEdits, ScalingStretchesHandlesAndRefusesToCrushKeys) {
+  Set("x", "frames: [2, 4, 6] values: [1, 2, 3] right_handles: [1, 1, 1, 1, 1, 1]");
+  Do({"scale_keys { channels { animation: 'shot' } time_factor: 2 pivot_frame: 4 value_factor: -3 "
+      "pivot_value: 1 }"});
+  EXPECT_THAT(Points("x"), ElementsAre(Pair(0, 1), Pair(4, -2), Pair(8, -5)));
+  EXPECT_EQ(Keys("x").curve(0)[0].right, (curve::Handle{2, -3}));
+  EXPECT_THAT(
+      Try({"scale_keys { channels { animation: 'shot' } time_factor: 1e-30 pivot_frame: 4 }"}),
+      Fails(v1::ERROR_REASON_INVALID_VALUE, "more than two keys"));
 }
 
 TEST_F(KeyEdits, FarApartKeysInALongChannelWriteLittle) {

@@ -99,10 +99,26 @@ TEST_F(StructureEdits, ABareNameOfTwoTypesIsAmbiguous) {
               Fails(v1::ERROR_REASON_AMBIGUOUS, R"("animation/shot", "skeleton/shot")"));
 }
 
+TEST_F(StructureEdits, ANameThatLooksLikeAnAddressDeletesNothingElse) {
+  Do({"create_data_block { data_block { name: 'animation/shot' animation {} } }"});
+  EXPECT_THAT(Try({"delete_data_block { data_block: 'animation/shot' }"}),
+              Fails(v1::ERROR_REASON_AMBIGUOUS, Shot()->id()));
+}
+
+TEST_F(StructureEdits, AnIdCannotPassToAnotherType) {
+  EXPECT_THAT(Try({"delete_data_block { data_block: 'shot' }",
+                   Text("create_data_block { data_block { id: '", Shot()->id(),
+                        "' name: 'x' object {} } }")}),
+              Fails(v1::ERROR_REASON_INVALID_VALUE, "another type"));
+}
+
 TEST_F(StructureEdits, KeysThatWillMoveNothingGetAWarning) {
   GiveSkeleton();
   Do({testing::SetKeys("base", R"(pose.bones["hips"].scale[0])", "frames: 0 values: 1")});
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr(R"(has none called "hips")")));
+  Do({testing::SetKeys("base", R"(pose.bones["hip"].loaction[0])", "frames: 0 values: 1"),
+      testing::SetKeys("base", R"(pose.bones["hip"]["ik"])", "frames: 0 values: 1")});
+  EXPECT_THAT(warnings(), ElementsAre(HasSubstr("loaction' moves no joint")));
   Do({testing::SetKeys("base", "rotation_euler[0]", "frames: 0 values: 1"),
       testing::SetKeys("base", "rotation_quaternion", "frames: 0 values: [1, 0, 0, 0]")});
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("only one of them plays")));

@@ -85,6 +85,48 @@ TEST_F(EvaluatorTest, EulerValuesKeepTheirTurnsAndUnkeyedComponents) {
   EXPECT_THAT(Value("rotation_euler"), Near({-8.5, 2, 7}));
 }
 
+TEST_F(EvaluatorTest, EulerValuesAreInTheOrderOfTheirChannels) {
+  Hold("base", "rotation_euler", "0.5, 1, 7");
+  Do({"update_channels { channels { animation: 'shot' } values { euler_order: ROTATION_MODE_ZYX } "
+      "update_mask { paths: 'euler_order' } }"});
+  EXPECT_THAT(Value("rotation_euler"), Near({0.5, 1, 7}));
+}
+
+TEST_F(EvaluatorTest, ASoloedLayerPlaysAloneWithinItsParents) {
+  Hold("base", "x", "1");
+  Do({AddLayer("takes", "mix_mode: MIX_MODE_ADD child_mode: CHILD_MODE_CHOICE"),
+      AddLayer("first", "parent: 'takes' mix_mode: MIX_MODE_ADD"),
+      AddLayer("second", "parent: 'takes' mix_mode: MIX_MODE_ADD mute: true")});
+  Hold("takes", "x", "10");
+  Hold("first", "x", "100");
+  Hold("second", "x", "1000");
+  const auto seen = [&](const char* view) {
+    return Pose(Text("subject: 'shot' format: POSE_FORMAT_PROPERTY_VALUES view { ", view, " }"))[0];
+  };
+  EXPECT_EQ(seen(""), 111);
+  EXPECT_EQ(seen("solo_layers: 'takes'"), 110);
+  EXPECT_EQ(seen("solo_layers: 'second'"), 1000);
+  EXPECT_EQ(seen("solo_layers: ['base', 'takes', 'second']"), 1011);
+  EXPECT_EQ(seen("muted_layers: 'first'"), 11);
+  EXPECT_EQ(seen("solo_layers: 'first' muted_layers: 'takes'"), 0);
+}
+
+TEST_F(EvaluatorTest, PagesStayShortWhenOneKeyIsFarOff) {
+  Do({SetKeys("base", "x", "first_frame: 0 values: [0, 1, 2, 3, 4]"),
+      SetKeys("base", "y", "frames: 1e8 values: 0")});
+  EXPECT_EQ(ProgramOf("subject: 'shot'")->clips[0].page_length(), 64);
+}
+
+TEST_F(EvaluatorTest, ALoopIsCompiledLikePlainKeys) {
+  Do({SetKeys("base", "x", "frames: [0, 5, 10] values: [0, 3, 4]"),
+      "update_channels { channels { animation: 'shot' } values { modifiers { cycles { mode_before: "
+      "3 mode_after: 3 } } } update_mask { paths: 'modifiers' } }"});
+  EXPECT_THAT(Value("x", -15), Near({-5}));
+  EXPECT_TRUE(Must(ProgramOf("subject: 'shot'")->clips[0].LoadPage(snapshot(), 0))
+                  ->parts[0]
+                  ->exact.empty());
+}
+
 TEST_F(EvaluatorTest, ASubsetHasTheOrderAskedForAndItsNearestAncestors) {
   GiveArm();
   Hold("base", R"(pose.bones["lower"].rotation_euler[2])", Text(90 * kDegree));
@@ -97,6 +139,8 @@ TEST_F(EvaluatorTest, ASubsetHasTheOrderAskedForAndItsNearestAncestors) {
               Near({1, 0, 0, 0.7071068F, 0, 0, 0.7071068F, 1, 1, 1}));
   EXPECT_THAT(Compile(snapshot(), Parse<v1::PoseQuery>("subject: 'shot' targets: 'foot'")),
               Fails(v1::ERROR_REASON_NOT_FOUND, R"("foot"; there are "upper")"));
+  EXPECT_THAT(Compile(snapshot(), Parse<v1::PoseQuery>("subject: 'shot' targets: 'HAND'")),
+              Fails(v1::ERROR_REASON_NOT_FOUND, R"(there are "hand")"));
 }
 
 TEST_F(EvaluatorTest, AnObjectsStoredValuesAreItsRest) {
@@ -149,7 +193,7 @@ TEST_F(EvaluatorTest, AnEditRecompilesOnlyThePartThatItTouched) {
   Hold("base", "location", "1, 2, 3");
   Hold("base", "scale", "1, 2, 3");
   const auto page = [&] {
-    return Must(ProgramOf("subject: 'shot'")->performers[0].steps[0].clip.LoadPage(snapshot(), 0));
+    return Must(ProgramOf("subject: 'shot'")->clips[0].LoadPage(snapshot(), 0));
   };
   const std::shared_ptr<const ClipPage> before = page();
   Hold("base", "scale", "4, 5, 6");

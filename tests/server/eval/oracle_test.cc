@@ -104,6 +104,8 @@ TEST(Oracle, TheFastEvaluatorAgreesOnRandomStacksOnEveryInstructionSet) {
     }
   }
   EXPECT_GT(compared, 3 * left_out);
+  RecordProperty("compared", compared);
+  RecordProperty("left_out", left_out);
   RecordProperty("instruction_sets", static_cast<int>(targets.size()));
 }
 

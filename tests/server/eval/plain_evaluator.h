@@ -8,6 +8,7 @@
 
 #include "server/model/key_tree.h"
 #include "server/model/skeleton.h"
+#include "server/solve/euler_order.h"
 
 namespace pegbar::testing {
 
@@ -17,6 +18,7 @@ struct PlainTransform {
   Eigen::Vector3d scale = Eigen::Vector3d::Ones();
   Eigen::Vector3d euler_hint = Eigen::Vector3d::Zero();
   v1::RotationMode mode = v1::ROTATION_MODE_QUATERNION;
+  solve::EulerOrder hint_order = solve::EulerOrder::kXyz;
 };
 
 struct PlainPose {
@@ -45,10 +47,24 @@ class PlainEvaluator {
   struct Layer {
     v1::Layer settings;
     std::vector<Channel> channels;
+    std::optional<Channel> influence;
+    bool is_group = false;
+    std::vector<Layer> children;  // Those that play.
   };
 
+  std::vector<Layer> LoadChildren(const model::Snapshot& snapshot, const v1::Layer& parent);
+  void SetRest();
+  double Weight(const Layer& layer, double frame, const model::Path& path, int component) const;
+  void MixKeys(const Layer& layer, bool alone, double frame, PlainPose& pose) const;
+  void Apply(const Layer& layer, double frame, PlainPose& pose) const;
+  void Fill(const Layer& group, double frame, PlainPose& pose) const;
+
+  model::BlockPtr animation_;
   std::shared_ptr<const model::Joints> joints_;
   std::vector<Layer> layers_;
+  // Every number that a layer keys: of a rotation only the first, and of others all.
+  std::map<std::pair<std::string, int>, model::Path> numbers_;
+  PlainPose rest_;
 };
 
 }  // namespace pegbar::testing

@@ -21,18 +21,16 @@ class StackMaker {
     AddSkeleton(joints);
     Add(NewShot().front());
     Add("create_slot { animation: 'shot' slot { skeleton { data_block: 'figure' } } }");
-    for (int layers = 1 + Below(4); layers > 0; --layers) {
-      layer_ = Text("layer", layers);
-      const double influence =
-          std::array{1.0, 1.0, 0.5, 0.0, Between(0, 1), Between(0, 1)}[Below(6)];
-      Add(AddLayer(layer_, Text("mix_mode: ", std::array{1, 1, 1, 2, 2, 3, 4, 5}[Below(8)],
-                                " influence: ", influence, Below(12) ? "" : " mute: true")));
+    for (int layer = 0, count = 1 + Below(6); layer < count; ++layer) {
+      layer_ = Text("layer", layer);
+      AddRandomLayer(layer, joints);
       style_ = static_cast<Style>(Below(4));
       complete_ = Below(3) == 0;
       rotation_way_ = Below(3) ? Below(4) : -1;
       for (int joint = 0; joint < joints; ++joint)
         KeyTransform(Text(model::JointPath(Text(joint)), "."));
       if (Below(4) == 0) KeyTransform("");
+      if (Below(5) == 0) KeyChannel("layer.influence", v1::CHANNEL_KIND_FCURVE, 1, 0.6, 0.7);
       if (Below(2) == 0) KeyProperty("weights", 30, 0, 1, false);
       if (Below(2) == 0) KeyProperty(R"(["mood"])", 1, 0, 3, true);
     }
@@ -68,6 +66,24 @@ class StackMaker {
     }
   }
 
+  void AddRandomLayer(int number, int joints) {
+    const double influence = std::array{1.0, 1.0, 0.5, 0.0, Between(0, 1), Between(0, 1)}[Below(6)];
+    std::string settings =
+        Text("mix_mode: ", std::array{1, 1, 1, 2, 2, 3, 4, 5}[Below(8)], " influence: ", influence,
+             " child_mode: ", 1 + Below(4), Below(12) ? "" : " mute: true");
+    const std::string parent = number > 0 && Below(2) ? Text("layer", Below(number)) : "";
+    for (int entries = Below(3) ? 0 : 1 + Below(3); entries > 0; --entries) {
+      const std::string channels = std::array<std::string, 4>{
+          "", Text("subtrees: '", Below(joints), "'"), "patterns: '*.rotation_*'",
+          "patterns: ['*location[1]', '*scale', 'weights[1?]']"}[Below(4)];
+      settings += Text(" mask { channels { ", channels, " } weight: ", Below(5) / 4.0, " }");
+    }
+    Add(AddLayer(layer_, Text(settings, " parent: '", parent, "'")));
+    if (parent.empty() || Below(2)) return;
+    Add(Text("update_layer { animation: 'shot' layer: '", parent, "' values { chosen_child: '",
+             layer_, "' } update_mask { paths: 'chosen_child' } }"));
+  }
+
   void KeyTransform(const std::string& owner) {
     if (complete_ || Below(2)) KeyProperty(owner + "location", 3, 0, 1, Below(2));
     if (complete_ || Below(3) == 0)
@@ -85,7 +101,8 @@ class StackMaker {
         break;
       default:
         KeyProperty(owner + "rotation_euler", 3, Below(4) ? 0 : 5, 2, Below(3));
-        if (Below(4) == 0) Update(owner + "rotation_euler", "euler_order", 1 + Below(6));
+        if (Below(4) == 0)
+          Update(owner + "rotation_euler", "euler_order", Text(": ", 1 + Below(6)));
     }
   }
 
@@ -98,13 +115,25 @@ class StackMaker {
     }
     // Elsewhere a slope would run to sizes at which float32 has no 1e-5 to give.
     if (style_ == Style::kAnything && path.ends_with("location") && Below(3) == 0) {
-      Update(path, "extrapolation", v1::EXTRAPOLATION_LINEAR);
+      Update(path, "extrapolation", ": EXTRAPOLATION_LINEAR");
     }
+    if (style_ == Style::kSamples || path.find("rotation") != std::string::npos ||
+        path.ends_with("scale"))
+      return;
+    if (Below(4) == 0) {
+      Update(path, "modifiers",
+             std::array{
+                 "{ cycles { mode_before: 3 mode_after: 3 } }", "{ cycles {} }",
+                 "{ cycles { mode_before: 4 count_after: 1 } }",
+                 "[{ stepped { step: 2 } }, { limits { max_value: 0.25 } influence: 0.5 }]"}[Below(
+                 4)]);
+    }
+    if (Below(20) == 0) Update(path, "round_to_integer", ": true");
   }
 
-  void Update(const std::string& path, const char* field, int value) {
+  void Update(const std::string& path, const char* field, const std::string& value) {
     Add(Text("update_channels { channels { animation: 'shot' layer: '", layer_, "' paths: '", path,
-             "' } values { ", field, ": ", value, " } update_mask { paths: '", field, "' } }"));
+             "' } values { ", field, value, " } update_mask { paths: '", field, "' } }"));
   }
 
   void KeyChannel(const std::string& path, v1::ChannelKind kind, int width, double middle,
@@ -114,6 +143,7 @@ class StackMaker {
     set.set_width(width);
     v1::Keys& keys = *set.mutable_keys();
     double frame = std::floor(Between(-kRandomStackReach, -kRandomStackReach / 2));
+    const double end = Below(4) ? kRandomStackReach : 0;
     if (style_ == Style::kSamples) {
       keys.set_first_frame(frame);
       const double speed = std::array{0.01, 0.1, 0.1, 0.4, 2.0}[Below(5)];
@@ -126,7 +156,7 @@ class StackMaker {
     }
     const bool curved = kind != v1::CHANNEL_KIND_ROTATION;
     const bool free_handles = curved && style_ != Style::kSparse && Below(2);
-    for (const double last = Below(10) ? kRandomStackReach : frame; frame <= last;) {
+    for (const double last = Below(10) ? end : frame; frame <= last;) {
       keys.add_frames(frame);
       int interpolation = curved && Below(3) ? 3 : 1 + Below(2);
       if (curved && style_ == Style::kAnything && Below(30) == 0) interpolation = 4 + Below(10);

@@ -8,8 +8,8 @@ namespace pegbar::testing {
 // Keys lie from about this frame to its negative, so over several pages.
 inline constexpr double kRandomStackReach = 70;
 
-// Makes the Animation "shot" on a random skeleton, with layers of every mode and channels of every
-// kind. A layer writes each rotation in only one way.
+// Makes the Animation "shot" on a random skeleton, with nested and masked layers of every mode and
+// channels of every kind. A layer writes each rotation in only one way.
 edit::Edits RandomStack(unsigned seed);
 
 }  // namespace pegbar::testing

@@ -120,6 +120,42 @@ TEST_F(LibraryTest, UndoIsRefusedWhileAnothersChangeToTheKeyStands) {
   EXPECT_THAT(Points("hand"), IsEmpty());
 }
 
+TEST_F(LibraryTest, AChannelsSettingsComeAndGoWithItsKeys) {
+  const std::string set_slope =
+      "update_channels { channels { animation: 'shot' } values { extrapolation: 2 } update_mask { "
+      "paths: 'extrapolation' } }";
+  const std::string delete_all = "delete_keys { channels { animation: 'shot' } }";
+  Commit("ana", {Key("x", 0, 1)});
+  Commit("ben", {set_slope});
+  EXPECT_THAT(library_->Undo("ana", {}), Fails(v1::ERROR_REASON_CONFLICT, "settings"));
+  EXPECT_THAT(library_->Commit("ana", Request({delete_all}, "base_revision: 2")),
+              Fails(v1::ERROR_REASON_CONFLICT, "extrapolation"));
+
+  Commit("ana", {delete_all});
+  Commit("ben", {Key("x", 50, 2)});
+  Must(library_->Undo("ana", {}));
+  const model::BlockPtr shot = Must(FindAnimation(library_->Head(), "shot"));
+  EXPECT_EQ(shot->Scan(model::kChannelPrefix)[0]->channel().extrapolation(),
+            v1::EXTRAPOLATION_LINEAR);
+  EXPECT_THAT(Points("x"), ElementsAre(Pair(0, 1), Pair(50, 2)));
+}
+
+TEST_F(LibraryTest, UndoLeavesASkeletonThatAnotherHasComeToShare) {
+  const auto create = [](const char* name, const char* data) {
+    return Text("create_data_block { data_block { name: '", name, "' ", data, " } }");
+  };
+  const char* on_skeleton = "object { skeleton { data_block: 'bones' } }";
+  Commit("ana", {create("bones", "skeleton {}"), create("hers", on_skeleton)});
+  Commit("ben", {create("his", on_skeleton)});
+  Must(library_->Undo("ana", {}));
+  const auto exists = [&](const char* name) {
+    return FindBlock(library_->Head(), name, v1::DATA_BLOCK_TYPE_UNSPECIFIED).ok();
+  };
+  EXPECT_TRUE(exists("bones") && exists("his") && !exists("hers"));
+  Must(library_->Redo("ana", {}));
+  EXPECT_TRUE(exists("hers"));
+}
+
 TEST_F(LibraryTest, ABaseRevisionRefusesOnlyWhatOverlaps) {
   Commit("ben", {Key("x", 0, 1)});
   Must(library_->Commit("ana", Request({Key("x", 1, 2)}, "base_revision: 1")));

@@ -66,6 +66,8 @@ class Client {
                                                 const v1::ReadOptions& read = {}) const;
   absl::StatusOr<Listing<v1::Channel>> ListChannels(const v1::ChannelSelector& channels,
                                                     const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::ChannelSet>> ListChannelSets(const std::string& animation,
+                                                          const v1::ReadOptions& read = {}) const;
   // The pages come joined as if they had been one.
   absl::StatusOr<v1::ListKeysResponse> ListKeys(const v1::ChannelAddress& channel,
                                                 const std::optional<v1::FrameRange>& range = {},

@@ -33,10 +33,17 @@ class Edits {
                      v1::MixMode mix_mode = v1::MIX_MODE_REPLACE, float influence = 1);
   Edits& UpdateLayer(std::string animation, std::string layer, v1::Layer values,
                      const Fields& fields);
-  Edits& MoveLayer(std::string animation, std::string layer, int position);
+  // Without a parent it keeps its own, and an empty one takes it to the top level.
+  Edits& MoveLayer(std::string animation, std::string layer, std::optional<int> position,
+                   std::optional<std::string> parent = {});
   Edits& DeleteLayer(std::string animation, std::string layer);
 
   Edits& UpdateChannels(v1::ChannelSelector channels, v1::Channel values, const Fields& fields);
+
+  Edits& CreateChannelSet(std::string animation, std::string name, v1::ChannelSelector channels);
+  Edits& UpdateChannelSet(std::string animation, std::string set, v1::ChannelSet values,
+                          const Fields& fields);
+  Edits& DeleteChannelSet(std::string animation, std::string set);
 
   // `kind` and `width` describe a new channel, and can nearly always be left to the server.
   Edits& SetKeys(v1::ChannelAddress channel, v1::Keys keys,
@@ -46,6 +53,11 @@ class Edits {
   Edits& MoveKeys(v1::ChannelSelector channels, double offset,
                   const std::optional<v1::FrameRange>& range = {});
   Edits& DeleteKeys(v1::ChannelSelector channels, const std::optional<v1::FrameRange>& range = {});
+
+  // These three have many optional parts, and so take their messages whole.
+  Edits& ScaleKeys(v1::ScaleKeys edit);
+  Edits& CopyKeys(v1::CopyKeys edit);
+  Edits& UpdateKeys(v1::UpdateKeys edit);
 
   // Makes a read see these edits without storing them.
   v1::ReadOptions AsDraft() const;
