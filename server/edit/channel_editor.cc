@@ -156,6 +156,13 @@ absl::Status ChannelEditor::Erase(KeySpan span) {
   return Replace(span, KeyRun(settings_.width()));
 }
 
+absl::Status ChannelEditor::Overwrite(KeySpan span, const KeyRun& keys) {
+  std::vector<double> frames(keys.size());
+  std::ranges::transform(keys.curve(0), frames.begin(), &Key::frame);
+  Touch(frames);
+  return Replace(span, keys);
+}
+
 absl::Status ChannelEditor::Replace(KeySpan span, const KeyRun& keys) {
   const KeySpan window = tree_.Widen(span, 2 * kHandleReach);
   const bool reaches_an_end = window.begin == 0 || window.end == tree_.size();

@@ -40,6 +40,8 @@ class ChannelEditor {
   // `frames` are ascending.
   absl::Status Insert(std::span<const double> frames, MakeKey make);
   absl::Status Erase(model::KeySpan span);
+  // Puts `keys` in the place of those in `span`, which are on the same frames.
+  absl::Status Overwrite(model::KeySpan span, const model::KeyRun& keys);
   // Puts `keys` in the place of `span`. Leaves the footprint to the caller.
   absl::Status Replace(model::KeySpan span, const model::KeyRun& keys);
   // Takes one field of v1::Channel from `values`.

@@ -7,7 +7,9 @@
 #include "server/model/error.h"
 #include "server/model/index.h"
 #include "server/model/layer_rules.h"
+#include "server/model/limits.h"
 #include "server/model/lookup.h"
+#include "server/model/selection.h"
 
 namespace pegbar::edit {
 namespace {
@@ -125,8 +127,10 @@ absl::Status CheckSelector(const DataBlock& block, const Record& holder,
 absl::Status CheckLayer(const DataBlock& block, const Record& record) {
   const v1::Layer& layer = record.layer();
   RETURN_IF_ERROR(model::CheckNesting(block, layer.id()));
+  int room = model::kMaxSelectorEntries;
   for (const v1::MaskEntry& entry : layer.mask()) {
     RETURN_IF_ERROR(CheckSelector(block, record, entry.channels()));
+    RETURN_IF_ERROR(model::CountEntries(block, entry.channels(), room));
   }
   const RecordPtr chosen = block.Find(model::LayerKey(layer.chosen_child()));
   if (layer.chosen_child().empty() || (chosen && chosen->layer().parent() == layer.id())) {
@@ -135,11 +139,23 @@ absl::Status CheckLayer(const DataBlock& block, const Record& record) {
   return model::InvalidValue(Describe(block, record.key), " can choose only one of its children");
 }
 
+// The layer whose protection, or that of its ancestors, bars the change to a record. May be none.
+model::Id Guardian(const DataBlock& before, const DataBlock& after, std::string_view key) {
+  if (key.starts_with(model::kChannelPrefix)) return after.LayerOf(key);
+  if (!key.starts_with(model::kLayerPrefix)) return {};
+  const RecordPtr old = before.Find(key);
+  const RecordPtr now = after.Find(key);
+  if (!old || !now) return (old ? old : now)->layer().parent();
+  v1::Layer switched = old->layer();
+  switched.set_mute(now->layer().mute());
+  switched.set_protect(now->layer().protect());
+  return model::Serialize(switched) == model::Serialize(now->layer()) ? model::Id() : switched.id();
+}
+
 // Protection that a commit itself switches on or off does not hold against it.
-absl::Status CheckChannelMayChange(const DataBlock* before, const DataBlock& after,
-                                   std::string_view key) {
-  const model::Id layer = after.LayerOf(key);
-  if (!before || model::CheckUnprotected(*before, layer).ok()) return absl::OkStatus();
+absl::Status CheckMayChange(const DataBlock& before, const DataBlock& after, std::string_view key) {
+  const model::Id layer = Guardian(before, after, key);
+  if (model::CheckUnprotected(before, layer).ok()) return absl::OkStatus();
   return model::CheckUnprotected(after, layer);
 }
 
@@ -188,9 +204,9 @@ absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
   bool stack_changed = false;
   bool part_removed = false;
   for (const std::string_view key : changed) {
+    if (before) RETURN_IF_ERROR(CheckMayChange(*before, *after, key));
     const RecordPtr record = after->Find(key);
     if (key.starts_with(model::kChannelPrefix)) {
-      RETURN_IF_ERROR(CheckChannelMayChange(before, *after, key));
       if (record) RETURN_IF_ERROR(CheckChannel(*after, *record));
       continue;
     }

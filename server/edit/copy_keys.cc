@@ -6,6 +6,7 @@
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/lookup.h"
+#include "server/model/skeleton.h"
 
 namespace pegbar::edit {
 namespace {
@@ -16,7 +17,23 @@ using model::RecordPtr;
 struct Copy {
   RecordPtr source;
   v1::SetKeys paste;
+  v1::RotationMode euler_order = v1::ROTATION_MODE_UNSPECIFIED;  // In effect, for Euler angles.
 };
+
+// The order in which a slot plays Euler angles at `path` whose channels say `given`.
+absl::StatusOr<v1::RotationMode> OrderInEffect(const model::Snapshot& snapshot,
+                                               const v1::Slot& slot, const model::Path& path,
+                                               v1::RotationMode given) {
+  if (given == v1::ROTATION_MODE_UNSPECIFIED && path.moves_joint && slot.has_skeleton()) {
+    ASSIGN_OR_RETURN(const model::Referent skeleton, model::Follow(snapshot, slot.skeleton()));
+    ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(skeleton.snapshot, *skeleton.block));
+    const auto joint = joints->position_by_name.find(path.joint);
+    if (joint != joints->position_by_name.end())
+      given = joints->list[joint->second].rotation_mode();
+  }
+  return given >= v1::ROTATION_MODE_XYZ && given <= v1::ROTATION_MODE_ZYX ? given
+                                                                          : v1::ROTATION_MODE_XYZ;
+}
 
 absl::Status CheckSource(const v1::CopyKeys& edit, const KeySelection& selection, bool elsewhere) {
   model::Id layer;
@@ -59,6 +76,10 @@ absl::StatusOr<std::vector<Copy>> ReadCopies(const model::Snapshot& snapshot,
     ASSIGN_OR_RETURN(const model::KeyRun keys, model::KeyTree(snapshot, *channel).Read(span));
     *paste.mutable_keys() = Pack(keys, 0, keys.size(), model::Packing::kExplicit);
     for (double& frame : *paste.mutable_keys()->mutable_frames()) frame += edit.offset();
+    if (channel->path.role != model::Role::kEuler) continue;
+    const RecordPtr slot = selection.animation->Find(model::SlotKey(settings.slot()));
+    ASSIGN_OR_RETURN(copies.back().euler_order,
+                     OrderInEffect(snapshot, slot->slot(), channel->path, settings.euler_order()));
   }
   return copies;
 }
@@ -77,8 +98,6 @@ absl::Status MakeWay(Transaction& transaction, const v1::SetKeys& paste) {
                    model::FindChannelPlace(transaction.snapshot(), paste.channel()));
   const auto& frames = paste.keys().frames();
   for (const RecordPtr& channel : Written(place)) {
-    // One component cannot be deleted from a vector.
-    if (place.path.index && !channel->Component()) continue;
     ChannelEditor editor(transaction, place.animation->id(), *channel);
     ASSIGN_OR_RETURN(const model::KeySpan span, editor.tree().Find(frames[0], *frames.rbegin()));
     RETURN_IF_ERROR(editor.Erase(span));
@@ -87,13 +106,33 @@ absl::Status MakeWay(Transaction& transaction, const v1::SetKeys& paste) {
   return absl::OkStatus();
 }
 
+// The Euler order that the channels at `place` need for the copy to play as its source does.
+absl::StatusOr<v1::RotationMode> OrderFor(const model::Snapshot& snapshot, const Copy& copy,
+                                          const model::ChannelPlace& place) {
+  if (place.path.role != model::Role::kEuler) return v1::ROTATION_MODE_UNSPECIFIED;
+  const std::vector<RecordPtr> there = place.Channels();
+  const v1::RotationMode given = (there.empty() ? copy.source : there[0])->channel().euler_order();
+  ASSIGN_OR_RETURN(const v1::RotationMode order,
+                   OrderInEffect(snapshot, place.slot->slot(), place.path, given));
+  if (order == copy.euler_order) return given;
+  if (there.empty()) return copy.euler_order;
+  return model::InvalidValue(
+      model::Describe(*place.animation, there[0]->key),
+      " has another Euler order than the copied keys; copy them to a layer without that rotation");
+}
+
 absl::Status Paste(Transaction& transaction, const Copy& copy, bool overwrite) {
   const auto find_place = [&] {
     return model::FindChannelPlace(transaction.snapshot(), copy.paste.channel());
   };
   ASSIGN_OR_RETURN(const model::ChannelPlace before, find_place());
-  const std::vector<RecordPtr> siblings = before.Channels();
+  ASSIGN_OR_RETURN(const v1::RotationMode order, OrderFor(transaction.snapshot(), copy, before));
   const std::vector<RecordPtr> old = Written(before);
+  if (!old.empty() && copy.source->Component() && !old[0]->Component()) {
+    return model::InvalidValue(model::Describe(*before.animation, old[0]->key),
+                               " keys all its components together, and cannot take an F-curve's "
+                               "keys; copy them to a layer without it");
+  }
   if (overwrite) RETURN_IF_ERROR(MakeWay(transaction, copy.paste));
   RETURN_IF_ERROR(Apply(transaction, copy.paste).status());
 
@@ -104,7 +143,7 @@ absl::Status Paste(Transaction& transaction, const Copy& copy, bool overwrite) {
     for (const RecordPtr& earlier : old) {
       if (earlier->key == channel->key) settings = earlier->channel();
     }
-    if (!siblings.empty()) settings.set_euler_order(siblings.front()->channel().euler_order());
+    settings.set_euler_order(order);
     if (channel->channel().kind() == v1::CHANNEL_KIND_ROTATION) continue;
     ChannelEditor editor(transaction, after.animation->id(), *channel);
     RETURN_IF_ERROR(editor.TakeSettings(settings));

@@ -24,7 +24,9 @@ void FillDefaults(v1::Layer& layer) {
 
 absl::Status ResolveMask(const Transaction& transaction, const DataBlock& animation,
                          v1::Layer& layer) {
+  int room = model::kMaxSelectorEntries;
   for (v1::MaskEntry& entry : *layer.mutable_mask()) {
+    RETURN_IF_ERROR(model::CountEntries(animation, entry.channels(), room));
     if (!entry.has_weight()) entry.set_weight(1);
     RETURN_IF_ERROR(model::WithContext(
         model::ResolveSelector(transaction.snapshot(), animation, *entry.mutable_channels()),
@@ -128,15 +130,10 @@ Result Apply(Transaction& transaction, const v1::UpdateLayer& edit) {
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    model::FindAnimation(transaction.snapshot(), edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr old, model::FindLayer(*animation, edit.layer()));
-  const auto& paths = edit.update_mask().paths();
-  const bool unprotects = std::ranges::count(paths, "protect") > 0 && !edit.values().protect();
+
   records::Record record = old->value;
   v1::Layer& layer = *record.mutable_layer()->mutable_settings();
-  for (const std::string& path : paths) {
-    if (path != "mute" && path != "protect") {
-      RETURN_IF_ERROR(
-          model::CheckUnprotected(*animation, unprotects ? layer.parent() : layer.id()));
-    }
+  for (const std::string& path : edit.update_mask().paths()) {
     CopyField(edit.values(), path, layer);
     transaction.footprint().AddField(animation->id(), old->key, "layer.settings." + path);
     if (path == "mask") RETURN_IF_ERROR(ResolveMask(transaction, *animation, layer));

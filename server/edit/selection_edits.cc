@@ -35,14 +35,20 @@ bool IsRotation(const model::Record& channel) {
 template <typename Change>
 absl::Status Reinsert(ChannelEditor& editor, KeySpan span, const Change& change) {
   ASSIGN_OR_RETURN(KeyRun keys, editor.tree().Read(span));
+  bool moved = false;
   for (int c = 0; c < keys.width(); ++c) {
-    for (Key& key : keys.curve(c)) change(key);
+    for (Key& key : keys.curve(c)) {
+      const double frame = key.frame;
+      change(key);
+      moved |= key.frame != frame;
+    }
   }
   // A change may overflow, or squeeze keys onto one frame.
   const v1::Keys changed = Pack(keys, 0, keys.size(), model::Packing::kExplicit);
   RETURN_IF_ERROR(model::WithContext(
       model::CheckKeys(changed, keys.width()),
       model::Text("the changed keys of ", model::Quoted(editor.settings().path()))));
+  if (!moved) return editor.Overwrite(span, keys);
   RETURN_IF_ERROR(editor.Erase(span));
   return editor.Insert({changed.frames().data(), keys.size()},
                        [&](const ChannelEditor::Landing& landing, KeyRun& run) {

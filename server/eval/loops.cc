@@ -24,7 +24,7 @@ std::vector<curve::Key> UnrollLoop(std::span<const curve::Key> keys,
   }
   const double first_cycle = std::floor((start - 1 - first.frame) / period);
   const double count = std::floor((end + 1 - first.frame) / period) - first_cycle + 1;
-  if (count * static_cast<double>(keys.size()) > kMaxUnrolledKeys) return {};
+  if (std::isnan(count) || count * static_cast<double>(keys.size()) > kMaxUnrolledKeys) return {};
 
   // A seam is one key, which arrives as the last and leaves as the first.
   std::vector<curve::Key> unrolled;

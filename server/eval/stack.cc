@@ -26,10 +26,12 @@ std::vector<Playing> Children(const model::DataBlock& animation, const v1::Layer
     return switches.on_the_way.contains(c->layer().id());
   };
   const bool auditioning = std::ranges::any_of(children, is_wanted);
+  const auto lowest =
+      std::ranges::find_if(children, [](const RecordPtr& c) { return !c->layer().mute(); });
   std::vector<Playing> playing;
   for (const RecordPtr& child : children) {
     const v1::Layer& layer = child->layer();
-    const bool chosen = parent.chosen_child().empty() ? child == children.front()
+    const bool chosen = parent.chosen_child().empty() ? lowest != children.end() && child == *lowest
                                                       : parent.chosen_child() == layer.id();
     const bool passed_over =
         parent.child_mode() == v1::CHILD_MODE_CHOICE && (auditioning || !chosen);

@@ -1,13 +1,11 @@
 #include "server/model/selection.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
-#include "absl/strings/str_replace.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/model/lookup.h"
+#include "server/model/text.h"
 
 namespace pegbar::model {
 namespace {
@@ -54,14 +52,25 @@ bool HangsFrom(const Joints& joints, const std::string& joint,
 
 }  // namespace
 
+absl::Status CountEntries(const DataBlock& animation, const v1::ChannelSelector& selector,
+                          int& room) {
+  room -= selector.paths_size() + selector.subtrees_size() + selector.patterns_size() +
+          selector.sets_size();
+  if (room < 0) {
+    return LimitExceeded("a selector or mask has over ", kMaxSelectorEntries,
+                         " entries, counting those of its channel sets");
+  }
+  for (const std::string& name : selector.sets()) {
+    ASSIGN_OR_RETURN(const RecordPtr set, FindChannelSet(animation, name));
+    RETURN_IF_ERROR(CountEntries(animation, set->channel_set().channels(), room));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ChannelMatcher> ChannelMatcher::Make(const DataBlock& animation,
                                                     const v1::ChannelSelector& selector) {
-  const int entries = selector.paths_size() + selector.subtrees_size() + selector.patterns_size() +
-                      selector.sets_size();
-  if (entries > kMaxSelectorEntries) {
-    return LimitExceeded("a selector has ", entries, " entries; the limit is ",
-                         kMaxSelectorEntries);
-  }
+  int room = kMaxSelectorEntries;
+  RETURN_IF_ERROR(CountEntries(animation, selector, room));
   ChannelMatcher matcher;
   if (!selector.slot().empty()) {
     ASSIGN_OR_RETURN(const RecordPtr slot, FindSlot(animation, selector.slot()));
@@ -75,7 +84,7 @@ absl::StatusOr<ChannelMatcher> ChannelMatcher::Make(const DataBlock& animation,
     if (pattern.size() > kMaxPathBytes) {
       return LimitExceeded("a pattern is longer than ", kMaxPathBytes, " bytes");
     }
-    matcher.patterns_.push_back(absl::StrReplaceAll(pattern, {{"\\", "\\\\"}, {"[", "\\["}}));
+    matcher.patterns_.push_back(pattern);
   }
   for (const std::string& name : selector.sets()) {
     ASSIGN_OR_RETURN(const RecordPtr set, FindChannelSet(animation, name));
@@ -94,8 +103,7 @@ bool ChannelMatcher::TakesIn(const Candidate& candidate) const {
   };
   const auto fits = [&](const std::string& pattern) {
     const Path path{.property = std::string(candidate.property), .index = candidate.component};
-    return fnmatch(pattern.c_str(), path.property.c_str(), 0) == 0 ||
-           (path.index && fnmatch(pattern.c_str(), path.ToString().c_str(), 0) == 0);
+    return Fits(path.property, pattern) || (path.index && Fits(path.ToString(), pattern));
   };
   return std::ranges::any_of(paths_, is_beneath) || std::ranges::any_of(patterns_, fits) ||
          std::ranges::any_of(sets_, [&](const auto& set) { return set.TakesIn(candidate); }) ||

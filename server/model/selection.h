@@ -36,6 +36,11 @@ class ChannelMatcher {
   std::vector<ChannelMatcher> sets_;
 };
 
+// Takes the selector's entries, and those of the sets that it names, from `room`. One mask's
+// selectors share kMaxSelectorEntries.
+absl::Status CountEntries(const DataBlock& animation, const v1::ChannelSelector& selector,
+                          int& room);
+
 // Gives a selector the form in which a mask or set keeps it, with ids for names. Like
 // SelectChannels, it refuses a subtree at a joint that no chosen slot has.
 absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animation,

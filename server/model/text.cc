@@ -2,7 +2,23 @@
 
 #include <google/protobuf/stubs/common.h>
 
+#include <optional>
+#include <utility>
+
 namespace pegbar::model {
+
+namespace {
+
+bool IsContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+
+std::string_view AfterFirstCharacter(std::string_view text) {
+  do {
+    text.remove_prefix(1);
+  } while (!text.empty() && IsContinuation(text.front()));
+  return text;
+}
+
+}  // namespace
 
 bool IsUtf8(std::string_view text) {
   // Protobuf's own test, since the point is that a string survives the wire.
@@ -12,8 +28,28 @@ bool IsUtf8(std::string_view text) {
 
 std::string_view CutUtf8(std::string_view text, size_t size) {
   if (text.size() <= size) return text;
-  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0) == 0x80) --size;
+  while (size > 0 && IsContinuation(text[size])) --size;
   return text.substr(0, size);
+}
+
+bool Fits(std::string_view text, std::string_view pattern) {
+  // What followed the last star. On a mismatch, that star takes one more character.
+  std::optional<std::pair<std::string_view, std::string_view>> retry;
+  while (!text.empty()) {
+    if (pattern.starts_with('*')) {
+      pattern.remove_prefix(1);
+      retry = {text, pattern};
+    } else if (pattern.starts_with('?') || pattern.starts_with(text.front())) {
+      text = pattern.starts_with('?') ? AfterFirstCharacter(text) : text.substr(1);
+      pattern.remove_prefix(1);
+    } else if (retry) {
+      text = retry->first = AfterFirstCharacter(retry->first);
+      pattern = retry->second;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
 }  // namespace pegbar::model

@@ -12,6 +12,9 @@ inline bool IsControl(char c) { return static_cast<unsigned char>(c) < 0x20 || c
 // The longest start of `text` that has at most `size` bytes and splits no character.
 std::string_view CutUtf8(std::string_view text, size_t size);
 
+// In the pattern, `*` stands for any text and `?` for one character. Both are UTF-8.
+bool Fits(std::string_view text, std::string_view pattern);
+
 }  // namespace pegbar::model
 
 #endif  // PEGBAR_SERVER_MODEL_TEXT_H_

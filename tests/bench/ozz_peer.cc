@@ -27,7 +27,7 @@ void AddChildren(const Workload& workload, int parent, offline::RawSkeleton::Joi
   for (int joint = 0; joint < workload.joints(); ++joint) {
     if (workload.parents()[joint] != parent) continue;
     offline::RawSkeleton::Joint& child = out.emplace_back();
-    child.name = std::to_string(joint).c_str();
+    child.name = std::string_view(std::to_string(joint));
     child.transform = ozz::math::Transform::identity();
     AddChildren(workload, joint, child.children);
   }

@@ -89,6 +89,16 @@ def test_a_set_larger_than_a_message_arrives_whole(watched, spy):
         assert xs(stream.next(PATIENCE)) == [x + 1 for x in xs(paged)]
 
 
+def test_a_changed_query_still_follows_a_renamed_subject(client, other):
+    with client.stream_ghosts("slide", 10) as stream:
+        targets = stream.next(PATIENCE).targets
+        with other.edit() as edit:
+            edit.update_data_block("slide", name="old")
+            edit.create_animation("slide")
+        stream.change(before=1)
+        assert stream.next(PATIENCE).targets == targets
+
+
 def test_a_stream_fails_when_its_subject_is_deleted(client, other):
     with client.stream_ghosts("slide", 10) as stream:
         stream.next(PATIENCE)

@@ -163,6 +163,28 @@ TEST_F(KeyEdits, ScalingStretchesHandlesAndRefusesToCrushKeys) {
       Fails(v1::ERROR_REASON_INVALID_VALUE, "more than two keys"));
 }
 
+TEST_F(KeyEdits, ChangingAttributesMergesNoKeys) {
+  Set("x", "frames: [0, 0.005, 0.01] values: [0, 1, 2]");
+  Do({"update_keys { channels { animation: 'shot' } range { start: 0.01 end: 1 } interpolation: 2 "
+      "}"});
+  EXPECT_THAT(Points("x"), ElementsAre(Pair(0, 0), Pair(0.005, 1), Pair(0.01, 2)));
+}
+
+TEST_F(KeyEdits, ACopyThatWouldPlayDifferentlyIsRefused) {
+  Set("location[0]", "frames: 0 values: 1");
+  Set("rotation_euler", "frames: 0 values: [1, 2, 3]");
+  Do({testing::AddLayer("to"), SetKeys("to", "location", "frames: 0 values: [1, 2, 3]"),
+      SetKeys("to", "rotation_euler", "frames: 0 values: [1, 2, 3]"),
+      "update_channels { channels { animation: 'shot' layer: 'to' } values { euler_order: 6 } "
+      "update_mask { paths: 'euler_order' } }"});
+  const auto copy = [&](const char* path) {
+    return Try({Text("copy_keys { channels { animation: 'shot' layer: 'base' paths: '", path,
+                     "' } to_layer: 'to' }")});
+  };
+  EXPECT_THAT(copy("location"), Fails(v1::ERROR_REASON_INVALID_VALUE, "together"));
+  EXPECT_THAT(copy("rotation_euler"), Fails(v1::ERROR_REASON_INVALID_VALUE, "Euler order"));
+}
+
 TEST_F(KeyEdits, FarApartKeysInALongChannelWriteLittle) {
   SetLongCurve(200'000);
   const Change change = Do({SetKeys("base", "x", "frames: [1001, 300001] values: [0, 0]")});

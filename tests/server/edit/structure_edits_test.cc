@@ -105,6 +105,23 @@ TEST_F(StructureEdits, ANameThatLooksLikeAnAddressDeletesNothingElse) {
               Fails(v1::ERROR_REASON_AMBIGUOUS, Shot()->id()));
 }
 
+TEST_F(StructureEdits, SetsCannotMultiplyAMask) {
+  const auto set_of = [](int count) {
+    std::string paths;
+    for (int i = 0; i < count; ++i) paths += " paths: 'a'";
+    return Text("channels {", paths, " }");
+  };
+  Do({Text("create_channel_set { animation: 'shot' channel_set { name: 's' ", set_of(2000),
+           " } }")});
+  const std::string entry = "mask { channels { sets: 's' } } ";
+  const auto too_many = Fails(v1::ERROR_REASON_LIMIT_EXCEEDED, "4096");
+  EXPECT_THAT(Try({AddLayer("a", entry + entry + entry)}), too_many);
+  Do({AddLayer("a", entry + entry)});
+  EXPECT_THAT(Try({Text("update_channel_set { animation: 'shot' values { ", set_of(3000),
+                        " } update_mask { paths: 'channels' } }")}),
+              too_many);
+}
+
 TEST_F(StructureEdits, AnIdCannotPassToAnotherType) {
   EXPECT_THAT(Try({"delete_data_block { data_block: 'shot' }",
                    Text("create_data_block { data_block { id: '", Shot()->id(),

@@ -171,6 +171,7 @@ PlainEvaluator::PlainEvaluator(const model::Snapshot& snapshot, const std::strin
 std::vector<PlainEvaluator::Layer> PlainEvaluator::LoadChildren(const model::Snapshot& snapshot,
                                                                 const v1::Layer& parent) {
   std::vector<model::RecordPtr> records = animation_->ChildrenOf(parent.id());
+  std::erase_if(records, [](const model::RecordPtr& record) { return record->layer().mute(); });
   if (parent.child_mode() == v1::CHILD_MODE_CHOICE && !records.empty()) {
     const model::RecordPtr chosen = animation_->Find(model::LayerKey(parent.chosen_child()));
     records = {chosen ? chosen : records.front()};

@@ -140,6 +140,22 @@ TEST_F(LibraryTest, AChannelsSettingsComeAndGoWithItsKeys) {
   EXPECT_THAT(Points("x"), ElementsAre(Pair(0, 1), Pair(50, 2)));
 }
 
+TEST_F(LibraryTest, UndoRespectsProtection) {
+  const auto update = [](const char* field, const char* value) {
+    return Text("update_layer { animation: 'shot' layer: 'base' values { ", field, ": ", value,
+                " } update_mask { paths: '", field, "' } }");
+  };
+  Commit("ana", {update("influence", "0.5")});
+  Commit("ben", {testing::AddLayer("child", "parent: 'base'")});
+  Commit("cy", {Key("x", 0, 1)});
+  Commit("lead", {update("protect", "true")});
+  for (const char* author : {"ana", "ben", "cy"}) {
+    EXPECT_THAT(library_->Undo(author, {}), Fails(v1::ERROR_REASON_PROTECTED, "base")) << author;
+  }
+  Must(library_->Undo("lead", {}));
+  for (const char* author : {"ana", "ben", "cy"}) Must(library_->Undo(author, {}));
+}
+
 TEST_F(LibraryTest, UndoLeavesASkeletonThatAnotherHasComeToShare) {
   const auto create = [](const char* name, const char* data) {
     return Text("create_data_block { data_block { name: '", name, "' ", data, " } }");

@@ -1,5 +1,6 @@
 #include "server/model/path.h"
 
+#include "server/model/text.h"
 #include "tests/support/status.h"
 
 namespace pegbar::model {
@@ -48,6 +49,14 @@ TEST(Path, RefusesWhatDoesNotParseAndSaysWhere) {
   EXPECT_THAT(ParsePath("a[-1]"), invalid("an index"));
   EXPECT_THAT(ParsePath("location[3]"), invalid("past the last, which is 2"));
   EXPECT_THAT(ParsePath("[\"\xff\"]"), invalid("not UTF-8"));
+}
+
+TEST(Pattern, HasOnlyStarsAndQuestionMarks) {
+  EXPECT_TRUE(Fits(R"(["é"][1])", R"(["?"][*])"));
+  EXPECT_FALSE(Fits("é", "??"));
+  EXPECT_TRUE(Fits("a.L.a.L.scale", "*.L.s*e**"));
+  EXPECT_FALSE(Fits("a.L.scale", "*.L"));
+  EXPECT_FALSE(Fits("a", "[a]"));
 }
 
 TEST(Path, LiesWithinItsAncestorsOnly) {
