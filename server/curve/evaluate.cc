@@ -87,6 +87,16 @@ double ValueAt(const KeyWindow& window, Extrapolation extrapolation, double fram
   return Saturate(ValueBetween(from, to, frame));
 }
 
+double ModifiedValueAt(const KeyWindow& window, Extrapolation extrapolation,
+                       std::span<const Modifier> modifiers, double frame) {
+  if (modifiers.empty()) return ValueAt(window, extrapolation, frame);
+  const Key& first = window.keys.front();
+  const Key& last = window.keys.back();
+  const MappedTime time =
+      MapTime(modifiers, {first.frame, first.value, last.frame, last.value}, frame);
+  return MapValue(modifiers, time, ValueAt(window, extrapolation, time.frame));
+}
+
 double SlopeBefore(std::span<const Key> keys) {
   return EndSlope(keys.front(), keys.front().left, keys[keys.size() > 1 ? 1 : 0]);
 }

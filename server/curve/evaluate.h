@@ -5,6 +5,7 @@
 #include <span>
 
 #include "server/curve/key.h"
+#include "server/curve/modifiers.h"
 
 namespace pegbar::curve {
 
@@ -18,6 +19,10 @@ struct KeyWindow {
 // The curve's value at `frame`. The window is not empty and holds, as far as the curve has them,
 // two keys on each side of `frame`. Allocates nothing.
 double ValueAt(const KeyWindow& window, Extrapolation extrapolation, double frame);
+
+// Likewise through modifiers. If there are any, the window is the whole curve.
+double ModifiedValueAt(const KeyWindow& window, Extrapolation extrapolation,
+                       std::span<const Modifier> modifiers, double frame);
 
 // The value a frame with which a linearly extrapolated curve goes on before the first of `keys`,
 // and after the last. `keys` is not empty.

@@ -1,1 +1,1 @@
-pegbar_library(edit pegbar_model)
+pegbar_library(edit pegbar_model pegbar_eval)

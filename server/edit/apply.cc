@@ -4,9 +4,8 @@
 #include "server/model/limits.h"
 
 namespace pegbar::edit {
-namespace {
 
-Result ApplyOne(Transaction& transaction, const v1::Edit& edit) {
+Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit) {
   switch (edit.kind_case()) {
     case v1::Edit::kCreateDataBlock:
       return Apply(transaction, edit.create_data_block());
@@ -48,37 +47,67 @@ Result ApplyOne(Transaction& transaction, const v1::Edit& edit) {
       return Apply(transaction, edit.copy_keys());
     case v1::Edit::kUpdateKeys:
       return Apply(transaction, edit.update_keys());
+    case v1::Edit::kCreateStrip:
+      return Apply(transaction, edit.create_strip());
+    case v1::Edit::kUpdateStrip:
+      return Apply(transaction, edit.update_strip());
+    case v1::Edit::kMoveStrip:
+      return Apply(transaction, edit.move_strip());
+    case v1::Edit::kSplitStrip:
+      return Apply(transaction, edit.split_strip());
+    case v1::Edit::kDeleteStrip:
+      return Apply(transaction, edit.delete_strip());
+    case v1::Edit::kCreateNamedRange:
+      return Apply(transaction, edit.create_named_range());
+    case v1::Edit::kUpdateNamedRange:
+      return Apply(transaction, edit.update_named_range());
+    case v1::Edit::kDeleteNamedRange:
+      return Apply(transaction, edit.delete_named_range());
+    case v1::Edit::kCreateEvent:
+      return Apply(transaction, edit.create_event());
+    case v1::Edit::kUpdateEvent:
+      return Apply(transaction, edit.update_event());
+    case v1::Edit::kDeleteEvent:
+      return Apply(transaction, edit.delete_event());
+    case v1::Edit::kKeyVisible:
+    case v1::Edit::kMergeLayers:
+    case v1::Edit::kBake:
     case v1::Edit::KIND_NOT_SET:
       break;
   }
   return model::InvalidValue("the edit is empty, or of a kind that this server does not know");
 }
 
-}  // namespace
-
-absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits) {
+absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits, ApplyOne apply) {
   if (edits.size() > model::kMaxEditsInCommit) {
     return model::LimitExceeded(edits.size(), " edits are given at once; the limit is ",
                                 model::kMaxEditsInCommit);
   }
+  constexpr size_t kMaxReportBytes = size_t{1} << 20;
+  size_t report_bytes = 0;
   Results results;
   for (const v1::Edit& edit : edits) {
-    Result result = ApplyOne(transaction, edit);
+    Result result = apply(transaction, edit);
     if (!result.ok()) {
       if (edits.size() == 1) return result.status();
       return model::WithContext(result.status(),
                                 model::Text("edit ", results.size() + 1, " of ", edits.size()));
     }
+    // The reply must fit in one message. GetBinding can still list them.
+    report_bytes += result->binding().ByteSizeLong();
+    if (report_bytes > kMaxReportBytes && result->has_binding())
+      result->mutable_binding()->clear_unbound();
     *results.Add() = *std::move(result);
     transaction.Tidy();
   }
   return results;
 }
 
-absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits) {
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits,
+                                          ApplyOne apply) {
   if (edits.empty()) return snapshot;
   Transaction transaction(snapshot);
-  RETURN_IF_ERROR(Apply(transaction, edits).status());
+  RETURN_IF_ERROR(Apply(transaction, edits, apply).status());
   ASSIGN_OR_RETURN(const Change change, std::move(transaction).Finish());
   return snapshot.With(change.overlay);
 }

@@ -11,11 +11,17 @@ using Edits = google::protobuf::RepeatedPtrField<v1::Edit>;
 using Results = google::protobuf::RepeatedPtrField<v1::EditResult>;
 using Result = absl::StatusOr<v1::EditResult>;
 
+// Refuses the tools, which are no primitive edits.
+Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit);
+using ApplyOne = Result (*)(Transaction&, const v1::Edit&);
+
 // In order. An error says which edit it is about.
-absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits);
+absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits,
+                              ApplyOne apply = ApplyPrimitive);
 
 // The snapshot as it would be after the edits. Nothing is stored.
-absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits);
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const Edits& edits,
+                                          ApplyOne apply = ApplyPrimitive);
 
 // The primitive edits, as the API describes them.
 
@@ -34,6 +40,23 @@ Result Apply(Transaction& transaction, const v1::CreateLayer& edit);
 Result Apply(Transaction& transaction, const v1::UpdateLayer& edit);
 Result Apply(Transaction& transaction, const v1::MoveLayer& edit);
 Result Apply(Transaction& transaction, const v1::DeleteLayer& edit);
+
+// strip_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateStrip& edit);
+Result Apply(Transaction& transaction, const v1::UpdateStrip& edit);
+Result Apply(Transaction& transaction, const v1::MoveStrip& edit);
+Result Apply(Transaction& transaction, const v1::SplitStrip& edit);
+Result Apply(Transaction& transaction, const v1::DeleteStrip& edit);
+// Gives a layer without strips an infinite keyframe strip.
+absl::Status EnsureStrip(Transaction& transaction, const model::Id& id, const model::Id& layer);
+
+// marker_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateNamedRange& edit);
+Result Apply(Transaction& transaction, const v1::UpdateNamedRange& edit);
+Result Apply(Transaction& transaction, const v1::DeleteNamedRange& edit);
+Result Apply(Transaction& transaction, const v1::CreateEvent& edit);
+Result Apply(Transaction& transaction, const v1::UpdateEvent& edit);
+Result Apply(Transaction& transaction, const v1::DeleteEvent& edit);
 
 // channel_set_edits.cc
 Result Apply(Transaction& transaction, const v1::CreateChannelSet& edit);

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <numeric>
 
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
+#include "server/edit/links.h"
 #include "server/model/error.h"
 #include "server/model/lookup.h"
 #include "server/model/skeleton.h"
@@ -9,9 +11,7 @@
 namespace pegbar::edit {
 namespace {
 
-void Normalize(v1::Animation& animation) {
-  animation.clear_key_range();
-  v1::FrameRate& rate = *animation.mutable_rate();
+void Normalize(v1::FrameRate& rate) {
   if (rate.numerator() == 0 && rate.denominator() == 0)
     rate.set_numerator(model::kDefaultFrameRate);
   if (rate.denominator() == 0) rate.set_denominator(1);
@@ -31,26 +31,111 @@ absl::Status StoreJoints(Transaction& transaction, records::Header& header) {
   return absl::OkStatus();
 }
 
+absl::Status ResolveAll(const model::Snapshot& snapshot, v1::DataBlockType type,
+                        google::protobuf::RepeatedPtrField<v1::Reference>& references) {
+  for (v1::Reference& each : references)
+    RETURN_IF_ERROR(ResolveReference(snapshot, type, each).status());
+  return absl::OkStatus();
+}
+
+absl::Status ResolveData(const model::Snapshot& snapshot, v1::Reference& data) {
+  for (const auto type : {v1::DATA_BLOCK_TYPE_CAMERA, v1::DATA_BLOCK_TYPE_DRAWING_SET}) {
+    if (model::FindBlock(snapshot, data.data_block(), type).ok())
+      return ResolveReference(snapshot, type, data).status();
+  }
+  ASSIGN_OR_RETURN(const model::BlockPtr other,
+                   model::FindBlock(snapshot, data.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
+  return model::InvalidValue("an object's data is a camera or a drawing set, not ",
+                             model::Describe(*other));
+}
+
+absl::Status Normalize(const model::Snapshot& snapshot, v1::Object& object) {
+  const auto resolve = [&](v1::DataBlockType type, v1::Reference* reference) {
+    return ResolveReference(snapshot, type, *reference).status();
+  };
+  if (object.rotation_mode() == v1::ROTATION_MODE_UNSPECIFIED)
+    object.set_rotation_mode(v1::ROTATION_MODE_XYZ);
+  if (object.has_skeleton())
+    RETURN_IF_ERROR(resolve(v1::DATA_BLOCK_TYPE_SKELETON, object.mutable_skeleton()));
+  if (object.has_parent())
+    RETURN_IF_ERROR(resolve(v1::DATA_BLOCK_TYPE_OBJECT, object.mutable_parent()));
+  if (object.has_active_material()) {
+    RETURN_IF_ERROR(resolve(v1::DATA_BLOCK_TYPE_MATERIAL, object.mutable_active_material()));
+  }
+  return object.has_data() ? ResolveData(snapshot, *object.mutable_data()) : absl::OkStatus();
+}
+
+absl::Status ResolveAssignment(const model::Snapshot& snapshot, v1::DataBlock& block) {
+  v1::Assignment& assignment = *block.mutable_assignment();
+  ASSIGN_OR_RETURN(
+      const model::BlockPtr animation,
+      ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_ANIMATION, *assignment.mutable_animation()));
+  if (assignment.slot().empty()) {
+    std::vector<model::RecordPtr> fit = animation->Slots();
+    std::erase_if(fit, [&](const auto& r) { return r->slot().type() != model::TypeOf(block); });
+    for (const model::RecordPtr& r : fit) {
+      if (fit.size() == 1 || r->slot().label() == block.name()) assignment.set_slot(r->slot().id());
+    }
+  }
+  ASSIGN_OR_RETURN(const model::RecordPtr slot, model::FindSlot(*animation, assignment.slot()));
+  assignment.set_slot(slot->slot().id());
+  return absl::OkStatus();
+}
+
 // Fills in defaults and turns addresses into ids. Doing it twice changes nothing.
 absl::Status Normalize(const model::Snapshot& snapshot, v1::DataBlock& block) {
   if (block.library().empty()) block.set_library(std::string(model::kMainLibrary));
-  if (block.has_animation()) Normalize(*block.mutable_animation());
-  if (block.has_object() && block.object().rotation_mode() == v1::ROTATION_MODE_UNSPECIFIED) {
-    block.mutable_object()->set_rotation_mode(v1::ROTATION_MODE_XYZ);
+  if (block.has_animation()) {
+    block.mutable_animation()->clear_key_range();
+    Normalize(*block.mutable_animation()->mutable_rate());
   }
-  if (block.object().has_skeleton()) {
-    v1::Reference& skeleton = *block.mutable_object()->mutable_skeleton();
-    RETURN_IF_ERROR(ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_SKELETON, skeleton).status());
+  if (block.has_object()) RETURN_IF_ERROR(Normalize(snapshot, *block.mutable_object()));
+  if (block.has_collection()) {
+    v1::Collection& collection = *block.mutable_collection();
+    RETURN_IF_ERROR(
+        ResolveAll(snapshot, v1::DATA_BLOCK_TYPE_OBJECT, *collection.mutable_objects()));
+    RETURN_IF_ERROR(
+        ResolveAll(snapshot, v1::DATA_BLOCK_TYPE_COLLECTION, *collection.mutable_children()));
   }
-  if (block.has_assignment()) {
-    v1::Assignment& assignment = *block.mutable_assignment();
-    ASSIGN_OR_RETURN(
-        const model::BlockPtr animation,
-        ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_ANIMATION, *assignment.mutable_animation()));
-    ASSIGN_OR_RETURN(const model::RecordPtr slot, model::FindSlot(*animation, assignment.slot()));
-    assignment.set_slot(slot->slot().id());
+  if (block.has_scene()) {
+    v1::Scene& scene = *block.mutable_scene();
+    Normalize(*scene.mutable_rate());
+    RETURN_IF_ERROR(
+        ResolveAll(snapshot, v1::DATA_BLOCK_TYPE_COLLECTION, *scene.mutable_collections()));
+    if (scene.has_camera()) {
+      RETURN_IF_ERROR(
+          ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_OBJECT, *scene.mutable_camera()).status());
+    }
   }
-  return absl::OkStatus();
+  return block.has_assignment() ? ResolveAssignment(snapshot, block) : absl::OkStatus();
+}
+
+// Judges those of a data-block's links to others that the edit has set.
+template <typename WasSet>
+absl::Status ReviewLinks(Transaction& transaction, const model::Id& id, const WasSet& was_set,
+                         v1::EditResult& result) {
+  const model::Snapshot& snapshot = transaction.snapshot();
+  ASSIGN_OR_RETURN(const model::BlockPtr block, snapshot.Block(id));
+  const v1::DataBlock& settings = block->settings();
+  if (settings.scene().has_camera() && was_set("scene.camera")) {
+    ASSIGN_OR_RETURN(const model::Referent camera,
+                     model::Follow(snapshot, settings.scene().camera()));
+    RETURN_IF_ERROR(CheckCarriesCamera(camera));
+  }
+  const v1::Object& object = settings.object();
+  if (object.has_parent() && !object.parent_joint().empty() &&
+      (was_set("object.parent") || was_set("object.parent_joint"))) {
+    ASSIGN_OR_RETURN(const model::Referent parent, model::Follow(snapshot, object.parent()));
+    ASSIGN_OR_RETURN(const eval::Member member, eval::MemberFor(parent));
+    if (!member.skeleton.Find(object.parent_joint())) {
+      return model::NotFound(model::Describe(*parent.block), " has no joint called ",
+                             model::Quoted(object.parent_joint()));
+    }
+  }
+  if (!settings.has_assignment() || !(was_set("assignment") || was_set("object.skeleton")))
+    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const eval::BindingOutcome outcome, eval::ReportBinding({snapshot, block}));
+  return Report(transaction, outcome, model::Describe(*block), result);
 }
 
 // The type of data-block that a mask's path is for, or unspecified if it is for all.
@@ -73,14 +158,35 @@ Result Apply(Transaction& transaction, const v1::CreateDataBlock& edit) {
   RETURN_IF_ERROR(Normalize(transaction.snapshot(), block));
   if (block.has_skeleton()) RETURN_IF_ERROR(StoreJoints(transaction, *record.mutable_header()));
   RETURN_IF_ERROR(AddRecord(transaction, id, model::kHeaderKey, std::move(record)));
-  return Created(id);
+  v1::EditResult result = Created(id);
+  RETURN_IF_ERROR(ReviewLinks(transaction, id, [](std::string_view) { return true; }, result));
+  return result;
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
-  RETURN_IF_ERROR(CheckMask(
-      edit.update_mask(),
-      {"name", "properties", "assignment", "animation.rate", "object.skeleton",
-       "object.rotation_mode", "skeleton.joints", "skeleton.meters_per_unit", "skeleton.up_axis"}));
+  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name",
+                                                 "properties",
+                                                 "assignment",
+                                                 "animation.rate",
+                                                 "animation.additive",
+                                                 "object.parent",
+                                                 "object.parent_joint",
+                                                 "object.data",
+                                                 "object.active_material",
+                                                 "camera.asset",
+                                                 "material.asset",
+                                                 "drawing_set.drawings",
+                                                 "collection.objects",
+                                                 "collection.children",
+                                                 "scene.rate",
+                                                 "scene.range",
+                                                 "scene.collections",
+                                                 "scene.camera",
+                                                 "object.skeleton",
+                                                 "object.rotation_mode",
+                                                 "skeleton.joints",
+                                                 "skeleton.meters_per_unit",
+                                                 "skeleton.up_axis"}));
   ASSIGN_OR_RETURN(
       const model::BlockPtr block,
       model::FindBlock(transaction.snapshot(), edit.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
@@ -106,7 +212,10 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
   }
   RETURN_IF_ERROR(Normalize(transaction.snapshot(), *header.mutable_settings()));
   RETURN_IF_ERROR(transaction.Put(id, std::move(record)));
-  return v1::EditResult();
+  const auto was_set = [&](std::string_view path) { return Names(edit.update_mask(), path); };
+  v1::EditResult result;
+  RETURN_IF_ERROR(ReviewLinks(transaction, id, was_set, result));
+  return result;
 }
 
 Result Apply(Transaction& transaction, const v1::DeleteDataBlock& edit) {

@@ -87,7 +87,8 @@ ChannelEditor::ChannelEditor(Transaction& transaction, model::Id block,
       block_(std::move(block)),
       key_(channel.key),
       settings_(channel.channel()),
-      tree_(transaction.snapshot(), channel) {}
+      tree_(transaction.snapshot(), channel),
+      choices_(channel) {}
 
 void ChannelEditor::Touch(std::span<const double> frames) {
   if (frames.size() > kKeysTouchedApart) {
@@ -164,6 +165,11 @@ absl::Status ChannelEditor::Overwrite(KeySpan span, const KeyRun& keys) {
 }
 
 absl::Status ChannelEditor::Replace(KeySpan span, const KeyRun& keys) {
+  if (model::HasNames(settings_.kind())) {
+    ASSIGN_OR_RETURN(const KeyRun replaced, tree_.Read(span));
+    choices_.Count(replaced, -1);
+    choices_.Count(keys, 1);
+  }
   const KeySpan window = tree_.Widen(span, 2 * kHandleReach);
   const bool reaches_an_end = window.begin == 0 || window.end == tree_.size();
   RETURN_IF_ERROR(ReplaceNear(span, keys));
@@ -260,6 +266,7 @@ absl::Status ChannelEditor::Save() {
   records::Record record;
   *record.mutable_channel()->mutable_settings() = settings_;
   *record.mutable_channel()->mutable_keys() = tree_.root();
+  RETURN_IF_ERROR(choices_.WriteTo(*record.mutable_channel()));
   return transaction_.Put(block_, std::move(record));
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "server/edit/choices.h"
 #include "server/edit/transaction.h"
 #include "server/model/key_tree.h"
 
@@ -26,6 +27,9 @@ class ChannelEditor {
 
   const v1::Channel& settings() const { return settings_; }
   const model::KeyTree& tree() const { return tree_; }
+
+  // For a channel whose keys have names.
+  float ValueFor(const std::string& name) { return choices_.ValueFor(name); }
 
   // Where a key that is being inserted lands.
   struct Landing {
@@ -64,6 +68,7 @@ class ChannelEditor {
   std::string key_;
   v1::Channel settings_;
   model::KeyTree tree_;
+  Choices choices_;
 };
 
 }  // namespace pegbar::edit

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
+#include "server/model/instancing.h"
 #include "server/model/layer_rules.h"
 #include "server/model/limits.h"
 #include "server/model/lookup.h"
@@ -22,8 +23,6 @@ using model::Record;
 using model::RecordPtr;
 using model::Snapshot;
 
-constexpr size_t kAll = size_t{1} << 40;
-
 absl::Status CheckNameIsFree(const Snapshot& snapshot, const DataBlock& block) {
   const std::string prefix =
       model::NamePrefix(block.settings().library(), block.type(), block.name());
@@ -38,36 +37,50 @@ absl::Status CheckReferences(const Snapshot& snapshot, const DataBlock& block,
   for (const model::HeldReference& held : model::ReferencesOf(record.value)) {
     // Even a pinned target must be alive at the head, where it is counted as in use.
     ASSIGN_OR_RETURN(const model::BlockPtr alive, snapshot.Block(held.reference->data_block()));
-    if (!alive || alive->type() != held.type) {
+    const bool is_data =
+        alive && (alive->settings().has_camera() || alive->settings().has_drawing_set());
+    if (!alive ||
+        (held.type == v1::DATA_BLOCK_TYPE_UNSPECIFIED ? !is_data : alive->type() != held.type)) {
       return model::NotFound(Describe(block, record.key), " needs ", model::TypeName(held.type),
                              " ", held.reference->data_block(), ", which has been deleted");
     }
   }
-  if (!record.value.header().settings().has_assignment()) return absl::OkStatus();
-  const v1::Assignment& assignment = block.settings().assignment();
-  ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, assignment.animation()));
-  if (played.block->Find(model::SlotKey(assignment.slot()))) return absl::OkStatus();
-  return Error(v1::ERROR_REASON_IN_USE, Describe(block), " plays a slot of ",
-               Describe(*played.block), " that would not exist; assign it another first");
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<model::BlockPtr>> Users(const Snapshot& snapshot, const model::Id& id,
-                                                   size_t limit) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> entries,
-                   snapshot.ScanIndex(model::ReferrersPrefix(id), "", limit));
-  std::vector<model::BlockPtr> users;
-  absl::flat_hash_set<model::Id> seen;
-  for (const std::string& entry : entries) {
-    const model::Id user = model::BlockOfIndexEntry(entry);
-    if (!seen.insert(user).second) continue;
-    ASSIGN_OR_RETURN(users.emplace_back(), snapshot.Block(user));
+absl::Status CheckSharing(const Snapshot& snapshot, const DataBlock& animation,
+                          const Record& slot) {
+  if (slot.slot().is_shared()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(std::vector<model::BlockPtr> players,
+                   model::PlayersOf(snapshot, animation.id()));
+  std::erase_if(players, [&](const auto& p) {
+    return p->settings().assignment().slot() != slot.slot().id();
+  });
+  if (players.size() < 2) return absl::OkStatus();
+  return Error(v1::ERROR_REASON_IN_USE, Describe(animation, slot.key), " is not shared, and both ",
+               Describe(*players[0]), " and ", Describe(*players[1]), " would play it");
+}
+
+absl::Status CheckAssignment(const Snapshot& snapshot, const DataBlock& block) {
+  if (!block.settings().has_assignment()) return absl::OkStatus();
+  const v1::Assignment& assignment = block.settings().assignment();
+  ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, assignment.animation()));
+  const RecordPtr slot = played.block->Find(model::SlotKey(assignment.slot()));
+  if (!slot) {
+    return Error(v1::ERROR_REASON_IN_USE, Describe(block), " plays a slot of ",
+                 Describe(*played.block), " that would not exist; assign it another first");
   }
-  return users;
+  if (slot->slot().type() != block.type()) {
+    return model::InvalidValue(Describe(block), " cannot play ", Describe(*played.block, slot->key),
+                               ", which is for the type ", model::TypeName(slot->slot().type()));
+  }
+  if (assignment.animation().has_revision()) return absl::OkStatus();
+  return CheckSharing(snapshot, *played.block, *slot);
 }
 
 absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
   constexpr size_t kNamed = 6;
-  ASSIGN_OR_RETURN(const auto users, Users(snapshot, deleted.id(), kNamed + 1));
+  ASSIGN_OR_RETURN(const auto users, model::UsersOf(snapshot, deleted.id(), kNamed + 1));
   if (users.empty()) return absl::OkStatus();
   std::vector<std::string> names;
   names.reserve(users.size());
@@ -78,11 +91,12 @@ absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
 
 absl::Status CheckChannel(const DataBlock& block, const Record& record) {
   const v1::Channel& channel = record.channel();
-  const bool own = channel.strip().empty();
-  if (!block.Find(model::LayerKey(block.LayerOf(record.key))) ||
+  const bool own = channel.slot().empty();
+  if (!block.Find(channel.strip().empty() ? model::LayerKey(channel.layer())
+                                          : model::StripKey(channel.strip())) ||
       (!own && !block.Find(model::SlotKey(channel.slot())))) {
     return Error(v1::ERROR_REASON_CONFLICT, "channel ", Quoted(channel.path()), " of ",
-                 Describe(block), " would be left without its layer or slot");
+                 Describe(block), " would be left without its layer, strip or slot");
   }
   if (own) return absl::OkStatus();
   const std::span<const RecordPtr> siblings =
@@ -106,7 +120,7 @@ template <typename NameOf>
 absl::Status CheckNamesDiffer(const DataBlock& block, std::string_view prefix, NameOf name_of) {
   absl::flat_hash_set<std::string_view> taken;
   for (const RecordPtr& record : block.Scan(prefix)) {
-    if (taken.insert(name_of(*record)).second) continue;
+    if (name_of(*record).empty() || taken.insert(name_of(*record)).second) continue;
     return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block, record->key),
                  " already exists; choose another name");
   }
@@ -139,13 +153,42 @@ absl::Status CheckLayer(const DataBlock& block, const Record& record) {
   return model::InvalidValue(Describe(block, record.key), " can choose only one of its children");
 }
 
+absl::Status CheckStrip(const DataBlock& block, const Record& record) {
+  const v1::Strip& strip = record.strip();
+  if (!strip.layer().empty() && !block.Find(model::LayerKey(strip.layer()))) {
+    return Error(v1::ERROR_REASON_CONFLICT, "a strip of ", Describe(block),
+                 " would be left without its layer");
+  }
+  if (block.Find(model::LayerKey(strip.id()))) {
+    return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block, record.key),
+                 " would have the id of a layer");
+  }
+  if (strip.has_reference() && !block.Find(model::StripKey(strip.reference().strip()))) {
+    return Error(v1::ERROR_REASON_IN_USE, Describe(block, record.key),
+                 " instances a strip that would not exist; change or delete it first");
+  }
+  const auto exists = [&](const model::Id& slot) {
+    return block.Find(model::SlotKey(slot)) != nullptr;
+  };
+  for (const v1::SlotMapping& pair :
+       strip.has_reference() ? strip.reference().slots() : strip.animation().slots()) {
+    if (exists(pair.slot()) && (strip.has_animation() || exists(pair.source_slot()))) continue;
+    return Error(v1::ERROR_REASON_IN_USE, Describe(block, record.key),
+                 " names a slot that would not exist; change it first");
+  }
+  return absl::OkStatus();
+}
+
 // The layer whose protection, or that of its ancestors, bars the change to a record. May be none.
 model::Id Guardian(const DataBlock& before, const DataBlock& after, std::string_view key) {
   if (key.starts_with(model::kChannelPrefix)) return after.LayerOf(key);
-  if (!key.starts_with(model::kLayerPrefix)) return {};
+  if (!key.starts_with(model::kLayerPrefix) && !key.starts_with(model::kStripPrefix)) return {};
   const RecordPtr old = before.Find(key);
   const RecordPtr now = after.Find(key);
-  if (!old || !now) return (old ? old : now)->layer().parent();
+  if (!old || !now) return (old ? old : now)->Holder();
+  if (key.starts_with(model::kStripPrefix)) {
+    return (model::CheckUnprotected(before, old->Holder()).ok() ? now : old)->Holder();
+  }
   v1::Layer switched = old->layer();
   switched.set_mute(now->layer().mute());
   switched.set_protect(now->layer().protect());
@@ -167,6 +210,10 @@ absl::Status CheckStack(const DataBlock& block) {
                                    [](const Record& r) -> Name { return r.layer().name(); }));
   RETURN_IF_ERROR(CheckNamesDiffer(block, model::kChannelSetPrefix,
                                    [](const Record& r) -> Name { return r.channel_set().name(); }));
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kStripPrefix,
+                                   [](const Record& r) -> Name { return r.strip().name(); }));
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kNamedRangePrefix,
+                                   [](const Record& r) -> Name { return r.named_range().name(); }));
   for (const RecordPtr& layer : block.Scan(model::kLayerPrefix)) {
     RETURN_IF_ERROR(CheckLayer(block, *layer));
   }
@@ -174,9 +221,7 @@ absl::Status CheckStack(const DataBlock& block) {
     RETURN_IF_ERROR(CheckSelector(block, *set, set->channel_set().channels()));
   }
   for (const RecordPtr& strip : block.Scan(model::kStripPrefix)) {
-    if (block.Find(model::LayerKey(strip->strip().layer()))) continue;
-    return Error(v1::ERROR_REASON_CONFLICT, "a strip of ", Describe(block),
-                 " would be left without its layer");
+    RETURN_IF_ERROR(CheckStrip(block, *strip));
   }
   return absl::OkStatus();
 }
@@ -186,10 +231,8 @@ absl::Status CheckDependents(const Snapshot& snapshot, const DataBlock& block) {
   for (const RecordPtr& channel : block.Scan(model::kChannelPrefix)) {
     RETURN_IF_ERROR(CheckChannel(block, *channel));
   }
-  ASSIGN_OR_RETURN(const auto users, Users(snapshot, block.id(), kAll));
-  for (const model::BlockPtr& user : users) {
-    RETURN_IF_ERROR(CheckReferences(snapshot, *user, *user->Find(model::kHeaderKey)));
-  }
+  ASSIGN_OR_RETURN(const auto players, model::PlayersOf(snapshot, block.id()));
+  for (const model::BlockPtr& player : players) RETURN_IF_ERROR(CheckAssignment(snapshot, *player));
   return absl::OkStatus();
 }
 
@@ -206,17 +249,55 @@ absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
   for (const std::string_view key : changed) {
     if (before) RETURN_IF_ERROR(CheckMayChange(*before, *after, key));
     const RecordPtr record = after->Find(key);
+    if (record) RETURN_IF_ERROR(CheckReferences(snapshot, *after, *record));
     if (key.starts_with(model::kChannelPrefix)) {
       if (record) RETURN_IF_ERROR(CheckChannel(*after, *record));
       continue;
     }
     stack_changed = true;
     part_removed |= !record;
-    if (key == model::kHeaderKey) RETURN_IF_ERROR(CheckNameIsFree(snapshot, *after));
-    if (record) RETURN_IF_ERROR(CheckReferences(snapshot, *after, *record));
+    if (key == model::kHeaderKey) {
+      RETURN_IF_ERROR(CheckNameIsFree(snapshot, *after));
+      RETURN_IF_ERROR(CheckAssignment(snapshot, *after));
+      RETURN_IF_ERROR(model::CheckAncestry(snapshot, *after));
+    }
+    if (record && record->value.has_slot())
+      RETURN_IF_ERROR(CheckSharing(snapshot, *after, *record));
   }
   if (stack_changed) RETURN_IF_ERROR(CheckStack(*after));
   return part_removed ? CheckDependents(snapshot, *after) : absl::OkStatus();
+}
+
+bool Reshapes(const DataBlock* before, const DataBlock* after,
+              std::span<const std::string_view> changed) {
+  const auto shape_of = [](const Record& r) {
+    return model::Text(r.Holder(), r.strip().reference().strip(),
+                       model::Serialize(r.strip().animation()));
+  };
+  return after && std::ranges::any_of(changed, [&](std::string_view key) {
+           const RecordPtr now = after->Find(key);
+           if (!now || !(now->value.has_layer() || now->value.has_strip())) return false;
+           const RecordPtr old = before ? before->Find(key) : nullptr;
+           return !old || shape_of(*old) != shape_of(*now);
+         });
+}
+
+absl::Status CheckInstancing(const Snapshot& snapshot, std::vector<model::Id> animations) {
+  model::InstancingCheck check;
+  absl::flat_hash_set<model::Id> seen(animations.begin(), animations.end());
+  for (size_t i = 0; i < animations.size(); ++i) {
+    ASSIGN_OR_RETURN(const model::BlockPtr animation, snapshot.Block(animations[i]));
+    RETURN_IF_ERROR(check.Run(snapshot, *animation));
+    ASSIGN_OR_RETURN(const std::vector<std::string> strips,
+                     snapshot.ScanIndex(
+                         model::Text(model::ReferrersPrefix(animation->id()), model::kStripPrefix),
+                         "", model::kAllEntries));
+    for (const std::string& entry : strips) {
+      const model::Id user = model::BlockOfIndexEntry(entry);
+      if (seen.insert(user).second) animations.push_back(user);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace pegbar::edit

@@ -16,6 +16,13 @@ absl::Status CheckConsistency(const model::Snapshot& snapshot, const model::Data
                               const model::DataBlock* after,
                               std::span<const std::string_view> changed);
 
+// Whether the change may make an Animation nest deeper or instance more.
+bool Reshapes(const model::DataBlock* before, const model::DataBlock* after,
+              std::span<const std::string_view> changed);
+
+// Checks the limits of instancing in these Animations, and in all that play them.
+absl::Status CheckInstancing(const model::Snapshot& snapshot, std::vector<model::Id> animations);
+
 }  // namespace pegbar::edit
 
 #endif  // PEGBAR_SERVER_EDIT_CONSISTENCY_H_

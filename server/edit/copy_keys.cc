@@ -37,6 +37,7 @@ absl::StatusOr<v1::RotationMode> OrderInEffect(const model::Snapshot& snapshot,
 
 absl::Status CheckSource(const v1::CopyKeys& edit, const KeySelection& selection, bool elsewhere) {
   model::Id layer;
+  model::Id strip;
   model::Id slot;
   const auto differs = [](model::Id& first, const model::Id& next) {
     if (first.empty()) first = next;
@@ -45,6 +46,9 @@ absl::Status CheckSource(const v1::CopyKeys& edit, const KeySelection& selection
   for (const KeySelection::Item& item : selection.items) {
     if (differs(layer, selection.animation->LayerOf(item.channel->key))) {
       return model::Error(v1::ERROR_REASON_AMBIGUOUS, "the keys lie in several layers; name one");
+    }
+    if (differs(strip, item.channel->channel().strip())) {
+      return model::Error(v1::ERROR_REASON_AMBIGUOUS, "the keys lie in several strips; name one");
     }
     if (differs(slot, item.channel->channel().slot()) && (elsewhere || !edit.to_slot().empty())) {
       return model::Error(v1::ERROR_REASON_AMBIGUOUS, "the keys are of several slots; name one");
@@ -68,13 +72,15 @@ absl::StatusOr<std::vector<Copy>> ReadCopies(const model::Snapshot& snapshot,
     v1::SetKeys& paste = copies.emplace_back(Copy{channel, {}}).paste;
     v1::ChannelAddress& address = *paste.mutable_channel();
     address.set_animation(destination->id());
-    address.set_layer(edit.to_layer().empty() && !elsewhere ? destination->LayerOf(channel->key)
-                                                            : edit.to_layer());
+    const bool stays = edit.to_layer().empty() && edit.to_strip().empty() && !elsewhere;
+    address.set_layer(stays ? destination->LayerOf(channel->key) : edit.to_layer());
+    address.set_strip(stays ? settings.strip() : edit.to_strip());
     address.set_slot(edit.to_slot().empty() && !elsewhere ? settings.slot() : edit.to_slot());
     address.set_path(settings.path());
     paste.set_kind(settings.kind());
     ASSIGN_OR_RETURN(const model::KeyRun keys, model::KeyTree(snapshot, *channel).Read(span));
-    *paste.mutable_keys() = Pack(keys, 0, keys.size(), model::Packing::kExplicit);
+    *paste.mutable_keys() = model::ToMessage(*channel, keys);
+    paste.set_id_type(settings.id_type());
     for (double& frame : *paste.mutable_keys()->mutable_frames()) frame += edit.offset();
     if (channel->path.role != model::Role::kEuler) continue;
     const RecordPtr slot = selection.animation->Find(model::SlotKey(settings.slot()));
@@ -144,7 +150,7 @@ absl::Status Paste(Transaction& transaction, const Copy& copy, bool overwrite) {
       if (earlier->key == channel->key) settings = earlier->channel();
     }
     settings.set_euler_order(order);
-    if (channel->channel().kind() == v1::CHANNEL_KIND_ROTATION) continue;
+    if (channel->channel().kind() > v1::CHANNEL_KIND_VECTOR) continue;
     ChannelEditor editor(transaction, after.animation->id(), *channel);
     RETURN_IF_ERROR(editor.TakeSettings(settings));
     RETURN_IF_ERROR(editor.Save());

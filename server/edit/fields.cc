@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/model/error.h"
+#include "server/model/layer_rules.h"
 #include "server/model/lookup.h"
 
 namespace pegbar::edit {
@@ -25,6 +26,10 @@ absl::Status CheckMask(const google::protobuf::FieldMask& mask,
                                choices());
   }
   return absl::OkStatus();
+}
+
+bool Names(const google::protobuf::FieldMask& mask, std::string_view path) {
+  return std::find(mask.paths().begin(), mask.paths().end(), path) != mask.paths().end();
 }
 
 void CopyField(const google::protobuf::Message& from, const std::string& path,
@@ -56,9 +61,13 @@ absl::StatusOr<model::BlockPtr> ResolveReference(const model::Snapshot& snapshot
 absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::string_view key,
                        records::Record value) {
   ASSIGN_OR_RETURN(const model::BlockPtr existing, transaction.snapshot().Block(block));
-  if (existing && existing->Find(key)) {
+  model::RecordPtr holder = existing ? existing->Find(key) : nullptr;
+  // A layer's parent may be either, so the two share their ids.
+  if (existing && (value.has_layer() || value.has_strip()))
+    holder = existing->LayerOrStrip(model::Id(key.substr(1)));
+  if (holder) {
     return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, "that id already belongs to ",
-                        model::Describe(*existing, key));
+                        model::Describe(*existing, holder->key));
   }
   transaction.footprint().AddWhole(block, key);
   return transaction.Put(block, std::move(value));
@@ -67,7 +76,9 @@ absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::st
 absl::Status RemoveWithChannels(Transaction& transaction, const model::DataBlock& block,
                                 std::string_view key) {
   std::vector<std::string> doomed;
-  for (const model::RecordPtr& channel : block.Scan(model::kChannelPrefix)) {
+  const bool of_slot = key.starts_with(model::kSlotPrefix);
+  for (const model::RecordPtr& channel :
+       block.Scan(model::ChannelPrefix(of_slot ? "" : key.substr(1)))) {
     if (model::Encloses(key, channel->key)) doomed.push_back(channel->key);
   }
   doomed.emplace_back(key);
@@ -77,6 +88,19 @@ absl::Status RemoveWithChannels(Transaction& transaction, const model::DataBlock
     RETURN_IF_ERROR(transaction.Remove(block.id(), record));
   }
   return absl::OkStatus();
+}
+
+absl::Status RemoveWithContents(Transaction& transaction, const model::DataBlock& animation,
+                                const model::RecordPtr& part) {
+  const bool layer = part->value.has_layer();
+  const model::Id& id = layer ? part->layer().id() : part->strip().id();
+  if (layer) RETURN_IF_ERROR(model::CheckUnprotected(animation, id));
+  for (const auto& members : {animation.ChildrenOf(id), animation.StripsOf(id)}) {
+    for (const model::RecordPtr& member : members) {
+      RETURN_IF_ERROR(RemoveWithContents(transaction, animation, member));
+    }
+  }
+  return RemoveWithChannels(transaction, animation, part->key);
 }
 
 }  // namespace pegbar::edit

@@ -18,6 +18,8 @@ namespace pegbar::edit {
 absl::Status CheckMask(const google::protobuf::FieldMask& mask,
                        std::initializer_list<std::string_view> allowed);
 
+bool Names(const google::protobuf::FieldMask& mask, std::string_view path);
+
 // Makes the field at `path` in `to` what it is in `from`, set or not.
 void CopyField(const google::protobuf::Message& from, const std::string& path,
                google::protobuf::Message& to);
@@ -36,6 +38,10 @@ absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::st
 // Likewise removes a record, and the channels that it encloses.
 absl::Status RemoveWithChannels(Transaction& transaction, const model::DataBlock& block,
                                 std::string_view key);
+
+// Likewise removes a layer or strip with all that lies in it, unless a layer is protected.
+absl::Status RemoveWithContents(Transaction& transaction, const model::DataBlock& animation,
+                                const model::RecordPtr& part);
 
 }  // namespace pegbar::edit
 

@@ -26,18 +26,25 @@ absl::Status RestoreKeys(Transaction& transaction, const Touch& touch, const Sna
   if (!old && !current) return absl::OkStatus();
   if (old && current &&
       (old->channel().kind() != current->channel().kind() ||
-       old->channel().width() != current->channel().width())) {
+       old->channel().width() != current->channel().width() ||
+       old->channel().id_type() != current->channel().id_type())) {
     return model::Error(v1::ERROR_REASON_CONFLICT, "channel ", model::Quoted(old->channel().path()),
                         " has since been keyed as another kind of channel");
   }
   model::Record start = current ? *current : *old;
-  if (!current) start.value.mutable_channel()->clear_keys();
+  if (!current) {
+    start.value.mutable_channel()->clear_keys();
+    start.value.mutable_channel()->clear_choices();
+  }
   ChannelEditor editor(transaction, touch.data_block(), start);
   const model::KeyTree old_tree(before, old ? old->keys() : records::KeyNode(),
                                 start.channel().width());
   for (const v1::FrameRange& range : touch.frames()) {
     ASSIGN_OR_RETURN(const model::KeySpan old_span, old_tree.Find(range.start(), range.end()));
-    ASSIGN_OR_RETURN(const model::KeyRun keys, old_tree.Read(old_span));
+    ASSIGN_OR_RETURN(model::KeyRun keys, old_tree.Read(old_span));
+    if (model::HasNames(start.channel().kind())) {
+      for (curve::Key& key : keys.curve(0)) key.value = editor.ValueFor(old->NameOf(key.value));
+    }
     ASSIGN_OR_RETURN(const model::KeySpan span, editor.tree().Find(range.start(), range.end()));
     RETURN_IF_ERROR(editor.Replace(span, keys));
   }

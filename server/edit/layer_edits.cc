@@ -19,6 +19,9 @@ using model::RecordPtr;
 void FillDefaults(v1::Layer& layer) {
   if (layer.mix_mode() == v1::MIX_MODE_UNSPECIFIED) layer.set_mix_mode(v1::MIX_MODE_REPLACE);
   if (layer.child_mode() == v1::CHILD_MODE_UNSPECIFIED) layer.set_child_mode(v1::CHILD_MODE_MIX);
+  if (layer.rotation_blend() == v1::ROTATION_BLEND_UNSPECIFIED) {
+    layer.set_rotation_blend(v1::ROTATION_BLEND_SHORTEST_ARC);
+  }
   if (!layer.has_influence()) layer.set_influence(1);
 }
 
@@ -40,6 +43,17 @@ absl::StatusOr<Id> IdOfLayer(const DataBlock& animation, const std::string& laye
   if (layer.empty()) return Id();
   ASSIGN_OR_RETURN(const RecordPtr found, model::FindLayer(animation, layer));
   return found->layer().id();
+}
+
+// Likewise for a layer or a Meta strip.
+absl::StatusOr<Id> IdOfParent(const DataBlock& animation, const std::string& parent) {
+  absl::StatusOr<Id> layer = IdOfLayer(animation, parent);
+  if (layer.ok()) return layer;
+  const absl::StatusOr<RecordPtr> strip = model::FindStrip(animation, parent);
+  if (!strip.ok()) return layer;
+  if ((*strip)->strip().has_meta()) return (*strip)->strip().id();
+  return model::InvalidValue(model::Describe(animation, (*strip)->key),
+                             " is no Meta strip, and cannot hold layers");
 }
 
 absl::Status SetField(Transaction& transaction, const Id& animation, const model::Record& layer,
@@ -107,26 +121,20 @@ Result Apply(Transaction& transaction, const v1::CreateLayer& edit) {
   if (!layer.chosen_child().empty()) {
     return model::InvalidValue("a new layer has no children to choose from");
   }
-  ASSIGN_OR_RETURN(*layer.mutable_parent(), IdOfLayer(*animation, edit.layer().parent()));
+  ASSIGN_OR_RETURN(*layer.mutable_parent(), IdOfParent(*animation, edit.layer().parent()));
   RETURN_IF_ERROR(model::CheckUnprotected(*animation, layer.parent()));
   ASSIGN_OR_RETURN(const double rank,
                    MakeRoom(transaction, *animation, animation->ChildrenOf(layer.parent()), edit));
   record.mutable_layer()->set_rank(rank);
   RETURN_IF_ERROR(AddRecord(transaction, animation->id(), model::LayerKey(id), std::move(record)));
-
-  records::Record strip_record;
-  v1::Strip& strip = *strip_record.mutable_strip()->mutable_settings();
-  strip.set_id(model::NewId());
-  strip.set_layer(id);
-  strip.mutable_keyframe();
-  const std::string key = model::StripKey(strip.id());
-  RETURN_IF_ERROR(AddRecord(transaction, animation->id(), key, std::move(strip_record)));
+  RETURN_IF_ERROR(EnsureStrip(transaction, animation->id(), id));
   return Created(id);
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateLayer& edit) {
-  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name", "mix_mode", "influence", "mute", "protect",
-                                                 "mask", "child_mode", "chosen_child"}));
+  RETURN_IF_ERROR(
+      CheckMask(edit.update_mask(), {"name", "mix_mode", "influence", "mute", "protect", "mask",
+                                     "rotation_blend", "child_mode", "chosen_child"}));
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    model::FindAnimation(transaction.snapshot(), edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr old, model::FindLayer(*animation, edit.layer()));
@@ -137,8 +145,9 @@ Result Apply(Transaction& transaction, const v1::UpdateLayer& edit) {
     CopyField(edit.values(), path, layer);
     transaction.footprint().AddField(animation->id(), old->key, "layer.settings." + path);
     if (path == "mask") RETURN_IF_ERROR(ResolveMask(transaction, *animation, layer));
-    if (path == "influence" && animation->InfluenceChannel(layer.id())) {
-      transaction.Warn(model::Text("the influence of ", model::Describe(*animation, old->key),
+    if ((path == "influence" && animation->OwnChannel(layer.id(), model::kInfluencePath)) ||
+        (path == "chosen_child" && animation->OwnChannel(layer.id(), model::kChoicePath))) {
+      transaction.Warn(model::Text("the ", path, " of ", model::Describe(*animation, old->key),
                                    " is keyed, and follows its keys until they are deleted"));
     }
   }
@@ -156,7 +165,7 @@ Result Apply(Transaction& transaction, const v1::MoveLayer& edit) {
   records::Record record = layer->value;
   v1::Layer& moved = *record.mutable_layer()->mutable_settings();
   if (edit.has_parent()) {
-    ASSIGN_OR_RETURN(*moved.mutable_parent(), IdOfLayer(*animation, edit.parent()));
+    ASSIGN_OR_RETURN(*moved.mutable_parent(), IdOfParent(*animation, edit.parent()));
   }
   RETURN_IF_ERROR(model::CheckUnprotected(*animation, moved.parent()));
   if (moved.parent() != layer->layer().parent()) {
@@ -179,18 +188,8 @@ Result Apply(Transaction& transaction, const v1::DeleteLayer& edit) {
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    model::FindAnimation(transaction.snapshot(), edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr layer, model::FindLayer(*animation, edit.layer()));
-  std::vector<RecordPtr> doomed = animation->Layers(layer->layer().id());
-  doomed.push_back(layer);
-  for (const RecordPtr& each : doomed) {
-    RETURN_IF_ERROR(model::CheckUnprotected(*animation, each->layer().id()));
-  }
   RETURN_IF_ERROR(LeaveParent(transaction, *animation, layer->layer()));
-  for (const RecordPtr& each : doomed) {
-    for (const RecordPtr& strip : animation->StripsOf(each->layer().id())) {
-      RETURN_IF_ERROR(RemoveWithChannels(transaction, *animation, strip->key));
-    }
-    RETURN_IF_ERROR(RemoveWithChannels(transaction, *animation, each->key));
-  }
+  RETURN_IF_ERROR(RemoveWithContents(transaction, *animation, layer));
   return v1::EditResult();
 }
 

@@ -27,8 +27,13 @@ Result ChangeEach(Transaction& transaction, const absl::StatusOr<KeySelection>& 
   return KeysChanged(selection->key_count);
 }
 
-bool IsRotation(const model::Record& channel) {
-  return channel.channel().kind() == v1::CHANNEL_KIND_ROTATION;
+// Rotation and discrete channels have no handles, modifiers or values that can be scaled.
+bool IsCurve(const model::Record& channel) {
+  return channel.channel().kind() <= v1::CHANNEL_KIND_VECTOR;
+}
+
+std::string Plural(const model::Record& channel) {
+  return model::Text(model::KindName(channel.channel().kind()), " channels");
 }
 
 // Takes the keys out, passes each component of each through `change`, and puts them back.
@@ -84,9 +89,9 @@ Result Apply(Transaction& transaction, const v1::UpdateChannels& edit) {
     for (const std::string& path : edit.update_mask().paths()) {
       if (path == "euler_order" && channel.path.role != model::Role::kEuler) {
         transaction.Warn("euler_order is set only on the channels of rotation_euler");
-      } else if (IsRotation(channel)) {
+      } else if (!IsCurve(channel)) {
         transaction.Warn(
-            model::Text("rotation channels have no ", path, ", and are left as they are"));
+            model::Text(Plural(channel), " have no ", path, ", and are left as they are"));
       } else {
         RETURN_IF_ERROR(editor.SetField(edit.values(), path));
       }
@@ -117,9 +122,11 @@ Result Apply(Transaction& transaction, const v1::ScaleKeys& edit) {
   }
   const auto change = [&](ChannelEditor& editor, const model::Record& channel, KeySpan span) {
     double size = edit.has_value_factor() ? edit.value_factor() : 1;
-    if (IsRotation(channel) && std::exchange(size, 1) != 1) {
-      transaction.Warn(
-          "rotation channels keep their values; use a layer's influence to scale them");
+    if (!IsCurve(channel) && std::exchange(size, 1) != 1) {
+      transaction.Warn(model::Text(Plural(channel), " keep their values",
+                                   model::IsDiscrete(channel.channel().kind())
+                                       ? ""
+                                       : "; use a layer's influence to scale them"));
     }
     return Reinsert(editor, span, [&](Key& key) {
       if (time != 1) key.frame = edit.pivot_frame() + (key.frame - edit.pivot_frame()) * time;
@@ -141,13 +148,16 @@ Result Apply(Transaction& transaction, const v1::UpdateKeys& edit) {
   RETURN_IF_ERROR(model::CheckKeys(attributes, 1));
   const auto change = [&](ChannelEditor& editor, const model::Record& channel, KeySpan span) {
     v1::Keys possible = attributes;
-    if (IsRotation(channel)) {
+    if (!IsCurve(channel)) {
       possible.clear_left_types();
       possible.clear_right_types();
     }
-    if (IsRotation(channel) && edit.interpolation() > v1::INTERPOLATION_LINEAR) {
+    const bool discrete = model::IsDiscrete(channel.channel().kind());
+    if (!IsCurve(channel) &&
+        edit.interpolation() > (discrete ? v1::INTERPOLATION_CONSTANT : v1::INTERPOLATION_LINEAR)) {
       possible.clear_interpolations();
-      transaction.Warn("rotation channels keep their interpolation, which is constant or linear");
+      transaction.Warn(model::Text(Plural(channel), " keep their interpolation, which is constant",
+                                   discrete ? "" : " or linear"));
     }
     return Reinsert(editor, span, [&](Key& key) {
       possible.set_values(0, key.value);

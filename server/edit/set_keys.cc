@@ -3,6 +3,7 @@
 #include "server/curve/evaluate.h"
 #include "server/edit/apply.h"
 #include "server/edit/channel_editor.h"
+#include "server/edit/discrete_keys.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
@@ -35,16 +36,20 @@ bool IsCurved(const v1::Keys& keys) {
          });
 }
 
+bool BlendsPerComponent(const ChannelPlace& place) {
+  return place.layer && place.layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT;
+}
+
 // Components that the property's channels hold so far, counting any gaps.
 int WidthSoFar(const std::vector<RecordPtr>& channels) {
   if (channels.empty()) return 0;
   return channels.back()->path.index.value_or(0) + channels.back()->channel().width();
 }
 
-absl::StatusOr<int> GivenWidth(const v1::SetKeys& edit, const model::Path& path,
+absl::StatusOr<int> GivenWidth(const v1::SetKeys& edit, const ChannelPlace& place,
                                const std::vector<RecordPtr>& existing) {
-  const int fixed =
-      path.index || path.property == model::kInfluencePath ? 1 : model::WidthOf(path.role);
+  const model::Path& path = place.path;
+  const int fixed = path.index || !place.slot ? 1 : model::WidthOf(path.role);
   const int needed = fixed > 0 ? fixed : WidthSoFar(existing);
   int width = edit.width();
   const int frames = edit.keys().frames_size();
@@ -64,16 +69,17 @@ absl::StatusOr<int> GivenWidth(const v1::SetKeys& edit, const model::Path& path,
                       path.index ? "" : "; add an index such as [0] to key one component");
 }
 
-absl::StatusOr<v1::ChannelKind> ChooseKind(const v1::SetKeys& edit, const model::Path& path,
+absl::StatusOr<v1::ChannelKind> ChooseKind(const v1::SetKeys& edit, const ChannelPlace& place,
                                            int width, const std::vector<RecordPtr>& existing) {
-  RETURN_IF_ERROR(model::CheckEnum(edit.kind(), v1::ChannelKind_MAX, "the channel's kind"));
+  const model::Path& path = place.path;
   if (!existing.empty()) return existing.front()->channel().kind();
-  if (path.property == model::kInfluencePath) return v1::CHANNEL_KIND_FCURVE;
+  if (!place.slot) return v1::CHANNEL_KIND_FCURVE;
   if (edit.kind() == v1::CHANNEL_KIND_UNSPECIFIED) {
     if (width == 1 || path.role == Role::kEuler || path.role == Role::kAxisAngle) {
       return v1::CHANNEL_KIND_FCURVE;
     }
-    const bool slerps = path.role == Role::kQuaternion && !IsCurved(edit.keys());
+    const bool slerps =
+        path.role == Role::kQuaternion && !IsCurved(edit.keys()) && !BlendsPerComponent(place);
     return slerps ? v1::CHANNEL_KIND_ROTATION : v1::CHANNEL_KIND_VECTOR;
   }
   if (edit.kind() != v1::CHANNEL_KIND_FCURVE && path.index) {
@@ -103,20 +109,15 @@ absl::Status CheckRotationKeys(const Given& given, const model::Path& path) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<RecordPtr> NewChannel(const ChannelPlace& place, v1::ChannelKind kind, int width,
-                                     std::optional<int> index, v1::RotationMode euler_order) {
+absl::StatusOr<RecordPtr> NewChannel(const ChannelPlace& place, v1::Channel settings, int width,
+                                     std::optional<int> index) {
   records::Record record;
-  v1::Channel& channel = *record.mutable_channel()->mutable_settings();
+  v1::Channel& channel = *record.mutable_channel()->mutable_settings() = std::move(settings);
   channel.set_path(model::Path{.property = place.path.property, .index = index}.ToString());
-  channel.set_kind(kind);
   channel.set_width(width);
-  channel.set_euler_order(euler_order);
-  if (place.strip) {
-    channel.set_strip(place.strip->strip().id());
-    channel.set_slot(place.slot->slot().id());
-  } else {
-    channel.set_layer(place.layer->layer().id());
-  }
+  if (place.slot) channel.set_slot(place.slot->slot().id());
+  place.strip ? channel.set_strip(place.strip->strip().id())
+              : channel.set_layer(place.layer->layer().id());
   FillDefaults(channel);
   return model::MakeRecord(std::move(record));
 }
@@ -191,11 +192,11 @@ absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& pla
                                    ".rotation_euler or .rotation_quaternion"));
     }
   }
-  if (!model::IsRotation(place.path.role)) return absl::OkStatus();
+  if (!model::IsRotation(place.path.role) || BlendsPerComponent(place)) return absl::OkStatus();
   const std::string_view owner = place.path.Owner();
   for (const Role role : {Role::kQuaternion, Role::kEuler, Role::kAxisAngle}) {
     ChannelPlace rival = place;
-    rival.path.property = model::Text(owner, owner.empty() ? "" : ".", model::MemberOf(role));
+    rival.path.property = model::TransformPath(owner, role);
     if (role == place.path.role || rival.Channels().empty()) continue;
     transaction.Warn(model::Text("the layer now has both ", Quoted(rival.path.property), " and ",
                                  model::MemberOf(place.path.role),
@@ -211,7 +212,13 @@ Result Apply(Transaction& transaction, const v1::SetKeys& edit) {
                    model::FindChannelPlace(transaction.snapshot(), edit.channel()));
   const model::Path& path = place.path;
   const std::vector<RecordPtr> existing = place.Channels();
-  ASSIGN_OR_RETURN(const int width, GivenWidth(edit, path, existing));
+  ASSIGN_OR_RETURN(v1::Channel settings, DiscreteSettings(transaction.snapshot(), edit, place));
+  if (model::IsDiscrete(settings.kind())) {
+    ASSIGN_OR_RETURN(const RecordPtr fresh, NewChannel(place, settings, 1, std::nullopt));
+    return SetDiscreteKeys(transaction, edit.keys(), place,
+                           existing.empty() ? *fresh : *existing[0]);
+  }
+  ASSIGN_OR_RETURN(const int width, GivenWidth(edit, place, existing));
   if (const absl::Status status = model::CheckKeys(edit.keys(), width); !status.ok()) {
     return model::WithContext(status, model::Text("the keys for ", Quoted(path.ToString())));
   }
@@ -219,22 +226,22 @@ Result Apply(Transaction& transaction, const v1::SetKeys& edit) {
   for (size_t i = 0; i < model::KeyCount(edit.keys(), width); ++i) {
     given.frames.push_back(model::FrameOf(edit.keys(), i));
   }
-  ASSIGN_OR_RETURN(const v1::ChannelKind kind, ChooseKind(edit, path, width, existing));
+  ASSIGN_OR_RETURN(const v1::ChannelKind kind, ChooseKind(edit, place, width, existing));
   if (kind == v1::CHANNEL_KIND_ROTATION) RETURN_IF_ERROR(CheckRotationKeys(given, path));
   if (existing.empty()) RETURN_IF_ERROR(WarnOfIdleChannel(transaction, place));
 
   std::vector<RecordPtr> channels;
-  const v1::RotationMode order =
-      existing.empty() ? v1::ROTATION_MODE_UNSPECIFIED : existing[0]->channel().euler_order();
+  settings.set_kind(kind);
+  if (!existing.empty()) settings.set_euler_order(existing[0]->channel().euler_order());
   if (kind == v1::CHANNEL_KIND_FCURVE) {
     for (int c = given.first; c < given.first + width; ++c) {
       const std::optional<int> index = path.index || width > 1 ? std::optional(c) : std::nullopt;
-      ASSIGN_OR_RETURN(const RecordPtr fresh, NewChannel(place, kind, 1, index, order));
+      ASSIGN_OR_RETURN(const RecordPtr fresh, NewChannel(place, settings, 1, index));
       const RecordPtr old = place.animation->Find(fresh->key);
       channels.push_back(old ? old : fresh);
     }
   } else if (existing.empty()) {
-    ASSIGN_OR_RETURN(channels.emplace_back(), NewChannel(place, kind, width, std::nullopt, order));
+    ASSIGN_OR_RETURN(channels.emplace_back(), NewChannel(place, settings, width, std::nullopt));
   } else if (given.first < WidthSoFar(existing)) {
     channels = existing;
   } else {

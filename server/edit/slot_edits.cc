@@ -12,7 +12,8 @@ using model::BlockPtr;
 using model::Id;
 using model::RecordPtr;
 
-absl::Status ResolveSkeleton(const Transaction& transaction, v1::Slot& slot) {
+absl::Status Normalize(const Transaction& transaction, v1::Slot& slot) {
+  if (!slot.has_is_shared()) slot.set_is_shared(true);
   if (!slot.has_skeleton()) return absl::OkStatus();
   return ResolveReference(transaction.snapshot(), v1::DATA_BLOCK_TYPE_SKELETON,
                           *slot.mutable_skeleton())
@@ -31,7 +32,9 @@ Result Apply(Transaction& transaction, const v1::CreateSlot& edit) {
   slot.set_id(id);
   if (slot.label().empty()) slot.set_label("Slot");
   if (slot.type() == v1::DATA_BLOCK_TYPE_UNSPECIFIED) slot.set_type(v1::DATA_BLOCK_TYPE_OBJECT);
-  RETURN_IF_ERROR(ResolveSkeleton(transaction, slot));
+  slot.clear_users();
+  slot.clear_user_count();
+  RETURN_IF_ERROR(Normalize(transaction, slot));
   double rank = 0;
   for (const RecordPtr& other : animation->Scan(model::kSlotPrefix)) {
     rank = std::max(rank, other->value.slot().rank() + 1);
@@ -42,7 +45,7 @@ Result Apply(Transaction& transaction, const v1::CreateSlot& edit) {
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateSlot& edit) {
-  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"label", "skeleton"}));
+  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"label", "skeleton", "is_shared"}));
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    model::FindAnimation(transaction.snapshot(), edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr old, model::FindSlot(*animation, edit.slot()));
@@ -52,7 +55,7 @@ Result Apply(Transaction& transaction, const v1::UpdateSlot& edit) {
     CopyField(edit.values(), path, slot);
     transaction.footprint().AddField(animation->id(), old->key, "slot.settings." + path);
   }
-  RETURN_IF_ERROR(ResolveSkeleton(transaction, slot));
+  RETURN_IF_ERROR(Normalize(transaction, slot));
   RETURN_IF_ERROR(transaction.Put(animation->id(), std::move(record)));
   return v1::EditResult();
 }

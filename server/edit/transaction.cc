@@ -18,6 +18,15 @@ Transaction::Transaction(model::Snapshot base)
       overlay_(std::make_shared<model::Overlay>(model::Overlay{.beneath = base_.overlay()})),
       snapshot_(base_.With(overlay_)) {}
 
+model::Snapshot Transaction::Frozen() const {
+  if (edited_.empty()) return base_;
+  auto copy = std::make_shared<model::Overlay>(*overlay_);
+  for (auto& [id, block] : copy->blocks) {
+    if (block) block = std::make_shared<const model::DataBlock>(*block);
+  }
+  return base_.With(std::move(copy));
+}
+
 absl::StatusOr<Transaction::Edited*> Transaction::Open(const Id& id) {
   if (const auto found = edited_.find(id); found != edited_.end()) return &found->second;
   ASSIGN_OR_RETURN(model::BlockPtr before, base_.Block(id));
@@ -118,6 +127,7 @@ void Transaction::DropUnreachedChunks() {
 
 absl::StatusOr<Change> Transaction::Finish() && {
   Change change;
+  std::vector<Id> reshaped;
   for (const auto& [id, edited] : edited_) {
     std::vector<std::string_view> changed;
     for (const std::string& key : edited.keys) {
@@ -128,7 +138,9 @@ absl::StatusOr<Change> Transaction::Finish() && {
       change.records.push_back({id, key, std::move(after)});
     }
     RETURN_IF_ERROR(CheckConsistency(snapshot_, edited.before.get(), edited.after.get(), changed));
+    if (Reshapes(edited.before.get(), edited.after.get(), changed)) reshaped.push_back(id);
   }
+  RETURN_IF_ERROR(CheckInstancing(snapshot_, std::move(reshaped)));
   DropUnreachedChunks();
   change.overlay = std::move(overlay_);
   change.footprint = std::move(footprint_).Build();

@@ -36,6 +36,9 @@ class Transaction {
   // records across a write, and not a span of them.
   const model::Snapshot& snapshot() const { return snapshot_; }
 
+  // A copy that later writes leave alone. What is cached from it may outlive the transaction.
+  model::Snapshot Frozen() const;
+
   // Checks and writes a record. A header for an unknown id makes a data-block.
   absl::Status Put(const model::Id& block, records::Record value);
   absl::Status Put(const model::Id& block, const model::RecordPtr& record);

@@ -10,27 +10,48 @@
 namespace pegbar::eval {
 namespace {
 
-using model::RecordPtr;
-using model::Role;
-
 // A page has about this many keys of a channel, where they are closest together.
 constexpr double kKeysInPage = 32;
 // But keys on whole frames, which may be dense, get pages of at least this many frames.
 constexpr double kFramesInDensePage = 64;
 
-Form FormOf(const model::Record& channel) {
-  switch (channel.path.role) {
-    case Role::kScale:
-      return Form::kScale;
-    case Role::kQuaternion:
-      return channel.channel().kind() == v1::CHANNEL_KIND_ROTATION ? Form::kArc : Form::kQuaternion;
-    case Role::kEuler:
-      return Form::kEuler;
-    case Role::kAxisAngle:
-      return Form::kAxisAngle;
-    default:
-      return Form::kSum;
+// The channels that play, each with its property: one for each component, and unless they are
+// separate, one way of writing each rotation.
+std::vector<std::pair<const BoundChannel*, const Property*>> Winners(
+    const Figure& figure, std::span<const BoundChannel> channels, const Clip::Options& options) {
+  std::vector<std::pair<const BoundChannel*, const Property*>> bound;
+  absl::flat_hash_map<int, int> best_rotation;
+  const auto priority = [&](const BoundChannel& channel, const Property& property) {
+    return RotationPriority(property.role, figure.ModeOf(*channel.name, property.transform));
+  };
+  for (const BoundChannel& channel : channels) {
+    const Property* property = figure.Find(*channel.name);
+    if (!property) continue;
+    bound.emplace_back(&channel, property);
+    if (!model::IsRotation(property->role)) continue;
+    int& best = best_rotation[property->transform];
+    best = std::max(best, priority(channel, *property));
   }
+  absl::flat_hash_map<const Property*, const Name*> writers;
+  std::erase_if(bound, [&](const auto& pair) {
+    const auto& [channel, property] = pair;
+    const bool loses = !property->Takes(*channel->record) ||
+                       (model::IsRotation(property->role) && !options.per_component &&
+                        priority(*channel, *property) < best_rotation[property->transform]) ||
+                       writers.try_emplace(property, channel->name).first->second != channel->name;
+    if (loses) options.overruled.push_back(channel->record);
+    return loses;
+  });
+  return bound;
+}
+
+std::vector<float> CodesOf(const model::Record& channel, NameTable& names) {
+  if (!model::HasNames(channel.channel().kind())) return {};
+  std::vector<float> codes = {0};
+  for (const records::Choice& choice : channel.value.channel().choices()) {
+    codes.push_back(names.CodeOf(model::NameOf(choice)));
+  }
+  return codes;
 }
 
 // A part while its channels are being gathered.
@@ -39,7 +60,7 @@ struct Draft {
   std::vector<LaneSource> sources;
 
   void Add(const LaneSource& source, float weight, bool in_order_of_hint) {
-    const bool rotation = part.form != Form::kSum && part.form != Form::kScale;
+    const bool rotation = IsRotation(part.form);
     part.keyed[source.component] |= 1 << source.lane;
     part.weights[rotation ? 0 : source.component].lane[source.lane] = weight;
     if (in_order_of_hint) part.hint_weights[source.component].lane[source.lane] = weight;
@@ -57,69 +78,47 @@ struct Draft {
     part.partly_keyed = any & ~complete;
     const int block = part.first_row / kRowsInBlock;
     const int lanes_left = static_cast<int>(figure.rotation_modes.size()) - block * kLanes;
-    const int lanes_in_use = block < figure.blocks ? std::min(lanes_left, kLanes) : kLanes;
+    const int lanes_in_use = block < figure.shape.blocks ? std::min(lanes_left, kLanes) : kLanes;
     part.full &= complete == (1 << lanes_in_use) - 1;
   }
 };
 
 }  // namespace
 
-size_t ClipPage::Bytes() const {
-  size_t bytes = sizeof(*this) + sizeof(PartView) * views.size();
-  for (const auto& part : parts) bytes += BytesOf(*part);
-  return bytes;
-}
-
-Clip::Clip(const Figure& figure, std::span<const RecordPtr> channels, const Mask& mask,
-           std::vector<RecordPtr>& overruled) {
-  std::vector<const Property*> properties;
-  absl::flat_hash_map<int, int> best_rotation;
-  const auto priority = [&](const Property& property) {
-    return RotationPriority(property.role, figure.rotation_modes[property.transform]);
-  };
-  for (const RecordPtr& channel : channels) {
-    const Property& property = figure.properties.find(channel->path.property)->second;
-    properties.push_back(&property);
-    if (!model::IsRotation(property.role)) continue;
-    int& best = best_rotation[property.transform];
-    best = std::max(best, priority(property));
-  }
-
+Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const Options& options) {
   std::map<std::tuple<int, Form, solve::EulerOrder>, Draft> drafts;
-  for (size_t i = 0; i < channels.size(); ++i) {
-    const Property& property = *properties[i];
-    const model::Record& channel = *channels[i];
-    if (model::IsRotation(property.role) &&
-        priority(property) < best_rotation[property.transform]) {
-      overruled.push_back(channels[i]);
-      continue;
-    }
-    const Form form = FormOf(channel);
-    const bool euler = form == Form::kEuler;
+  for (const auto& [channel, property] : Winners(figure, channels, options)) {
+    const model::Record& record = *channel->record;
+    const bool arcs = record.channel().kind() == v1::CHANNEL_KIND_ROTATION;
+    const Form form = arcs ? Form::kArc : FormOf(*property);
+    const bool separate = IsRotation(form) && options.per_component;
+    const bool euler = form == Form::kEuler && !separate;
     const auto order =
-        euler ? figure.OrderOf(channel, property.transform) : solve::EulerOrder::kXyz;
-    for (int c = 0; c < channel.channel().width(); ++c) {
-      const int index = channel.path.index.value_or(0) + c;
-      const float weight = mask.WeightOf(property, index);
+        euler ? figure.OrderOf(*channel, property->transform) : solve::EulerOrder::kXyz;
+    for (int c = 0; c < record.channel().width(); ++c) {
+      const int index = record.path.index.value_or(0) + c;
+      const float weight = options.mask.WeightOf(property->first_component + index);
       if (weight == 0) continue;
-      const auto [row, component, lane] = figure.Locate(property, index);
+      auto [row, component, lane] = figure.Locate(*property, index);
+      if (separate) row = property->separate_row;
       Draft& draft = drafts[{row, form, order}];
-      if (draft.sources.empty())
-        draft.part = {.form = form, .order = order, .full = true, .first_row = row};
-      draft.Add({channels[i], c, component, lane}, weight,
-                euler && order == figure.euler_orders[property.transform]);
+      if (draft.sources.empty()) {
+        draft.part = {
+            .form = form, .order = order, .separate = separate, .full = true, .first_row = row};
+      }
+      draft.Add({channel->record, c, component, lane, CodesOf(record, options.names)}, weight,
+                euler && order == figure.euler_orders[property->transform]);
+      components_.push_back(IsRotation(form) && !separate ? property->whole()
+                                                          : property->first_component + index);
+      poses_separately_ |= separate && figure.Poses(*property);
     }
   }
   for (auto& [place, draft] : drafts) {
     draft.Finish(figure);
     AddPart(draft.part, std::move(draft.sources));
   }
+  Tidy(components_);
   MeasureTime(channels);
-}
-
-Clip::Clip(const RecordPtr& channel) {
-  AddPart({.full = true}, {{channel, 0, 0, 0}});
-  MeasureTime({&channel, 1});
 }
 
 void Clip::AddPart(const Part& part, std::vector<LaneSource> sources) {
@@ -130,19 +129,20 @@ void Clip::AddPart(const Part& part, std::vector<LaneSource> sources) {
         .Add(source.curve)
         .Add(source.component)
         .Add(source.lane);
+    for (const float code : source.codes) digester.Add(code);
   }
   digest_ = model::DigestOf(digest_, part_digests_.emplace_back(digester.Finish()));
   parts_.push_back(part);
   sources_.push_back(std::move(sources));
 }
 
-void Clip::MeasureTime(std::span<const RecordPtr> channels) {
+void Clip::MeasureTime(std::span<const BoundChannel> channels) {
   double first = HUGE_VAL;
   double last = -HUGE_VAL;
   int64_t most_keys = 1;
   double density = 0;
   bool level = true;
-  for (const RecordPtr& channel : channels) {
+  for (const auto& [channel, name] : channels) {
     first = std::min(first, channel->keys().first_frame());
     last = std::max(last, channel->keys().last_frame());
     most_keys = std::max(most_keys, channel->keys().key_count());
@@ -175,6 +175,7 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
       page.views.push_back({part->rows.data(),
                             part->intervals.empty() ? nullptr : part->intervals.data(),
                             part->cells.data(), part->exact, part->arc_terms});
+      page.bytes += sizeof(PartView) + BytesOf(*part);
       page.parts.push_back(std::move(part));
     }
     return page;
@@ -184,7 +185,8 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
 }
 
 size_t Clip::Bytes() const {
-  size_t bytes = sizeof(*this) + (sizeof(Part) + 64) * parts_.size();
+  size_t bytes =
+      sizeof(*this) + (sizeof(Part) + 64) * parts_.size() + sizeof(int) * components_.size();
   for (const auto& sources : sources_) bytes += sizeof(LaneSource) * sources.size();
   return bytes;
 }

@@ -19,8 +19,9 @@ struct ClipPage {
   double start = 0;
   std::vector<PartView> views;
   std::vector<std::shared_ptr<const PartPage>> parts;
+  size_t bytes = sizeof(ClipPage);
 
-  size_t Bytes() const;
+  size_t Bytes() const { return bytes; }
 };
 
 // One strip's channels for one slot, bound to a figure's lanes. Its keys are compiled a page of
@@ -28,14 +29,19 @@ struct ClipPage {
 // recompiles only the part that it touched, and only where someone looks.
 class Clip {
  public:
-  // `channels` is not empty. Those that lose to another way of writing the same rotation are left
-  // out, and added to `overruled`.
-  Clip(const Figure& figure, std::span<const model::RecordPtr> channels, const Mask& mask,
-       std::vector<model::RecordPtr>& overruled);
-  // One F-curve, which writes the first number of three rows.
-  explicit Clip(const model::RecordPtr& channel);
+  struct Options {
+    const Mask& mask;
+    bool per_component;
+    NameTable& names;
+    // Gets the channels that lose to another way of writing the same property.
+    std::vector<model::RecordPtr>& overruled;
+  };
+  Clip(const Figure& figure, std::span<const BoundChannel> channels, const Options& options);
 
   std::span<const Part> parts() const { return parts_; }
+  // Those that it writes.
+  const Components& components() const { return components_; }
+  bool poses_separately() const { return poses_separately_; }
   double page_length() const { return page_length_; }
 
   // The frame to sample for `frame`. Far beyond the keys, it is a nearer one with the same values.
@@ -50,11 +56,13 @@ class Clip {
 
  private:
   void AddPart(const Part& part, std::vector<LaneSource> sources);
-  void MeasureTime(std::span<const model::RecordPtr> channels);
+  void MeasureTime(std::span<const BoundChannel> channels);
 
   std::vector<Part> parts_;
   std::vector<std::vector<LaneSource>> sources_;  // For each part.
   std::vector<model::Digest> part_digests_;
+  Components components_;
+  bool poses_separately_ = false;
   model::Digest digest_;
   double page_length_ = 0;
   double hold_start_ = 0;

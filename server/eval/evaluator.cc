@@ -5,74 +5,51 @@
 #include "server/eval/kernels/kernels.h"
 #include "server/eval/kernels/scalar.h"
 #include "server/eval/mixer.h"
-#include "server/model/error.h"
 
 namespace pegbar::eval {
-namespace {
-
-// Pages are loaded for this many frames at once, which bounds how many are held.
-constexpr size_t kFramesInBatch = 16;
-constexpr size_t kPagesKept = 16;
-
-}  // namespace
 
 Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> program)
-    : snapshot_(std::move(snapshot)), program_(std::move(program)) {
+    : program_(std::move(program)), pages_(std::move(snapshot)) {
   size_t rows = 0;
   size_t blocks = 0;
   size_t copied_targets = 0;
   for (const Performer& performer : program_->performers) {
     rows = std::max(rows, performer.figure.rest.size() * performer.steps.poses_needed);
-    blocks = std::max<size_t>(blocks, performer.figure.blocks);
+    blocks = std::max<size_t>(blocks, performer.figure.shape.blocks);
+    if (!performer.children.empty()) anchors_.resize(program_->performers.size() * kMatrixSize);
     if (performer.picks_all && program_->layout.format() == v1::POSE_FORMAT_WORLD_MATRICES)
       continue;
     copied_targets = std::max(copied_targets, performer.figure.links.size());
   }
-  held_.resize(program_->clips.size());
-  batch_pages_.resize(kFramesInBatch * program_->clips.size());
   pose_.resize(rows);
   locals_.resize(blocks * kMatrixSize);
   matrices_.resize(copied_targets * kMatrixSize);
 }
 
-absl::Status Evaluator::LoadPages(std::span<const double> frames) {
-  for (size_t c = 0; c < program_->clips.size(); ++c) {
-    const Clip& clip = program_->clips[c];
-    Pages& held = held_[c];
-    if (held.size() > kPagesKept) held.erase(held.begin(), held.end() - 1);
-    for (size_t f = 0; f < frames.size(); ++f) {
-      const double start = clip.PageStart(clip.Hold(frames[f]));
-      const ClipPage* page = nullptr;
-      for (const auto& candidate : held) page = candidate->start == start ? candidate.get() : page;
-      if (!page) {
-        ASSIGN_OR_RETURN(auto loaded, clip.LoadPage(snapshot_, start));
-        page = held.emplace_back(std::move(loaded)).get();
-      }
-      batch_pages_[f * program_->clips.size() + c] = page;
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
-  while (!frames.empty()) {
-    const std::span<const double> batch = frames.first(std::min(frames.size(), kFramesInBatch));
-    RETURN_IF_ERROR(LoadPages(batch));
-    for (size_t f = 0; f < batch.size(); ++f, out += program_->layout.pose_size()) {
-      WritePose(batch[f], batch_pages_.data() + f * program_->clips.size(), out);
-    }
-    frames = frames.subspan(batch.size());
+  for (const double frame : frames) {
+    WritePose(frame, out);
+    if (!pages_.status().ok()) return pages_.status();
+    pages_.Trim();
+    out += program_->layout.pose_size();
   }
   return absl::OkStatus();
 }
 
-void Evaluator::WritePose(double frame, const ClipPage* const* pages, float* out) {
+void Evaluator::WritePose(double frame, float* out) {
   const v1::PoseFormat format = program_->layout.format();
   for (const Performer& performer : program_->performers) {
-    if (performer.picks.empty()) continue;
+    if (performer.picks.empty() && performer.children.empty()) continue;
     const Figure& figure = performer.figure;
-    MixLayers(*program_, performer, frame, pages, pose_.data());
+    const model::RateChange& rate = performer.to_animation;
+    const double own_frame = rate.none() ? frame : model::Snap(rate.Forward(frame));
+    std::ranges::copy(*performer.steps.start, pose_.begin());
+    const Mixer mixer(figure, performer.steps.need_euler_hints, pages_);
+    for (const Step& step : performer.steps.list) {
+      mixer.Apply(step, own_frame, pose_.data(), pose_.data() + figure.shape.rows);
+    }
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
+      SplitRotations(figure.ties, pose_.data());
       for (const Pick& pick : performer.picks) {
         WriteProperty(figure, *pick.property, out + pick.offset);
       }
@@ -94,10 +71,18 @@ void Evaluator::WriteMatrices(const Performer& performer, float* out) {
   const Figure& figure = performer.figure;
   const bool positions = program_->layout.format() == v1::POSE_FORMAT_WORLD_POSITIONS;
   const bool in_place = performer.picks_all && !positions;
-  ComputeWorld({pose_.data(), figure.blocks,
+  const auto anchor = [&](ptrdiff_t of) { return &anchors_[of * kMatrixSize]; };
+  float* matrices = in_place ? out + performer.picks.front().offset : matrices_.data();
+  float root[kMatrixSize];
+  ComputeWorld({pose_.data(), figure.shape.blocks,
                 figure.offsets.empty() ? nullptr : figure.offsets.data(), figure.links,
-                figure.root_transform, locals_.data(),
-                in_place ? out + performer.picks.front().offset : matrices_.data()});
+                figure.root_transform,
+                performer.parent < 0 ? nullptr : anchor(&performer - program_->performers.data()),
+                root, locals_.data(), matrices});
+  for (const int child : performer.children) {
+    const ptrdiff_t target = program_->performers[child].parent_target;
+    std::copy_n(target < 0 ? root : matrices + target * kMatrixSize, kMatrixSize, anchor(child));
+  }
   if (in_place) return;
   for (const Pick& pick : performer.picks) {
     const float* matrix = &matrices_[static_cast<size_t>(pick.target) * kMatrixSize];
@@ -118,7 +103,9 @@ void Evaluator::WriteProperty(const Figure& figure, const Property& property, fl
   }
   const Row* block = &pose_[PlaceOf(property.transform, 0) / kLanes];
   const int lane = property.transform % kLanes;
-  if (property.role == model::Role::kEuler) {
+  if (property.separate_row >= 0) {
+    for (int c = 0; c < property.width; ++c) out[c] = pose_[property.separate_row + c].lane[lane];
+  } else if (property.role == model::Role::kEuler) {
     ReadEuler(block + kRotationRow, block + kEulerHintRow, lane,
               figure.euler_orders[property.transform], out);
   } else if (property.role == model::Role::kAxisAngle) {

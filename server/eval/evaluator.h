@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/eval/page_set.h"
 #include "server/eval/program.h"
 
 namespace pegbar::eval {
@@ -21,20 +22,16 @@ class Evaluator {
   absl::Status Evaluate(std::span<const double> frames, float* out);
 
  private:
-  using Pages = std::vector<std::shared_ptr<const ClipPage>>;
-
-  absl::Status LoadPages(std::span<const double> frames);
-  void WritePose(double frame, const ClipPage* const* pages, float* out);
+  void WritePose(double frame, float* out);
   void WriteMatrices(const Performer& performer, float* out);
   void WriteProperty(const Figure& figure, const Property& property, float* out) const;
 
-  model::Snapshot snapshot_;
   std::shared_ptr<const Program> program_;
-  std::vector<Pages> held_;                   // For each clip.
-  std::vector<const ClipPage*> batch_pages_;  // [frame, clip]
-  std::vector<Row> pose_;                     // And the scratch poses of groups after it.
+  PageSet pages_;
+  std::vector<Row> pose_;  // And the spare poses after it.
   std::vector<Row> locals_;
   std::vector<float> matrices_;
+  std::vector<float> anchors_;  // For each performer, the world matrix that it hangs from.
 };
 
 }  // namespace pegbar::eval

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/eval/timeline.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/key_tree.h"
@@ -43,29 +44,74 @@ void KeepNearest(std::vector<double>& frames, double playhead, size_t count) {
   frames.resize(std::min(frames.size(), count));
 }
 
+// Adds the frames of a channel's `count` keys in a passage that are nearest to the playhead.
+absl::Status AddNearestKeys(const model::KeyTree& tree, const Passage& passage, double playhead,
+                            int64_t count, std::vector<double>& frames) {
+  ASSIGN_OR_RETURN(model::KeySpan span, KeysWithin(tree, passage));
+  // Twice as many, since two keys may share a frame, and those that may not count.
+  count = std::min(2 * count + 4, span.size());
+  const bool starts_near = std::abs(passage.ToTop(passage.start) - playhead) <=
+                           std::abs(passage.ToTop(passage.end) - playhead);
+  span = starts_near ? model::KeySpan{span.begin, span.begin + count}
+                     : model::KeySpan{span.end - count, span.end};
+  ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read(span));
+  for (const curve::Key& key : keys.curve(0)) {
+    if (const std::optional<double> frame = passage.Plays(key.frame)) frames.push_back(*frame);
+  }
+  return absl::OkStatus();
+}
+
+// The `count` nearest frames with keys on one side of the playhead, where `direction` is 1 or -1.
+// It looks ever further out, since a loop has no end.
+absl::StatusOr<std::vector<double>> KeyedSide(const model::Snapshot& snapshot,
+                                              const Program& program, double playhead,
+                                              double direction, size_t count) {
+  std::vector<double> frames;
+  const Performer* performer = nullptr;
+  const auto on_source = [&](const Source& source, const Passage& passage) -> absl::Status {
+    const model::RateChange& rate = performer->to_animation;
+    std::vector<double> found;
+    for (const BoundChannel& channel : source.channels) {
+      if (!channel.name->outermost) continue;
+      RETURN_IF_ERROR(AddNearestKeys({snapshot, *channel.record}, passage, rate.Forward(playhead),
+                                     static_cast<int64_t>(count), found));
+      for (const double own : found) {
+        const double frame = rate.none() ? own : model::Snap(rate.Back(own));
+        if ((frame - playhead) * direction > curve::kOnKeyDistance) frames.push_back(frame);
+      }
+      found.clear();
+      KeepNearest(frames, playhead, count);
+    }
+    return absl::OkStatus();
+  };
+  for (double near = 0; frames.size() < count && near < 2 * model::kMaxFrame;) {
+    const double far = std::max(256.0, 8 * near);
+    const auto frame_at = [&](double distance) {
+      return performer->to_animation.Forward(
+          std::clamp(playhead + direction * distance, -model::kMaxFrame, model::kMaxFrame));
+    };
+    for (const Performer& each : program.performers) {
+      performer = &each;
+      if (!each.score) continue;
+      const absl::Status status =
+          WalkTimeline(snapshot, *each.score, std::min(frame_at(near), frame_at(far)),
+                       std::max(frame_at(near), frame_at(far)), {&program.stack, on_source});
+      // A loop without keys in it would be followed for ever.
+      if (near > 0 && absl::IsOutOfRange(status)) return frames;
+      RETURN_IF_ERROR(status);
+    }
+    near = far;
+  }
+  return frames;
+}
+
 absl::StatusOr<std::vector<double>> KeyedFrames(const model::Snapshot& snapshot,
                                                 const Program& program, const v1::GhostQuery& query,
                                                 size_t step) {
-  const double playhead = query.playhead();
-  const size_t wanted_before = query.before() * step;
-  const size_t wanted_after = query.after() * step;
-  std::vector<double> before;
-  std::vector<double> after;
-  for (const model::RecordPtr& channel : program.channels) {
-    const model::KeyTree tree(snapshot, *channel);
-    ASSIGN_OR_RETURN(const model::KeySpan on,
-                     tree.Find(playhead - curve::kOnKeyDistance, playhead + curve::kOnKeyDistance));
-    // Twice as many, since two keys may share a frame.
-    ASSIGN_OR_RETURN(const model::KeyRun keys,
-                     tree.Read({on.begin - 2 * static_cast<int64_t>(wanted_before),
-                                on.end + 2 * static_cast<int64_t>(wanted_after)}));
-    for (const curve::Key& key : keys.curve(0)) {
-      if (key.frame < playhead - curve::kOnKeyDistance) before.push_back(key.frame);
-      if (key.frame > playhead + curve::kOnKeyDistance) after.push_back(key.frame);
-    }
-    KeepNearest(before, playhead, wanted_before);
-    KeepNearest(after, playhead, wanted_after);
-  }
+  ASSIGN_OR_RETURN(const std::vector<double> before,
+                   KeyedSide(snapshot, program, query.playhead(), -1, query.before() * step));
+  ASSIGN_OR_RETURN(const std::vector<double> after,
+                   KeyedSide(snapshot, program, query.playhead(), 1, query.after() * step));
   std::vector<double> frames;
   for (const std::vector<double>* side : {&before, &after}) {
     for (size_t i = step - 1; i < side->size(); i += step) frames.push_back((*side)[i]);

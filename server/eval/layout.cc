@@ -32,8 +32,19 @@ int WidthOf(v1::PoseFormat format) {
 
 std::vector<Target> AllTargets(v1::PoseFormat format, std::vector<Performer>& performers) {
   std::vector<Target> targets;
+  // For each performer, its first target or -1, and the nearest target that it hangs from.
+  std::vector<std::pair<int, int>> places;
   for (Performer& performer : performers) {
-    const std::string prefix = performers.size() > 1 ? performer.label + ":" : "";
+    const bool shown =
+        performer.shown && (performer.spatial || format == v1::POSE_FORMAT_PROPERTY_VALUES);
+    int above = -1;
+    if (performer.parent >= 0) {
+      const auto [first, beyond] = places[performer.parent];
+      above = first >= 0 && performer.parent_target >= 0 ? first + performer.parent_target : beyond;
+    }
+    places.emplace_back(shown ? static_cast<int>(targets.size()) : -1, above);
+    if (!shown) continue;
+    const std::string& prefix = performer.prefix;
     const Figure& figure = performer.figure;
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
       for (const auto& [path, property] : figure.properties) {
@@ -53,10 +64,10 @@ std::vector<Target> AllTargets(v1::PoseFormat format, std::vector<Performer>& pe
                            &performer,
                            {.target = i},
                            WidthOf(format),
-                           joint.has_parent() ? first + joint.parent() : -1});
+                           joint.has_parent() ? first + joint.parent() : above});
       }
     } else {
-      targets.push_back({performer.label, "", &performer, {}, WidthOf(format)});
+      targets.push_back({performer.label, "", &performer, {}, WidthOf(format), above});
     }
   }
   return targets;
@@ -104,9 +115,26 @@ void AddParents(const std::vector<Target>& targets, const std::vector<int>& chos
   for (const int i : chosen) layout.add_parents(above(i));
 }
 
+void AddKinds(const std::vector<Target>& targets, const std::vector<int>& chosen,
+              const NameTable& names, v1::PoseLayout& layout) {
+  const auto kind_of = [&](int i) { return targets[i].pick.property->kind; };
+  if (std::ranges::none_of(chosen, model::IsDiscrete, kind_of)) return;
+  for (const int i : chosen) layout.add_kinds(kind_of(i));
+  layout.mutable_names()->Add(names.names().begin(), names.names().end());
+}
+
+// Has each parent evaluated whose descendants' world matrices are wanted.
+void LinkParents(std::vector<Performer>& performers) {
+  for (int i = static_cast<int>(performers.size()) - 1; i >= 0; --i) {
+    const Performer& performer = performers[i];
+    if (performer.parent < 0 || (performer.picks.empty() && performer.children.empty())) continue;
+    performers[performer.parent].children.push_back(i);
+  }
+}
+
 }  // namespace
 
-absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program) {
+absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Program& program) {
   RETURN_IF_ERROR(model::CheckEnum(query.format(), v1::PoseFormat_MAX, "the pose format"));
   v1::PoseLayout& layout = program.layout;
   layout.set_format(std::max(query.format(), v1::POSE_FORMAT_WORLD_MATRICES));
@@ -128,7 +156,8 @@ absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program) {
     if (values) layout.add_widths(target.width);
     layout.set_pose_size(layout.pose_size() + target.width);
   }
-  if (!values) AddParents(targets, chosen, layout);
+  values ? AddKinds(targets, chosen, names, layout) : AddParents(targets, chosen, layout);
+  if (layout.format() <= v1::POSE_FORMAT_WORLD_POSITIONS) LinkParents(program.performers);
   layout.set_fingerprint(model::DigestOf(layout.SerializeAsString()).low | 1);
   return absl::OkStatus();
 }

@@ -7,7 +7,7 @@
 namespace pegbar::eval {
 
 // Chooses the query's targets: gives the performers their picks, and completes the layout.
-absl::Status LayOutOutput(const v1::PoseQuery& query, Program& program);
+absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Program& program);
 
 }  // namespace pegbar::eval
 

@@ -3,38 +3,96 @@
 #include <algorithm>
 
 #include "server/model/error.h"
+#include "server/model/selection.h"
 
 namespace pegbar::eval {
 
-absl::StatusOr<Mask> Mask::Make(const model::DataBlock& animation, const v1::Layer& layer,
-                                std::string_view slot, const Figure& figure) {
+void Tidy(Components& components) {
+  std::ranges::sort(components);
+  components.erase(std::ranges::unique(components).begin(), components.end());
+}
+
+absl::StatusOr<Mask> Mask::Make(const ScoreLayer& layer, const Figure& figure) {
   Mask mask;
-  mask.slot_ = slot;
-  mask.joints_ = figure.joints.get();
-  for (const v1::MaskEntry& entry : layer.mask()) {
-    ASSIGN_OR_RETURN(model::ChannelMatcher channels,
-                     model::ChannelMatcher::Make(animation, entry.channels()));
-    mask.entries_.push_back({std::move(channels), entry.weight()});
+  const auto& entries = layer.settings().mask();
+  if (entries.empty()) return mask;
+  std::vector<model::ChannelMatcher> matchers;
+  for (const v1::MaskEntry& entry : entries) {
+    ASSIGN_OR_RETURN(model::ChannelMatcher matcher,
+                     model::ChannelMatcher::Make(layer.animation(), entry.channels()));
+    matchers.push_back(std::move(matcher));
   }
-  std::ranges::reverse(mask.entries_);
+  const Scope& scope = *layer.scope;
+  const auto weight_of = [&](const model::Path& path, int component) {
+    for (int i = entries.size() - 1; i >= 0; --i) {
+      if (matchers[i].TakesIn(
+              {scope.slot, scope.skeleton.joints.get(), path.property, path.joint, component})) {
+        return entries[i].weight();
+      }
+    }
+    return 0.0F;
+  };
+  mask.weights_.resize(figure.components.size());
+  for (const auto& [text, name] : scope.names) {
+    const Property* property = figure.Find(name);
+    if (!property) continue;
+    float* weights = &mask.weights_[property->first_component];
+    for (int c = 0; c < property->width; ++c)
+      weights[c] = std::max(weights[c], weight_of(name.path, c));
+    if (!model::IsRotation(property->role)) continue;
+    std::fill_n(weights, property->width + 1,
+                *std::max_element(weights, weights + property->width));
+  }
   return mask;
 }
 
-float Mask::WeightOfOne(const Property& property, int component) const {
-  for (const Entry& entry : entries_) {
-    if (entry.channels.TakesIn({slot_, joints_, property.path, property.joint, component})) {
-      return entry.weight;
-    }
-  }
-  return 0;
+Components Mask::Passing(Components components) const {
+  std::erase_if(components, [&](int component) { return WeightOf(component) == 0; });
+  return components;
 }
 
-float Mask::WeightOf(const Property& property, int component) const {
-  if (entries_.empty()) return 1;
-  if (!model::IsRotation(property.role)) return WeightOfOne(property, component);
-  float greatest = 0;
-  for (int c = 0; c < property.width; ++c) greatest = std::max(greatest, WeightOfOne(property, c));
-  return greatest;
+Components InBlend(const Figure& figure, const Components& components, bool per_component) {
+  Components seen;
+  for (const int component : components) {
+    const Property* property = figure.components[component];
+    const bool whole = component == property->whole();
+    if (!model::IsRotation(property->role) || (whole && !per_component)) {
+      seen.push_back(component);
+    } else if (!per_component && figure.Poses(*property)) {
+      seen.push_back(property->whole());
+    } else if (!whole && property->role != model::Role::kQuaternion) {
+      seen.push_back(component);
+    } else {
+      if (whole) property = figure.PosingRotation(*property);
+      for (int c = 0; c < property->width; ++c) seen.push_back(property->first_component + c);
+    }
+  }
+  Tidy(seen);
+  return seen;
+}
+
+Outcome MakeOutcome(const Figure& figure, const Components& components, const Mask& mask) {
+  Outcome outcome;
+  std::map<int, Part> by_row;
+  for (const int component : components) {
+    const Property& property = *figure.components[component];
+    const bool rotation = model::IsRotation(property.role);
+    const bool whole = rotation && component == property.whole();
+    auto [row, c, lane] = figure.Locate(property, whole ? 0 : component - property.first_component);
+    if (rotation && !whole) row = property.separate_row;
+    Part& part = by_row[row];
+    part.first_row = row;
+    part.form = whole ? Form::kArc : FormOf(property);
+    part.separate = rotation && !whole;
+    part.keyed[c] |= 1 << lane;
+    float& weight = part.weights[rotation ? 0 : c].lane[lane];
+    weight = std::max(weight, mask.WeightOf(component));
+    for (Row& hint : part.hint_weights) hint.lane[lane] = weight;
+    outcome.poses_separately |= part.separate && figure.Poses(property);
+  }
+  outcome.parts.reserve(by_row.size());
+  for (const auto& [row, part] : by_row) outcome.parts.push_back(part);
+  return outcome;
 }
 
 }  // namespace pegbar::eval

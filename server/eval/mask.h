@@ -1,37 +1,44 @@
 #ifndef PEGBAR_SERVER_EVAL_MASK_H_
 #define PEGBAR_SERVER_EVAL_MASK_H_
 
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/eval/figure.h"
-#include "server/model/selection.h"
 
 namespace pegbar::eval {
 
-// A layer's mask as it bears on one slot. By default it lets everything through.
+// Some of a figure's components, in ascending order.
+using Components = std::vector<int>;
+
+// Brings components in any order, with repeats, into that form.
+void Tidy(Components& components);
+
+// A layer's mask as it bears on one figure. By default it lets everything through.
 class Mask {
  public:
-  // The arguments must outlive it.
-  static absl::StatusOr<Mask> Make(const model::DataBlock& animation, const v1::Layer& layer,
-                                   std::string_view slot, const Figure& figure);
+  static absl::StatusOr<Mask> Make(const ScoreLayer& layer, const Figure& figure);
 
   // All the components of a rotation have the same.
-  float WeightOf(const Property& property, int component) const;
+  float WeightOf(int component) const { return weights_.empty() ? 1 : weights_[component]; }
+
+  Components Passing(Components components) const;
 
  private:
-  struct Entry {
-    model::ChannelMatcher channels;
-    float weight;
-  };
-
-  float WeightOfOne(const Property& property, int component) const;
-
-  std::vector<Entry> entries_;
-  std::string_view slot_;
-  const model::Joints* joints_ = nullptr;
+  std::vector<float> weights_;
 };
+
+// The components that a pose passes on to a layer, and how they are mixed.
+struct Outcome {
+  std::vector<Part> parts;
+  bool poses_separately = false;  // Some parts are numbers that pose a rotation.
+};
+
+// The same rotations as a layer with that blend sees them: whole, or as their posing properties.
+Components InBlend(const Figure& figure, const Components& components, bool per_component);
+
+// Has a part for all the components, even where the mask gives them no weight.
+Outcome MakeOutcome(const Figure& figure, const Components& components, const Mask& mask);
 
 }  // namespace pegbar::eval
 

@@ -3,105 +3,184 @@
 #include <algorithm>
 
 #include "server/eval/kernels/kernels.h"
+#include "server/eval/placement.h"
 
 namespace pegbar::eval {
 namespace {
 
-// A step works on one pose, and may use all those after it as scratch.
-class Mixer {
- public:
-  Mixer(const Program& program, const Performer& performer, double frame,
-        const ClipPage* const* pages)
-      : clips_(program.clips),
-        figure_(performer.figure),
-        rows_(performer.figure.rest.size()),
-        hints_(performer.steps.need_euler_hints),
-        frame_(frame),
-        pages_(pages) {}
+template <typename StepOrStrip>
+float InfluenceOf(const StepOrStrip& step, double frame) {
+  return step.keyed_influence ? step.keyed_influence->WeightAt(frame) : step.influence;
+}
 
-  void Apply(const Step& step, Row* pose) const {
-    const float influence = InfluenceOf(step);
-    if (influence == 0) return;
-    if (!step.is_group) {
-      Play(step.clip, step.mode, influence, pose);
-      return;
-    }
-    Row* outcome = pose + rows_;
-    if (step.mode == MixMode::kReplace) {
-      std::copy_n(pose, rows_, outcome);
-    } else {
-      WriteNeutral(step.mode, outcome);
-    }
-    Fill(step, outcome);
-    MixPose({step.outcome, outcome, step.mode, influence}, pose);
-  }
-
- private:
-  void Play(int index, MixMode mode, float weight, Row* pose) const {
-    const Clip& clip = clips_[index];
-    const ClipPage& page = *pages_[index];
-    MixClip({clip.parts(), page.views.data(), page.start, clip.page_length(), clip.Hold(frame_),
-             mode, weight, hints_},
-            pose);
-  }
-
-  float InfluenceOf(const Step& step) const {
-    if (step.influence_clip < 0) return step.influence;
-    std::array<Row, 3> sampled{};
-    Play(step.influence_clip, MixMode::kReplace, 1, sampled.data());
-    return std::clamp(sampled[0].lane[0], 0.0F, 1.0F);
-  }
-
-  // The values that mixing in that mode leaves unchanged.
-  void WriteNeutral(MixMode mode, Row* pose) const {
-    const auto fill = [](Row* rows, size_t count, float value) {
-      for (Row& row : std::span(rows, count)) std::ranges::fill(row.lane, value);
-    };
-    const bool multiplies = mode == MixMode::kMultiply;
-    fill(pose, rows_, multiplies ? 1 : 0);
-    for (Row* block = pose; block < pose + figure_.blocks * kRowsInBlock; block += kRowsInBlock) {
-      fill(block + kRotationRow, 1, 1);
-      fill(block + kRotationRow + 1, 3, 0);
-      fill(block + kScaleRow, 3, multiplies || mode == MixMode::kCombine ? 1 : 0);
-      fill(block + kEulerHintRow, 3, 0);
-    }
-  }
-
-  // Goes on from `pose` with a group's own keys and then its children.
-  void Fill(const Step& group, Row* pose) const {
-    if (group.clip >= 0) Play(group.clip, MixMode::kReplace, 1, pose);
-    if (!group.averages) {
-      for (const Step& child : group.children) Apply(child, pose);
-      return;
-    }
-    const Average average{.start = pose, .sums = pose + rows_, .weights = pose + 2 * rows_};
-    Row* values = pose + 3 * rows_;
-    std::fill(average.sums, values, Row{});
-    for (const Step& child : group.children) {
-      const float influence = InfluenceOf(child);
-      if (influence == 0) continue;
-      std::copy_n(pose, rows_, values);
-      Fill(child, values);
-      AddToAverage({child.outcome, values, MixMode::kReplace, influence}, average);
-    }
-    FinishAverage(group.children.front().outcome, group.divisor, average);
-  }
-
-  const std::vector<Clip>& clips_;
-  const Figure& figure_;
-  const size_t rows_;
-  const bool hints_;
-  const double frame_;
-  const ClipPage* const* pages_;
-};
+void FillRows(Row* rows, size_t count, float value) {
+  for (Row& row : std::span(rows, count)) std::ranges::fill(row.lane, value);
+}
 
 }  // namespace
 
-void MixLayers(const Program& program, const Performer& performer, double frame,
-               const ClipPage* const* pages, Row* poses) {
-  std::ranges::copy(performer.figure.rest, poses);
-  const Mixer mixer(program, performer, frame, pages);
-  for (const Step& step : performer.steps.list) mixer.Apply(step, poses);
+void Mixer::WriteNeutral(MixMode mode, bool per_component, const Row* beneath, Row* pose) const {
+  const PoseShape& shape = figure_.shape;
+  const bool multiplies = mode == MixMode::kMultiply;
+  FillRows(pose, rows_, multiplies ? 1 : 0);
+  for (Row* block = pose; block < pose + shape.blocks * kRowsInBlock; block += kRowsInBlock) {
+    FillRows(block + kRotationRow, 1, 1);
+    FillRows(block + kRotationRow + 1, 3, 0);
+    FillRows(block + kScaleRow, 3, multiplies || mode == MixMode::kCombine ? 1 : 0);
+    FillRows(block + kEulerHintRow, 3, 0);
+  }
+  std::copy(beneath + shape.discrete, beneath + shape.separate, pose + shape.discrete);
+  if (mode == MixMode::kCombine) {
+    for (const int row : figure_.quaternion_rows) FillRows(pose + row, 1, 1);
+  }
+  // Where they are left unsettled, the numbers become those of no rotation when next read.
+  for (const Tie& tie : figure_.ties) {
+    FillRows(pose + tie.settled_row, 4, 0);
+    if (per_component) FillRows(pose + tie.settled_row, 1, 1);
+  }
+}
+
+void Mixer::PlayClip(const Clip& clip, double frame, MixMode mode, Strength strength,
+                     Row* pose) const {
+  const double held = clip.Hold(frame);
+  const ClipPage* page = pages_.Find(clip, held);
+  if (!page) return;
+  if (clip.poses_separately()) SplitRotations(figure_.ties, pose);
+  MixClip({clip.parts(), page->views.data(), page->start, clip.page_length(), held, mode,
+           strength.weight, strength.fade, hints_},
+          pose);
+  if (clip.poses_separately()) JoinRotations(figure_.ties, pose);
+}
+
+void Mixer::MixOutcome(const Outcome& outcome, Row* values, MixMode mode, Strength strength,
+                       Row* pose) const {
+  if (outcome.poses_separately) {
+    SplitRotations(figure_.ties, values);
+    SplitRotations(figure_.ties, pose);
+  }
+  MixPose({outcome.parts, values, mode, strength.weight, strength.fade}, pose);
+  if (outcome.poses_separately) JoinRotations(figure_.ties, pose);
+}
+
+void Mixer::Render(const Content& content, MixMode mode, bool per_component, double frame,
+                   const Row* beneath, Row* pose, Row* spare) const {
+  if (content.start || mode == MixMode::kReplace) {
+    std::copy_n(content.start ? content.start->data() : beneath, rows_, pose);
+  } else {
+    WriteNeutral(mode, per_component, beneath, pose);
+  }
+  if (content.clip) PlayClip(*content.clip, frame, MixMode::kReplace, {1, 1}, pose);
+  for (const Step& layer : content.layers) Apply(layer, frame, pose, spare);
+  if (!content.conversions.empty()) Convert(content.conversions, content.additive, pose);
+}
+
+void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strength, Row* pose,
+                      Row* spare) const {
+  const StripStep& strip = layer.strips[hit.strip];
+  strength.weight *= InfluenceOf(strip, hit.frame);
+  if (strength.weight == 0) return;
+  const model::Timing::Moment moment =
+      strip.keyed_time ? strip.timing.AtCurveValue(strip.keyed_time->At(hit.frame))
+                       : strip.timing.At(hit.frame);
+  if (strip.clip) {
+    PlayClip(*strip.clip, moment.frame, strip.mode, strength, pose);
+    return;
+  }
+  Row* values = spare;
+  Render(*strip.content, strip.mode, layer.per_component, moment.frame, pose, values,
+         spare + rows_);
+  if (strip.placer) strip.placer->Apply(moment.cycle, values);
+  if (strip.reference) {
+    if (strip.outcome->poses_separately) SplitRotations(figure_.ties, values);
+    DivideOut(strip.outcome->parts, strip.reference->data(), values);
+  }
+  MixOutcome(*strip.outcome, values, strip.mode, strength, pose);
+}
+
+void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, Row* pose,
+                      Row* spare) const {
+  const bool separate = layer.per_component && !figure_.ties.empty();
+  Row* beneath = spare;
+  Row* next = spare + rows_;
+  spare += 2 * rows_;
+  if (separate) SplitRotations(figure_.ties, pose);
+  std::copy_n(pose, rows_, beneath);
+  float total = 0;
+  float greatest = 0;
+  for (const Track::Hit& hit : hits) {
+    const bool first = total == 0;
+    total += hit.fade;
+    // The last strip may use up the pose beneath, if nothing of that is to remain.
+    Row* mixed = &hit == &hits.back() && total >= 1 ? beneath : next;
+    if (first) mixed = pose;
+    if (mixed == next) std::copy_n(beneath, rows_, next);
+    PlayStrip(layer, hit, {weight, 1}, mixed, spare);
+    if (separate) SplitRotations(figure_.ties, mixed);
+    if (!first) BlendPoses({figure_.shape, mixed, hit.fade / total, hit.fade > greatest}, pose);
+    greatest = std::max(greatest, hit.fade);
+  }
+  // Fades that add up to 1 may fall short by rounding.
+  if (const float left = 1 - total; left > 2e-7F) {
+    BlendPoses({figure_.shape, beneath, left, left > greatest}, pose);
+  }
+  if (separate) JoinRotations(figure_.ties, pose);
+}
+
+void Mixer::PlayStrips(const Step& layer, double frame, float weight, Row* pose, Row* spare) const {
+  if (layer.track.is_plain()) {
+    PlayStrip(layer, {0, frame, 1}, {weight, 1}, pose, spare);
+    return;
+  }
+  const Track::Hits hits = layer.track.At(frame);
+  if (hits.size() == 1) PlayStrip(layer, hits[0], {weight, hits[0].fade}, pose, spare);
+  if (hits.size() > 1) CrossFade(layer, hits, weight, pose, spare);
+}
+
+void Mixer::TakeAverage(const Step& group, double frame, Row* pose, Row* spare) const {
+  const Outcome& averaged = group.children.front().outcome;
+  const Average average{.start = pose, .sums = spare, .weights = spare + rows_};
+  Row* values = spare + 2 * rows_;
+  std::fill(spare, values, Row{});
+  if (averaged.poses_separately) SplitRotations(figure_.ties, pose);
+  for (const Step& child : group.children) {
+    const float influence = InfluenceOf(child, frame);
+    if (influence == 0) continue;
+    std::copy_n(pose, rows_, values);
+    Fill(child, frame, values, values + rows_);
+    if (averaged.poses_separately) SplitRotations(figure_.ties, values);
+    AddToAverage({child.outcome.parts, values, MixMode::kReplace, influence}, average);
+  }
+  FinishAverage(averaged.parts, group.divisor, average);
+  if (averaged.poses_separately) JoinRotations(figure_.ties, pose);
+}
+
+// Goes on from `pose` with a group's own strips and then its children.
+void Mixer::Fill(const Step& group, double frame, Row* pose, Row* spare) const {
+  PlayStrips(group, frame, 1, pose, spare);
+  if (group.averages) {
+    TakeAverage(group, frame, pose, spare);
+  } else if (group.keyed_choice) {
+    const int child = group.chosen[static_cast<size_t>(group.keyed_choice->At(frame))];
+    if (child >= 0) Apply(group.children[child], frame, pose, spare);
+  } else {
+    for (const Step& child : group.children) Apply(child, frame, pose, spare);
+  }
+}
+
+void Mixer::Apply(const Step& step, double frame, Row* pose, Row* spare) const {
+  const float influence = InfluenceOf(step, frame);
+  if (influence == 0) return;
+  if (!step.is_group) {
+    PlayStrips(step, frame, influence, pose, spare);
+    return;
+  }
+  if (step.mode == MixMode::kReplace) {
+    std::copy_n(pose, rows_, spare);
+  } else {
+    WriteNeutral(step.mode, step.per_component, pose, spare);
+  }
+  Fill(step, frame, spare, spare + rows_);
+  MixOutcome(step.outcome, spare, step.mode, {influence, 1}, pose);
 }
 
 }  // namespace pegbar::eval

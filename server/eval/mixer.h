@@ -1,14 +1,49 @@
 #ifndef PEGBAR_SERVER_EVAL_MIXER_H_
 #define PEGBAR_SERVER_EVAL_MIXER_H_
 
-#include "server/eval/program.h"
+#include "server/eval/page_set.h"
+#include "server/eval/steps.h"
 
 namespace pegbar::eval {
 
-// Runs a performer's steps at one frame. `pages` has the frame's page of each of the program's
-// clips. `poses` has room for as many as the steps need, and the first gets the result.
-void MixLayers(const Program& program, const Performer& performer, double frame,
-               const ClipPage* const* pages, Row* poses);
+// Runs steps on a figure's poses. `spare` is room for as many more poses as they need. If a page
+// cannot be loaded, the result is void and the page set says why.
+class Mixer {
+ public:
+  Mixer(const Figure& figure, bool keep_euler_hints, PageSet& pages)
+      : figure_(figure), rows_(figure.shape.rows), hints_(keep_euler_hints), pages_(pages) {}
+
+  void Apply(const Step& step, double frame, Row* pose, Row* spare) const;
+
+  // Writes the pose that a strip in that mode gives to mix onto `beneath`.
+  void Render(const Content& content, MixMode mode, bool per_component, double frame,
+              const Row* beneath, Row* pose, Row* spare) const;
+
+  // The values that mixing in that mode leaves unchanged. Discrete ones are those beneath.
+  void WriteNeutral(MixMode mode, bool per_component, const Row* beneath, Row* pose) const;
+
+ private:
+  struct Strength {
+    float weight;
+    float fade;
+  };
+
+  void PlayClip(const Clip& clip, double frame, MixMode mode, Strength strength, Row* pose) const;
+  void MixOutcome(const Outcome& outcome, Row* values, MixMode mode, Strength strength,
+                  Row* pose) const;
+  void PlayStrip(const Step& layer, const Track::Hit& hit, Strength strength, Row* pose,
+                 Row* spare) const;
+  void PlayStrips(const Step& layer, double frame, float weight, Row* pose, Row* spare) const;
+  void CrossFade(const Step& layer, const Track::Hits& hits, float weight, Row* pose,
+                 Row* spare) const;
+  void Fill(const Step& group, double frame, Row* pose, Row* spare) const;
+  void TakeAverage(const Step& group, double frame, Row* pose, Row* spare) const;
+
+  const Figure& figure_;
+  const size_t rows_;
+  const bool hints_;
+  PageSet& pages_;
+};
 
 }  // namespace pegbar::eval
 

@@ -57,12 +57,16 @@ struct LoadedKeys {
 
 // Those around a page. Modifiers may send a frame anywhere, so then it is all, shared by the pages.
 absl::StatusOr<std::shared_ptr<const LoadedKeys>> LoadKeys(const model::Snapshot& snapshot,
-                                                           const model::Record& channel,
-                                                           double start, double end) {
+                                                           const LaneSource& source, double start,
+                                                           double end) {
+  const model::Record& channel = *source.channel;
   const model::KeyTree tree(snapshot, channel);
   model::KeySpan span{0, tree.size()};
   const auto read = [&]() -> absl::StatusOr<LoadedKeys> {
     ASSIGN_OR_RETURN(model::KeyRun run, tree.Read(span));
+    if (!source.codes.empty()) {
+      for (Key& key : run.curve(0)) key.value = source.codes[static_cast<size_t>(key.value)];
+    }
     return LoadedKeys{std::move(run), span};
   };
   if (!channel.modifiers.empty()) {
@@ -89,7 +93,7 @@ class PageCompiler {
     for (const LaneSource& source : sources) {
       const model::Record& channel = *source.channel;
       if (&channel != std::exchange(loaded, &channel)) {
-        ASSIGN_OR_RETURN(loaded_.emplace_back(), LoadKeys(snapshot, channel, start_, end_));
+        ASSIGN_OR_RETURN(loaded_.emplace_back(), LoadKeys(snapshot, source, start_, end_));
       } else if (arcs_) {
         continue;
       }

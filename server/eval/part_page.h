@@ -15,6 +15,7 @@ struct LaneSource {
   int curve;
   int component;
   int lane;
+  std::vector<float> codes;  // For keys with names: the number to play for each stored value.
 };
 
 // Where the editable form becomes the playable one. `start` and `length` are whole frames, and the

@@ -2,203 +2,177 @@
 
 #include <algorithm>
 
+#include "server/eval/binding_report.h"
+#include "server/eval/cast.h"
+#include "server/eval/figure_builder.h"
 #include "server/eval/layout.h"
+#include "server/eval/step_compiler.h"
+#include "server/model/contents.h"
 #include "server/model/error.h"
+#include "server/model/instancing.h"
 #include "server/model/limits.h"
-#include "server/model/lookup.h"
 
 namespace pegbar::eval {
 namespace {
 
-using model::BlockPtr;
 using model::Quoted;
-using model::RecordPtr;
 using model::Snapshot;
 using model::Text;
 
-constexpr size_t kMaxWarnings = 20;
+constexpr int kMaxWarnings = 20;
 
-// What a query's names stand for.
-struct Cast {
-  struct Member {
-    RecordPtr slot;     // Null for an Object that plays nothing.
-    BlockPtr skeleton;  // May be null.
-  };
+// Where the program for a query at a stored revision is cached.
+struct Shortcut {
+  model::Digest key;
 
-  BlockPtr subject;
-  BlockPtr animation;  // May be null.
-  std::vector<Member> members;
-
-  const v1::DataBlock* player() const {
-    return subject == animation ? nullptr : &subject->settings();
-  }
+  static size_t Bytes() { return sizeof(Shortcut); }
 };
 
-absl::StatusOr<BlockPtr> FindSubject(const Snapshot& snapshot, const std::string& address) {
-  absl::StatusOr<BlockPtr> animation = model::FindAnimation(snapshot, address);
-  if (animation.ok()) return animation;
-  absl::StatusOr<BlockPtr> object = model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_OBJECT);
-  if (object.ok() || !absl::IsNotFound(animation.status())) return object.ok() ? object : animation;
-  return model::NotFound(animation.status().message(),
-                         "; the subject must be an animation or object");
-}
-
-absl::StatusOr<BlockPtr> SkeletonOf(const Snapshot& snapshot, const v1::Reference& reference) {
-  if (reference.data_block().empty()) return nullptr;
-  ASSIGN_OR_RETURN(model::Referent skeleton, model::Follow(snapshot, reference));
-  return std::move(skeleton.block);
-}
-
-absl::Status CastObject(const Snapshot& snapshot, Cast& cast) {
-  const v1::DataBlock& object = cast.subject->settings();
-  Cast::Member& member = cast.members.emplace_back();
-  ASSIGN_OR_RETURN(member.skeleton, SkeletonOf(snapshot, object.object().skeleton()));
-  if (!object.has_assignment()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const model::Referent played,
-                   model::Follow(snapshot, object.assignment().animation()));
-  cast.animation = played.block;
-  ASSIGN_OR_RETURN(member.slot, model::FindSlot(*cast.animation, object.assignment().slot()));
-  if (!member.skeleton) {
-    ASSIGN_OR_RETURN(member.skeleton, SkeletonOf(played.snapshot, member.slot->slot().skeleton()));
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Cast> FindCast(const Snapshot& snapshot, const v1::PoseQuery& query) {
-  Cast cast;
-  ASSIGN_OR_RETURN(cast.subject, FindSubject(snapshot, query.subject()));
-  if (cast.subject->type() == v1::DATA_BLOCK_TYPE_OBJECT) {
-    if (!query.slot().empty()) {
-      return model::InvalidValue(model::Describe(*cast.subject), " has no slots to choose from");
-    }
-    RETURN_IF_ERROR(CastObject(snapshot, cast));
-    return cast;
-  }
-  cast.animation = cast.subject;
-  std::vector<RecordPtr> slots = cast.animation->Slots();
-  if (!query.slot().empty()) {
-    ASSIGN_OR_RETURN(const RecordPtr slot, model::FindSlot(*cast.animation, query.slot()));
-    slots = {slot};
-  }
-  for (const RecordPtr& slot : slots) {
-    ASSIGN_OR_RETURN(BlockPtr skeleton, SkeletonOf(snapshot, slot->slot().skeleton()));
-    cast.members.push_back({slot, std::move(skeleton)});
-  }
-  return cast;
-}
-
-void WarnOfMissingJoints(const Figure& figure, const BlockPtr& skeleton,
-                         std::vector<std::string>& warnings) {
-  for (const auto& [path, property] : figure.properties) {
-    if (property.joint.empty()) continue;
-    if (!skeleton) {
-      warnings.push_back(Text(Quoted(path), " moves no joint: its slot has no skeleton"));
-    } else if (!figure.joints->position_by_name.contains(property.joint)) {
-      warnings.push_back(Text(Quoted(path), " moves no joint: ", model::Describe(*skeleton),
-                              " has none called ", Quoted(property.joint)));
+void WarnOfIdleChannels(const Performer& performer, const Member& member,
+                        std::vector<std::string>& warnings) {
+  const Score& score = *performer.score;
+  warnings.insert(warnings.end(), score.warnings.begin(), score.warnings.end());
+  for (const Source& source : score.sources) {
+    for (const BoundChannel& channel : source.channels) {
+      const absl::Status status = WhyIdle(*channel.name, member.skeleton);
+      if (status.ok()) continue;
+      warnings.push_back(Text(Quoted(channel.name->path.property), " ", status.message()));
     }
   }
+  for (const auto& [path, property] : performer.figure.properties) {
+    if (property.separate_row < 0 || performer.figure.Poses(property)) continue;
+    warnings.push_back(Text(
+        Quoted(path), " is mixed per component and poses nothing: the rotation mode is another"));
+  }
 }
 
-absl::StatusOr<Performer> MakePerformer(const Snapshot& snapshot, const Cast& cast,
-                                        const Cast::Member& member, std::span<const Playing> layers,
-                                        ClipTable& clips) {
-  // With those of muted layers too, so that the layout stays as layers are switched.
-  std::vector<RecordPtr> channels;
-  if (cast.animation) {
-    for (const RecordPtr& strip : cast.animation->Scan(model::kStripPrefix)) {
-      std::ranges::copy(
-          cast.animation->Scan(model::ChannelPrefix(strip->strip().id(), member.slot->slot().id())),
-          std::back_inserter(channels));
-    }
+absl::StatusOr<Performer> MakePerformer(const Member& member, const v1::FrameRate& rate,
+                                        const CompileOptions& options, Workshop& workshop,
+                                        int64_t& room) {
+  Performer performer{.label = member.label,
+                      .prefix = member.prefix,
+                      .spatial = member.spatial,
+                      .shown = member.shown,
+                      .parent = member.parent};
+  if (member.casting) {
+    ASSIGN_OR_RETURN(performer.score, ReadScore(*member.casting, room));
+    performer.to_animation = {rate, RateOf(*member.casting->played.block)};
   }
-  std::shared_ptr<const model::Joints> joints;
-  if (member.skeleton) {
-    ASSIGN_OR_RETURN(joints, model::LoadJoints(snapshot, *member.skeleton));
+  performer.figure =
+      BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
+                  performer.score.get(), options.also, workshop.names);
+  if (!performer.score) {
+    performer.steps.start = std::make_shared<const std::vector<Row>>(performer.figure.rest);
+    return performer;
   }
-  Performer performer{.label = cast.player() ? cast.subject->name() : member.slot->slot().label(),
-                      .figure = BuildFigure(std::move(joints), cast.player(), channels)};
-  if (cast.animation) {
-    ASSIGN_OR_RETURN(
-        performer.steps,
-        CompileSteps(*cast.animation, layers, member.slot->slot().id(), performer.figure, clips));
-  }
+  WarnOfIdleChannels(performer, member, workshop.warnings);
+  ASSIGN_OR_RETURN(performer.steps, CompileSteps(*performer.score, performer.figure, workshop));
   return performer;
 }
 
-absl::Status CheckSize(const Cast& cast) {
-  int64_t joints = 0;
-  for (const Cast::Member& member : cast.members) {
-    joints += member.skeleton ? member.skeleton->settings().skeleton().joint_count() : 1;
+int ParentTarget(const Member& member, const Member& parent, std::vector<std::string>& warnings) {
+  if (parent.skeleton.Find(member.parent_joint)) {
+    return parent.skeleton.joints->position_by_name.at(member.parent_joint);
   }
-  if (joints <= model::kMaxJointsInEvaluation) return absl::OkStatus();
-  return model::LimitExceeded("the slots of ", model::Describe(*cast.subject), " have ", joints,
-                              " joints; the limit is ", model::kMaxJointsInEvaluation,
-                              ", so evaluate a slot at a time");
+  if (!member.parent_joint.empty()) {
+    warnings.push_back(Text(Describe(*member.block),
+                            " moves with its parent itself, which has no joint called ",
+                            Quoted(member.parent_joint)));
+  }
+  return parent.skeleton ? -1 : 0;
 }
 
-absl::StatusOr<Program> Build(const Snapshot& snapshot, const Cast& cast,
-                              const v1::PoseQuery& query) {
-  RETURN_IF_ERROR(CheckSize(cast));
-  Program program;
-  program.dependencies.push_back(cast.subject->id());
-  program.layout.mutable_rate()->set_numerator(model::kDefaultFrameRate);
-  program.layout.mutable_rate()->set_denominator(1);
-  if (cast.animation) {
-    program.dependencies.push_back(cast.animation->id());
-    *program.layout.mutable_rate() = cast.animation->settings().animation().rate();
+// Checks the limits, and returns the Animations that are played.
+absl::StatusOr<std::vector<model::BlockPtr>> CheckSize(const model::DataBlock& subject,
+                                                       const Cast& cast) {
+  std::vector<model::BlockPtr> animations;
+  absl::flat_hash_set<const model::DataBlock*> seen;
+  model::InstancingCheck check;
+  int64_t joints = 0;
+  for (const Member& member : cast.members) {
+    joints += member.skeleton ? member.skeleton.joints->list.size() : 1;
+    if (!member.casting || !seen.insert(member.casting->played.block.get()).second) continue;
+    animations.push_back(member.casting->played.block);
+    RETURN_IF_ERROR(check.Run(member.casting->played.snapshot, *animations.back()));
   }
-  ASSIGN_OR_RETURN(const std::vector<Playing> layers, PlayingLayers(cast.animation ? *cast.animation : *cast.subject, query.view()));
-  ClipTable table;
-  std::vector<std::string> warnings;
-  for (const Cast::Member& member : cast.members) {
-    ASSIGN_OR_RETURN(program.performers.emplace_back(),
-                     MakePerformer(snapshot, cast, member, layers, table));
-    WarnOfMissingJoints(program.performers.back().figure, member.skeleton, warnings);
-    if (member.skeleton) program.dependencies.push_back(member.skeleton->id());
+  if (joints <= model::kMaxJointsInEvaluation) return animations;
+  return model::LimitExceeded(Describe(subject), " has ", joints, " joints in all; the limit is ",
+                              model::kMaxJointsInEvaluation,
+                              ", so evaluate a slot or object at a time");
+}
+
+void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layout) {
+  absl::flat_hash_set<std::string_view> seen;
+  for (const std::string& warning : warnings) {
+    if (seen.insert(warning).second && seen.size() <= kMaxWarnings) layout.add_warnings(warning);
   }
-  program.clips = std::move(table.clips);
-  program.channels = std::move(table.channels);
-  for (const RecordPtr& channel : table.overruled) {
-    warnings.push_back(Text(model::Describe(*cast.animation, channel->key),
-                            " does not play: the layer also keys that rotation in another way"));
+  if (seen.size() > kMaxWarnings)
+    layout.add_warnings(Text("and ", seen.size() - kMaxWarnings, " more"));
+}
+
+absl::StatusOr<Program> Build(const model::Referent& subject, const v1::PoseQuery& query,
+                              const CompileOptions& options, std::vector<model::Id> dependencies) {
+  ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
+  ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
+  if (subject.block->settings().has_animation()) animations = {subject.block};
+  Workshop workshop{.snapshot = subject.snapshot, .from_identity = options.from_identity};
+  ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view()));
+  Program program{.dependencies = std::move(dependencies)};
+  *program.layout.mutable_rate() = cast.rate;
+  int64_t room = model::kMaxChannelsInEvaluation;
+  for (const Member& member : cast.members) {
+    ASSIGN_OR_RETURN(Performer performer,
+                     MakePerformer(member, cast.rate, options, workshop, room));
+    if (member.parent >= 0) {
+      performer.parent_target =
+          ParentTarget(member, cast.members[member.parent], workshop.warnings);
+    }
+    program.performers.push_back(std::move(performer));
   }
-  if (warnings.size() > kMaxWarnings) {
-    warnings[kMaxWarnings] = Text("and ", warnings.size() - kMaxWarnings, " more");
-    warnings.resize(kMaxWarnings + 1);
-  }
-  program.layout.mutable_warnings()->Add(warnings.begin(), warnings.end());
-  RETURN_IF_ERROR(model::WithContext(LayOutOutput(query, program), model::Describe(*cast.subject)));
+  program.stack = std::move(workshop.stack);
+  AddWarnings(workshop.warnings, program.layout);
+  RETURN_IF_ERROR(
+      model::WithContext(LayOutOutput(query, workshop.names, program), Describe(*subject.block)));
   return program;
 }
 
 }  // namespace
 
 size_t Program::Bytes() const {
-  size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + sizeof(RecordPtr) * channels.size();
+  size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 80 * dependencies.size();
   for (const Performer& performer : performers) {
     bytes += sizeof(performer) + performer.figure.Bytes() + sizeof(Pick) * performer.picks.size();
-    bytes += performer.steps.bytes;
+    bytes += performer.steps.bytes + (performer.score ? performer.score->bytes : 0);
   }
-  for (const Clip& clip : clips) bytes += clip.Bytes();
-  // It keeps its channels' records alive after their data-block has left the cache.
-  for (const RecordPtr& channel : channels) bytes += channel->bytes;
   return bytes;
 }
 
 absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
-                                                       const v1::PoseQuery& query) {
-  ASSIGN_OR_RETURN(const Cast cast, FindCast(snapshot, query));
-  model::Digester key;
-  key.Add("Program").Add(cast.subject->digest()).Add(query.slot()).Add(query.format());
-  key.Add(cast.animation ? cast.animation->digest() : model::Digest());
-  for (const Cast::Member& member : cast.members) {
-    key.Add(member.skeleton ? member.skeleton->digest() : model::Digest());
+                                                       const v1::PoseQuery& query,
+                                                       const CompileOptions& options) {
+  model::Digester digester;
+  digester.Add(query.slot()).Add(query.format()).Add(query.view().SerializeAsString());
+  digester.Add(options.from_identity).Add(options.also.size());
+  for (const model::Path& path : options.also) digester.Add(path.property);
+  for (const std::string& target : query.targets()) digester.Add(target);
+  const model::Digest asked = digester.Finish();
+
+  // At a stored revision, the sources of the subject need not be looked at again.
+  model::Cache& cache = snapshot.cache();
+  const model::Digest at_revision =
+      model::DigestOf("Shortcut", snapshot.revision(), query.subject(), asked);
+  if (const auto shortcut = snapshot.overlay() ? nullptr : cache.Find<Shortcut>(at_revision)) {
+    if (auto program = cache.Find<Program>(shortcut->key)) return program;
   }
-  key.Add(query.view().SerializeAsString());
-  for (const std::string& target : query.targets()) key.Add(target);
-  return snapshot.cache().GetOrMake<Program>(key.Finish(),
-                                             [&] { return Build(snapshot, cast, query); });
+  ASSIGN_OR_RETURN(const model::BlockPtr subject, FindSubject(snapshot, query.subject()));
+  ASSIGN_OR_RETURN(model::Contents contents, model::ContentsOf(snapshot, subject));
+  const model::Digest key = model::DigestOf("Program", contents.digest, asked);
+  if (!snapshot.overlay()) {
+    cache.Insert(at_revision, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
+  }
+  return cache.GetOrMake<Program>(key, [&] {
+    return Build({snapshot, subject}, query, options, std::move(contents.followed));
+  });
 }
 
 }  // namespace pegbar::eval

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "pegbar/v1/pose.pb.h"
 #include "server/eval/figure.h"
+#include "server/eval/stack.h"
 #include "server/eval/steps.h"
 #include "server/model/snapshot.h"
 
@@ -21,32 +22,49 @@ struct Pick {
   const Property* property = nullptr;
 };
 
-// All that is done for one slot.
+// All that is done for one slot or data-block.
 struct Performer {
   std::string label;
+  std::string prefix;  // Of the names of its joints and paths.
+  bool spatial = true;
+  bool shown = true;
+  std::shared_ptr<const Score> score;  // Null if it plays nothing.
+  model::RateChange to_animation;
   Figure figure;
   Steps steps;
   std::vector<Pick> picks;
   // The picks are all the targets in their order, so matrices need no copying.
   bool picks_all = false;
+
+  // An earlier performer that it hangs from, and which of its targets, or -1 for its own transform.
+  int parent = -1;
+  int parent_target = -1;
+  std::vector<int> children;  // Those whose matrices are needed.
 };
 
 // A query compiled against the data-blocks that it reads. Immutable, and shared between callers.
 struct Program {
   std::vector<Performer> performers;
-  std::vector<Clip> clips;
+  Stack stack;
   v1::PoseLayout layout;
   // The subject first, then everything else whose change may change a pose.
   std::vector<model::Id> dependencies;
-  // Those of the layers that play.
-  std::vector<model::RecordPtr> channels;
 
   size_t Bytes() const;
 };
 
-// From the snapshot's cache, unless the contents are new. Reads no keys.
+// What tools may ask beyond a query.
+struct CompileOptions {
+  // Properties to give values for, even if nothing animates them.
+  std::vector<model::Path> also;
+  // Layers start from 0, scale 1 and no rotation, and not from rest.
+  bool from_identity = false;
+};
+
+// From the snapshot's cache, unless the contents are new.
 absl::StatusOr<std::shared_ptr<const Program>> Compile(const model::Snapshot& snapshot,
-                                                       const v1::PoseQuery& query);
+                                                       const v1::PoseQuery& query,
+                                                       const CompileOptions& options = {});
 
 }  // namespace pegbar::eval
 

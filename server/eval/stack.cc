@@ -2,66 +2,97 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "server/model/error.h"
-#include "server/model/lookup.h"
 
 namespace pegbar::eval {
 namespace {
 
-using model::Id;
-using model::RecordPtr;
+using Ids = absl::flat_hash_set<model::Id>;
 
-struct Switches {
-  absl::flat_hash_set<Id> muted;
-  absl::flat_hash_set<Id> soloed;
-  absl::flat_hash_set<Id> on_the_way;  // The soloed layers and their ancestors.
-};
-
-// `audible` is false until a soloed layer has been entered, if there are any.
-std::vector<Playing> Children(const model::DataBlock& animation, const v1::Layer& parent,
-                              const Switches& switches, bool audible) {
-  const std::vector<RecordPtr> children = animation.ChildrenOf(parent.id());
-  const auto is_wanted = [&](const RecordPtr& c) {
-    return switches.on_the_way.contains(c->layer().id());
-  };
-  const bool auditioning = std::ranges::any_of(children, is_wanted);
-  const auto lowest =
-      std::ranges::find_if(children, [](const RecordPtr& c) { return !c->layer().mute(); });
-  std::vector<Playing> playing;
-  for (const RecordPtr& child : children) {
-    const v1::Layer& layer = child->layer();
-    const bool chosen = parent.chosen_child().empty() ? lowest != children.end() && child == *lowest
-                                                      : parent.chosen_child() == layer.id();
-    const bool passed_over =
-        parent.child_mode() == v1::CHILD_MODE_CHOICE && (auditioning || !chosen);
-    const bool plays = is_wanted(child) || (audible && !layer.mute() && !passed_over);
-    if (!plays || switches.muted.contains(layer.id())) continue;
-    const bool whole = audible || switches.soloed.contains(layer.id());
-    playing.push_back({child, whole ? animation.StripsOf(layer.id()).front() : nullptr,
-                       !animation.ChildrenOf(layer.id()).empty(),
-                       Children(animation, layer, switches, whole)});
+absl::StatusOr<Ids> FindLayers(std::span<const model::BlockPtr> animations,
+                               const google::protobuf::RepeatedPtrField<std::string>& names) {
+  Ids ids;
+  for (const std::string& name : names) {
+    absl::Status status =
+        model::NotFound("no animation is played that has a layer ", model::Quoted(name));
+    for (const model::BlockPtr& animation : animations) {
+      const absl::StatusOr<model::RecordPtr> layer = model::FindLayer(*animation, name);
+      if (layer.ok()) ids.insert((*layer)->layer().id());
+      if (layer.ok() || animations.size() == 1) status = layer.status();
+    }
+    RETURN_IF_ERROR(status);
   }
-  return playing;
+  return ids;
+}
+
+bool IsAmong(const Ids& ids, const ScoreLayer& layer) {
+  return layer.scope->is_subject && ids.contains(layer.settings().id());
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Playing>> PlayingLayers(const model::DataBlock& animation,
-                                                   const v1::View& view) {
-  Switches switches;
-  for (const std::string& name : view.muted_layers()) {
-    ASSIGN_OR_RETURN(const RecordPtr layer, model::FindLayer(animation, name));
-    switches.muted.insert(layer->layer().id());
+absl::StatusOr<Stack> Stack::Make(std::span<const model::BlockPtr> animations,
+                                  const v1::View& view) {
+  Stack stack;
+  ASSIGN_OR_RETURN(stack.muted_, FindLayers(animations, view.muted_layers()));
+  ASSIGN_OR_RETURN(stack.soloed_, FindLayers(animations, view.solo_layers()));
+  return stack;
+}
+
+bool Stack::AnyLeadsToSolo(std::span<const ScoreLayer> layers) const {
+  return std::ranges::any_of(layers, [&](const ScoreLayer& layer) { return LeadsToSolo(layer); });
+}
+
+bool Stack::LeadsToSolo(const Source& source) const {
+  return source.scope->is_subject && AnyLeadsToSolo(source.layers);
+}
+
+bool Stack::LeadsToSolo(const ScoreLayer& layer) const {
+  if (soloed_.empty()) return false;
+  return IsAmong(soloed_, layer) || AnyLeadsToSolo(layer.children) ||
+         std::ranges::any_of(layer.strips,
+                             [&](const ScoreStrip& s) { return LeadsToSolo(*s.source); });
+}
+
+bool Stack::Plays(const ScoreStrip& strip, bool audible) const {
+  return (audible && !strip.settings().mute()) || LeadsToSolo(*strip.source);
+}
+
+model::RecordPtr Stack::KeyedChoice(const ScoreLayer& parent) const {
+  if (parent.settings().child_mode() != v1::CHILD_MODE_CHOICE || AnyLeadsToSolo(parent.children)) {
+    return nullptr;
   }
-  for (const std::string& name : view.solo_layers()) {
-    ASSIGN_OR_RETURN(RecordPtr layer, model::FindLayer(animation, name));
-    switches.soloed.insert(layer->layer().id());
-    for (; layer; layer = animation.Find(model::LayerKey(layer->layer().parent()))) {
-      switches.on_the_way.insert(layer->layer().id());
+  return parent.animation().OwnChannel(parent.settings().id(), model::kChoicePath);
+}
+
+std::vector<Playing> Stack::Choose(std::span<const ScoreLayer> layers, const ScoreLayer* parent,
+                                   bool audible) const {
+  const bool one_plays =
+      parent && parent->settings().child_mode() == v1::CHILD_MODE_CHOICE && !KeyedChoice(*parent);
+  model::Id chosen;
+  if (one_plays && !AnyLeadsToSolo(layers)) {
+    const auto lowest =
+        std::ranges::find_if(layers, [](const ScoreLayer& l) { return !l.settings().mute(); });
+    chosen = parent->settings().chosen_child();
+    if (chosen.empty() && lowest != layers.end()) chosen = lowest->settings().id();
+  }
+  std::vector<Playing> playing;
+  for (const ScoreLayer& layer : layers) {
+    const bool passed_over = one_plays && layer.settings().id() != chosen;
+    const bool plays = LeadsToSolo(layer) || (audible && !layer.settings().mute() && !passed_over);
+    if (plays && !IsAmong(muted_, layer)) {
+      playing.push_back({&layer, audible || IsAmong(soloed_, layer)});
     }
   }
-  return Children(animation, v1::Layer(), switches, switches.soloed.empty());
+  return playing;
+}
+
+std::vector<Playing> Stack::LayersOf(const Source& source, bool audible) const {
+  return Choose(source.layers, nullptr, audible);
+}
+
+std::vector<Playing> Stack::ChildrenOf(const Playing& parent) const {
+  return Choose(parent.layer->children, parent.layer, parent.audible);
 }
 
 }  // namespace pegbar::eval

@@ -1,52 +1,78 @@
 #ifndef PEGBAR_SERVER_EVAL_STEPS_H_
 #define PEGBAR_SERVER_EVAL_STEPS_H_
 
-#include <span>
+#include <memory>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/status/statusor.h"
 #include "server/eval/clip.h"
-#include "server/eval/stack.h"
+#include "server/eval/track.h"
+
+// A score compiled for one figure. A pose is mixed by running its steps.
 
 namespace pegbar::eval {
 
-// One layer's work for one figure. Clips are given by their place in ClipTable::clips, or -1.
-struct Step {
+class Placer;
+struct Step;
+
+using PosePtr = std::shared_ptr<const std::vector<Row>>;
+
+// What a strip plays, where that makes a pose of its own.
+struct Content {
+  std::shared_ptr<const Clip> clip;
+  std::vector<Step> layers;
+  // Of an Animation: what it starts from. Otherwise null, and it starts as a group does.
+  PosePtr start;
+  bool additive = false;
+  std::vector<Conversion> conversions;  // To the skeleton of what plays it.
+  Components components;                // That it gives.
+  int spare_poses = 0;                  // That it needs beside its own.
+};
+
+// One strip's work. Either its clip carries the mask and is mixed straight onto the pose, or its
+// content is mixed through `outcome`.
+struct StripStep {
+  model::Timing timing;
   MixMode mode = MixMode::kReplace;
   float influence = 1;
-  int influence_clip = -1;  // Writes the first number of a pose, if the influence is keyed.
-  int clip = -1;
+  ControlPtr keyed_influence;
+  ControlPtr keyed_time;
 
-  // False: the clip carries the mask and is mixed straight onto the pose. True: the clip and the
+  std::shared_ptr<const Clip> clip;
+
+  std::shared_ptr<const Content> content;
+  std::shared_ptr<const Outcome> outcome;
+  std::shared_ptr<const Placer> placer;
+  PosePtr reference;  // To divide out.
+};
+
+// One layer's work.
+struct Step {
+  MixMode mode = MixMode::kReplace;
+  bool per_component = false;
+  float influence = 1;
+  ControlPtr keyed_influence;
+  Track track;
+  std::vector<StripStep> strips;
+
+  // False: the strips carry the mask and are mixed straight onto the pose. True: they and the
   // children make a pose of their own, which is then mixed through `outcome`.
   bool is_group = false;
-  std::vector<Part> outcome;
+  Outcome outcome;
   std::vector<Step> children;
   bool averages = false;
   float divisor = 0;  // Of an average. 0 means the sum of the weights, or at least 1.
-};
-
-// The clips of a whole program.
-struct ClipTable {
-  std::vector<Clip> clips;
-  absl::flat_hash_map<model::Id, int> influences;  // By layer, since all slots share them.
-  // The slots' channels in the layers that play.
-  std::vector<model::RecordPtr> channels;
-  // Those of them that lose to another way of writing the same rotation.
-  std::vector<model::RecordPtr> overruled;
+  ControlPtr keyed_choice;
+  std::vector<int> chosen;  // For each value of that, the child that plays or -1.
 };
 
 struct Steps {
   std::vector<Step> list;
-  int poses_needed = 1;  // At once.
+  PosePtr start;
+  Components components;  // That the layers which play write.
+  int poses_needed = 1;   // At once.
   bool need_euler_hints = false;
   size_t bytes = 0;
 };
-
-absl::StatusOr<Steps> CompileSteps(const model::DataBlock& animation,
-                                   std::span<const Playing> layers, const model::Id& slot,
-                                   const Figure& figure, ClipTable& table);
 
 }  // namespace pegbar::eval
 

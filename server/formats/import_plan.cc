@@ -11,6 +11,7 @@
 #include "server/model/lookup.h"
 #include "server/model/skeleton.h"
 #include "server/model/text.h"
+#include "server/model/timing.h"
 
 namespace pegbar::formats {
 namespace {
@@ -155,10 +156,10 @@ absl::StatusOr<ImportPlan> PlanImport(std::string_view file_name, std::string_vi
 absl::Status ApplyImport(edit::Transaction& transaction, const ImportPlan& plan,
                          v1::ImportFilesResponse& response) {
   ASSIGN_OR_RETURN(const BlockPtr skeleton, FindOrCreateSkeleton(transaction, plan));
-  *response.add_skeletons() = model::ToMessage(*skeleton);
+  *response.add_skeletons() = skeleton->settings();
   for (const ImportPlan::Clip& clip : plan.clips) {
     ASSIGN_OR_RETURN(const BlockPtr animation, CreateAnimation(transaction, clip, skeleton->id()));
-    *response.add_animations() = model::ToMessage(*animation);
+    ASSIGN_OR_RETURN(*response.add_animations(), ToMessage(transaction.snapshot(), *animation));
   }
   for (const std::string& warning : plan.warnings) response.add_warnings(warning);
   return absl::OkStatus();

@@ -1,1 +1,1 @@
-pegbar_library(library pegbar_storage pegbar_edit pegbar_formats absl::time spdlog::spdlog)
+pegbar_library(library pegbar_storage pegbar_tools pegbar_formats absl::time spdlog::spdlog)

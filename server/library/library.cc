@@ -1,6 +1,5 @@
 #include "server/library/library.h"
 
-#include "server/edit/apply.h"
 #include "server/formats/import_plan.h"
 #include "server/library/committer.h"
 #include "server/library/history.h"
@@ -9,6 +8,7 @@
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/tools/apply.h"
 #include "storage/sqlite/sqlite_store.h"
 
 namespace pegbar::library {
@@ -99,7 +99,7 @@ absl::StatusOr<model::Snapshot> Library::Read(const v1::ReadOptions& options) co
   if (options.has_revision()) {
     ASSIGN_OR_RETURN(snapshot, snapshot.At(options.revision()));
   }
-  return edit::WithDraft(snapshot, options.draft());
+  return tools::WithDraft(snapshot, options.draft());
 }
 
 absl::StatusOr<v1::CommitResponse> Library::Commit(const std::string& author,
@@ -108,9 +108,10 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const std::string& author,
   ASSIGN_OR_RETURN(Proposal proposal,
                    Propose(Proposal::Kind::kEdits, author, request.message(), request));
   if (request.has_base_revision()) proposal.base_revision = request.base_revision();
+  tools::Rehearse(Head(), request.edits());
   v1::CommitResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
-    ASSIGN_OR_RETURN(*response.mutable_results(), edit::Apply(transaction, request.edits()));
+    ASSIGN_OR_RETURN(*response.mutable_results(), tools::Apply(transaction, request.edits()));
     for (const std::string& warning : transaction.warnings()) response.add_warnings(warning);
     return absl::OkStatus();
   };

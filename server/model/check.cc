@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/container/flat_hash_set.h"
 #include "server/model/data_block.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/model/modifiers.h"
 #include "server/model/path.h"
+#include "server/model/strip_rules.h"
 #include "server/model/text.h"
 
 namespace pegbar::model {
@@ -19,6 +21,8 @@ absl::Status CheckProperty(const std::string& text, const v1::PropertyValue& val
   if (path.index) return InvalidValue(what, " has an index; store the whole property");
   if (path.property != text) return InvalidValue(what, " must be spelled ", Quoted(path.property));
   const int size = value.numbers_size();
+  if (!value.name().empty() && size > 0) return InvalidValue(what, " has both numbers and a name");
+  if (!value.name().empty() && path.role == Role::kOther) return CheckName(value.name(), what);
   if (path.role != Role::kOther && size != WidthOf(path.role)) {
     return InvalidValue(what, " has ", size, " numbers and needs ", WidthOf(path.role));
   }
@@ -26,6 +30,24 @@ absl::Status CheckProperty(const std::string& text, const v1::PropertyValue& val
     return LimitExceeded(what, " has ", size, " numbers and needs 1 to ", kMaxComponents);
   }
   return CheckFinite(value.numbers(), what);
+}
+
+absl::Status CheckText(std::string_view text, std::string_view what) {
+  if (text.size() <= kMaxMessageBytes) return absl::OkStatus();
+  return LimitExceeded(what, " has ", text.size(), " bytes; the limit is ", kMaxMessageBytes);
+}
+
+absl::Status CheckAssets(const v1::DataBlock& block) {
+  absl::flat_hash_set<std::string_view> names;
+  for (const v1::Drawing& drawing : block.drawing_set().drawings()) {
+    RETURN_IF_ERROR(CheckName(drawing.name(), "a drawing's name"));
+    RETURN_IF_ERROR(CheckText(drawing.asset(), "a drawing's asset"));
+    if (!names.insert(drawing.name()).second) {
+      return InvalidValue("two drawings are called ", Quoted(drawing.name()));
+    }
+  }
+  RETURN_IF_ERROR(CheckText(block.camera().asset(), "the asset"));
+  return CheckText(block.material().asset(), "the asset");
 }
 
 absl::Status CheckHeader(const v1::DataBlock& block) {
@@ -37,11 +59,14 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
     return NotFound("there is no library ", Quoted(block.library()), ", only \"main\"");
   }
   for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
-  if (block.has_assignment() && !block.has_object()) {
-    return InvalidValue("only an object can play an animation");
+  RETURN_IF_ERROR(CheckAssets(block));
+  RETURN_IF_ERROR(CheckRange(block.scene().range()));
+  if (const std::string& space = block.assignment().joint_namespace(); !space.empty()) {
+    RETURN_IF_ERROR(CheckName(space, "the namespace"));
   }
-  const v1::FrameRate& rate = block.animation().rate();
-  if (block.has_animation() && (rate.numerator() <= 0 || rate.denominator() <= 0)) {
+  const v1::FrameRate& rate = block.has_scene() ? block.scene().rate() : block.animation().rate();
+  if ((block.has_animation() || block.has_scene()) &&
+      (rate.numerator() <= 0 || rate.denominator() <= 0)) {
     return InvalidValue("the frame rate ", rate.numerator(), "/", rate.denominator(),
                         " needs two positive numbers");
   }
@@ -55,16 +80,20 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
 
 absl::Status CheckSlot(const v1::Slot& slot) {
   RETURN_IF_ERROR(CheckName(slot.label(), "the slot's label"));
-  if (slot.type() != v1::DATA_BLOCK_TYPE_OBJECT) {
-    return InvalidValue("slot ", Quoted(slot.label()), " must be for objects");
-  }
-  return absl::OkStatus();
+  return CheckEnum(slot.type(), v1::DataBlockType_MAX, "the slot's type");
+}
+
+absl::Status CheckEvent(const v1::Event& event) {
+  RETURN_IF_ERROR(CheckName(event.name(), "the event's name"));
+  RETURN_IF_ERROR(CheckFrame(event.frame(), "the event's frame"));
+  return CheckText(event.payload(), "the event's payload");
 }
 
 absl::Status CheckLayer(const v1::Layer& layer) {
   RETURN_IF_ERROR(CheckName(layer.name(), "the layer's name"));
   RETURN_IF_ERROR(CheckEnum(layer.mix_mode(), v1::MixMode_MAX, "the mix mode"));
   RETURN_IF_ERROR(CheckEnum(layer.child_mode(), v1::ChildMode_MAX, "the child mode"));
+  RETURN_IF_ERROR(CheckEnum(layer.rotation_blend(), v1::RotationBlend_MAX, "the rotation blend"));
   if (layer.mask_size() > kMaxMaskEntries) {
     return LimitExceeded("the mask has ", layer.mask_size(), " entries; the limit is ",
                          kMaxMaskEntries);
@@ -124,6 +153,14 @@ absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,
                       "; all numbers must be finite");
 }
 
+absl::Status CheckArray(const google::protobuf::RepeatedField<float>& numbers, int size,
+                        std::string_view what) {
+  if (!numbers.empty() && numbers.size() != size) {
+    return InvalidValue(what, " has ", numbers.size(), " numbers and needs ", size);
+  }
+  return CheckFinite(numbers, what);
+}
+
 absl::Status CheckWeight(float weight, std::string_view what) {
   if (weight >= 0 && weight <= 1) return absl::OkStatus();
   return InvalidValue(what, " is ", std::isnan(weight) ? "NaN" : Text(weight),
@@ -137,7 +174,7 @@ absl::Status CheckEnum(int value, int max, std::string_view what) {
 
 absl::Status CheckRecord(const records::Record& record) {
   if (record.ByteSizeLong() > kMaxRecordBytes) {
-    return LimitExceeded("the properties, mask or channel set take more than 1 MiB");
+    return LimitExceeded("the properties, members, mask, mappings or names take more than 1 MiB");
   }
   switch (record.kind_case()) {
     case records::Record::kChannelSet:
@@ -150,6 +187,13 @@ absl::Status CheckRecord(const records::Record& record) {
       return CheckLayer(record.layer().settings());
     case records::Record::kChannel:
       return CheckChannel(record.channel().settings());
+    case records::Record::kStrip:
+      return CheckStrip(record.strip().settings());
+    case records::Record::kNamedRange:
+      RETURN_IF_ERROR(CheckName(record.named_range().settings().name(), "the range's name"));
+      return CheckRange(record.named_range().settings().range());
+    case records::Record::kEvent:
+      return CheckEvent(record.event().settings());
     default:
       return absl::OkStatus();
   }

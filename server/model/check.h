@@ -15,6 +15,9 @@ absl::Status CheckFrame(double frame, std::string_view what);
 absl::Status CheckRange(const v1::FrameRange& range);
 absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,
                          std::string_view what);
+// Empty, or `size` finite numbers.
+absl::Status CheckArray(const google::protobuf::RepeatedField<float>& numbers, int size,
+                        std::string_view what);
 absl::Status CheckWeight(float weight, std::string_view what);
 absl::Status CheckEnum(int value, int max, std::string_view what);
 

@@ -1,9 +1,12 @@
 #include "server/model/data_block.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "server/model/error.h"
+#include "server/model/index.h"
 
 namespace pegbar::model {
 namespace {
@@ -41,61 +44,96 @@ std::vector<RecordPtr> DataBlock::Slots() const {
   return Ranked(Scan(kSlotPrefix), [](const RecordPtr& r) { return r->value.slot().rank(); });
 }
 
+std::span<const RecordPtr> DataBlock::MembersOf(const Id& holder, std::string_view prefix) const {
+  using Place = std::pair<std::string_view, char>;
+  return std::ranges::equal_range(members_, Place(holder, prefix.front()), {},
+                                  [](const RecordPtr& r) { return Place(r->Holder(), r->key[0]); });
+}
+
 std::vector<RecordPtr> DataBlock::ChildrenOf(const Id& parent) const {
-  std::vector<RecordPtr> children;
-  for (const RecordPtr& layer : Scan(kLayerPrefix)) {
-    if (layer->layer().parent() == parent) children.push_back(layer);
-  }
-  return Ranked(children, [](const RecordPtr& r) { return r->value.layer().rank(); });
+  return Ranked(MembersOf(parent, kLayerPrefix),
+                [](const RecordPtr& r) { return r->value.layer().rank(); });
 }
 
 std::vector<RecordPtr> DataBlock::Layers(const Id& parent) const {
   std::vector<RecordPtr> layers;
+  const auto add_within = [&](const Id& holder) {
+    std::ranges::move(Layers(holder), std::back_inserter(layers));
+  };
+  const auto add_within_strips = [&](const Id& layer) {
+    for (const RecordPtr& strip : StripsOf(layer)) {
+      if (strip->strip().has_meta()) add_within(strip->strip().id());
+    }
+  };
   for (const RecordPtr& child : ChildrenOf(parent)) {
     layers.push_back(child);
-    std::ranges::move(Layers(child->layer().id()), std::back_inserter(layers));
+    add_within_strips(child->layer().id());
+    add_within(child->layer().id());
   }
+  if (parent.empty()) add_within_strips(parent);
   return layers;
 }
 
-RecordPtr DataBlock::InfluenceChannel(const Id& layer) const {
-  return Find(ChannelKey(layer, kNoSlot, kInfluencePath, 0));
+std::vector<RecordPtr> DataBlock::StripsOf(const Id& layer) const {
+  return Ranked(MembersOf(layer, kStripPrefix), [](const RecordPtr& r) {
+    const v1::Strip& strip = r->strip();
+    return std::pair(strip.has_start() ? strip.start() : -HUGE_VAL,
+                     strip.has_end() ? strip.end() : HUGE_VAL);
+  });
+}
+
+RecordPtr DataBlock::LayerOrStrip(const Id& id) const {
+  const RecordPtr layer = Find(LayerKey(id));
+  return layer ? layer : Find(StripKey(id));
+}
+
+RecordPtr DataBlock::OwnChannel(const Id& owner, std::string_view path) const {
+  const std::span<const RecordPtr> found =
+      Scan(ChannelPrefix(owner, path.starts_with("layer.") ? kOfLayer : kOfStrip, path));
+  return found.empty() ? nullptr : found.front();
 }
 
 Id DataBlock::LayerOf(std::string_view channel_key) const {
   const std::string_view owner = channel_key.substr(1, kIdSize);
-  if (channel_key.substr(1 + kIdSize, kIdSize) == kNoSlot) return Id(owner);
+  if (channel_key.substr(1 + kIdSize, kIdSize) == kOfLayer) return Id(owner);
   const RecordPtr strip = Find(StripKey(owner));
   return strip ? strip->strip().layer() : Id();
 }
 
-std::vector<RecordPtr> DataBlock::StripsOf(const Id& layer) const {
-  std::vector<RecordPtr> strips;
-  for (const RecordPtr& strip : Scan(kStripPrefix)) {
-    if (strip->strip().layer() == layer) strips.push_back(strip);
+void DataBlock::Account(const RecordPtr& record, bool present) {
+  digest_.Toggle(record->digest);
+  bytes_ = present ? bytes_ + record->bytes : bytes_ - record->bytes;
+  for (const HeldReference& held : ReferencesOf(record->value)) {
+    if (!held.is_played) continue;
+    const v1::Reference& to = *held.reference;
+    const Sources::key_type source(to.data_block(),
+                                   to.has_revision() ? std::optional(to.revision()) : std::nullopt);
+    if ((sources_[source] += present ? 1 : -1) == 0) sources_.erase(source);
   }
-  return strips;
+  if (!record->value.has_layer() && !record->value.has_strip()) return;
+  const auto at = std::ranges::partition_point(members_, [&](const RecordPtr& r) {
+    return std::tie(r->Holder(), r->key) < std::tie(record->Holder(), record->key);
+  });
+  present ? members_.insert(at, record) : members_.erase(at);
 }
 
 void DataBlock::Put(RecordPtr record) {
   if (record->key == kHeaderKey) header_ = record;
-  digest_.Toggle(record->digest);
-  bytes_ += record->bytes;
   const auto at = records_.begin() + (LowerBound(record->key) - records_.cbegin());
-  if (at == records_.end() || (*at)->key != record->key) {
+  const bool replaces = at != records_.end() && (*at)->key == record->key;
+  if (replaces) Account(*at, false);
+  Account(record, true);
+  if (replaces) {
+    *at = std::move(record);
+  } else {
     records_.insert(at, std::move(record));
-    return;
   }
-  digest_.Toggle((*at)->digest);
-  bytes_ -= (*at)->bytes;
-  *at = std::move(record);
 }
 
 void DataBlock::Remove(std::string_view key) {
   const auto at = LowerBound(key);
   if (at == records_.end() || (*at)->key != key) return;
-  digest_.Toggle((*at)->digest);
-  bytes_ -= (*at)->bytes;
+  Account(*at, false);
   records_.erase(at);
 }
 
@@ -107,6 +145,16 @@ v1::DataBlockType TypeOf(const v1::DataBlock& settings) {
       return v1::DATA_BLOCK_TYPE_SKELETON;
     case v1::DataBlock::kObject:
       return v1::DATA_BLOCK_TYPE_OBJECT;
+    case v1::DataBlock::kCamera:
+      return v1::DATA_BLOCK_TYPE_CAMERA;
+    case v1::DataBlock::kMaterial:
+      return v1::DATA_BLOCK_TYPE_MATERIAL;
+    case v1::DataBlock::kDrawingSet:
+      return v1::DATA_BLOCK_TYPE_DRAWING_SET;
+    case v1::DataBlock::kCollection:
+      return v1::DATA_BLOCK_TYPE_COLLECTION;
+    case v1::DataBlock::kScene:
+      return v1::DATA_BLOCK_TYPE_SCENE;
     case v1::DataBlock::DATA_NOT_SET:
       break;
   }
@@ -129,8 +177,8 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
   const RecordPtr record = block.Find(record_key);
   if (!record) {
     std::string_view noun = "part";
-    if (record_key.starts_with(kLayerPrefix) || record_key.starts_with(kStripPrefix))
-      noun = "layer";
+    if (record_key.starts_with(kLayerPrefix)) noun = "layer";
+    if (record_key.starts_with(kStripPrefix)) noun = "strip";
     if (record_key.starts_with(kChannelPrefix)) noun = "channel";
     return Text("a deleted ", noun, " of ", Describe(block));
   }
@@ -139,11 +187,23 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
       return Text("slot ", Quoted(record->slot().label()), " of ", Describe(block));
     case records::Record::kLayer:
       return Text("layer ", Quoted(record->layer().name()), " of ", Describe(block));
-    case records::Record::kStrip:
-      return Text("a strip of ", Describe(block, LayerKey(record->strip().layer())));
-    case records::Record::kChannel:
-      return Text("channel ", Quoted(record->channel().path()), " in ",
-                  Describe(block, LayerKey(block.LayerOf(record_key))));
+    case records::Record::kStrip: {
+      const v1::Strip& strip = record->strip();
+      if (!strip.name().empty())
+        return Text("strip ", Quoted(strip.name()), " of ", Describe(block));
+      return Text("a strip", strip.has_start() ? Text(" from frame ", strip.start()) : "", " in ",
+                  Describe(block, LayerKey(strip.layer())));
+    }
+    case records::Record::kChannel: {
+      const Id layer = block.LayerOf(record_key);
+      return Text(
+          "channel ", Quoted(record->channel().path()), " in ",
+          Describe(block, layer.empty() ? StripKey(record->channel().strip()) : LayerKey(layer)));
+    }
+    case records::Record::kNamedRange:
+      return Text("range ", Quoted(record->named_range().name()), " of ", Describe(block));
+    case records::Record::kEvent:
+      return Text("event ", Quoted(record->event().name()), " of ", Describe(block));
     case records::Record::kChannelSet:
       return Text("channel set ", Quoted(record->channel_set().name()), " of ", Describe(block));
     default:
@@ -151,16 +211,9 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
   }
 }
 
-v1::DataBlock ToMessage(const DataBlock& block) {
-  v1::DataBlock message = block.settings();
-  for (const RecordPtr& channel : block.Scan(kChannelPrefix)) {
-    const bool first = !message.animation().has_key_range();
-    v1::FrameRange& range = *message.mutable_animation()->mutable_key_range();
-    const records::KeyNode& keys = channel->keys();
-    if (first || keys.first_frame() < range.start()) range.set_start(keys.first_frame());
-    if (first || keys.last_frame() > range.end()) range.set_end(keys.last_frame());
-  }
-  return message;
+const v1::FrameRate& RateOf(const DataBlock& block) {
+  const v1::DataBlock& settings = block.settings();
+  return settings.has_scene() ? settings.scene().rate() : settings.animation().rate();
 }
 
 v1::Channel ToMessage(const DataBlock& block, const Record& channel) {

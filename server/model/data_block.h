@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_MODEL_DATA_BLOCK_H_
 #define PEGBAR_SERVER_MODEL_DATA_BLOCK_H_
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -36,15 +37,24 @@ class DataBlock {
 
   // In the order of creation.
   std::vector<RecordPtr> Slots() const;
-  // From the bottom up. An empty parent means the top.
+  // The layers in a layer or Meta strip, from the bottom up. An empty parent means the top.
   std::vector<RecordPtr> ChildrenOf(const Id& parent) const;
-  // Likewise, but each followed by its own children.
+  // Likewise, but each followed by those of its Meta strips and by its children. The top ends with
+  // the layers of key groups.
   std::vector<RecordPtr> Layers(const Id& parent = {}) const;
+  // By start and then end. Those of no layer are the key groups.
   std::vector<RecordPtr> StripsOf(const Id& layer) const;
-  // Null unless the layer's influence is keyed.
-  RecordPtr InfluenceChannel(const Id& layer) const;
-  // The layer in which a channel with that key lies. Empty if its strip is gone.
+  bool HasStrips(const Id& layer) const { return !MembersOf(layer, kStripPrefix).empty(); }
+  // The layer or strip with that id, or null.
+  RecordPtr LayerOrStrip(const Id& id) const;
+  // A layer's or strip's own channel, such as kInfluencePath. Null unless it is keyed.
+  RecordPtr OwnChannel(const Id& owner, std::string_view path) const;
+  // The layer in which a channel with that key lies. Empty if its strip has none or is gone.
   Id LayerOf(std::string_view channel_key) const;
+
+  // What evaluating it reads: ids, with the revisions of those that are pinned. Each is counted.
+  using Sources = std::map<std::pair<Id, std::optional<Revision>>, int>;
+  const Sources& sources() const { return sources_; }
 
   void Put(RecordPtr record);
   // Not the header.
@@ -52,9 +62,13 @@ class DataBlock {
 
  private:
   std::vector<RecordPtr>::const_iterator LowerBound(std::string_view key) const;
+  std::span<const RecordPtr> MembersOf(const Id& holder, std::string_view prefix) const;
+  void Account(const RecordPtr& record, bool present);
 
   RecordPtr header_;
   std::vector<RecordPtr> records_;
+  std::vector<RecordPtr> members_;  // The layers and strips, by holder and then key.
+  Sources sources_;
   Digest digest_;
   size_t bytes_ = 0;
 };
@@ -71,10 +85,10 @@ std::string Describe(const DataBlock& block);
 // For messages: `layer "Base" of animation "walk"`, and so on. The record may be gone.
 std::string Describe(const DataBlock& block, std::string_view record_key);
 
-// The data-block as the API shows it, output-only fields included.
-v1::DataBlock ToMessage(const DataBlock& block);
+// Its frame rate, if it is an Animation or Scene.
+const v1::FrameRate& RateOf(const DataBlock& block);
 
-// Likewise for one of its channels.
+// A channel as the API shows it, output-only fields included.
 v1::Channel ToMessage(const DataBlock& block, const Record& channel);
 
 }  // namespace pegbar::model

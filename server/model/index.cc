@@ -1,5 +1,7 @@
 #include "server/model/index.h"
 
+#include <algorithm>
+
 #include "server/model/data_block.h"
 #include "server/model/error.h"
 
@@ -7,14 +9,27 @@ namespace pegbar::model {
 
 std::vector<HeldReference> ReferencesOf(const records::Record& record) {
   std::vector<HeldReference> references;
-  const auto add = [&](bool held, const v1::Reference& reference, v1::DataBlockType type) {
-    if (held) references.push_back({&reference, type});
+  const auto add = [&](const v1::Reference& reference, v1::DataBlockType type, bool played = true) {
+    if (!reference.data_block().empty()) references.push_back({&reference, type, played});
   };
   const v1::DataBlock& block = record.header().settings();
-  add(block.has_assignment(), block.assignment().animation(), v1::DATA_BLOCK_TYPE_ANIMATION);
-  add(block.object().has_skeleton(), block.object().skeleton(), v1::DATA_BLOCK_TYPE_SKELETON);
-  const v1::Slot& slot = record.slot().settings();
-  add(slot.has_skeleton(), slot.skeleton(), v1::DATA_BLOCK_TYPE_SKELETON);
+  add(block.assignment().animation(), v1::DATA_BLOCK_TYPE_ANIMATION);
+  add(block.object().skeleton(), v1::DATA_BLOCK_TYPE_SKELETON);
+  add(block.object().parent(), v1::DATA_BLOCK_TYPE_OBJECT);
+  add(block.object().data(), v1::DATA_BLOCK_TYPE_UNSPECIFIED);
+  add(block.object().active_material(), v1::DATA_BLOCK_TYPE_MATERIAL);
+  for (const auto& object : block.collection().objects()) add(object, v1::DATA_BLOCK_TYPE_OBJECT);
+  for (const auto* list : {&block.collection().children(), &block.scene().collections()}) {
+    for (const v1::Reference& collection : *list) add(collection, v1::DATA_BLOCK_TYPE_COLLECTION);
+  }
+  add(block.scene().camera(), v1::DATA_BLOCK_TYPE_OBJECT, false);
+  add(record.slot().settings().skeleton(), v1::DATA_BLOCK_TYPE_SKELETON);
+  const v1::AnimationStrip& instance = record.strip().settings().animation();
+  add(instance.source(), v1::DATA_BLOCK_TYPE_ANIMATION);
+  add(instance.reference_pose().animation(), v1::DATA_BLOCK_TYPE_ANIMATION);
+  for (const records::Choice& choice : record.channel().choices()) {
+    add(choice.reference(), record.channel().settings().id_type(), false);
+  }
   return references;
 }
 
@@ -23,6 +38,8 @@ std::vector<std::string> IndexEntriesOf(const Id& block, const Record& record) {
   for (const HeldReference& held : ReferencesOf(record.value)) {
     entries.push_back(Text(ReferrersPrefix(held.reference->data_block()), record.key, block));
   }
+  std::ranges::sort(entries);
+  entries.erase(std::ranges::unique(entries).begin(), entries.end());
   if (record.value.has_header()) {
     const records::Header& header = record.value.header();
     const v1::DataBlock& settings = header.settings();

@@ -12,10 +12,14 @@
 
 namespace pegbar::model {
 
-// A reference that a record holds, with the type that its target must have.
+// As the limit of a scan.
+inline constexpr size_t kAllEntries = size_t{1} << 40;
+
+// A reference that a record holds.
 struct HeldReference {
   const v1::Reference* reference;
-  v1::DataBlockType type;
+  v1::DataBlockType type;  // That its target must have. Unspecified for an Object's data.
+  bool is_played;          // Evaluation reads its target, and does not just name it.
 };
 std::vector<HeldReference> ReferencesOf(const records::Record& record);
 

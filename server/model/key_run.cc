@@ -220,4 +220,12 @@ v1::Keys Pack(const KeyRun& run, size_t begin, size_t end, Packing packing) {
   return packed;
 }
 
+v1::Keys ToMessage(const Record& channel, const KeyRun& run) {
+  v1::Keys keys = Pack(run, 0, run.size(), Packing::kExplicit);
+  if (!HasNames(channel.channel().kind())) return keys;
+  for (const float value : keys.values()) keys.add_names(channel.NameOf(value));
+  keys.clear_values();
+  return keys;
+}
+
 }  // namespace pegbar::model

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "pegbar/v1/channel.pb.h"
 #include "server/curve/key.h"
+#include "server/model/record.h"
 
 namespace pegbar::model {
 
@@ -55,6 +56,9 @@ enum class Packing : uint8_t {
   kSmallest,  // Without what Unpack can supply.
 };
 v1::Keys Pack(const KeyRun& run, size_t begin, size_t end, Packing packing);
+
+// Keys of a channel as the API shows them, with names if it has them.
+v1::Keys ToMessage(const Record& channel, const KeyRun& run);
 
 }  // namespace pegbar::model
 

@@ -1,16 +1,24 @@
 #include "server/model/layer_rules.h"
 
 #include "server/model/error.h"
+#include "server/model/instancing.h"
 #include "server/model/limits.h"
 
 namespace pegbar::model {
 namespace {
 
+// The layer that a layer lies in, perhaps by way of a Meta strip. May be null.
+RecordPtr LayerAround(const DataBlock& animation, const Record& layer) {
+  const RecordPtr holder = animation.LayerOrStrip(layer.Holder());
+  return holder && holder->value.has_strip() ? animation.Find(LayerKey(holder->Holder())) : holder;
+}
+
 // The layer and then its ancestors. It ends past the limit, or where it meets the layer again.
 std::vector<RecordPtr> Chain(const DataBlock& animation, const Id& layer) {
   std::vector<RecordPtr> chain;
-  for (RecordPtr at = animation.Find(LayerKey(layer)); at && std::ssize(chain) <= kMaxNesting;
-       at = animation.Find(LayerKey(at->layer().parent()))) {
+  RecordPtr at = animation.LayerOrStrip(layer);
+  if (at && at->value.has_strip()) at = animation.Find(LayerKey(at->Holder()));
+  for (; at && std::ssize(chain) <= kMaxNesting; at = LayerAround(animation, *at)) {
     chain.push_back(at);
     if (chain.size() > 1 && at == chain.front()) break;
   }
@@ -18,14 +26,10 @@ std::vector<RecordPtr> Chain(const DataBlock& animation, const Id& layer) {
 }
 
 std::string Describe(const std::vector<RecordPtr>& chain) {
-  constexpr size_t kShownAtEachEnd = 3;
-  std::string text;
-  for (size_t i = 0; i < chain.size(); ++i) {
-    const bool shown = i < kShownAtEachEnd || i + kShownAtEachEnd >= chain.size();
-    if (shown) text += Text(i ? " in " : "", Quoted(chain[i]->layer().name()));
-    if (!shown && i == kShownAtEachEnd) text += " in ...";
-  }
-  return text;
+  std::vector<std::string> names;
+  names.reserve(chain.size());
+  for (const RecordPtr& layer : chain) names.push_back(Quoted(layer->layer().name()));
+  return DescribeChain(names, " in ");
 }
 
 }  // namespace
@@ -38,7 +42,10 @@ absl::Status CheckNesting(const DataBlock& animation, const Id& layer) {
   if (std::ssize(chain) > kMaxNesting) {
     return LimitExceeded("layers would nest more than ", kMaxNesting, " deep: ", Describe(chain));
   }
-  if (chain.empty() || chain.back()->layer().parent().empty()) return absl::OkStatus();
+  if (chain.empty() || chain.back()->Holder().empty() ||
+      animation.LayerOrStrip(chain.back()->Holder())) {
+    return absl::OkStatus();
+  }
   return Error(v1::ERROR_REASON_CONFLICT, Describe(animation, chain.back()->key),
                " would be left without its parent");
 }

@@ -4,7 +4,7 @@
 #include "absl/status/status.h"
 #include "server/model/data_block.h"
 
-// What a layer's ancestors demand of it. An id that is no layer's passes.
+// What a layer's ancestors demand of it. A strip's id stands for its layer, and any other passes.
 
 namespace pegbar::model {
 

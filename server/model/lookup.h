@@ -36,13 +36,24 @@ absl::StatusOr<Referent> Follow(const Snapshot& snapshot, const v1::Reference& r
 absl::StatusOr<RecordPtr> FindLayer(const DataBlock& animation, std::string_view layer);
 absl::StatusOr<RecordPtr> FindSlot(const DataBlock& animation, std::string_view slot);
 absl::StatusOr<RecordPtr> FindChannelSet(const DataBlock& animation, std::string_view set);
+absl::StatusOr<RecordPtr> FindNamedRange(const DataBlock& animation, std::string_view range);
+absl::StatusOr<RecordPtr> FindEvent(const DataBlock& animation, std::string_view event);
+// A layer's id or name stands for its only strip, not counting empty ones beside another.
+absl::StatusOr<RecordPtr> FindStrip(const DataBlock& animation, std::string_view strip);
+
+// A strip that must lie in `layer`, unless that is empty.
+absl::StatusOr<RecordPtr> FindStrip(const DataBlock& animation, std::string_view layer,
+                                    std::string_view strip);
+
+// The slot of `source` that a slot plays if none is said: by label, or the only one. May be null.
+RecordPtr MatchingSlot(const DataBlock& animation, const v1::Slot& slot, const DataBlock& source);
 
 // Where the channels at an address are, whether or not there are any yet.
 struct ChannelPlace {
   BlockPtr animation;
-  RecordPtr layer;
+  RecordPtr layer;  // Null in a key group.
   RecordPtr strip;  // Null for the layer's own channel.
-  RecordPtr slot;   // Likewise.
+  RecordPtr slot;   // Null for the layer's or strip's own channel.
   Path path;
 
   // The channels that hold the property: one of them, or an F-curve for each component.
@@ -50,6 +61,12 @@ struct ChannelPlace {
 };
 absl::StatusOr<ChannelPlace> FindChannelPlace(const Snapshot& snapshot,
                                               const v1::ChannelAddress& address);
+
+// The data-blocks that refer to one, each once, from its first `limit` references.
+absl::StatusOr<std::vector<BlockPtr>> UsersOf(const Snapshot& snapshot, const Id& id, size_t limit);
+
+// Those of them that play an Animation at the head.
+absl::StatusOr<std::vector<BlockPtr>> PlayersOf(const Snapshot& snapshot, const Id& animation);
 
 // One layer, or if `layer` is empty all of them.
 absl::StatusOr<std::vector<RecordPtr>> SelectLayers(const DataBlock& animation,

@@ -89,4 +89,24 @@ std::vector<curve::Modifier> ModifiersOf(const v1::Channel& channel) {
   return modifiers;
 }
 
+v1::CurveModifier Shifted(v1::CurveModifier modifier, double offset) {
+  if (modifier.has_range()) {
+    v1::ModifierRange& range = *modifier.mutable_range();
+    range.set_start(range.start() + offset);
+    range.set_end(range.end() + offset);
+  }
+  if (modifier.has_stepped()) {
+    v1::SteppedModifier& stepped = *modifier.mutable_stepped();
+    stepped.set_offset(stepped.offset() + offset);
+    if (stepped.has_start()) stepped.set_start(stepped.start() + offset);
+    if (stepped.has_end()) stepped.set_end(stepped.end() + offset);
+  }
+  if (modifier.has_limits()) {
+    v1::LimitsModifier& limits = *modifier.mutable_limits();
+    if (limits.has_min_frame()) limits.set_min_frame(limits.min_frame() + offset);
+    if (limits.has_max_frame()) limits.set_max_frame(limits.max_frame() + offset);
+  }
+  return modifier;
+}
+
 }  // namespace pegbar::model

@@ -14,6 +14,9 @@ absl::Status CheckModifiers(const v1::Channel& channel);
 // Those of a channel that passed the check.
 std::vector<curve::Modifier> ModifiersOf(const v1::Channel& channel);
 
+// For keys that have moved by so many frames.
+v1::CurveModifier Shifted(v1::CurveModifier modifier, double offset);
+
 }  // namespace pegbar::model
 
 #endif  // PEGBAR_SERVER_MODEL_MODIFIERS_H_

@@ -159,6 +159,10 @@ absl::StatusOr<Path> ParsePath(std::string_view text) {
 
 std::string JointPath(std::string_view joint) { return "pose.bones" + LookUp(joint); }
 
+std::string TransformPath(std::string_view owner, Role role) {
+  return Text(owner, owner.empty() ? "" : ".", MemberOf(role));
+}
+
 bool IsWithin(std::string_view property, std::string_view ancestor) {
   if (!property.starts_with(ancestor)) return false;
   const std::string_view rest = property.substr(ancestor.size());

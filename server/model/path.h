@@ -44,6 +44,9 @@ absl::StatusOr<Path> ParsePath(std::string_view text);
 // `pose.bones["joint"]`, with the name escaped.
 std::string JointPath(std::string_view joint);
 
+// The path of one property of a transform, whose owner may be empty.
+std::string TransformPath(std::string_view owner, Role role);
+
 // Whether the canonical `property` is `ancestor` or lies beneath it.
 bool IsWithin(std::string_view property, std::string_view ancestor);
 

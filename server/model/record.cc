@@ -1,5 +1,7 @@
 #include "server/model/record.h"
 
+#include <array>
+
 #include "server/model/error.h"
 #include "server/model/modifiers.h"
 
@@ -32,8 +34,25 @@ bool Encloses(std::string_view key, std::string_view other) {
   if (!other.starts_with(kChannelPrefix)) return false;
   const std::string_view slot = other.substr(1 + kIdSize, kIdSize);
   if (key.starts_with(kSlotPrefix)) return slot == key.substr(1);
-  return key.starts_with(slot == kNoSlot ? kLayerPrefix : kStripPrefix) &&
+  return key.starts_with(slot == kOfLayer ? kLayerPrefix : kStripPrefix) &&
          other.substr(1, kIdSize) == key.substr(1);
+}
+
+std::string_view KindName(v1::ChannelKind kind) {
+  static constexpr std::array<std::string_view, v1::ChannelKind_ARRAYSIZE> kNames = {
+      "curve", "F-curve", "vector", "rotation", "bool", "int", "enum", "cel", "ID chooser"};
+  return kNames[kind];
+}
+
+const std::string& NameOf(const records::Choice& choice) {
+  return choice.has_reference() ? choice.reference().data_block() : choice.name();
+}
+
+const std::string& Record::NameOf(float key_value) const {
+  const int position = static_cast<int>(key_value) - 1;
+  const auto& choices = value.channel().choices();
+  const bool chosen = position >= 0 && position < choices.size();
+  return model::NameOf(chosen ? choices[position] : records::Choice::default_instance());
 }
 
 std::optional<int> Record::Component() const {
@@ -60,10 +79,11 @@ absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
     case records::Record::kChannel: {
       const v1::Channel& channel = record->channel();
       ASSIGN_OR_RETURN(record->path, ParsePath(channel.path()));
-      const bool own = channel.strip().empty();
-      record->key =
-          ChannelKey(own ? channel.layer() : channel.strip(), own ? kNoSlot : channel.slot(),
-                     record->path.property, record->Component());
+      const bool of_layer = channel.strip().empty();
+      const std::string_view no_slot = of_layer ? kOfLayer : kOfStrip;
+      record->key = ChannelKey(of_layer ? channel.layer() : channel.strip(),
+                               channel.slot().empty() ? no_slot : channel.slot(),
+                               record->path.property, record->Component());
       record->modifiers = ModifiersOf(channel);
       Digester motion;
       motion.Add(record->keys().hash()).Add(channel.width()).Add(channel.extrapolation());
@@ -74,6 +94,12 @@ absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
     }
     case records::Record::kChannelSet:
       record->key = ChannelSetKey(record->channel_set().id());
+      break;
+    case records::Record::kNamedRange:
+      record->key = Text(kNamedRangePrefix, record->named_range().id());
+      break;
+    case records::Record::kEvent:
+      record->key = Text(kEventPrefix, record->event().id());
       break;
     case records::Record::KIND_NOT_SET:
       return Error(v1::ERROR_REASON_DAMAGED, "a stored record is of no known kind");

@@ -23,11 +23,28 @@ inline constexpr std::string_view kLayerPrefix = "l";
 inline constexpr std::string_view kStripPrefix = "s";
 inline constexpr std::string_view kChannelPrefix = "c";
 inline constexpr std::string_view kChannelSetPrefix = "e";
+inline constexpr std::string_view kNamedRangePrefix = "n";
+inline constexpr std::string_view kEventPrefix = "v";
 
-// A channel's key goes on with its owner and its slot. The owner is a strip, or for a layer's own
-// channel the layer, and then this stands for the slot.
-inline constexpr std::string_view kNoSlot = "--------------------------------";
+// A channel's key goes on with its owner, a strip or layer, and its slot. For a layer's or a
+// strip's own channel, one of these stands for the slot.
+inline constexpr std::string_view kOfLayer = "--------------------------------";
+inline constexpr std::string_view kOfStrip = "++++++++++++++++++++++++++++++++";
+
 inline constexpr std::string_view kInfluencePath = "layer.influence";
+inline constexpr std::string_view kChoicePath = "layer.choice";
+inline constexpr std::string_view kStripInfluencePath = "strip.influence";
+inline constexpr std::string_view kFadePath = "strip.fade";
+inline constexpr std::string_view kTimePath = "strip.time";
+
+inline bool IsDiscrete(v1::ChannelKind kind) { return kind >= v1::CHANNEL_KIND_BOOL; }
+inline bool HasNames(v1::ChannelKind kind) { return kind >= v1::CHANNEL_KIND_ENUM; }
+
+// As in messages: "F-curve", "ID chooser".
+std::string_view KindName(v1::ChannelKind kind);
+
+// The name or id that a channel's choice stands for.
+const std::string& NameOf(const records::Choice& choice);
 
 std::string SlotKey(std::string_view slot);
 std::string LayerKey(std::string_view layer);
@@ -60,6 +77,13 @@ struct Record {
   // Set for an F-curve, and only then.
   std::optional<int> Component() const;
 
+  // What a key's value stands for in an enum, cel or ID chooser. Empty for none.
+  const std::string& NameOf(float key_value) const;
+  // The id of the layer or strip that a layer or strip lies in. Empty for none.
+  const Id& Holder() const { return value.has_layer() ? layer().parent() : strip().layer(); }
+
+  const v1::NamedRange& named_range() const { return value.named_range().settings(); }
+  const v1::Event& event() const { return value.event().settings(); }
   const v1::ChannelSet& channel_set() const { return value.channel_set().settings(); }
   const v1::Slot& slot() const { return value.slot().settings(); }
   const v1::Layer& layer() const { return value.layer().settings(); }

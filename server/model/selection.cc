@@ -26,9 +26,7 @@ absl::StatusOr<std::vector<PosedSlot>> SelectSlots(const Snapshot& snapshot,
   std::vector<PosedSlot> slots;
   for (const RecordPtr& record : records) {
     PosedSlot& slot = slots.emplace_back(PosedSlot{record->slot().id(), nullptr});
-    if (!record->slot().has_skeleton()) continue;
-    ASSIGN_OR_RETURN(const Referent skeleton, Follow(snapshot, record->slot().skeleton()));
-    ASSIGN_OR_RETURN(slot.joints, LoadJoints(skeleton.snapshot, *skeleton.block));
+    ASSIGN_OR_RETURN(slot.joints, LoadJoints(snapshot, record->slot().skeleton()));
   }
   for (const std::string& joint : selector.subtrees()) {
     const auto has_joint = [&](const PosedSlot& slot) {
@@ -114,6 +112,7 @@ absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animatio
                              v1::ChannelSelector& selector) {
   selector.clear_animation();
   selector.clear_layer();
+  selector.clear_strip();
   RETURN_IF_ERROR(ChannelMatcher::Make(animation, selector).status());
   ASSIGN_OR_RETURN(const std::vector<PosedSlot> slots, SelectSlots(snapshot, animation, selector));
   if (!selector.slot().empty()) selector.set_slot(slots.front().id);
@@ -127,7 +126,6 @@ absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animatio
 absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const Snapshot& snapshot,
                                                       const DataBlock& animation,
                                                       const v1::ChannelSelector& selector) {
-  ASSIGN_OR_RETURN(const std::vector<RecordPtr> layers, SelectLayers(animation, selector.layer()));
   ASSIGN_OR_RETURN(const std::vector<PosedSlot> slots, SelectSlots(snapshot, animation, selector));
   ASSIGN_OR_RETURN(const ChannelMatcher matcher, ChannelMatcher::Make(animation, selector));
   std::vector<RecordPtr> chosen;
@@ -139,12 +137,23 @@ absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const Snapshot& snapshot,
       }
     }
   };
-  for (const RecordPtr& layer : layers) {
-    choose(layer->layer().id(), kNoSlot, nullptr);
-    for (const RecordPtr& strip : animation.StripsOf(layer->layer().id())) {
-      for (const PosedSlot& slot : slots) choose(strip->strip().id(), slot.id, slot.joints.get());
-    }
+  const auto choose_in = [&](const RecordPtr& strip) {
+    choose(strip->strip().id(), kOfStrip, nullptr);
+    if (!strip->strip().has_keyframe()) return;
+    for (const PosedSlot& slot : slots) choose(strip->strip().id(), slot.id, slot.joints.get());
+  };
+  if (!selector.strip().empty()) {
+    ASSIGN_OR_RETURN(const RecordPtr only,
+                     FindStrip(animation, selector.layer(), selector.strip()));
+    choose_in(only);
+    return chosen;
   }
+  ASSIGN_OR_RETURN(const std::vector<RecordPtr> layers, SelectLayers(animation, selector.layer()));
+  for (const RecordPtr& layer : layers) {
+    choose(layer->layer().id(), kOfLayer, nullptr);
+    std::ranges::for_each(animation.StripsOf(layer->layer().id()), choose_in);
+  }
+  if (selector.layer().empty()) std::ranges::for_each(animation.StripsOf({}), choose_in);
   return chosen;
 }
 

@@ -12,7 +12,8 @@
 
 namespace pegbar::model {
 
-// A selector less its layer, with its names resolved. Requests, masks and sets all choose by it.
+// A selector less its layer and strip, with its names resolved. Requests, masks and sets all choose
+// by it.
 class ChannelMatcher {
  public:
   static absl::StatusOr<ChannelMatcher> Make(const DataBlock& animation,
@@ -46,7 +47,8 @@ absl::Status CountEntries(const DataBlock& animation, const v1::ChannelSelector&
 absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animation,
                              v1::ChannelSelector& selector);
 
-// By layer as they are listed, then slot, then path. A layer's own come first. May be empty.
+// By layer as they are listed, then strip, slot and path. A layer's or strip's own come first. May
+// be empty.
 absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const Snapshot& snapshot,
                                                       const DataBlock& animation,
                                                       const v1::ChannelSelector& selector);

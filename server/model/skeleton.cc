@@ -6,28 +6,21 @@
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/lookup.h"
 
 namespace pegbar::model {
 namespace {
-
-absl::Status CheckArray(const google::protobuf::RepeatedField<float>& numbers, int size,
-                        std::string_view what) {
-  if (!numbers.empty() && numbers.size() != size) {
-    return InvalidValue("its ", what, " has ", numbers.size(), " numbers and needs ", size);
-  }
-  return CheckFinite(numbers, Text("its ", what));
-}
 
 absl::Status CheckJoint(const v1::Joint& joint, int position) {
   RETURN_IF_ERROR(CheckName(joint.name(), "its name"));
   if (joint.has_parent() && (joint.parent() < 0 || joint.parent() >= position)) {
     return InvalidValue("its parent, ", joint.parent(), ", is not an earlier joint");
   }
-  RETURN_IF_ERROR(CheckArray(joint.offset(), 12, "offset"));
-  RETURN_IF_ERROR(CheckArray(joint.location(), 3, "location"));
-  RETURN_IF_ERROR(CheckArray(joint.rotation(), 4, "rotation"));
-  RETURN_IF_ERROR(CheckArray(joint.scale(), 3, "scale"));
-  RETURN_IF_ERROR(CheckArray(joint.tip(), 3, "tip"));
+  RETURN_IF_ERROR(CheckArray(joint.offset(), 12, "its offset"));
+  RETURN_IF_ERROR(CheckArray(joint.location(), 3, "its location"));
+  RETURN_IF_ERROR(CheckArray(joint.rotation(), 4, "its rotation"));
+  RETURN_IF_ERROR(CheckArray(joint.scale(), 3, "its scale"));
+  RETURN_IF_ERROR(CheckArray(joint.tip(), 3, "its tip"));
   if (!joint.rotation().empty() && std::ranges::count(joint.rotation(), 0.0F) == 4) {
     return InvalidValue("its rotation is all zeros; no rotation is (1, 0, 0, 0)");
   }
@@ -66,12 +59,19 @@ absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapsho
     if (!message.ParseFromString(*chunk)) {
       return Error(v1::ERROR_REASON_DAMAGED, "the joints of ", Describe(skeleton), " do not parse");
     }
-    Joints joints;
+    Joints joints{.hash = hash};
     joints.list.Swap(message.mutable_joints());
     for (int i = 0; i < joints.list.size(); ++i) joints.position_by_name[joints.list[i].name()] = i;
     return joints;
   };
   return snapshot.cache().GetOrMake<Joints>(DigestOf("Joints", hash), load);
+}
+
+absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
+                                                         const v1::Reference& skeleton) {
+  if (skeleton.data_block().empty()) return nullptr;
+  ASSIGN_OR_RETURN(const Referent found, Follow(snapshot, skeleton));
+  return LoadJoints(found.snapshot, *found.block);
 }
 
 }  // namespace pegbar::model

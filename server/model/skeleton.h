@@ -14,6 +14,7 @@ namespace pegbar::model {
 struct Joints {
   google::protobuf::RepeatedPtrField<v1::Joint> list;
   absl::flat_hash_map<std::string, int> position_by_name;
+  std::string hash;  // Equal for equal joints.
 
   size_t Bytes() const { return list.SpaceUsedExcludingSelfLong() + 64 * position_by_name.size(); }
 };
@@ -23,6 +24,9 @@ absl::StatusOr<std::string> EncodeJoints(const v1::Skeleton& skeleton);
 
 absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
                                                          const DataBlock& skeleton);
+// Null for a reference that is unset.
+absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
+                                                         const v1::Reference& skeleton);
 
 }  // namespace pegbar::model
 

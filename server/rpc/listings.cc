@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/eval/binding_report.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
@@ -9,6 +10,7 @@
 #include "server/model/lookup.h"
 #include "server/model/selection.h"
 #include "server/model/skeleton.h"
+#include "server/model/timing.h"
 #include "server/rpc/paging.h"
 
 namespace pegbar::rpc {
@@ -17,27 +19,18 @@ namespace {
 using model::BlockPtr;
 using model::RecordPtr;
 
-constexpr int64_t kUsualPage = 1'000;
-constexpr int64_t kLargestPage = 10'000;
-// A page ends once it is past this. No item is over 1 MiB.
-constexpr size_t kFullPageBytes = size_t{2} << 20;
+constexpr int kUsersListed = 1'000;
+constexpr int64_t kNamesInKeyPage = 3'000;
 constexpr int64_t kValuesInKeyPage = 50'000;
 
-// One page of `items`, each turned into a message of the response's `list`.
-template <typename Response, typename Message, typename Items, typename Convert>
-absl::StatusOr<Response> PageOf(const Page& page, int32_t page_size, const Items& items,
-                                google::protobuf::RepeatedPtrField<Message>* (Response::*list)(),
-                                const Convert& convert) {
-  ASSIGN_OR_RETURN(const int64_t size, PageSize(page_size, kUsualPage, kLargestPage));
-  Response response;
-  response.set_revision(page.snapshot.revision());
-  const int64_t end = std::min<int64_t>(page.position + size, items.size());
-  int64_t next = page.position;
-  for (size_t bytes = 0; next < end && bytes < kFullPageBytes; ++next) {
-    bytes += (*(response.*list)()->Add() = convert(items[next])).ByteSizeLong();
-  }
-  if (next < std::ssize(items)) response.set_next_page_token(page.NextToken(next));
-  return response;
+// An Animation's records of one kind, by a field of theirs.
+template <typename Order>
+std::vector<RecordPtr> Sorted(const model::DataBlock& animation, std::string_view prefix,
+                              const Order& order) {
+  const std::span<const RecordPtr> stored = animation.Scan(prefix);
+  std::vector<RecordPtr> records(stored.begin(), stored.end());
+  std::ranges::stable_sort(records, {}, order);
+  return records;
 }
 
 absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
@@ -50,9 +43,10 @@ absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
     }
     paths.push_back(channel->channel().path());
   }
-  return model::NotFound(model::Describe(*place.animation, place.layer->key), " has no channel ",
-                         model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
-                         model::ListNames(paths));
+  return model::NotFound(
+      model::Describe(*place.animation, (place.layer ? place.layer : place.strip)->key),
+      " has no channel ", model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
+      model::ListNames(paths));
 }
 
 }  // namespace
@@ -64,7 +58,7 @@ absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
                    model::FindBlock(snapshot, request.data_block(), request.type()));
   v1::GetDataBlockResponse response;
   response.set_revision(snapshot.revision());
-  *response.mutable_data_block() = model::ToMessage(*block);
+  ASSIGN_OR_RETURN(*response.mutable_data_block(), model::ToMessage(snapshot, *block));
   return response;
 }
 
@@ -82,7 +76,8 @@ absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
   for (size_t bytes = 0; next < std::min(size, std::ssize(entries)) && bytes < kFullPageBytes;) {
     ASSIGN_OR_RETURN(const BlockPtr block,
                      page.snapshot.Block(model::BlockOfIndexEntry(entries[next++])));
-    bytes += (*response.add_data_blocks() = model::ToMessage(*block)).ByteSizeLong();
+    ASSIGN_OR_RETURN(*response.add_data_blocks(), model::ToMessage(page.snapshot, *block));
+    bytes += response.data_blocks().rbegin()->ByteSizeLong();
   }
   if (next < std::ssize(entries))
     response.set_next_page_token(page.NextToken(0, entries[next - 1]));
@@ -103,9 +98,18 @@ absl::StatusOr<v1::ListSlotsResponse> Answer(const Library& library,
                                              const v1::ListSlotsRequest& request) {
   ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  ASSIGN_OR_RETURN(const std::vector<BlockPtr> players, PlayersOf(page.snapshot, animation->id()));
+  const auto with_users = [&](const RecordPtr& record) {
+    v1::Slot slot = record->slot();
+    for (const BlockPtr& player : players) {
+      if (player->settings().assignment().slot() != slot.id()) continue;
+      if (slot.users_size() < kUsersListed) slot.add_users(player->id());
+      slot.set_user_count(slot.user_count() + 1);
+    }
+    return slot;
+  };
   return PageOf(page, request.page_size(), animation->Slots(),
-                &v1::ListSlotsResponse::mutable_slots,
-                [](const RecordPtr& record) { return record->slot(); });
+                &v1::ListSlotsResponse::mutable_slots, with_users);
 }
 
 absl::StatusOr<v1::ListLayersResponse> Answer(const Library& library,
@@ -126,6 +130,8 @@ absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
   for (const RecordPtr& layer : layers) {
     std::ranges::move(animation->StripsOf(layer->layer().id()), std::back_inserter(strips));
   }
+  if (request.layer().empty())
+    std::ranges::move(animation->StripsOf({}), std::back_inserter(strips));
   return PageOf(page, request.page_size(), strips, &v1::ListStripsResponse::mutable_strips,
                 [](const RecordPtr& record) { return record->strip(); });
 }
@@ -145,12 +151,45 @@ absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
                                                    const v1::ListChannelSetsRequest& request) {
   ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
-  const std::span<const RecordPtr> stored = animation->Scan(model::kChannelSetPrefix);
-  std::vector<RecordPtr> sets(stored.begin(), stored.end());
-  std::ranges::sort(
-      sets, {}, [](const RecordPtr& set) -> std::string_view { return set->channel_set().name(); });
+  const std::vector<RecordPtr> sets =
+      Sorted(*animation, model::kChannelSetPrefix,
+             [](const RecordPtr& set) -> std::string_view { return set->channel_set().name(); });
   return PageOf(page, request.page_size(), sets, &v1::ListChannelSetsResponse::mutable_channel_sets,
                 [](const RecordPtr& record) { return record->channel_set(); });
+}
+
+absl::StatusOr<v1::ListNamedRangesResponse> Answer(const Library& library,
+                                                   const v1::ListNamedRangesRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  const std::vector<RecordPtr> sorted =
+      Sorted(*animation, model::kNamedRangePrefix,
+             [](const RecordPtr& r) { return r->named_range().range().start(); });
+  return PageOf(page, request.page_size(), sorted,
+                &v1::ListNamedRangesResponse::mutable_named_ranges,
+                [](const RecordPtr& record) { return record->named_range(); });
+}
+
+absl::StatusOr<v1::ListEventsResponse> Answer(const Library& library,
+                                              const v1::ListEventsRequest& request) {
+  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
+  const std::vector<RecordPtr> sorted = Sorted(
+      *animation, model::kEventPrefix, [](const RecordPtr& r) { return r->event().frame(); });
+  return PageOf(page, request.page_size(), sorted, &v1::ListEventsResponse::mutable_events,
+                [](const RecordPtr& record) { return record->event(); });
+}
+
+absl::StatusOr<v1::GetBindingResponse> Answer(const Library& library,
+                                              const v1::GetBindingRequest& request) {
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const BlockPtr block,
+                   FindBlock(snapshot, request.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
+  ASSIGN_OR_RETURN(eval::BindingOutcome outcome, eval::ReportBinding({snapshot, block}));
+  v1::GetBindingResponse response;
+  response.set_revision(snapshot.revision());
+  *response.mutable_binding() = std::move(outcome.report);
+  return response;
 }
 
 absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
@@ -159,7 +198,9 @@ absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
   ASSIGN_OR_RETURN(const model::ChannelPlace place,
                    FindChannelPlace(page.snapshot, request.channel()));
   ASSIGN_OR_RETURN(const RecordPtr channel, ChannelAt(place));
-  const int64_t most = kValuesInKeyPage / channel->channel().width();
+  const int64_t most = model::HasNames(channel->channel().kind())
+                           ? kNamesInKeyPage
+                           : kValuesInKeyPage / channel->channel().width();
   ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), most, most));
   const model::KeyTree tree(page.snapshot, *channel);
   ASSIGN_OR_RETURN(const model::KeySpan span,
@@ -170,7 +211,7 @@ absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
   v1::ListKeysResponse response;
   response.set_revision(page.snapshot.revision());
   *response.mutable_channel() = model::ToMessage(*place.animation, *channel);
-  *response.mutable_keys() = model::Pack(keys, 0, keys.size(), model::Packing::kExplicit);
+  *response.mutable_keys() = model::ToMessage(*channel, keys);
   if (first + size < span.end) response.set_next_page_token(page.NextToken(page.position + size));
   return response;
 }

@@ -28,6 +28,12 @@ absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
                                                 const v1::ListChannelsRequest& request);
 absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
                                                    const v1::ListChannelSetsRequest& request);
+absl::StatusOr<v1::GetBindingResponse> Answer(const Library& library,
+                                              const v1::GetBindingRequest& request);
+absl::StatusOr<v1::ListNamedRangesResponse> Answer(const Library& library,
+                                                   const v1::ListNamedRangesRequest& request);
+absl::StatusOr<v1::ListEventsResponse> Answer(const Library& library,
+                                              const v1::ListEventsRequest& request);
 absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
                                             const v1::ListKeysRequest& request);
 

@@ -1,11 +1,13 @@
 #ifndef PEGBAR_SERVER_RPC_PAGING_H_
 #define PEGBAR_SERVER_RPC_PAGING_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "server/library/library.h"
+#include "server/model/error.h"
 
 namespace pegbar::rpc {
 
@@ -39,6 +41,28 @@ absl::StatusOr<Page> OpenPage(const library::Library& library, const Request& re
 
 // The count of items for a page whose request asks for `requested`.
 absl::StatusOr<int64_t> PageSize(int32_t requested, int64_t usual, int64_t most);
+
+inline constexpr int64_t kUsualPage = 1'000;
+inline constexpr int64_t kLargestPage = 10'000;
+// A page ends once it is past this. No item is over 1 MiB.
+inline constexpr size_t kFullPageBytes = size_t{2} << 20;
+
+// One page of `items`, each turned into a message of the response's `list`.
+template <typename Response, typename Message, typename Items, typename Convert>
+absl::StatusOr<Response> PageOf(const Page& page, int32_t page_size, const Items& items,
+                                google::protobuf::RepeatedPtrField<Message>* (Response::*list)(),
+                                const Convert& convert) {
+  ASSIGN_OR_RETURN(const int64_t size, PageSize(page_size, kUsualPage, kLargestPage));
+  Response response;
+  response.set_revision(page.snapshot.revision());
+  const int64_t end = std::min<int64_t>(page.position + size, items.size());
+  int64_t next = page.position;
+  for (size_t bytes = 0; next < end && bytes < kFullPageBytes; ++next) {
+    bytes += (*(response.*list)()->Add() = convert(items[next])).ByteSizeLong();
+  }
+  if (next < std::ssize(items)) response.set_next_page_token(page.NextToken(next));
+  return response;
+}
 
 }  // namespace pegbar::rpc
 

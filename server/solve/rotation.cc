@@ -82,4 +82,10 @@ Eigen::Vector4d ToAxisAngle(const Quaterniond& rotation) {
   return {2 * std::atan2(sine, rotation.w()), axis.x(), axis.y(), axis.z()};
 }
 
+Eigen::Quaterniond FromMatrix(const Eigen::Matrix3d& matrix) {
+  Eigen::Quaterniond rotation(matrix);
+  if (rotation.w() < 0) rotation.coeffs() *= -1;
+  return Normalized(rotation);
+}
+
 }  // namespace pegbar::solve

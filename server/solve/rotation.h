@@ -13,6 +13,9 @@ namespace pegbar::solve {
 // Of unit length. All zeros become no rotation.
 Eigen::Quaterniond Normalized(const Eigen::Quaterniond& rotation);
 
+// With w ≥ 0. The matrix is a rotation, or nearly.
+Eigen::Quaterniond FromMatrix(const Eigen::Matrix3d& matrix);
+
 Eigen::Quaterniond FromEuler(const Eigen::Vector3d& angles, EulerOrder order);
 
 // Of all the angles that give the unit `rotation`, those nearest to `hint`. If the hint is itself

@@ -20,12 +20,15 @@ HWY_NOINLINE void MixPoseParts(const PoseMixJob& job, Row* pose) {
   for (const Part& part : job.parts) {
     const Row* values = job.values + part.first_row;
     Row* rows = pose + part.first_row;
-    if (part.form != Form::kArc) {
-      MixSumsOrScales<kMode>(values, part, job.weight, rows);
-      continue;
+    if (part.separate || part.form == Form::kDiscrete) [[unlikely]] {
+      MixByLane(part, values, kMode, job.weight, job.fade, rows);
+    } else if (part.form != Form::kArc) {
+      MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
+    } else {
+      const float weight = job.weight * job.fade;
+      MixRotations<kMode>(values, part, weight, rows);
+      MixEulerHints<kMode>(values + kRowsToHints, part, weight, rows + kRowsToHints);
     }
-    MixRotations<kMode>(values, part, job.weight, rows);
-    MixEulerHints<kMode>(values + kRowsToHints, part, job.weight, rows + kRowsToHints);
   }
 }
 
@@ -39,14 +42,27 @@ HWY_INLINE void AddRow(const Average& average, int row, int lane, Vec value, Vec
   Put(Get(average.weights[row], lane) + weight, average.weights[row], lane);
 }
 
+// The sum holds the heaviest value so far, and the weights its weight.
+HWY_INLINE void KeepHeaviest(const Average& average, int row, int lane, Vec value, Vec weight) {
+  const Vec heaviest = Get(average.weights[row], lane);
+  Put(hn::IfThenElse(weight >= heaviest, value, Get(average.sums[row], lane)), average.sums[row],
+      lane);
+  Put(hn::Max(weight, heaviest), average.weights[row], lane);
+}
+
 inline void AddToAverageKernel(const PoseMixJob& job, const Average& average) {
   for (const Part& part : job.parts) {
     const bool rotations = part.form == Form::kArc;
     for (int lane = 0; lane < kLanes; lane += kStep) {
       const int first_number = part.first_row + (rotations ? kRowsToHints : 0);
-      for (int c = 0; c < 3; ++c) {
-        AddRow(average, first_number + c, lane, Get(job.values[first_number + c], lane),
-               Get(part.weights[rotations ? 0 : c], lane) * All(job.weight));
+      for (int c = 0; c < (rotations ? 3 : ComponentsOf(part.form)); ++c) {
+        const Vec value = Get(job.values[first_number + c], lane);
+        const Vec weight = Get(part.weights[IsRotation(part.form) ? 0 : c], lane) * All(job.weight);
+        if (part.form == Form::kDiscrete) {
+          KeepHeaviest(average, first_number + c, lane, value, weight);
+        } else {
+          AddRow(average, first_number + c, lane, value, weight);
+        }
       }
       if (!rotations) continue;
       const Vec side = hn::CopySignToAbs(All(1), Dot(GetQuat(average.start + part.first_row, lane),
@@ -71,6 +87,14 @@ inline void FinishAverageKernel(std::span<const Part> parts, float divisor,
                                 const Average& average) {
   for (const Part& part : parts) {
     for (int lane = 0; lane < kLanes; lane += kStep) {
+      if (part.form == Form::kDiscrete) {
+        for (int row = part.first_row; row < part.first_row + 3; ++row) {
+          Put(hn::IfThenElse(Get(average.weights[row], lane) > All(0), Get(average.sums[row], lane),
+                             Get(average.start[row], lane)),
+              average.start[row], lane);
+        }
+        continue;
+      }
       FinishRows(average, part.first_row, ComponentsOf(part.form), lane, divisor);
       if (part.form != Form::kArc) continue;
       FinishRows(average, part.first_row + kRowsToHints, 3, lane, divisor);

@@ -10,6 +10,7 @@
 
 #include "server/eval/kernels/group-inl.h"
 #include "server/eval/kernels/mix-inl.h"
+#include "server/eval/kernels/strip-inl.h"
 #include "server/eval/kernels/world-inl.h"
 
 #if HWY_ONCE
@@ -19,6 +20,11 @@ HWY_EXPORT(MixClipKernel);
 HWY_EXPORT(MixPoseKernel);
 HWY_EXPORT(AddToAverageKernel);
 HWY_EXPORT(FinishAverageKernel);
+HWY_EXPORT(BlendPosesKernel);
+HWY_EXPORT(DivideOutKernel);
+HWY_EXPORT(ConvertKernel);
+HWY_EXPORT(SplitRotationsKernel);
+HWY_EXPORT(JoinRotationsKernel);
 HWY_EXPORT(ComputeWorldKernel);
 HWY_EXPORT(MakeFiniteKernel);
 
@@ -32,6 +38,26 @@ void AddToAverage(const PoseMixJob& job, const Average& average) {
 
 void FinishAverage(std::span<const Part> parts, float divisor, const Average& average) {
   HWY_DYNAMIC_DISPATCH(FinishAverageKernel)(parts, divisor, average);
+}
+
+void BlendPoses(const BlendJob& job, Row* pose) {
+  HWY_DYNAMIC_DISPATCH(BlendPosesKernel)(job, pose);
+}
+
+void DivideOut(std::span<const Part> parts, const Row* reference, Row* pose) {
+  HWY_DYNAMIC_DISPATCH(DivideOutKernel)(parts, reference, pose);
+}
+
+void Convert(std::span<const Conversion> conversions, bool differences, Row* pose) {
+  HWY_DYNAMIC_DISPATCH(ConvertKernel)(conversions, differences, pose);
+}
+
+void SplitRotations(std::span<const Tie> ties, Row* pose) {
+  HWY_DYNAMIC_DISPATCH(SplitRotationsKernel)(ties, pose);
+}
+
+void JoinRotations(std::span<const Tie> ties, Row* pose) {
+  HWY_DYNAMIC_DISPATCH(JoinRotationsKernel)(ties, pose);
 }
 
 void ComputeWorld(const WorldJob& job) { HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }

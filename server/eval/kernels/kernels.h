@@ -17,6 +17,18 @@ void MixPose(const PoseMixJob& job, Row* pose);
 void AddToAverage(const PoseMixJob& job, const Average& average);
 void FinishAverage(std::span<const Part> parts, float divisor, const Average& average);
 
+void BlendPoses(const BlendJob& job, Row* pose);
+
+// Leaves in those parts of the pose what must be combined onto `reference` to give it.
+void DivideOut(std::span<const Part> parts, const Row* reference, Row* pose);
+
+// Of `differences`, which are to be combined onto a pose, only the locations change.
+void Convert(std::span<const Conversion> conversions, bool differences, Row* pose);
+
+// Brings the separate numbers up to date with the rotations, and the reverse.
+void SplitRotations(std::span<const Tie> ties, Row* pose);
+void JoinRotations(std::span<const Tie> ties, Row* pose);
+
 void ComputeWorld(const WorldJob& job);
 
 // Makes NaN zero, and infinities the largest floats. Only huge inputs lead to either.

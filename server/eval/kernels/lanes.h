@@ -24,6 +24,7 @@ struct alignas(32) Row {
 };
 
 // A pose is an array of rows: a block of these for every eight transforms, then other properties.
+// See PoseShape.
 inline constexpr int kLocationRow = 0;
 inline constexpr int kRotationRow = 3;  // A unit quaternion: w, x, y, z.
 inline constexpr int kScaleRow = 7;
@@ -34,15 +35,27 @@ inline constexpr int kRowsToHints = kEulerHintRow - kRotationRow;
 
 inline constexpr int kMatrixSize = 12;  // 3×4, row by row.
 
+// The first row of each kind after the blocks. The first two kinds come three rows at a time.
+struct PoseShape {
+  int blocks = 0;
+  int discrete = 0;  // After the other numbers.
+  int separate =
+      0;  // Rotation properties that are mixed per component, and the rows of their ties.
+  int rows = 0;
+};
+
 // What a part's curves mean.
 enum class Form : uint8_t {
   kSum,    // Positions and other numbers.
   kScale,  // Combines by multiplying.
-  kArc,    // Rotation channels.
+  kDiscrete,
+  kArc,  // Rotation channels.
   kQuaternion,
   kEuler,
   kAxisAngle,
 };
+
+inline bool IsRotation(Form form) { return form >= Form::kArc; }
 
 inline int ComponentsOf(Form form) {
   return form == Form::kArc || form == Form::kQuaternion || form == Form::kAxisAngle ? 4 : 3;
@@ -52,6 +65,8 @@ inline int ComponentsOf(Form form) {
 struct Part {
   Form form = Form::kSum;
   solve::EulerOrder order = solve::EulerOrder::kXyz;
+  // It is a rotation whose rows are separate numbers, and not those of the block.
+  bool separate = false;
   // It keys all the components of all the lanes that are in use, and no mask weakens them.
   bool full = false;
   // Bits of the lanes of which it keys some components but not all.
@@ -128,15 +143,45 @@ struct MixJob {
   double frame;
   MixMode mode;
   float weight;
+  float fade;  // How far to go from the pose to the result.
   bool keep_euler_hints;
 };
 
-// Mixes some parts of one pose onto another. Their rotations have the form kArc.
+// Mixes some parts of one pose onto another. Rotations that are not separate have the form kArc.
 struct PoseMixJob {
   std::span<const Part> parts;
   const Row* values;
   MixMode mode;
   float weight;
+  float fade = 1;
+};
+
+// Moves all of a pose a share of the way to another. What is equal in both stays exactly, and
+// quaternions stay on their side.
+struct BlendJob {
+  PoseShape shape;
+  const Row* values;
+  float share;
+  bool takes_discrete;
+};
+
+// Some lanes of a block whose rotations are posed by separate numbers. Either side may be written:
+// the numbers are out of date where the rotation is not the one that they were last settled at.
+struct Tie {
+  Form form;
+  solve::EulerOrder order;
+  int rotation_row;
+  int separate_row;
+  int settled_row;
+  Row lanes{};  // 1 or 0.
+};
+
+// For each lane of a block, a uniform scale, a rotation and a move, which go in front of T · R · S.
+struct Conversion {
+  int first_row;
+  Row scale;
+  std::array<Row, 4> rotation;
+  std::array<Row, 3> move;
 };
 
 // Three poses: where an average starts and ends, and two that start as zeros.
@@ -159,8 +204,10 @@ struct WorldJob {
   int blocks;
   const Row* offsets;  // kMatrixSize rows for each block, or null.
   std::span<const Link> links;
-  int root_transform;  // What the targets without a parent hang from, or -1.
-  Row* scratch;        // kMatrixSize rows for each block.
+  int root_transform;   // What the targets without a parent hang from, or -1.
+  const float* parent;  // What that hangs from in turn, or null.
+  float* root;          // Gets the world matrix of the two together.
+  Row* scratch;         // kMatrixSize rows for each block.
   float* matrices;
 };
 

@@ -38,24 +38,26 @@ HWY_INLINE void MixNumbers(const Row* values, const Row* weights, float weight, 
 }
 
 HWY_NOINLINE inline void CombineScales(const Row* values, const Row* weights, float weight,
-                                       Row* pose) {
+                                       float fade, Row* pose) {
   for (int lane = 0; lane < kLanes; lane += kStep) {
     for (int c = 0; c < 3; ++c) {
       const Vec v = Get(values[c], lane);
       const Vec w = Get(weights[c], lane) * All(weight);
       const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
       const Vec power = all_or_nothing ? Lerp(All(1), v, w) : SignedPower(v, w);
-      Put(Get(pose[c], lane) * power, pose[c], lane);
+      const Vec factor = fade == 1 ? power : hn::MulAdd(power - All(1), All(fade), All(1));
+      Put(Get(pose[c], lane) * factor, pose[c], lane);
     }
   }
 }
 
 template <MixMode kMode>
-HWY_INLINE void MixSumsOrScales(const Row* values, const Part& part, float weight, Row* pose) {
+HWY_INLINE void MixSumsOrScales(const Row* values, const Part& part, float weight, float fade,
+                                Row* pose) {
   if (kMode == MixMode::kCombine && part.form == Form::kScale) {
-    CombineScales(values, part.weights.data(), weight, pose);
+    CombineScales(values, part.weights.data(), weight, fade, pose);
   } else {
-    MixNumbers<kMode>(values, part.weights.data(), weight, pose);
+    MixNumbers<kMode>(values, part.weights.data(), weight * fade, pose);
   }
 }
 
@@ -96,10 +98,10 @@ HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const Par
     SampleCurves<4>(view, moment, out);
   }
   if (part.partly_keyed) {
-    CompleteRotations(part, kMode == MixMode::kReplace ? rotations : nullptr, hints, out);
+    CompleteRotations(part, kMode == MixMode::kReplace ? rotations : nullptr, out);
   }
   if (part.form == Form::kEuler) {
-    if (job.keep_euler_hints) MixEulerHints<kMode>(out, part, job.weight, hints);
+    if (job.keep_euler_hints) MixEulerHints<kMode>(out, part, job.weight * job.fade, hints);
     const solve::EulerAxes axes = solve::AxesOf(part.order);
     for (int lane = 0; lane < kLanes; lane += kStep) EulerToQuat(axes, out, lane);
   } else if (part.form == Form::kQuaternion) {
@@ -111,10 +113,23 @@ HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const Par
   }
 }
 
+HWY_NOINLINE inline void MixRarePart(const MixJob& job, const Part& part, const PartView& view,
+                                     const Moment& moment, Row* rows) {
+  Row values[4];
+  if (part.form == Form::kArc) {
+    SampleRotations(view, moment, values);
+  } else if (ComponentsOf(part.form) == 4) {
+    SampleCurves<4>(view, moment, values);
+  } else {
+    SampleCurves<3>(view, moment, values);
+  }
+  MixByLane(part, values, job.mode, job.weight, job.fade, rows);
+}
+
 template <MixMode kMode>
 HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
   const Moment moment(job);
-  const float weight = job.weight;
+  const float weight = job.weight * job.fade;
   const bool overwrites = kMode == MixMode::kReplace && weight == 1;
   const PartView* view = job.views;
   for (const Part& part : job.parts) {
@@ -124,7 +139,11 @@ HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
     Row* values = direct ? rows : sampled;
     if (part.form == Form::kSum || part.form == Form::kScale) {
       SampleCurves<3>(*view++, moment, values);
-      if (!direct) MixSumsOrScales<kMode>(values, part, weight, rows);
+      if (!direct) MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
+      continue;
+    }
+    if (part.separate || part.form == Form::kDiscrete) [[unlikely]] {
+      MixRarePart(job, part, *view++, moment, rows);
       continue;
     }
     if (part.form == Form::kArc) {

@@ -103,11 +103,12 @@ inline void ComputeWorldKernel(const WorldJob& job) {
     }
   }
   static constexpr float kIdentity[kMatrixSize] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
-  float moved[kMatrixSize];
-  const float* root = kIdentity;
+  const float* parent = job.parent ? job.parent : kIdentity;
+  float* const root = job.root;
   if (job.root_transform >= 0) {
-    Attach(kIdentity, LocalOf(locals, job.root_transform), moved);
-    root = moved;
+    Attach(parent, LocalOf(locals, job.root_transform), root);
+  } else {
+    std::copy_n(parent, kMatrixSize, root);
   }
   float* const matrices = job.matrices;
   for (const Link& link : job.links) {

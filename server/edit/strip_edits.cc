@@ -1,0 +1,322 @@
+#include <algorithm>
+
+#include "server/edit/apply.h"
+#include "server/edit/fields.h"
+#include "server/edit/links.h"
+#include "server/edit/strip_settings.h"
+#include "server/model/check.h"
+#include "server/model/error.h"
+#include "server/model/layer_rules.h"
+#include "server/model/limits.h"
+#include "server/model/lookup.h"
+#include "server/model/modifiers.h"
+
+namespace pegbar::edit {
+namespace {
+
+using model::BlockPtr;
+using model::DataBlock;
+using model::Describe;
+using model::Id;
+using model::RecordPtr;
+using model::Text;
+
+absl::Status AddStrip(Transaction& transaction, const DataBlock& animation, v1::Strip strip) {
+  if (std::ssize(animation.Scan(model::kStripPrefix)) >= model::kMaxStrips) {
+    return model::LimitExceeded(Describe(animation), " has the most strips that it may, ",
+                                model::kMaxStrips);
+  }
+  FillDefaults(strip);
+  const std::string key = model::StripKey(strip.id());
+  records::Record record;
+  *record.mutable_strip()->mutable_settings() = std::move(strip);
+  return AddRecord(transaction, animation.id(), key, std::move(record));
+}
+
+// Writes the strip, of which the edit means to change those fields.
+absl::Status Rewrite(Transaction& transaction, const Id& animation, v1::Strip strip,
+                     const std::vector<std::string>& fields) {
+  for (const std::string& field : fields) {
+    transaction.footprint().AddField(animation, model::StripKey(strip.id()),
+                                     "strip.settings." + field);
+  }
+  FillDefaults(strip);
+  records::Record record;
+  *record.mutable_strip()->mutable_settings() = std::move(strip);
+  return transaction.Put(animation, std::move(record));
+}
+
+absl::Status AdoptSlots(Transaction& transaction, const Id& animation, v1::Reference source) {
+  ASSIGN_OR_RETURN(const BlockPtr played,
+                   ResolveReference(transaction.snapshot(), v1::DATA_BLOCK_TYPE_ANIMATION, source));
+  for (const RecordPtr& slot : played->Slots()) {
+    v1::CreateSlot create;
+    create.set_animation(animation);
+    (*create.mutable_slot() = slot->slot()).clear_id();
+    RETURN_IF_ERROR(Apply(transaction, create).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TakeNamedRange(const model::Snapshot& snapshot, const BlockPtr& animation,
+                            const std::string& name, v1::Strip& strip) {
+  if (strip.has_source_range())
+    return model::InvalidValue("give a source range or a named range, not both");
+  model::Referent source{snapshot, animation};
+  if (strip.has_animation()) {
+    ASSIGN_OR_RETURN(source, model::Follow(snapshot, strip.animation().source()));
+  }
+  ASSIGN_OR_RETURN(const RecordPtr range, model::FindNamedRange(*source.block, name));
+  *strip.mutable_source_range() = range->named_range().range();
+  return absl::OkStatus();
+}
+
+// Reports how an Animation strip binds, and warns of what is probably a slip.
+absl::Status Review(Transaction& transaction, const Id& id, const v1::Strip& strip, bool binds_anew,
+                    v1::EditResult& result) {
+  const model::Snapshot& snapshot = transaction.snapshot();
+  ASSIGN_OR_RETURN(const BlockPtr animation, snapshot.Block(id));
+  const std::string name = Describe(*animation, model::StripKey(strip.id()));
+  if (const std::string& joint = strip.placement().joint(); !joint.empty()) {
+    bool found = false;
+    for (const RecordPtr& slot : animation->Slots()) {
+      ASSIGN_OR_RETURN(const auto skeleton,
+                       eval::Skeleton::Load(snapshot, slot->slot().skeleton()));
+      found |= !skeleton || skeleton.Find(joint);
+    }
+    if (!found)
+      transaction.Warn(Text(name, " places a joint that no slot has: ", model::Quoted(joint)));
+  }
+  if (!strip.has_animation()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const model::Referent source,
+                   model::Follow(snapshot, strip.animation().source()));
+  const v1::MixMode mode =
+      strip.mix_mode() != v1::MIX_MODE_UNSPECIFIED
+          ? strip.mix_mode()
+          : animation->Find(model::LayerKey(strip.layer()))->layer().mix_mode();
+  if (source.block->settings().animation().additive() && mode == v1::MIX_MODE_REPLACE &&
+      !animation->settings().animation().additive()) {
+    transaction.Warn(Text(name, " replaces the pose with the differences that ",
+                          Describe(*source.block),
+                          " holds; give it or its layer the Combine mode"));
+  }
+  if (!binds_anew) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto outcome,
+                   eval::ReportBinding({snapshot, animation}, strip.animation()));
+  return Report(transaction, *outcome, name, result);
+}
+
+absl::Status CopyChannels(Transaction& transaction, const DataBlock& animation, const Id& from,
+                          const Id& to) {
+  const std::span<const RecordPtr> stored = animation.Scan(model::ChannelPrefix(from));
+  for (const RecordPtr& channel : std::vector(stored.begin(), stored.end())) {
+    records::Record copy = channel->value;
+    copy.mutable_channel()->mutable_settings()->set_strip(to);
+    ASSIGN_OR_RETURN(const RecordPtr record, model::MakeRecord(std::move(copy)));
+    transaction.footprint().AddWhole(animation.id(), record->key);
+    RETURN_IF_ERROR(transaction.Put(animation.id(), record));
+  }
+  return absl::OkStatus();
+}
+
+// Whether a cut there would shorten a fade, or give another strip an end to fade against.
+bool CutsAFade(const DataBlock& animation, const v1::Strip& strip, double frame) {
+  if (frame < strip.start() + strip.fade_in().length() && strip.has_start()) return true;
+  if (frame > strip.end() - strip.fade_out().length() && strip.has_end()) return true;
+  return std::ranges::any_of(animation.StripsOf(strip.layer()), [&](const RecordPtr& record) {
+    const v1::Strip& other = record->strip();
+    return other.id() != strip.id() && (other.has_start() || other.has_end()) &&
+           (!other.has_start() || other.start() <= frame) &&
+           (!other.has_end() || frame <= other.end());
+  });
+}
+
+absl::Status ShiftOwnChannels(Transaction& transaction, const DataBlock& animation, const Id& strip,
+                              double offset) {
+  const std::span<const RecordPtr> stored =
+      animation.Scan(model::ChannelPrefix(strip, model::kOfStrip));
+  for (const RecordPtr& channel : std::vector(stored.begin(), stored.end())) {
+    v1::MoveKeys move;
+    v1::ChannelSelector& selector = *move.mutable_channels();
+    selector.set_animation(animation.id());
+    selector.set_strip(strip);
+    selector.add_paths(channel->channel().path());
+    move.set_offset(offset);
+    RETURN_IF_ERROR(Apply(transaction, move).status());
+    if (channel->modifiers.empty()) continue;
+    v1::UpdateChannels update;
+    *update.mutable_channels() = selector;
+    update.mutable_update_mask()->add_paths("modifiers");
+    for (const v1::CurveModifier& modifier : channel->channel().modifiers()) {
+      *update.mutable_values()->add_modifiers() = model::Shifted(modifier, offset);
+    }
+    RETURN_IF_ERROR(Apply(transaction, update).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer) {
+  ASSIGN_OR_RETURN(const BlockPtr animation, transaction.snapshot().Block(id));
+  if (layer.empty() || animation->HasStrips(layer)) return absl::OkStatus();
+  v1::Strip strip;
+  strip.set_id(model::NewId());
+  strip.set_layer(layer);
+  return AddStrip(transaction, *animation, std::move(strip));
+}
+
+Result Apply(Transaction& transaction, const v1::CreateStrip& edit) {
+  const model::Snapshot& snapshot = transaction.snapshot();
+  ASSIGN_OR_RETURN(BlockPtr animation, model::FindAnimation(snapshot, edit.animation()));
+  v1::Strip strip = edit.strip();
+  ASSIGN_OR_RETURN(*strip.mutable_id(), ChooseId(edit.strip().id()));
+  if (!strip.layer().empty()) {
+    ASSIGN_OR_RETURN(const RecordPtr layer, model::FindLayer(*animation, strip.layer()));
+    strip.set_layer(layer->layer().id());
+  }
+  if (strip.has_animation() && animation->Scan(model::kSlotPrefix).empty()) {
+    RETURN_IF_ERROR(AdoptSlots(transaction, animation->id(), strip.animation().source()));
+    ASSIGN_OR_RETURN(animation, snapshot.Block(animation->id()));
+  }
+  RETURN_IF_ERROR(ResolveContent(snapshot, *animation, true, strip));
+  if (!edit.named_range().empty())
+    RETURN_IF_ERROR(TakeNamedRange(snapshot, animation, edit.named_range(), strip));
+  if (edit.fit()) RETURN_IF_ERROR(FitNew(snapshot, *animation, strip));
+  RETURN_IF_ERROR(AddStrip(transaction, *animation, strip));
+  v1::EditResult result = Created(strip.id());
+  RETURN_IF_ERROR(Review(transaction, animation->id(), strip, true, result));
+  return result;
+}
+
+Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
+  if (!edit.fit() || !edit.update_mask().paths().empty()) {
+    RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name",
+                                                   "start",
+                                                   "end",
+                                                   "mute",
+                                                   "offset",
+                                                   "speed",
+                                                   "source_range",
+                                                   "repeat",
+                                                   "loop",
+                                                   "reverse",
+                                                   "hold",
+                                                   "influence",
+                                                   "mix_mode",
+                                                   "fade_in",
+                                                   "fade_out",
+                                                   "placement",
+                                                   "reference.strip",
+                                                   "reference.slots",
+                                                   "reference.paths",
+                                                   "animation.source",
+                                                   "animation.slots",
+                                                   "animation.paths",
+                                                   "animation.joint_namespace",
+                                                   "animation.reference_pose"}));
+  }
+  const model::Snapshot& snapshot = transaction.snapshot();
+  ASSIGN_OR_RETURN(const BlockPtr animation, model::FindAnimation(snapshot, edit.animation()));
+  ASSIGN_OR_RETURN(const RecordPtr old, model::FindStrip(*animation, edit.strip()));
+  v1::Strip strip = old->strip();
+  std::vector<std::string> fields(edit.update_mask().paths().begin(),
+                                  edit.update_mask().paths().end());
+  bool binds_anew = false;
+  for (const std::string& path : fields) {
+    if ((path.starts_with("animation.") && !strip.has_animation()) ||
+        (path.starts_with("reference.") && !strip.has_reference())) {
+      return model::InvalidValue(Describe(*animation, old->key), " is of a kind that has no field ",
+                                 path);
+    }
+    CopyField(edit.values(), path, strip);
+    binds_anew |= path.starts_with("animation.");
+  }
+  const bool pair_slots = Names(edit.update_mask(), "animation.slots");
+  RETURN_IF_ERROR(ResolveContent(snapshot, *animation, pair_slots, strip));
+  if (!pair_slots &&
+      strip.animation().source().data_block() != old->strip().animation().source().data_block()) {
+    strip.mutable_animation()->clear_slots();
+    fields.emplace_back("animation.slots");
+    RETURN_IF_ERROR(ResolveContent(snapshot, *animation, true, strip));
+  }
+  if (edit.fit()) {
+    if (!strip.has_source_range()) fields.insert(fields.end(), {"source_range", "offset"});
+    fields.emplace_back("end");
+    RETURN_IF_ERROR(FitAgain(snapshot, *animation, strip));
+  }
+  RETURN_IF_ERROR(Rewrite(transaction, animation->id(), strip, fields));
+  v1::EditResult result;
+  RETURN_IF_ERROR(Review(transaction, animation->id(), strip, binds_anew, result));
+  return result;
+}
+
+Result Apply(Transaction& transaction, const v1::MoveStrip& edit) {
+  const model::Snapshot& snapshot = transaction.snapshot();
+  if (!std::isfinite(edit.offset())) return model::CheckFrame(edit.offset(), "the offset");
+  ASSIGN_OR_RETURN(const BlockPtr animation, model::FindAnimation(snapshot, edit.animation()));
+  ASSIGN_OR_RETURN(const RecordPtr old, model::FindStrip(*animation, edit.strip()));
+  v1::Strip strip = old->strip();
+  std::vector<std::string> fields;
+  if (edit.offset() != 0) {
+    fields = {"start", "end", "offset"};
+    strip.set_offset(strip.offset() + edit.offset());
+    if (strip.has_start()) strip.set_start(strip.start() + edit.offset());
+    if (strip.has_end()) strip.set_end(strip.end() + edit.offset());
+    RETURN_IF_ERROR(ShiftOwnChannels(transaction, *animation, strip.id(), edit.offset()));
+  }
+  if (!edit.layer().empty()) {
+    ASSIGN_OR_RETURN(const RecordPtr layer, model::FindLayer(*animation, edit.layer()));
+    RETURN_IF_ERROR(model::CheckUnprotected(*animation, layer->layer().id()));
+    strip.set_layer(layer->layer().id());
+    fields.emplace_back("layer");
+  }
+  RETURN_IF_ERROR(Rewrite(transaction, animation->id(), strip, fields));
+  // At once, since later edits of the batch walk the tree.
+  ASSIGN_OR_RETURN(const BlockPtr changed, snapshot.Block(animation->id()));
+  RETURN_IF_ERROR(model::CheckNesting(*changed, strip.layer()));
+  RETURN_IF_ERROR(EnsureStrip(transaction, animation->id(), old->Holder()));
+  return v1::EditResult();
+}
+
+Result Apply(Transaction& transaction, const v1::SplitStrip& edit) {
+  RETURN_IF_ERROR(model::CheckFrame(edit.frame(), "the frame of the cut"));
+  ASSIGN_OR_RETURN(const BlockPtr animation,
+                   model::FindAnimation(transaction.snapshot(), edit.animation()));
+  ASSIGN_OR_RETURN(const RecordPtr old, model::FindStrip(*animation, edit.strip()));
+  v1::Strip first = old->strip();
+  const std::string name = Describe(*animation, old->key);
+  if (first.layer().empty())
+    return model::InvalidValue(name, " is a key group; split a strip that plays it");
+  if ((first.has_start() && edit.frame() <= first.start()) ||
+      (first.has_end() && edit.frame() >= first.end())) {
+    return model::InvalidValue("frame ", edit.frame(), " is not between the ends of ", name);
+  }
+  if (CutsAFade(*animation, first, edit.frame())) {
+    transaction.Warn(
+        Text(name, " is cut within a fade or an overlap, which may now play differently"));
+  }
+  v1::Strip second = first;
+  ASSIGN_OR_RETURN(*second.mutable_id(), ChooseId(edit.id()));
+  second.set_name(edit.name());
+  second.set_start(edit.frame());
+  second.clear_fade_in();
+  if (first.has_meta()) second.mutable_reference()->set_strip(first.id());
+  first.set_end(edit.frame());
+  first.clear_fade_out();
+  RETURN_IF_ERROR(AddStrip(transaction, *animation, second));
+  RETURN_IF_ERROR(CopyChannels(transaction, *animation, first.id(), second.id()));
+  RETURN_IF_ERROR(Rewrite(transaction, animation->id(), first, {"end", "fade_out"}));
+  return Created(second.id());
+}
+
+Result Apply(Transaction& transaction, const v1::DeleteStrip& edit) {
+  ASSIGN_OR_RETURN(const BlockPtr animation,
+                   model::FindAnimation(transaction.snapshot(), edit.animation()));
+  ASSIGN_OR_RETURN(const RecordPtr strip, model::FindStrip(*animation, edit.strip()));
+  RETURN_IF_ERROR(RemoveWithContents(transaction, *animation, strip));
+  RETURN_IF_ERROR(EnsureStrip(transaction, animation->id(), strip->Holder()));
+  return v1::EditResult();
+}
+
+}  // namespace pegbar::edit

@@ -1,0 +1,149 @@
+#include "server/eval/cast.h"
+
+#include "server/model/error.h"
+#include "server/model/limits.h"
+
+namespace pegbar::eval {
+namespace {
+
+using model::BlockPtr;
+using model::Referent;
+using model::Text;
+
+class CastFinder {
+ public:
+  explicit CastFinder(const Referent& subject) : subject_(subject) {}
+
+  absl::StatusOr<std::vector<Member>> Find() && {
+    RETURN_IF_ERROR(Show(subject_, 0));
+    return std::move(members_);
+  }
+
+ private:
+  // Adds it after its parents, unless it is there, and returns its position.
+  absl::StatusOr<int> Add(const Referent& referent, int depth) {
+    const model::DataBlock& block = *referent.block;
+    const model::Digest key = model::DigestOf(
+        block.id(), referent.snapshot.overlay() ? -1 : referent.snapshot.revision());
+    if (const auto known = positions_.find(key); known != positions_.end()) return known->second;
+    if (depth > model::kMaxParentDepth) {
+      return model::LimitExceeded(Describe(block), " lies more than ", model::kMaxParentDepth,
+                                  " parents or collections deep in ", Describe(*subject_.block));
+    }
+    ASSIGN_OR_RETURN(Member member, MemberFor(referent));
+    member.shown = false;
+    if (referent.block != subject_.block) {
+      const bool object = block.settings().has_object();
+      if (!object) member.label = Text(model::TypeName(block.type()), "/", block.name());
+      member.prefix = member.label + ":";
+    }
+    if (const v1::Object& object = block.settings().object(); object.has_parent()) {
+      ASSIGN_OR_RETURN(const Referent parent, Follow(referent.snapshot, object.parent()));
+      ASSIGN_OR_RETURN(member.parent, Add(parent, depth + 1));
+      member.parent_joint = object.parent_joint();
+    }
+    members_.push_back(std::move(member));
+    return positions_[key] = static_cast<int>(members_.size()) - 1;
+  }
+
+  absl::Status Show(const Referent& referent, int depth) {
+    ASSIGN_OR_RETURN(const int position, Add(referent, depth));
+    if (std::exchange(members_[position].shown, true)) return absl::OkStatus();
+    const v1::DataBlock& settings = referent.block->settings();
+    std::vector<const v1::Reference*> within = {&settings.object().data(),
+                                                &settings.object().active_material()};
+    for (const auto* list : {&settings.collection().objects(), &settings.collection().children(),
+                             &settings.scene().collections()}) {
+      for (const v1::Reference& reference : *list) within.push_back(&reference);
+    }
+    for (const v1::Reference* reference : within) {
+      if (reference->data_block().empty()) continue;
+      ASSIGN_OR_RETURN(const Referent next, Follow(referent.snapshot, *reference));
+      RETURN_IF_ERROR(Show(next, depth + 1));
+    }
+    return absl::OkStatus();
+  }
+
+  const Referent& subject_;
+  std::vector<Member> members_;
+  absl::flat_hash_map<model::Digest, int> positions_;
+};
+
+absl::StatusOr<std::vector<Member>> SlotsOf(const Referent& animation, const std::string& only) {
+  std::vector<model::RecordPtr> slots = animation.block->Slots();
+  if (!only.empty()) {
+    ASSIGN_OR_RETURN(const model::RecordPtr slot, model::FindSlot(*animation.block, only));
+    slots = {slot};
+  }
+  std::vector<Member> members;
+  for (const model::RecordPtr& slot : slots) {
+    ASSIGN_OR_RETURN(Member member, MemberFor(animation, slot->slot()));
+    if (slots.size() > 1) member.prefix = member.label + ":";
+    members.push_back(std::move(member));
+  }
+  return members;
+}
+
+v1::FrameRate RateFor(const model::DataBlock& subject, const std::vector<Member>& members) {
+  if (subject.settings().has_animation() || subject.settings().has_scene()) return RateOf(subject);
+  for (const bool shown : {true, false}) {
+    for (const Member& member : members) {
+      if (member.casting && member.shown == shown) return RateOf(*member.casting->played.block);
+    }
+  }
+  v1::FrameRate rate;
+  rate.set_numerator(model::kDefaultFrameRate);
+  rate.set_denominator(1);
+  return rate;
+}
+
+}  // namespace
+
+absl::StatusOr<BlockPtr> FindSubject(const model::Snapshot& snapshot, const std::string& address) {
+  absl::StatusOr<BlockPtr> animation = model::FindAnimation(snapshot, address);
+  if (animation.ok()) return animation;
+  absl::StatusOr<BlockPtr> object = model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_OBJECT);
+  if (object.ok()) return object;
+  return model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_UNSPECIFIED);
+}
+
+absl::StatusOr<Member> MemberFor(const Referent& referent) {
+  const v1::DataBlock& settings = referent.block->settings();
+  Member member{.block = referent.block,
+                .label = settings.name(),
+                .spatial = settings.has_object() || settings.has_skeleton()};
+  v1::Reference skeleton = settings.object().skeleton();
+  if (settings.has_skeleton()) skeleton.set_data_block(settings.id());
+  ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(referent.snapshot, skeleton));
+  if (!settings.has_assignment()) return member;
+  const v1::Assignment& assignment = settings.assignment();
+  ASSIGN_OR_RETURN(const Referent played, Follow(referent.snapshot, assignment.animation()));
+  ASSIGN_OR_RETURN(const model::RecordPtr slot, model::FindSlot(*played.block, assignment.slot()));
+  if (!member.skeleton) {
+    ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(played.snapshot, slot->slot().skeleton()));
+  }
+  member.casting = {played, slot->slot().id(), member.skeleton, assignment.joint_namespace()};
+  return member;
+}
+
+absl::StatusOr<Member> MemberFor(const Referent& animation, const v1::Slot& slot) {
+  Member member{.label = slot.label(),
+                .spatial = slot.type() == v1::DATA_BLOCK_TYPE_OBJECT ||
+                           slot.type() == v1::DATA_BLOCK_TYPE_SKELETON};
+  ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(animation.snapshot, slot.skeleton()));
+  member.casting = {animation, slot.id(), member.skeleton};
+  return member;
+}
+
+absl::StatusOr<Cast> FindCast(const Referent& subject, const std::string& slot) {
+  const bool animation = subject.block->settings().has_animation();
+  if (!animation && !slot.empty()) {
+    return model::InvalidValue(Describe(*subject.block), " has no slots to choose from");
+  }
+  Cast cast;
+  ASSIGN_OR_RETURN(cast.members, animation ? SlotsOf(subject, slot) : CastFinder(subject).Find());
+  cast.rate = RateFor(*subject.block, cast.members);
+  return cast;
+}
+
+}  // namespace pegbar::eval

@@ -1,0 +1,23 @@
+#include "server/eval/page_set.h"
+
+namespace pegbar::eval {
+
+const ClipPage* PageSet::Load(const Key& key) {
+  auto page = key.first->LoadPage(snapshot_, static_cast<double>(key.second));
+  status_.Update(page.status());
+  if (!page.ok()) return nullptr;
+  bytes_ += (*page)->bytes;
+  return (pages_[key] = *std::move(page)).get();
+}
+
+void PageSet::Clear() {
+  constexpr size_t kSpareBytes = size_t{16} << 20;
+  if (limit_ == 0) {
+    limit_ = 2 * bytes_ + kSpareBytes;
+    return;
+  }
+  pages_.clear();
+  bytes_ = limit_ = 0;
+}
+
+}  // namespace pegbar::eval

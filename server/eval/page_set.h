@@ -1,0 +1,44 @@
+#ifndef PEGBAR_SERVER_EVAL_PAGE_SET_H_
+#define PEGBAR_SERVER_EVAL_PAGE_SET_H_
+
+#include <memory>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/eval/clip.h"
+
+namespace pegbar::eval {
+
+// The pages that one thread has in use. Finding one of them takes no lock and allocates nothing.
+class PageSet {
+ public:
+  explicit PageSet(model::Snapshot snapshot) : snapshot_(std::move(snapshot)) {}
+
+  // For a frame that the clip has held. Null if it cannot be loaded, which `status` then tells.
+  const ClipPage* Find(const Clip& clip, double frame) {
+    const Key key(&clip, static_cast<int64_t>(clip.PageStart(frame)));
+    const auto found = pages_.find(key);
+    return found != pages_.end() ? found->second.get() : Load(key);
+  }
+  const absl::Status& status() const { return status_; }
+
+  // Between frames: lets go of all the pages if they have become many.
+  void Trim() {
+    if (bytes_ > limit_) Clear();
+  }
+
+ private:
+  using Key = std::pair<const Clip*, int64_t>;
+
+  const ClipPage* Load(const Key& key);
+  void Clear();
+
+  model::Snapshot snapshot_;
+  absl::flat_hash_map<Key, std::shared_ptr<const ClipPage>> pages_;
+  size_t bytes_ = 0;
+  size_t limit_ = 0;  // 0 until a frame has shown what it needs.
+  absl::Status status_;
+};
+
+}  // namespace pegbar::eval
+
+#endif  // PEGBAR_SERVER_EVAL_PAGE_SET_H_

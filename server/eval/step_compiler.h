@@ -1,0 +1,27 @@
+#ifndef PEGBAR_SERVER_EVAL_STEP_COMPILER_H_
+#define PEGBAR_SERVER_EVAL_STEP_COMPILER_H_
+
+#include <string>
+#include <vector>
+
+#include "server/eval/stack.h"
+#include "server/eval/steps.h"
+
+namespace pegbar::eval {
+
+// What the figures of one program share.
+struct Workshop {
+  const model::Snapshot& snapshot;
+  Stack stack;
+  bool from_identity = false;  // Layers start as those of an additive Animation do.
+  NameTable names;
+  std::vector<std::string> warnings;
+};
+
+// It reads the keys of layers' and strips' own channels, and evaluates the few poses that reference
+// poses and root travel need.
+absl::StatusOr<Steps> CompileSteps(const Score& score, const Figure& figure, Workshop& workshop);
+
+}  // namespace pegbar::eval
+
+#endif  // PEGBAR_SERVER_EVAL_STEP_COMPILER_H_

@@ -1,0 +1,21 @@
+#ifndef PEGBAR_SERVER_MODEL_CONTENTS_H_
+#define PEGBAR_SERVER_MODEL_CONTENTS_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/model/snapshot.h"
+
+namespace pegbar::model {
+
+// All that evaluating a data-block may read.
+struct Contents {
+  Digest digest;  // Equal for equal contents.
+  // The data-block first, then those whose change at the head may change a result.
+  std::vector<Id> followed;
+};
+absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& block);
+
+}  // namespace pegbar::model
+
+#endif  // PEGBAR_SERVER_MODEL_CONTENTS_H_

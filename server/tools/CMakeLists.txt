@@ -1,0 +1,1 @@
+pegbar_library(tools pegbar_edit pegbar_eval)

@@ -1,0 +1,35 @@
+#include "server/tools/apply.h"
+
+#include <algorithm>
+
+namespace pegbar::tools {
+namespace {
+
+edit::Result ApplyAny(edit::Transaction& transaction, const v1::Edit& edit) {
+  if (edit.has_key_visible()) return Apply(transaction, edit.key_visible());
+  if (edit.has_merge_layers()) return Apply(transaction, edit.merge_layers());
+  if (edit.has_bake()) return Apply(transaction, edit.bake());
+  return edit::ApplyPrimitive(transaction, edit);
+}
+
+}  // namespace
+
+absl::StatusOr<edit::Results> Apply(edit::Transaction& transaction, const edit::Edits& edits) {
+  return edit::Apply(transaction, edits, ApplyAny);
+}
+
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot,
+                                          const edit::Edits& edits) {
+  return edit::WithDraft(snapshot, edits, ApplyAny);
+}
+
+void Rehearse(const model::Snapshot& snapshot, const edit::Edits& edits) {
+  const auto is_tool = [](const v1::Edit& edit) {
+    return edit.kind_case() >= v1::Edit::kKeyVisible;
+  };
+  if (std::ranges::none_of(edits, is_tool)) return;
+  edit::Transaction transaction(snapshot);
+  tools::Apply(transaction, edits).IgnoreError();
+}
+
+}  // namespace pegbar::tools

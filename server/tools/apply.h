@@ -1,0 +1,30 @@
+#ifndef PEGBAR_SERVER_TOOLS_APPLY_H_
+#define PEGBAR_SERVER_TOOLS_APPLY_H_
+
+#include "server/edit/apply.h"
+
+// All the edits of the API: the primitive ones, and the tools, which turn into primitive ones.
+
+namespace pegbar::tools {
+
+absl::StatusOr<edit::Results> Apply(edit::Transaction& transaction, const edit::Edits& edits);
+
+absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot,
+                                          const edit::Edits& edits);
+
+// Does the tools' slow work now. Applying the edits then finds it in the cache, unless what they
+// read has changed.
+void Rehearse(const model::Snapshot& snapshot, const edit::Edits& edits);
+
+// key_visible.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit);
+
+// merge.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::MergeLayers& edit);
+
+// bake.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::Bake& edit);
+
+}  // namespace pegbar::tools
+
+#endif  // PEGBAR_SERVER_TOOLS_APPLY_H_

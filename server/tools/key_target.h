@@ -1,0 +1,34 @@
+#ifndef PEGBAR_SERVER_TOOLS_KEY_TARGET_H_
+#define PEGBAR_SERVER_TOOLS_KEY_TARGET_H_
+
+#include "pegbar/v1/pose.pb.h"
+#include "server/model/lookup.h"
+
+namespace pegbar::tools {
+
+// Where a key must go for a layer to play it on a frame of the Animation.
+struct KeyTarget {
+  model::BlockPtr animation;
+  model::RecordPtr layer;
+  model::RecordPtr slot;       // That shows it.
+  model::RecordPtr strip;      // In the layer.
+  v1::ChannelAddress address;  // Without a path.
+  double frame = 0;            // In the keyframe strip.
+  v1::MixMode mode = v1::MIX_MODE_REPLACE;
+
+  bool per_component() const {
+    return layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT;
+  }
+  std::vector<model::RecordPtr> Channels(std::string_view property) const;
+  // Mutes the layer's children, and all that is applied after it.
+  v1::View ViewUpToLayer() const;
+  // Why keys there have no effect, as far as the settings tell.
+  std::string WhyNoEffect() const;
+};
+
+absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,
+                                        const v1::ChannelSelector& place, double frame);
+
+}  // namespace pegbar::tools
+
+#endif  // PEGBAR_SERVER_TOOLS_KEY_TARGET_H_

@@ -1,0 +1,320 @@
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_set.h"
+#include "server/model/check.h"
+#include "server/model/selection.h"
+#include "server/tools/apply.h"
+#include "server/tools/plan.h"
+#include "server/tools/visible_goal.h"
+
+namespace pegbar::tools {
+namespace {
+
+using Eigen::VectorXd;
+using model::Quoted;
+using model::Role;
+using model::Text;
+
+bool HasLists(const v1::ChannelSelector& selector) {
+  return selector.paths_size() + selector.subtrees_size() + selector.patterns_size() +
+             selector.sets_size() >
+         0;
+}
+
+absl::Status AddValue(const v1::VisibleValue& value, const model::Path& path, Goal& goal) {
+  const std::string name = Quoted(value.path());
+  RETURN_IF_ERROR(model::CheckFinite(value.numbers(), Text("the value of ", name)));
+  const int needed = path.index ? 1 : model::WidthOf(path.role);
+  const int size = value.numbers_size();
+  if (value.has_name() ? size > 0 || needed > 0 : size == 0 || (needed > 0 && size != needed)) {
+    return model::InvalidValue(name, " needs ",
+                               needed > 0 ? Text(needed, needed == 1 ? " number" : " numbers")
+                                          : "either numbers or a name");
+  }
+  if (path.role == Role::kQuaternion && std::ranges::count(value.numbers(), 0.0F) == 4) {
+    return model::InvalidValue("the value of ", name, " is all zeros; no rotation is (1, 0, 0, 0)");
+  }
+  if (value.has_name()) goal.name = value.name();
+  for (int i = 0; i < size; ++i) {
+    const int component = path.index.value_or(0) + i;
+    const auto at = std::ranges::lower_bound(goal.components, component);
+    if (at != goal.components.end() && *at == component)
+      return model::InvalidValue(name, " is given twice");
+    goal.numbers.insert(goal.numbers.begin() + (at - goal.components.begin()), value.numbers(i));
+    goal.components.insert(at, component);
+  }
+  return absl::OkStatus();
+}
+
+class Keyer {
+ public:
+  Keyer(const model::Snapshot& snapshot, const v1::KeyVisible& edit, KeyTarget target,
+        v1::PoseQuery query)
+      : snapshot_(snapshot), edit_(edit), target_(std::move(target)), query_(std::move(query)) {}
+
+  absl::StatusOr<Plan> MakePlan() && {
+    RETURN_IF_ERROR(ReadValues());
+    if (edit_.values().empty() || HasLists(edit_.channels())) RETURN_IF_ERROR(Select());
+    for (const auto& [path, goal] : goals_) options_.also.push_back(goal.path);
+    RETURN_IF_ERROR(FillInAndFilter());
+    RETURN_IF_ERROR(SolveNumbers());
+    RETURN_IF_ERROR(KeyDiscrete());
+    return std::move(plan_);
+  }
+
+ private:
+  absl::Status ReadValues() {
+    for (const v1::VisibleValue& value : edit_.values()) {
+      ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(value.path()));
+      if (path.property.starts_with("layer.") || path.property.starts_with("strip.")) {
+        return model::InvalidValue(Quoted(value.path()),
+                                   " is a setting, which nothing mixes; set a plain key");
+      }
+      Goal& goal = goals_[path.property];
+      (goal.path = path).index.reset();
+      if (!edit_.zero()) RETURN_IF_ERROR(AddValue(value, path, goal));
+      if (edit_.zero() && path.index) goal.components.push_back(*path.index);
+    }
+    return absl::OkStatus();
+  }
+
+  // The figure's properties, and with lists also the transforms that nothing animates yet.
+  std::vector<model::Path> Candidates(const eval::Figure& figure, bool with_unanimated) const {
+    std::vector<model::Path> paths;
+    const auto add_transform = [&](const std::string& owner, v1::RotationMode mode) {
+      const auto is_animated = [&](Role role) {
+        return figure.properties.contains(model::TransformPath(owner, role));
+      };
+      const bool turns = std::ranges::any_of(
+          std::array{Role::kQuaternion, Role::kEuler, Role::kAxisAngle}, is_animated);
+      for (const Role role : {Role::kLocation, eval::RoleOf(mode), Role::kScale}) {
+        if (is_animated(role) || (turns && model::IsRotation(role))) continue;
+        paths.push_back(*model::ParsePath(model::TransformPath(owner, role)));
+      }
+    };
+    for (const auto& [path, property] : figure.properties) paths.push_back(*model::ParsePath(path));
+    if (!with_unanimated) return paths;
+    if (target_.slot->slot().type() == v1::DATA_BLOCK_TYPE_OBJECT) {
+      add_transform("", figure.joints ? v1::ROTATION_MODE_XYZ : figure.rotation_modes[0]);
+    }
+    for (int i = 0; figure.joints && i < figure.joints->list.size(); ++i) {
+      add_transform(model::JointPath(figure.joints->list[i].name()),
+                    figure.joints->list[i].rotation_mode());
+    }
+    return paths;
+  }
+
+  absl::Status Select() {
+    v1::ChannelSelector selector = edit_.channels();
+    RETURN_IF_ERROR(ResolveSelector(snapshot_, *target_.animation, selector));
+    ASSIGN_OR_RETURN(const auto matcher, model::ChannelMatcher::Make(*target_.animation, selector));
+    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot_, query_));
+    const eval::Figure& figure = reader.performer().figure;
+    absl::flat_hash_set<std::string> turned;  // A rotation that is mixed whole is keyed once.
+    for (const auto& [text, goal] : goals_) {
+      if (model::IsRotation(goal.path.role)) turned.emplace(goal.path.Owner());
+    }
+    for (const model::Path& path : Candidates(figure, HasLists(selector))) {
+      const PropertyReader::Column* column = reader.Find(path.property);
+      Goal goal{.path = path, .required = false};
+      for (int c = 0; c < (column ? column->property->width : model::WidthOf(path.role)); ++c) {
+        if (matcher.TakesIn(
+                {target_.slot->slot().id(), figure.joints.get(), path.property, path.joint, c})) {
+          goal.components.push_back(c);
+        }
+      }
+      if (goal.components.empty() || (model::IsRotation(path.role) && !target_.per_component() &&
+                                      !turned.emplace(path.Owner()).second)) {
+        continue;
+      }
+      goals_.try_emplace(path.property, std::move(goal));
+    }
+    if (!goals_.empty()) return absl::OkStatus();
+    return model::NotFound("nothing in ", Describe(*target_.animation),
+                           " is animated or chosen to be keyed");
+  }
+
+  // Gives a goal without a value the one that the pose shows.
+  static void TakeShown(const PropertyReader& reader, std::span<const float> pose, Goal& goal) {
+    const PropertyReader::Column& column = *reader.Find(goal.path.property);
+    const std::span<const float> shown = column.In(pose);
+    if (model::HasNames(column.property->kind)) {
+      goal.name = reader.NameOf(shown[0]);
+      goal.components.clear();
+      return;
+    }
+    eval::Tidy(goal.components);
+    const bool all = goal.components.empty();
+    for (int c = 0; all && c < std::ssize(shown); ++c) goal.components.push_back(c);
+    for (const int c : goal.components)
+      goal.numbers.push_back(c < std::ssize(shown) ? shown[c] : 0);
+  }
+
+  bool Shows(const PropertyReader& reader, std::span<const float> pose, const Goal& goal) const {
+    const PropertyReader::Column& column = *reader.Find(goal.path.property);
+    if (!goal.name) return goal.Miss(reader, pose).lpNorm<Eigen::Infinity>() <= kVisibleTolerance;
+    if (!model::HasNames(column.property->kind)) return false;
+    const std::string& shown = reader.NameOf(column.In(pose)[0]);
+    if (shown == *goal.name || shown.empty() ||
+        column.property->kind != v1::CHANNEL_KIND_ID_CHOOSER) {
+      return shown == *goal.name;
+    }
+    const model::BlockPtr block = snapshot_.Block(shown).value_or(nullptr);
+    return block && FindBlock(snapshot_, *goal.name, block->type()).value_or(nullptr) == block;
+  }
+
+  // Leaves of the goal what the strip has channels for.
+  bool KeepExisting(Goal& goal) const {
+    const std::vector<model::RecordPtr> channels = target_.Channels(goal.stored.property);
+    if (channels.empty()) return false;
+    if (!channels[0]->Component() || goal.as_rotation) return true;
+    for (size_t i = goal.components.size(); i-- > 0;) {
+      const auto holds = [&](const model::RecordPtr& c) {
+        return c->Component() == goal.components[i];
+      };
+      if (std::ranges::any_of(channels, holds)) continue;
+      goal.components.erase(goal.components.begin() + static_cast<ptrdiff_t>(i));
+      goal.numbers.erase(goal.numbers.begin() + static_cast<ptrdiff_t>(i));
+      goal.whole = false;
+    }
+    return !goal.components.empty();
+  }
+
+  absl::Status FillInAndFilter() {
+    v1::PoseQuery wanted_from = query_;
+    if (edit_.zero()) {
+      *query_.mutable_view() = target_.ViewUpToLayer();
+      (wanted_from = query_).mutable_view()->add_muted_layers(target_.layer->layer().id());
+    }
+    ASSIGN_OR_RETURN(PropertyReader model_reader,
+                     PropertyReader::Open(snapshot_, wanted_from, options_));
+    ASSIGN_OR_RETURN(const std::vector<float> model_pose, model_reader.At(edit_.frame()));
+    ASSIGN_OR_RETURN(PropertyReader reader, PropertyReader::Open(snapshot_, query_, options_));
+    ASSIGN_OR_RETURN(const std::vector<float> now, reader.At(edit_.frame()));
+    for (auto& [path, goal] : goals_) {
+      if (goal.numbers.empty() && !goal.name) TakeShown(model_reader, model_pose, goal);
+      goal.ChooseChannels(target_, reader, now);
+      if (edit_.only_existing() && !KeepExisting(goal)) continue;
+      if (edit_.only_if_changed() && Shows(reader, now, goal)) continue;
+      if (goal.discrete) {
+        discrete_.push_back(&goal);
+      } else if (edit_.zero() && target_.mode != v1::MIX_MODE_REPLACE) {
+        goal.AddEdits(target_, edit_, goal.Neutral(target_), plan_.edits);
+      } else {
+        continuous_.push_back(&goal);
+        unknowns_.push_back(goal.MakeUnknown(target_, reader, now));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<PropertyReader> ReaderWith(const edit::Edits& edits) const {
+    ASSIGN_OR_RETURN(const model::Snapshot draft, TryOut(snapshot_, edits));
+    return PropertyReader::Open(draft, query_, options_);
+  }
+
+  absl::Status SolveNumbers() {
+    const auto try_values = [&]() -> absl::StatusOr<std::vector<VectorXd>> {
+      edit::Edits edits;
+      for (size_t i = 0; i < unknowns_.size(); ++i)
+        continuous_[i]->AddEdits(target_, edit_, unknowns_[i].value, edits);
+      ASSIGN_OR_RETURN(PropertyReader reader, ReaderWith(edits));
+      ASSIGN_OR_RETURN(const std::vector<float> pose, reader.At(edit_.frame()));
+      std::vector<VectorXd> misses;
+      misses.reserve(continuous_.size());
+      for (const Goal* goal : continuous_) misses.push_back(goal->Miss(reader, pose));
+      return misses;
+    };
+    RETURN_IF_ERROR(Solve(unknowns_, try_values));
+    for (size_t i = 0; i < unknowns_.size(); ++i) {
+      const Unknown& unknown = unknowns_[i];
+      const Goal& goal = *continuous_[i];
+      if (unknown.has_effect && unknown.solved) {
+        goal.AddEdits(target_, edit_, unknown.value, plan_.edits);
+        continue;
+      }
+      const char* out_of_reach =
+          model::IsRotation(goal.path.role)
+              ? "the rotation is out of the layer's reach at its weight there"
+              : "no value that the layer could store gives it";
+      RETURN_IF_ERROR(GiveUp(goal, unknown.has_effect ? out_of_reach : target_.WhyNoEffect()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status KeyDiscrete() {
+    if (discrete_.empty()) return absl::OkStatus();
+    const auto add = [&](const Goal& goal, edit::Edits& edits) {
+      goal.AddEdits(
+          target_, edit_,
+          Eigen::VectorXf::Map(goal.numbers.data(), std::ssize(goal.numbers)).cast<double>(),
+          edits);
+    };
+    edit::Edits edits;
+    for (const Goal* goal : discrete_) add(*goal, edits);
+    ASSIGN_OR_RETURN(PropertyReader reader, ReaderWith(edits));
+    ASSIGN_OR_RETURN(const std::vector<float> pose, reader.At(edit_.frame()));
+    for (const Goal* goal : discrete_) {
+      if (!Shows(reader, pose, *goal)) RETURN_IF_ERROR(GiveUp(*goal, target_.WhyNoEffect()));
+      if (Shows(reader, pose, *goal)) add(*goal, plan_.edits);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status GiveUp(const Goal& goal, std::string_view why) {
+    const std::string what =
+        Text(Quoted(goal.path.property), " cannot be keyed at frame ", edit_.frame(), " in ",
+             Describe(*target_.animation, target_.layer->key), ": ", why);
+    if (goal.required) return Unsolvable(what);
+    plan_.warnings.push_back(what);
+    return absl::OkStatus();
+  }
+
+  const model::Snapshot& snapshot_;
+  const v1::KeyVisible& edit_;
+  const KeyTarget target_;
+  v1::PoseQuery query_;
+  eval::CompileOptions options_;
+  std::map<std::string, Goal> goals_;
+  std::vector<const Goal*> discrete_;
+  std::vector<const Goal*> continuous_;
+  std::vector<Unknown> unknowns_;  // For each of those.
+  Plan plan_;
+};
+
+}  // namespace
+
+edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit) {
+  RETURN_IF_ERROR(model::CheckFrame(edit.frame(), "the frame"));
+  std::vector<model::BlockPtr> subjects(1);
+  ASSIGN_OR_RETURN(subjects[0], FindAnimation(transaction.snapshot(), edit.channels().animation()));
+  v1::ChannelSelector place = edit.channels();
+  v1::PoseQuery query;
+  query.set_subject(subjects[0]->id());
+  if (!edit.player().empty()) {
+    absl::StatusOr<model::BlockPtr> player =
+        FindBlock(transaction.snapshot(), edit.player(), v1::DATA_BLOCK_TYPE_OBJECT);
+    if (!player.ok())
+      player = FindBlock(transaction.snapshot(), edit.player(), v1::DATA_BLOCK_TYPE_UNSPECIFIED);
+    ASSIGN_OR_RETURN(subjects.emplace_back(), player);
+    const v1::Assignment& assignment = subjects[1]->settings().assignment();
+    if (place.slot().empty()) place.set_slot(assignment.slot());
+    const model::RecordPtr slot = FindSlot(*subjects[0], place.slot()).value_or(nullptr);
+    if (assignment.animation().data_block() != subjects[0]->id() ||
+        assignment.animation().has_revision() || !slot || slot->slot().id() != assignment.slot() ||
+        subjects[1]->settings().has_animation()) {
+      return model::InvalidValue(Describe(*subjects[1]), " does not play that slot of ",
+                                 Describe(*subjects[0]), " at the head");
+    }
+    query.set_subject(subjects[1]->id());
+  }
+  return CarryOut(transaction, edit, subjects,
+                  [&](const model::Snapshot& snapshot) -> absl::StatusOr<Plan> {
+    ASSIGN_OR_RETURN(KeyTarget target, FindKeyTarget(snapshot, place, edit.frame()));
+                    if (edit.player().empty()) query.set_slot(target.slot->slot().id());
+                    return Keyer(snapshot, edit, std::move(target), query).MakePlan();
+                  });
+}
+
+}  // namespace pegbar::tools

@@ -1,0 +1,56 @@
+#include "server/tools/plan.h"
+
+#include "server/model/contents.h"
+
+namespace pegbar::tools {
+namespace {
+
+struct Outcome {
+  absl::StatusOr<Plan> plan;
+
+  size_t Bytes() const {
+    return sizeof(*this) + (plan.ok() ? plan->edits.SpaceUsedExcludingSelfLong() : 0);
+  }
+};
+
+}  // namespace
+
+edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Message& request,
+                      const std::vector<model::BlockPtr>& subjects,
+                      absl::FunctionRef<absl::StatusOr<Plan>(const model::Snapshot&)> make) {
+  model::Digester key;
+  key.Add("Plan").Add(request.GetTypeName()).Add(model::Serialize(request));
+  for (const model::BlockPtr& subject : subjects) {
+    ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(transaction.snapshot(), subject));
+    key.Add(contents.digest);
+  }
+  const auto work_out = [&]() -> absl::StatusOr<Outcome> {
+    absl::StatusOr<Plan> plan = make(transaction.Frozen());
+    const v1::ErrorReason reason = model::ReasonOf(plan.status());
+    // These may have taken long to find, and would be found again.
+    const bool lasting =
+        reason == v1::ERROR_REASON_UNSOLVABLE || reason == v1::ERROR_REASON_LIMIT_EXCEEDED;
+    if (!plan.ok() && !lasting) return plan.status();
+    return Outcome{std::move(plan)};
+  };
+  ASSIGN_OR_RETURN(const auto outcome,
+                   transaction.snapshot().cache().GetOrMake<Outcome>(key.Finish(), work_out));
+  RETURN_IF_ERROR(outcome->plan.status());
+  v1::EditResult result = outcome->plan->result;
+  for (const v1::Edit& step : outcome->plan->edits) {
+    ASSIGN_OR_RETURN(const v1::EditResult done, edit::ApplyPrimitive(transaction, step));
+    if (result.id().empty()) result.set_id(done.id());
+    result.set_key_count(result.key_count() + done.key_count());
+  }
+  for (const std::string& warning : outcome->plan->warnings) transaction.Warn(warning);
+  return result;
+}
+
+absl::StatusOr<model::Snapshot> TryOut(const model::Snapshot& snapshot, const edit::Edits& edits) {
+  edit::Transaction transaction(snapshot);
+  for (const v1::Edit& step : edits)
+    RETURN_IF_ERROR(edit::ApplyPrimitive(transaction, step).status());
+  return transaction.snapshot();
+}
+
+}  // namespace pegbar::tools

@@ -1,0 +1,36 @@
+#ifndef PEGBAR_SERVER_TOOLS_PLAN_H_
+#define PEGBAR_SERVER_TOOLS_PLAN_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "server/edit/apply.h"
+#include "server/model/error.h"
+
+namespace pegbar::tools {
+
+// What a tool has worked out.
+struct Plan {
+  edit::Edits edits;
+  v1::EditResult result;  // It gets the first id that the edits create, and their count of keys.
+  std::vector<std::string> warnings;
+};
+
+// Applies the plan that `make` gives for the transaction's state. That depends only on `request`
+// and on what evaluating `subjects` reads, and is cached by them.
+edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Message& request,
+                      const std::vector<model::BlockPtr>& subjects,
+                      absl::FunctionRef<absl::StatusOr<Plan>(const model::Snapshot&)> make);
+
+// The snapshot with the edits applied, unchecked.
+absl::StatusOr<model::Snapshot> TryOut(const model::Snapshot& snapshot, const edit::Edits& edits);
+
+template <typename... Parts>
+absl::Status Unsolvable(const Parts&... parts) {
+  return model::Error(v1::ERROR_REASON_UNSOLVABLE, parts...);
+}
+
+}  // namespace pegbar::tools
+
+#endif  // PEGBAR_SERVER_TOOLS_PLAN_H_
