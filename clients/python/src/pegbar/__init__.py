@@ -23,19 +23,30 @@ from pegbar.errors import (
     RevisionUnavailableError,
     UnavailableError,
     UnreachableError,
+    UnsolvableError,
     UploadIncompleteError,
 )
 from pegbar.ghosts import Ghosts, GhostStream
 from pegbar.keys import Keys
 from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
-from pegbar.paths import LAYER_INFLUENCE, joint_path
+from pegbar.paths import (
+    LAYER_CHOICE,
+    LAYER_INFLUENCE,
+    STRIP_FADE,
+    STRIP_INFLUENCE,
+    STRIP_TIME,
+    joint_path,
+)
+from pegbar.playback import Cue, PlaybackPose, PlaybackStream
 from pegbar.poses import Layout, Poses, PoseStream, Range
 from pegbar.reader import Reader
 from pegbar.records import (
+    BindingReport,
     Channel,
     ChannelSet,
     CommitResult,
     DataBlock,
+    Drawing,
     EditResult,
     ImportResult,
     Joint,
@@ -43,26 +54,37 @@ from pegbar.records import (
     RedoResult,
     Reference,
     Slot,
-    Strip,
+    UnboundChannel,
     UndoResult,
 )
 from pegbar.selector import MaskEntry, Selector
+from pegbar.strips import Fade, Placement, ReferencePose, Strip
+from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
 
 __all__ = [
+    "LAYER_CHOICE",
     "LAYER_INFLUENCE",
+    "STRIP_FADE",
+    "STRIP_INFLUENCE",
+    "STRIP_TIME",
     "AlreadyExistsError",
     "AmbiguousError",
+    "BindingReport",
     "CancelledError",
     "Channel",
     "ChannelSet",
     "Client",
     "CommitResult",
     "ConflictError",
+    "Cue",
     "Cycles",
     "DamagedError",
     "DataBlock",
+    "Drawing",
     "Edit",
     "EditResult",
+    "Event",
+    "Fade",
     "GhostStream",
     "Ghosts",
     "HistoryEmptyError",
@@ -73,6 +95,7 @@ __all__ = [
     "InvalidPathError",
     "InvalidValueError",
     "Joint",
+    "KeyMark",
     "Keys",
     "Layer",
     "Layout",
@@ -81,8 +104,13 @@ __all__ = [
     "MaskEntry",
     "Modifier",
     "ModifierRange",
+    "NamedRange",
     "NotFoundError",
+    "Occurrence",
     "PegbarError",
+    "Placement",
+    "PlaybackPose",
+    "PlaybackStream",
     "PoseStream",
     "Poses",
     "ProtectedError",
@@ -90,6 +118,7 @@ __all__ = [
     "Reader",
     "RedoResult",
     "Reference",
+    "ReferencePose",
     "ReplyTooLargeError",
     "RequestIdReusedError",
     "RevisionUnavailableError",
@@ -97,9 +126,13 @@ __all__ = [
     "Slot",
     "Stepped",
     "Strip",
+    "SummaryRow",
     "UnavailableError",
+    "UnboundChannel",
     "UndoResult",
     "UnreachableError",
+    "UnsolvableError",
     "UploadIncompleteError",
+    "ValueBar",
     "joint_path",
 ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,56 +11,110 @@ from google.protobuf.message import Message
 
 from pegbar import _enums
 from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
-from pegbar.records import Channel, ChannelSet, DataBlock, Joint, Layer, Reference, Slot, Strip
+from pegbar.records import (
+    BindingReport,
+    Channel,
+    ChannelSet,
+    DataBlock,
+    Drawing,
+    EditResult,
+    Joint,
+    Layer,
+    Reference,
+    Slot,
+    UnboundChannel,
+)
 from pegbar.selector import MaskEntry, Selector
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time_pb2
+from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
+from pegbar.v1 import (
+    channel_pb2,
+    data_block_pb2,
+    edit_pb2,
+    layer_pb2,
+    marker_pb2,
+    modifier_pb2,
+    time_pb2,
+    timeline_service_pb2,
+)
 
 
 def data_block(message: data_block_pb2.DataBlock) -> DataBlock:
-    block = DataBlock(
+    type = message.WhichOneof("data")
+    return DataBlock(
         id=message.id,
         library=message.library or "main",
-        type=message.WhichOneof("data") or "unknown",
+        type=type or "unknown",
         name=message.name,
         properties={
-            path: _floats(value.numbers) for path, value in sorted(message.properties.items())
+            path: floats(value.numbers) or value.name
+            for path, value in sorted(message.properties.items())
         },
-        animation=_reference(message.assignment.animation),
+        animation=reference(message.assignment.animation),
         slot=message.assignment.slot or None,
+        joint_namespace=message.assignment.joint_namespace or None,
+        **(_own_fields(type, getattr(message, type)) if type else {}),
     )
-    if block.type == "animation":
-        keyed = message.animation.HasField("key_range")
-        return replace(
-            block,
-            rate=rate(message.animation.rate),
-            key_range=_range(message.animation.key_range) if keyed else None,
-        )
-    if block.type == "skeleton":
-        return replace(
-            block,
-            joint_count=message.skeleton.joint_count,
-            meters_per_unit=message.skeleton.meters_per_unit,
-            up_axis=_enums.UP_AXIS.name(message.skeleton.up_axis),
-        )
-    if block.type == "object":
-        return replace(
-            block,
-            skeleton=_reference(message.object.skeleton),
-            rotation_mode=_enums.ROTATION_MODE.name(message.object.rotation_mode) or "xyz",
-        )
-    return block
+
+
+def _own_fields(type: str, data: Any) -> dict[str, Any]:
+    if type == "animation":
+        return {
+            "rate": rate(data.rate),
+            "key_range": optional_range(data, "key_range"),
+            "additive": data.additive,
+        }
+    if type == "skeleton":
+        return {
+            "joint_count": data.joint_count,
+            "meters_per_unit": data.meters_per_unit,
+            "up_axis": _enums.UP_AXIS.name(data.up_axis),
+        }
+    if type == "object":
+        return {
+            "skeleton": reference(data.skeleton),
+            "rotation_mode": _enums.ROTATION_MODE.name(data.rotation_mode) or "xyz",
+            "parent": reference(data.parent),
+            "parent_joint": data.parent_joint,
+            "data": reference(data.data),
+            "active_material": reference(data.active_material),
+        }
+    if type == "drawing_set":
+        return {"drawings": tuple(Drawing(each.name, each.asset) for each in data.drawings)}
+    if type == "collection":
+        return {
+            "objects": tuple(map(reference, data.objects)),
+            "children": tuple(map(reference, data.children)),
+        }
+    if type == "scene":
+        return {
+            "rate": rate(data.rate),
+            "frames": optional_range(data, "range"),
+            "collections": tuple(map(reference, data.collections)),
+            "camera": reference(data.camera),
+        }
+    return {"asset": data.asset}
+
+
+def binding(message: data_block_pb2.BindingReport) -> BindingReport:
+    unbound = tuple(UnboundChannel(each.path, each.reason) for each in message.unbound)
+    return BindingReport(message.channel_count, message.bound_count, unbound)
+
+
+def edit_result(message: edit_pb2.EditResult) -> EditResult:
+    report = binding(message.binding) if message.HasField("binding") else None
+    return EditResult(message.id, message.key_count, report, message.deviation)
 
 
 def joint(message: data_block_pb2.Joint) -> Joint:
     return Joint(
         name=message.name,
         parent=message.parent if message.HasField("parent") else None,
-        location=_floats(message.location),
-        rotation=_floats(message.rotation),
-        scale=_floats(message.scale),
+        location=floats(message.location),
+        rotation=floats(message.rotation),
+        scale=floats(message.scale),
         rotation_mode=_enums.ROTATION_MODE.name(message.rotation_mode),
-        offset=_floats(message.offset),
-        tip=_floats(message.tip),
+        offset=floats(message.offset),
+        tip=floats(message.tip),
     )
 
 
@@ -70,7 +123,10 @@ def slot(message: layer_pb2.Slot) -> Slot:
         id=message.id,
         label=message.label,
         type=_enums.DATA_BLOCK_TYPE.name(message.type),
-        skeleton=_reference(message.skeleton),
+        skeleton=reference(message.skeleton),
+        is_shared=message.is_shared or not message.HasField("is_shared"),
+        users=tuple(message.users),
+        user_count=message.user_count,
     )
 
 
@@ -79,20 +135,17 @@ def layer(message: layer_pb2.Layer) -> Layer:
         id=message.id,
         name=message.name,
         mix_mode=_enums.MIX_MODE.name(message.mix_mode),
-        influence=_weight(message, "influence"),
+        influence=weight(message, "influence"),
         mute=message.mute,
         protect=message.protect,
         mask=tuple(
-            MaskEntry(_selector(entry.channels), _weight(entry, "weight")) for entry in message.mask
+            MaskEntry(_selector(entry.channels), weight(entry, "weight")) for entry in message.mask
         ),
+        rotation_blend=_enums.ROTATION_BLEND.name(message.rotation_blend) or "shortest_arc",
         parent=message.parent,
         child_mode=_enums.CHILD_MODE.name(message.child_mode) or "mix",
         chosen_child=message.chosen_child,
     )
-
-
-def strip(message: layer_pb2.Strip) -> Strip:
-    return Strip(message.id, message.layer, message.WhichOneof("content") or "unknown")
 
 
 def channel(message: channel_pb2.Channel) -> Channel:
@@ -105,16 +158,45 @@ def channel(message: channel_pb2.Channel) -> Channel:
         euler_order=_enums.ROTATION_MODE.name(message.euler_order),
         modifiers=tuple(filter(None, map(_modifier, message.modifiers))),
         round_to_integer=message.round_to_integer,
+        id_type=_enums.DATA_BLOCK_TYPE.name(message.id_type),
         layer=message.layer,
         strip=message.strip,
         slot=message.slot,
         key_count=message.key_count,
-        key_range=_range(message.key_range),
+        key_range=frame_range(message.key_range),
     )
 
 
 def channel_set(message: channel_pb2.ChannelSet) -> ChannelSet:
     return ChannelSet(message.id, message.name, _selector(message.channels))
+
+
+def named_range(message: marker_pb2.NamedRange) -> NamedRange:
+    return NamedRange(message.id, message.name, frame_range(message.range))
+
+
+def event(message: marker_pb2.Event) -> Event:
+    return Event(message.id, message.name, message.frame, message.payload)
+
+
+def occurrence(message: timeline_service_pb2.Occurrence) -> Occurrence:
+    return Occurrence(message.frame, event(message.event), message.animation, message.strip)
+
+
+def summary_row(message: timeline_service_pb2.SummaryRow) -> SummaryRow:
+    marks = tuple(
+        KeyMark(frame_range(mark.frames), mark.key_count, _enums.KEY_TYPE.name(mark.type) or "key")
+        for mark in message.marks
+    )
+    bars = tuple(map(_value_bar, message.bars))
+    return SummaryRow(message.layer, message.slot, message.path, marks, bars)
+
+
+def _value_bar(message: timeline_service_pb2.ValueBar) -> ValueBar:
+    kind = _enums.CHANNEL_KIND.name(message.kind)
+    numbers = {"bool": bool(message.number), "int": int(message.number)}
+    value = numbers.get(kind, message.name or None)
+    return ValueBar(message.path, kind, frame_range(message.frames), value, message.mixed)
 
 
 def rate(message: time_pb2.FrameRate) -> Fraction:
@@ -134,7 +216,7 @@ def _selector(message: channel_pb2.ChannelSelector) -> Selector:
 def _modifier(message: modifier_pb2.CurveModifier) -> Modifier | None:
     """None for a kind that only a newer server has."""
     frames = message.range
-    shared: dict[str, Any] = {"mute": message.mute, "influence": _weight(message, "influence")}
+    shared: dict[str, Any] = {"mute": message.mute, "influence": weight(message, "influence")}
     if message.HasField("range"):
         shared["range"] = ModifierRange(frames.start, frames.end, frames.blend_in, frames.blend_out)
     if message.HasField("cycles"):
@@ -156,18 +238,22 @@ def _present(message: Message) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
-def _weight(message: Message, field: str) -> float:
+def weight(message: Message, field: str) -> float:
     return _float(getattr(message, field)) if message.HasField(field) else 1.0
 
 
-def _reference(message: data_block_pb2.Reference) -> Reference | None:
+def reference(message: data_block_pb2.Reference) -> Reference | None:
     if not message.data_block:
         return None
     return Reference(message.data_block, message.revision if message.HasField("revision") else None)
 
 
-def _range(message: time_pb2.FrameRange) -> tuple[float, float]:
+def frame_range(message: time_pb2.FrameRange) -> tuple[float, float]:
     return message.start, message.end
+
+
+def optional_range(message: Message, field: str) -> tuple[float, float] | None:
+    return frame_range(getattr(message, field)) if message.HasField(field) else None
 
 
 def _float(value: float) -> float:
@@ -175,5 +261,5 @@ def _float(value: float) -> float:
     return float(str(np.float32(value)))
 
 
-def _floats(values: Iterable[float]) -> tuple[float, ...]:
+def floats(values: Iterable[float]) -> tuple[float, ...]:
     return tuple(map(_float, values))

@@ -21,6 +21,12 @@ from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time
 Rate = Union[float, Fraction, str]
 # One frame, or (first, last) with both included.
 Span = Union[float, tuple[float, float]]
+# (first, last), or () for none.
+OptionalSpan = Union[tuple[float, float], tuple[()]]
+# One data-block or several, each by address or as a Reference.
+References = Union[str, Reference, Iterable[Union[str, Reference]]]
+# By path: numbers, or the name of an enum's item or of a drawing.
+Properties = Mapping[str, Union[ArrayLike, str]]
 
 
 def rate(value: Rate) -> time_pb2.FrameRate:
@@ -40,6 +46,10 @@ def span(value: Span | None) -> time_pb2.FrameRange | None:
     return time_pb2.FrameRange(start=start, end=end)
 
 
+def optional_span(value: OptionalSpan | None) -> time_pb2.FrameRange | None:
+    return None if value is None or len(value) == 0 else span(value)
+
+
 def reference(value: str | Reference | None) -> data_block_pb2.Reference | None:
     if not value:
         return None
@@ -48,19 +58,27 @@ def reference(value: str | Reference | None) -> data_block_pb2.Reference | None:
     return data_block_pb2.Reference(data_block=value.data_block, revision=value.revision)
 
 
-def assignment(animation: str | Reference | None, slot: str) -> data_block_pb2.Assignment | None:
+def references(values: References) -> list[data_block_pb2.Reference]:
+    given = [values] if isinstance(values, (str, Reference)) else values
+    return [reference(each) or data_block_pb2.Reference() for each in given]
+
+
+def assignment(
+    animation: str | Reference | None, slot: str, joint_namespace: str
+) -> data_block_pb2.Assignment | None:
     if not animation:
         if slot:
             raise InvalidValueError(f'the slot "{slot}" needs the Animation that it belongs to')
+        if joint_namespace:
+            raise InvalidValueError("a joint namespace needs an Animation to bind")
         return None
-    return data_block_pb2.Assignment(animation=reference(animation), slot=slot)
+    return data_block_pb2.Assignment(
+        animation=reference(animation), slot=slot, joint_namespace=joint_namespace
+    )
 
 
-def properties(values: Mapping[str, ArrayLike] | None) -> dict[str, data_block_pb2.PropertyValue]:
-    return {
-        path: data_block_pb2.PropertyValue(numbers=np.asarray(value, float).ravel().tolist())
-        for path, value in (values or {}).items()
-    }
+def properties(values: Properties | None) -> dict[str, data_block_pb2.PropertyValue]:
+    return {path: _property_value(value) for path, value in (values or {}).items()}
 
 
 def skeleton(
@@ -74,18 +92,27 @@ def skeleton(
 
 
 def selector(
-    animation: str, channels: Channels, layer: str = "", slot: str = ""
+    animation: str, channels: Channels, layer: str = "", strip: str = "", slot: str = ""
 ) -> channel_pb2.ChannelSelector:
-    """A `layer` or `slot` that is given takes the place of the selector's."""
+    """A `layer`, `strip` or `slot` that is given takes the place of the selector's."""
     chosen = channels if isinstance(channels, Selector) else Selector(channels)
     return channel_pb2.ChannelSelector(
         animation=animation,
         layer=layer or chosen.layer,
+        strip=strip or chosen.strip,
         slot=slot or chosen.slot,
         paths=chosen.paths,
         subtrees=chosen.subtrees,
         patterns=chosen.patterns,
         sets=chosen.sets,
+    )
+
+
+def address(
+    animation: str, path: str, layer: str, strip: str, slot: str
+) -> channel_pb2.ChannelAddress:
+    return channel_pb2.ChannelAddress(
+        animation=animation, layer=layer, strip=strip, slot=slot, path=path
     )
 
 
@@ -134,6 +161,12 @@ def modifier(value: Modifier) -> modifier_pb2.CurveModifier:
 def mask(fields: Mapping[str, object]) -> FieldMask:
     """Names the fields that are not None."""
     return FieldMask(paths=[path for path, value in fields.items() if value is not None])
+
+
+def _property_value(value: ArrayLike | str) -> data_block_pb2.PropertyValue:
+    if isinstance(value, str):
+        return data_block_pb2.PropertyValue(name=value)
+    return data_block_pb2.PropertyValue(numbers=np.asarray(value, float).ravel().tolist())
 
 
 def _joint(joint: Joint) -> data_block_pb2.Joint:

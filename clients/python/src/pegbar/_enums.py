@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from pegbar.errors import InvalidValueError
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, pose_pb2
+from pegbar.v1 import (
+    channel_pb2,
+    data_block_pb2,
+    layer_pb2,
+    modifier_pb2,
+    pose_pb2,
+    strip_pb2,
+    timeline_service_pb2,
+)
 
 
 class Enum:
@@ -42,11 +50,18 @@ CYCLE_MODE = Enum(modifier_pb2.CycleMode)
 DATA_BLOCK_TYPE = Enum(data_block_pb2.DataBlockType)
 EASING = Enum(channel_pb2.Easing)
 EXTRAPOLATION = Enum(channel_pb2.Extrapolation)
+FADE_SHAPE = Enum(strip_pb2.FadeShape)
+GROUPING = Enum(timeline_service_pb2.Grouping)
 HANDLE_TYPE = Enum(channel_pb2.HandleType)
+HOLD = Enum(strip_pb2.Hold)
 INTERPOLATION = Enum(channel_pb2.Interpolation)
 KEY_TYPE = Enum(channel_pb2.KeyType)
 MIX_MODE = Enum(layer_pb2.MixMode)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)
+ROTATION_BLEND = Enum(layer_pb2.RotationBlend)
 ROTATION_MODE = Enum(data_block_pb2.RotationMode)
 SMOOTHING = Enum(channel_pb2.Smoothing)
 UP_AXIS = Enum(data_block_pb2.UpAxis)
+
+# The kinds of channel whose values are names.
+NAMED_KINDS = ("enum", "cel", "id_chooser")

@@ -11,6 +11,8 @@ from pegbar.v1 import evaluation_service_pb2 as evaluation
 from pegbar.v1 import file_service_pb2 as files
 from pegbar.v1 import ghost_service_pb2 as ghost
 from pegbar.v1 import library_service_pb2 as library
+from pegbar.v1 import playback_service_pb2 as playback
+from pegbar.v1 import timeline_service_pb2 as timeline
 
 
 def _method(response: type[Response]) -> Method[Response]:
@@ -22,13 +24,18 @@ def _method(response: type[Response]) -> Method[Response]:
 
 GET_DATA_BLOCK = _method(library.GetDataBlockResponse)
 LIST_DATA_BLOCKS = _method(library.ListDataBlocksResponse)
+GET_BINDING = _method(library.GetBindingResponse)
 LIST_JOINTS = _method(library.ListJointsResponse)
 LIST_SLOTS = _method(animation.ListSlotsResponse)
 LIST_LAYERS = _method(animation.ListLayersResponse)
 LIST_STRIPS = _method(animation.ListStripsResponse)
 LIST_CHANNELS = _method(animation.ListChannelsResponse)
 LIST_CHANNEL_SETS = _method(animation.ListChannelSetsResponse)
+LIST_NAMED_RANGES = _method(animation.ListNamedRangesResponse)
+LIST_EVENTS = _method(animation.ListEventsResponse)
 LIST_KEYS = _method(animation.ListKeysResponse)
+FIND_EVENTS = _method(timeline.FindEventsResponse)
+SUMMARIZE_KEYS = _method(timeline.SummarizeKeysResponse)
 COMMIT = _method(edit.CommitResponse)
 UNDO = _method(edit.UndoResponse)
 REDO = _method(edit.RedoResponse)
@@ -36,5 +43,7 @@ EVALUATE = _method(evaluation.EvaluateResponse)
 STREAM_POSES = _method(evaluation.StreamPosesResponse)
 GET_GHOSTS = _method(ghost.GetGhostsResponse)
 STREAM_GHOSTS = _method(ghost.StreamGhostsResponse)
+EVALUATE_PLAYBACK = _method(playback.EvaluatePlaybackResponse)
+STREAM_PLAYBACK = _method(playback.StreamPlaybackResponse)
 UPLOAD_PIECE = _method(files.UploadPieceResponse)
 IMPORT_FILES = _method(files.ImportFilesResponse)

@@ -15,6 +15,7 @@ from pegbar._session import Session
 from pegbar.edit import Edit
 from pegbar.ghosts import GhostStream
 from pegbar.grpc_transport import GrpcTransport
+from pegbar.playback import Cue, PlaybackStream
 from pegbar.poses import Progress, encode_query
 from pegbar.reader import Reader
 from pegbar.records import ImportResult, RedoResult, UndoResult
@@ -140,6 +141,24 @@ class Client(Reader):
             pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
         )
         return GhostStream(self._session, query)
+
+    def stream_playback(
+        self,
+        subject: str,
+        cue: Cue | str | None = None,
+        *,
+        poses_per_second: float = 0,
+        format: str = "world_matrices",
+        targets: Names = (),
+        slot: str = "",
+    ) -> PlaybackStream:
+        """What `evaluate_playback` returns, for cues that are given as they come.
+
+        With `poses_per_second` the server keeps the clock, from 0. Without, the caller does.
+        A first `cue` given here plays from the first pose on.
+        """
+        query = encode_query(subject, format, targets, slot, (), ())
+        return PlaybackStream(self._session, query, poses_per_second, cue)
 
 
 def _login_name() -> str:

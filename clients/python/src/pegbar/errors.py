@@ -100,6 +100,12 @@ class ProtectedError(PegbarError):
     reason = "PROTECTED"
 
 
+class UnsolvableError(PegbarError):
+    """No keys in that place give the result that is asked for."""
+
+    reason = "UNSOLVABLE"
+
+
 class HistoryEmptyError(PegbarError):
     """The author has nothing to undo or redo."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Callable, Union
@@ -47,6 +47,8 @@ class Layout:
         widths: For each property, its count of components.
         rate: Frames a second.
         warnings: Channels that move nothing, and why.
+        kinds: For each property that is discrete, its kind of channel, by path.
+        names: What the values of enums, cels and ID choosers are positions in. The first is "".
     """
 
     fingerprint: int
@@ -56,6 +58,8 @@ class Layout:
     widths: tuple[int, ...]
     rate: Fraction
     warnings: tuple[str, ...]
+    kinds: dict[str, str] = field(hash=False)
+    names: tuple[str, ...]
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -108,6 +112,13 @@ class Poses:
     def targets(self) -> tuple[str, ...]:
         """Joint names, or property paths."""
         return self.layout.targets
+
+    def names(self, path: str) -> list[str | None]:
+        """What an enum, cel or ID chooser holds at each time: a name or an id, or None for none."""
+        positions = self[path]
+        if self.layout.kinds.get(path) not in _enums.NAMED_KINDS:
+            raise InvalidValueError(f'"{path}" holds numbers, not names')
+        return [self.layout.names[int(position)] or None for position in positions[:, 0].tolist()]
 
     def matrices(self) -> NDArray[np.float32]:
         """A copy of world matrices with their last rows, as [time, target, 4, 4]."""
@@ -188,6 +199,12 @@ def decode_layout(message: pose_pb2.PoseLayout) -> Layout:
         widths=tuple(message.widths),
         rate=_decode.rate(message.rate),
         warnings=tuple(message.warnings),
+        kinds={
+            path: _enums.CHANNEL_KIND.name(kind)
+            for path, kind in zip(message.targets, message.kinds)
+            if kind
+        },
+        names=tuple(message.names),
     )
 
 

@@ -19,6 +19,14 @@ class Reference:
 
 
 @dataclass(frozen=True)
+class Drawing:
+    """One cel of a Drawing set. `asset` says where the real one is kept."""
+
+    name: str
+    asset: str = ""
+
+
+@dataclass(frozen=True)
 class DataBlock:
     """A named thing in a library. Fields that its `type` lacks are None."""
 
@@ -26,19 +34,38 @@ class DataBlock:
     library: str
     type: str
     name: str
-    properties: dict[str, tuple[float, ...]]
-    # Animations. `key_range` is None without keys.
+    properties: dict[str, tuple[float, ...] | str]
+    # What it plays, if anything. `slot` is an id.
+    animation: Reference | None = None
+    slot: str | None = None
+    joint_namespace: str | None = None
+    # Animations and Scenes.
     rate: Fraction | None = None
+    # Animations. `key_range` is None without keys.
     key_range: tuple[float, float] | None = None
+    additive: bool | None = None
     # Skeletons. 0 and "" mean unknown.
     joint_count: int | None = None
     meters_per_unit: float | None = None
     up_axis: str | None = None
-    # Objects. `animation` and `slot` are what it plays.
+    # Objects.
     skeleton: Reference | None = None
     rotation_mode: str | None = None
-    animation: Reference | None = None
-    slot: str | None = None
+    parent: Reference | None = None
+    parent_joint: str | None = None
+    data: Reference | None = None
+    active_material: Reference | None = None
+    # Cameras and Materials.
+    asset: str | None = None
+    # Drawing sets.
+    drawings: tuple[Drawing, ...] | None = None
+    # Collections.
+    objects: tuple[Reference, ...] | None = None
+    children: tuple[Reference, ...] | None = None
+    # Scenes.
+    frames: tuple[float, float] | None = None
+    collections: tuple[Reference, ...] | None = None
+    camera: Reference | None = None
 
 
 @dataclass(frozen=True)
@@ -68,20 +95,23 @@ class Joint:
 
 @dataclass(frozen=True)
 class Slot:
-    """One thing that an Animation animates."""
+    """One thing that an Animation animates. `users` has the ids of up to 1,000 that play it."""
 
     id: str
     label: str
     type: str
     skeleton: Reference | None
+    is_shared: bool
+    users: tuple[str, ...]
+    user_count: int
 
 
 @dataclass(frozen=True)
 class Layer:
     """One sheet of an Animation's stack.
 
-    `parent` and `chosen_child` are ids, as are the slots and sets in `mask`. No `parent` means the
-    top level, and no `chosen_child` the lowest.
+    `parent` (a layer or a Meta strip) and `chosen_child` are ids, as are the slots and sets in
+    `mask`. No `parent` means the top level, and no `chosen_child` the lowest.
     """
 
     id: str
@@ -91,25 +121,18 @@ class Layer:
     mute: bool
     protect: bool
     mask: tuple[MaskEntry, ...]
+    rotation_blend: str
     parent: str
     child_mode: str
     chosen_child: str
 
 
 @dataclass(frozen=True)
-class Strip:
-    """What a layer plays. `layer` is an id."""
-
-    id: str
-    layer: str
-    type: str
-
-
-@dataclass(frozen=True)
 class Channel:
     """One channel, without its keys. `layer`, `strip` and `slot` are ids.
 
-    A layer's own channel, its influence, has "" for `strip` and `slot`.
+    A layer's own channel has "" for `strip`, a key group's for `layer`, and a layer's or a strip's
+    own for `slot`. `id_type` is the type of what an ID chooser chooses.
     """
 
     path: str
@@ -120,6 +143,7 @@ class Channel:
     euler_order: str
     modifiers: tuple[Modifier, ...]
     round_to_integer: bool
+    id_type: str
     layer: str
     strip: str
     slot: str
@@ -137,11 +161,37 @@ class ChannelSet:
 
 
 @dataclass(frozen=True)
+class UnboundChannel:
+    """A channel that moves nothing. `reason` is a sentence for people."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class BindingReport:
+    """How an Animation's channels fit what plays them. `unbound` has at most 1,000."""
+
+    channel_count: int
+    bound_count: int
+    unbound: tuple[UnboundChannel, ...]
+
+
+@dataclass(frozen=True)
 class EditResult:
-    """The id that one edit created, if any, and how many keys it set, changed or deleted."""
+    """What one edit did.
+
+    Attributes:
+        id: That of what it created, or "".
+        key_count: How many keys it set, changed or deleted.
+        binding: If it assigned an Animation, or gave an Animation strip its source or mappings.
+        deviation: For a merge or bake, the largest difference from the old result that it measured.
+    """
 
     id: str
     key_count: int
+    binding: BindingReport | None = None
+    deviation: float = 0
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ def names(value: Names) -> tuple[str, ...]:
 class Selector:
     """Any number of an Animation's channels.
 
-    `layer` and `slot` narrow the choice. Within that, it is the channels that any entry of the
-    other four takes in, or all if those are empty. Each of them may be given as one string.
+    `layer`, `strip` and `slot` narrow the choice. Within that, it is the channels that any entry of
+    the other four takes in, or all if those are empty. Each of them may be given as one string.
 
     Attributes:
         paths: Each takes in all beneath it, so `joint_path("arm")` is every channel of that joint.
@@ -27,6 +27,7 @@ class Selector:
         patterns: Whole paths, in which `*` stands for any text and `?` for any one character.
         sets: The ids or names of the Animation's channel sets.
         layer: That layer's own channels, without its children's. A mask or set ignores it.
+        strip: Likewise, that strip's own channels.
         slot: An id or label.
     """
 
@@ -35,6 +36,7 @@ class Selector:
     patterns: tuple[str, ...]
     sets: tuple[str, ...]
     layer: str
+    strip: str
     slot: str
 
     def __init__(
@@ -45,6 +47,7 @@ class Selector:
         patterns: Names = (),
         sets: Names = (),
         layer: str = "",
+        strip: str = "",
         slot: str = "",
     ) -> None:
         vars(self).update(
@@ -53,6 +56,7 @@ class Selector:
             patterns=names(patterns),
             sets=names(sets),
             layer=layer,
+            strip=strip,
             slot=slot,
         )
 

@@ -7,7 +7,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pegbar.cli import channel_sets, channels, evaluation, history, keys, layers, library
+from pegbar.cli import (
+    baking,
+    binding,
+    channel_sets,
+    channels,
+    data_blocks,
+    evaluation,
+    history,
+    keys,
+    layers,
+    library,
+    markers,
+    playback,
+    slots,
+    strips,
+)
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
 from pegbar.client import Client
@@ -15,6 +30,12 @@ from pegbar.errors import PegbarError
 
 # As a shell reports death by SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+# In the order of the help.
+_MODULES = (
+    *(library, data_blocks, binding, evaluation, playback, slots, layers, strips),
+    *(channels, channel_sets, keys, markers, baking, history),
+)
 
 _EXAMPLES = """
     pegbar demo
@@ -46,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str]) -> None:
     parser = Parser.with_examples("Work with the library of a Pegbar server.", _EXAMPLES)
     commands = Commands(parser)
-    for module in (library, evaluation, layers, channels, channel_sets, keys, history):
+    for module in _MODULES:
         module.register(commands)
     args = parser.parse(arguments)
     with Client(args.server) as client:

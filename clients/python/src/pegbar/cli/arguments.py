@@ -15,6 +15,8 @@ from pegbar.errors import InvalidValueError
 from pegbar.poses import Range
 
 Run = Callable[[Client, argparse.Namespace], None]
+# Options of which at most one may be given.
+Options = argparse._MutuallyExclusiveGroup
 
 _NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 _LIST_ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^,])+')
@@ -65,6 +67,10 @@ class Parser(argparse.ArgumentParser):
         """Takes the Animation to work on."""
         self.add_argument("animation", metavar="A", help="an Animation's id or name")
 
+    def add_address(self) -> None:
+        """Takes the data-block to work on."""
+        self.add_argument("address", metavar="NAME", help="an id, a name, or type/name")
+
     def add_switch(self, on: str, off: str, meanings: tuple[str, str]) -> None:
         """Takes two opposite options, stored under the first one's name. Neither gives None."""
         group = self.add_mutually_exclusive_group()
@@ -108,6 +114,10 @@ def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
     """Turns `--value -1,0` into `--value=-1,0`, which argparse does not take for two options."""
     joined: list[str] = []
     for argument in arguments:
+        if joined[-2:-1] == ["--property"] and _NEGATIVE.match(argument):
+            # A second value cannot be attached, but a word with a space is never an option.
+            joined.append(f" {argument}")
+            continue
         after_option = joined and re.fullmatch(r"--[\w-]+", joined[-1]) and "--" not in joined
         if after_option and _NEGATIVE.match(argument):
             joined[-1] += f"={argument}"

@@ -7,14 +7,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pegbar.cli import output, stack
+from pegbar.cli import lookup, markers, output, stack
 from pegbar.reader import Reader
 from pegbar.records import Channel, DataBlock, Joint, Reference
+from pegbar.timeline import Event, NamedRange
 
+_COMMON_FIELDS = ("id", "library", "type", "name", "properties")
+_ASSIGNMENT_FIELDS = ("animation", "slot", "joint_namespace")
 _OWN_FIELDS = {
-    "animation": ("rate", "key_range"),
+    "animation": ("rate", "key_range", "additive"),
     "skeleton": ("joint_count", "meters_per_unit", "up_axis"),
-    "object": ("skeleton", "rotation_mode", "animation", "slot"),
+    "object": ("skeleton", "rotation_mode", "parent", "parent_joint", "data", "active_material"),
+    "camera": ("asset",),
+    "material": ("asset",),
+    "drawing_set": ("drawings",),
+    "collection": ("objects", "children"),
+    "scene": ("rate", "frames", "collections", "camera"),
 }
 
 
@@ -26,6 +34,8 @@ class Details:
     block: DataBlock
     contents: stack.Stack
     channels: list[Channel]
+    named_ranges: list[NamedRange]
+    events: list[Event]
     # What the block refers to, and itself.
     names: dict[Reference, str]
     # By skeleton. None unless asked for.
@@ -34,28 +44,44 @@ class Details:
 
 def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     """Reads all that `show` prints. `reader` is fixed at one revision."""
-    contents, channels = stack.Stack([], [], []), []
+    contents, channels, ranges, events = stack.Stack([], [], [], []), [], [], []
     if block.type == "animation":
         contents = stack.Stack.read(reader, block.id)
         channels = list(reader.list_channels(block.id))
+        ranges = list(reader.list_named_ranges(block.id))
+        events = list(reader.list_events(block.id))
     own = Reference(block.id) if block.type == "skeleton" else block.skeleton
     posed = [slot.skeleton for slot in contents.slots]
     skeletons = [each for each in dict.fromkeys([own, *posed]) if each]
-    used = [*skeletons, block.animation] if block.animation else skeletons
-
-    def source(reference: Reference) -> Reader:
-        return reader if reference.revision is None else reader.at(reference.revision)
-
-    names = {each: source(each).get_data_block(each.data_block).name for each in used}
+    related = [each for _, references in _relations(block) for each in references]
+    names = lookup.read_names(reader, [*skeletons, *related, *stack.sources(contents.strips)])
     joints = None
     if with_joints:
-        joints = {each: list(source(each).list_joints(each.data_block)) for each in skeletons}
-    return Details(reader.revision(), block, contents, channels, names, joints)
+        joints = {
+            each: list(lookup.reader_for(reader, each).list_joints(each.data_block))
+            for each in skeletons
+        }
+    return Details(reader.revision(), block, contents, channels, ranges, events, names, joints)
+
+
+def _relations(block: DataBlock) -> list[tuple[str, list[Reference]]]:
+    """What it refers to, each with the words that `show` puts in front."""
+    joint = f"the joint {block.parent_joint} of " if block.parent_joint else ""
+    relations: dict[str, list[Reference | None]] = {
+        "carries": [block.skeleton, block.data],
+        f"moves with {joint}".strip(): [block.parent],
+        "has the material": [block.active_material],
+        "holds": [*(block.objects or ()), *(block.children or ()), *(block.collections or ())],
+        "has the camera": [block.camera],
+        "plays": [block.animation],
+    }
+    return [(words, [*filter(None, used)]) for words, used in relations.items() if any(used)]
 
 
 def fields(block: DataBlock) -> dict[str, Any]:
     """A data-block for JSON, without the fields of other types."""
-    names = ("id", "library", "type", "name", "properties", *_OWN_FIELDS.get(block.type, ()))
+    assignment = _ASSIGNMENT_FIELDS if block.animation or block.type == "object" else ()
+    names = (*_COMMON_FIELDS, *_OWN_FIELDS.get(block.type, ()), *assignment)
     return {name: getattr(block, name) for name in names}
 
 
@@ -68,7 +94,10 @@ def details_json(details: Details, *, with_channels: bool) -> dict[str, Any]:
             {**vars(layer), "channel_count": channels, "key_count": keys}
             for layer, (channels, keys) in zip(details.contents.layers, _totals(details))
         ]
+        value["strips"] = details.contents.strips
         value["channel_sets"] = details.contents.channel_sets
+        value["named_ranges"] = details.named_ranges
+        value["events"] = details.events
         if with_channels:
             value["channels"] = details.channels
     if details.joints is not None:
@@ -90,24 +119,34 @@ def print_details(details: Details, *, with_channels: bool) -> None:
     block = details.block
     output.say(f'{block.type} "{block.name}": {_summary(block)}')
     output.say(f"id {block.id}, at revision {details.revision}")
-    if block.skeleton:
-        output.say(f"carries {_name(details, block.skeleton)}")
-    if block.animation:
-        output.say(f"plays {_name(details, block.animation)}")
-    rows = [(path, output.number_list(value)) for path, value in block.properties.items()]
+    for words, references in _relations(block):
+        output.say(f"{words} {', '.join(lookup.spell(each, details.names) for each in references)}")
+    output.section(("DRAWING", "ASSET"), [(each.name, each.asset) for each in block.drawings or ()])
+    rows = [
+        (path, value if isinstance(value, str) else output.number_list(value))
+        for path, value in block.properties.items()
+    ]
     output.section(("PROPERTY", "VALUE"), rows)
     output.section(
         ("SLOT", "SKELETON"),
-        [(slot.label, _name(details, slot.skeleton)) for slot in details.contents.slots],
+        [
+            (slot.label, lookup.spell(slot.skeleton, details.names))
+            for slot in details.contents.slots
+        ],
     )
     contents = details.contents
-    layers = zip(contents.layer_rows(details.channels), _totals(details), contents.layer_notes())
+    notes = contents.layer_notes(details.channels)
+    layers = zip(contents.layer_rows(details.channels), _totals(details), notes)
     output.section(
         (*stack.LAYER_HEADINGS, "CHANNELS", "KEYS", "NOTES"),
-        [(*row, *totals, notes) for row, totals, notes in layers],
+        [(*row, *totals, note) for row, totals, note in layers],
     )
+    strips = [strip for strip in contents.strips if not stack.is_plain(strip)]
+    output.section(stack.STRIP_HEADINGS, contents.strip_rows(strips, details.names))
     output.section(stack.MASK_HEADINGS, contents.mask_rows())
     output.section(stack.SET_HEADINGS, contents.set_rows())
+    output.section(markers.RANGE_HEADINGS, markers.range_rows(details.named_ranges))
+    output.section(markers.EVENT_HEADINGS, markers.event_rows(details.events))
     if with_channels:
         output.section(stack.CHANNEL_HEADINGS, contents.channel_rows(details.channels))
     for skeleton, joints in (details.joints or {}).items():
@@ -136,18 +175,21 @@ def _totals(details: Details) -> list[tuple[int, int]]:
     return [(channels[layer.id], keys[layer.id]) for layer in details.contents.layers]
 
 
-def _name(details: Details, reference: Reference | None) -> str:
-    if reference is None:
-        return "-"
-    pin = "" if reference.revision is None else f" (pinned at revision {reference.revision})"
-    return details.names[reference] + pin
-
-
 def _summary(block: DataBlock) -> str:
     if block.rate is not None:
-        keys = f"frames {output.frame_range(block.key_range)}" if block.key_range else "no keys"
-        return f"{keys} at {output.number(float(block.rate))} fps"
+        span = block.key_range or block.frames
+        empty = "no keys" if block.type == "animation" else "no range"
+        frames = f"frames {output.frame_range(span)}" if span else empty
+        additive = ", additive" if block.additive else ""
+        return f"{frames} at {output.number(float(block.rate))} fps{additive}"
     if block.joint_count is not None:
         up = f", {block.up_axis.upper()} up" if block.up_axis else ""
         return output.count(block.joint_count, "joint") + up
-    return "animated" if block.animation else "not animated"
+    if block.drawings is not None:
+        return output.count(len(block.drawings), "drawing")
+    if block.objects is not None:
+        within = f", {output.count(len(block.children), 'collection')}" if block.children else ""
+        return output.count(len(block.objects), "object") + within
+    return ("animated" if block.animation else "not animated") + (
+        f", from {block.asset}" if block.asset else ""
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 from pegbar.cli import arguments, output
 from pegbar.cli.arguments import Commands, Parser
-from pegbar.cli.pose_output import FORMATS, PoseTable, nested
+from pegbar.cli.pose_output import PoseTable, add_format, format_word, nested, pose_query
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
 from pegbar.ghosts import Ghosts
@@ -52,21 +52,8 @@ def register(commands: Commands) -> None:
 
 
 def _add_query(parser: Parser) -> None:
-    parser.add_argument("subject", metavar="A", help="an Animation's or Object's id or name")
-    parser.add_argument(
-        "--format",
-        choices=FORMATS,
-        help="world matrices (the default with --json), world positions (the default without), "
-        "local transforms, or property values",
-    )
-    parser.add_argument(
-        "--joints",
-        type=arguments.names,
-        default=(),
-        metavar="LIST",
-        help="only these joints, or with --format values these paths",
-    )
-    parser.add_argument("--slot", default="", help="only this slot")
+    parser.add_argument("subject", metavar="A", help="an Animation, Object, Collection or Scene")
+    add_format(parser)
     for option, meaning in (("--solo", "play only"), ("--mute", "leave out")):
         parser.add_argument(
             option,
@@ -79,18 +66,8 @@ def _add_query(parser: Parser) -> None:
     parser.add_revision()
 
 
-def _format(args: Namespace) -> str:
-    return str(args.format or ("matrices" if args.json else "positions"))
-
-
 def _query(args: Namespace) -> dict[str, Any]:
-    return {
-        "format": FORMATS[_format(args)],
-        "targets": args.joints,
-        "slot": args.slot,
-        "solo": args.solo,
-        "mute": args.mute,
-    }
+    return {**pose_query(args), "solo": args.solo, "mute": args.mute}
 
 
 def _evaluate(client: Client, args: Namespace) -> None:
@@ -103,7 +80,7 @@ def _evaluate(client: Client, args: Namespace) -> None:
         with output.progress_bar("Evaluating", " poses", wanted=wanted) as progress:
             runs = _tracked(stream, progress)
             if args.json:
-                _print_json(stream, runs, _format(args))
+                _print_json(stream, runs, format_word(args))
             else:
                 table = PoseTable(stream.layout)
                 for run in runs:
@@ -148,7 +125,7 @@ def _print_sets(sets: Iterable[Ghosts], args: Namespace) -> None:
         warned = ghosts.layout.warnings
         if args.json:
             entries = [
-                {"frame": frame, _format(args): pose}
+                {"frame": frame, format_word(args): pose}
                 for frame, pose in zip(ghosts.frames.tolist(), nested(ghosts))
             ]
             value = {"revision": ghosts.revision, "targets": ghosts.targets, "ghosts": entries}

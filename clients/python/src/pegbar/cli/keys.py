@@ -5,41 +5,22 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from pegbar import _enums
-from pegbar.cli import arguments, output, selection
+from pegbar.cli import arguments, dope_sheet, keying, output, selection
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.stack import Stack
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.errors import NotFoundError
 from pegbar.keys import Keys
-
-_PATH = """such as location, layer.influence or 'pose.bones["head"].rotation_euler[1]'"""
-_ONLY = "needed unless there is only one"
+from pegbar.records import Channel
 
 
 def register(commands: Commands) -> None:
     """Adds the commands."""
     group = commands.group("key", "set, list, change, copy and delete keys")
 
-    examples = """
-        pegbar key set ball 'location[2]' --layer Base --frame 48 --value -1.5
-        pegbar key set walk 'pose.bones["head"].rotation_euler' --frame 8 --value 0,0.6,0
-    """
-    parser = group.add("set", _set, "insert or replace a key", examples)
-    parser.add_animation()
-    parser.add_argument("path", metavar="PATH", help=_PATH)
-    parser.add_argument("--layer", default="", metavar="NAME", help=_ONLY)
-    parser.add_argument("--slot", default="", help=_ONLY)
-    parser.add_argument("--frame", type=float, required=True, metavar="F")
-    parser.add_argument(
-        "--value",
-        type=arguments.numbers,
-        required=True,
-        metavar="LIST",
-        help="a number for each component; angles in radians, quaternions as w,x,y,z",
-    )
-    _add_attributes(parser)
+    keying.register(group)
+    dope_sheet.register(group)
 
     parser = group.add("ls", _list, "list keys", "pegbar key ls ball location --range 0:24")
     _add_selection(parser, required=False)
@@ -62,11 +43,12 @@ def register(commands: Commands) -> None:
     parser.add_argument("--pivot-value", type=float, default=0, metavar="V", help="default: 0")
 
     examples = "pegbar key copy wave --subtree spine --all --to walk --to-layer Tweak"
-    parser = group.add("copy", _copy, "copy one layer's keys elsewhere or in time", examples)
+    parser = group.add("copy", _copy, "copy one strip's keys elsewhere or in time", examples)
     _add_selection(parser, required=True)
     same = "default: the same, or the only one in B"
     parser.add_argument("--to", metavar="B", help="another Animation")
     parser.add_argument("--to-layer", metavar="NAME", help=same)
+    parser.add_argument("--to-strip", metavar="STRIP", help="instead of --to-layer")
     parser.add_argument("--to-slot", metavar="SLOT", help=same)
     parser.add_argument("--by", type=float, metavar="N", help="frames later")
     parser.add_argument(
@@ -76,20 +58,10 @@ def register(commands: Commands) -> None:
     examples = "pegbar key update ball location --range 0:24 --interpolation bounce"
     parser = group.add("update", _update, "change keys' interpolation, handles or type", examples)
     _add_selection(parser, required=True)
-    _add_attributes(parser)
+    keying.add_attributes(parser)
 
     examples = "pegbar key rm ball scale --all\npegbar key rm walk --layer Tweak --frame 8"
     _add_selection(group.add("rm", _remove, "delete keys", examples), required=True)
-
-
-def _add_attributes(parser: Parser) -> None:
-    parser.add_choice("--interpolation", _enums.INTERPOLATION.choices, "towards the next key")
-    parser.add_choice("--easing", _enums.EASING.choices, "for the interpolations from sine on")
-    parser.add_choice("--handles", _enums.HANDLE_TYPE.choices, "how both handles are kept")
-    parser.add_choice("--type", _enums.KEY_TYPE.choices, "what the key means to the animator")
-    parser.add_argument("--back", type=float, metavar="N", help="how far back overshoots")
-    parser.add_argument("--amplitude", type=float, metavar="V", help="for elastic")
-    parser.add_argument("--period", type=float, metavar="N", help="for elastic, in frames")
 
 
 def _add_selection(parser: Parser, *, required: bool) -> None:
@@ -103,33 +75,11 @@ def _add_selection(parser: Parser, *, required: bool) -> None:
     frames.add_argument("--all", action="store_true", help="on every frame")
 
 
-def _set(client: Client, args: Namespace) -> None:
-    what = f"{args.path} at frame {output.number(args.frame)}"
-    with client.edit(f"Key {what}") as edit:
-        edit.set_keys(
-            args.animation,
-            args.path,
-            args.frame,
-            args.value,
-            layer=args.layer,
-            slot=args.slot,
-            interpolations=args.interpolation,
-            easings=args.easing,
-            left_types=args.handles,
-            right_types=args.handles,
-            types=args.type,
-            backs=args.back,
-            amplitudes=args.amplitude,
-            periods=args.period,
-        )
-    output.report_commit(args, edit.result, f"Keyed {what}")
-
-
 def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
     found = [
-        reader.get_keys(args.animation, c.path, frames=args.frames, layer=c.layer, slot=c.slot)
+        reader.get_keys(args.animation, c.path, frames=args.frames, **_place(c))
         for c in reader.list_channels(args.animation, selection.selector(args))
     ]
     if args.json:
@@ -141,7 +91,7 @@ def _list(client: Client, args: Namespace) -> None:
         (
             *contents.place(keys.channel),
             output.number(frame),
-            output.number_list(value),
+            output.value(value),
             interpolation,
         )
         for keys in found
@@ -150,6 +100,10 @@ def _list(client: Client, args: Namespace) -> None:
         )
     ]
     output.table(("LAYER", "SLOT", "PATH", "FRAME", "VALUE", "INTERPOLATION"), rows)
+
+
+def _place(channel: Channel) -> dict[str, Any]:
+    return {"layer": channel.layer, "strip": channel.strip, "slot": channel.slot}
 
 
 def _key_objects(keys: Keys) -> list[dict[str, Any]]:
@@ -181,10 +135,11 @@ def _copy(client: Client, args: Namespace) -> None:
     place = {
         "to_animation": args.to,
         "to_layer": args.to_layer,
+        "to_strip": args.to_strip,
         "to_slot": args.to_slot,
         "offset": args.by,
     }
-    arguments.require_change(place, "--to, --to-layer, --to-slot or --by")
+    arguments.require_change(place, "--to, --to-layer, --to-strip, --to-slot or --by")
     given = {name: value for name, value in place.items() if value is not None}
     edit = client.edit(f'Copy keys of "{args.animation}"')
     edit.copy_keys(args.animation, overwrite=args.overwrite, **_selection(args), **given)
@@ -222,11 +177,7 @@ def _commit(client: Client, args: Namespace, edit: Edit, verb: str) -> None:
     """Refuses a choice without keys, which is a slip and would leave an empty step to undo."""
     channels = client.list_channels(args.animation, selection.selector(args))
     first_pages = (
-        next(
-            client.list_keys(
-                args.animation, c.path, frames=args.frames, layer=c.layer, slot=c.slot, page_size=1
-            )
-        )
+        next(client.list_keys(args.animation, c.path, frames=args.frames, **_place(c), page_size=1))
         for c in channels
     )
     if not any(map(len, first_pages)):

@@ -9,7 +9,7 @@ from pegbar.cli import arguments, output, selection, stack
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError, NotFoundError
-from pegbar.paths import LAYER_INFLUENCE
+from pegbar.paths import LAYER_CHOICE, LAYER_INFLUENCE
 from pegbar.selector import MaskEntry
 
 
@@ -28,7 +28,9 @@ def register(commands: Commands) -> None:
     parser = add("add", _add, "add a layer on top", "walk Tweak --mix combine --influence 0.5")
     _add_settings(parser)
     parser.add_argument("--position", type=int, metavar="N", help=position)
-    parser.add_argument("--parent", default="", metavar="NAME", help="as a child of this layer")
+    parser.add_argument(
+        "--parent", default="", metavar="NAME", help="within this layer or Meta strip"
+    )
     parser.set_defaults(mix="replace", influence=1, mute=False, protect=False, children="mix")
 
     add("ls", _list, "draw the tree of layers, from the bottom up", "walk").add_revision()
@@ -52,12 +54,12 @@ def register(commands: Commands) -> None:
     parser = add("move", _move, "move a layer within the stack", "walk Tweak 0")
     parser.add_argument("position", type=int, nargs="?", metavar="POSITION", help=position)
     parents = parser.add_mutually_exclusive_group()
-    parents.add_argument("--parent", metavar="NAME", help="into this layer")
+    parents.add_argument("--parent", metavar="NAME", help="into this layer or Meta strip")
     parents.add_argument(
         "--no-parent", dest="parent", action="store_const", const="", help="out to the top level"
     )
 
-    add("rm", _remove, "delete a layer with its keys and children", "walk Tweak")
+    add("rm", _remove, "delete a layer with its strips, keys and children", "walk Tweak")
 
 
 def _add_settings(parser: Parser) -> None:
@@ -66,6 +68,7 @@ def _add_settings(parser: Parser) -> None:
     parser.add_switch("--mute", "--unmute", ("take it out of the mix", "put it back"))
     parser.add_switch("--protect", "--unprotect", ("refuse changes to it", "allow them again"))
     parser.add_choice("--children", _enums.CHILD_MODE.choices, "how its children join")
+    parser.add_choice("--rotation-blend", _enums.ROTATION_BLEND.choices, "how rotations mix")
 
 
 def _add(client: Client, args: Namespace) -> None:
@@ -77,6 +80,7 @@ def _add(client: Client, args: Namespace) -> None:
             influence=args.influence,
             mute=args.mute,
             protect=args.protect,
+            rotation_blend=args.rotation_blend or "shortest_arc",
             child_mode=args.children,
             parent=args.parent,
             position=args.position,
@@ -91,10 +95,11 @@ def _list(client: Client, args: Namespace) -> None:
     if args.json:
         print(output.to_json({"revision": revision, "layers": contents.layers}))
         return
-    rows = contents.layer_rows(reader.list_channels(args.animation, LAYER_INFLUENCE))
+    channels = list(reader.list_channels(args.animation, (LAYER_INFLUENCE, LAYER_CHOICE)))
+    rows = contents.layer_rows(channels)
     output.table(
         (*stack.LAYER_HEADINGS, "NOTES"),
-        [(*row, notes) for row, notes in zip(rows, contents.layer_notes())],
+        [(*row, notes) for row, notes in zip(rows, contents.layer_notes(channels))],
     )
     output.section(stack.MASK_HEADINGS, contents.mask_rows())
 
@@ -105,6 +110,7 @@ def _set(client: Client, args: Namespace) -> None:
         "influence": args.influence,
         "mute": args.mute,
         "protect": args.protect,
+        "rotation_blend": args.rotation_blend,
         "child_mode": args.children,
         "chosen_child": args.choose,
     }

@@ -95,6 +95,17 @@ def number_list(values: Iterable[float]) -> str:
     return ",".join(map(number, values))
 
 
+def value(components: Iterable[float | str | None]) -> str:
+    """Numbers as the command takes them, true or false, a name, or - for none."""
+
+    def spell(component: float | str | None) -> str:
+        if isinstance(component, bool):
+            return str(component).lower()
+        return number(component) if isinstance(component, (int, float)) else component or "-"
+
+    return ",".join(map(spell, components))
+
+
 def frame_range(span: tuple[float, float] | None) -> str:
     """A range as the command takes it."""
     return f"{number(span[0])}:{number(span[1])}" if span else "-"

@@ -1,11 +1,16 @@
-"""Poses as tables and as JSON."""
+"""Poses as tables and as JSON, and the options that say in what form."""
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from pegbar import _enums
+from pegbar.cli import arguments
+from pegbar.cli.arguments import Parser
 from pegbar.cli.output import number, padded, printable, width
 from pegbar.poses import Layout, Poses
 
@@ -25,32 +30,76 @@ _COLUMNS = {
 }
 
 
+def add_format(parser: Parser) -> None:
+    """Takes the form of the poses, and their targets."""
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="world matrices (the default with --json), world positions (the default without), "
+        "local transforms, or property values",
+    )
+    parser.add_argument(
+        "--joints",
+        type=arguments.names,
+        default=(),
+        metavar="LIST",
+        help="only these joints, or with --format values these paths",
+    )
+    parser.add_argument("--slot", default="", help="only this slot")
+
+
+def format_word(args: Namespace) -> str:
+    """One of `FORMATS`."""
+    return str(args.format or ("matrices" if args.json else "positions"))
+
+
+def pose_query(args: Namespace) -> dict[str, Any]:
+    """What `add_format` took, as arguments of the client's calls."""
+    return {"format": FORMATS[format_word(args)], "targets": args.joints, "slot": args.slot}
+
+
 def nested(poses: Poses) -> list[Any]:
-    """Lists indexed [time][target]..., with matrices 4 by 4."""
+    """Lists indexed [time][target]..., with matrices 4 by 4, and names or None for names."""
     layout = poses.layout
     values = poses.matrices() if layout.format == "world_matrices" else poses.values
     rows: list[Any] = values.tolist()
     if layout.format == "property_values":
         places = [layout.places[target] for target in layout.targets]
-        return [[row[place] for place in places] for row in rows]
+        rows = [[row[place] for place in places] for row in rows]
+        for position, names in _named_targets(poses).items():
+            for row, name in zip(rows, names):
+                row[position] = [name]
     return rows
+
+
+def _named_targets(poses: Poses) -> dict[int, list[str | None]]:
+    """The values of the targets that hold names, by their position."""
+    return {
+        position: poses.names(target)
+        for position, target in enumerate(poses.targets)
+        if poses.layout.kinds.get(target) in _enums.NAMED_KINDS
+    }
 
 
 class PoseTable:
     """A line for each frame and target. Its columns are fixed, so rows can print as they come."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, unit: str = "FRAME") -> None:
         names = [printable(name) for name in ("TARGET", *layout.targets)]
         cells = max(map(width, names))
         heading, *self._names = [padded(name, cells) for name in names]
         self._places = [layout.places[target] for target in layout.targets]
-        print(f"{'FRAME':>9}  {heading}", *(f"{name:>10}" for name in _COLUMNS[layout.format]))
+        print(f"{unit:>9}  {heading}", *(f"{name:>10}" for name in _COLUMNS[layout.format]))
 
-    def add(self, poses: Poses) -> None:
-        """Prints the rows of some poses."""
-        for frame, pose in zip(poses.frames.tolist(), poses.values):
+    def add(self, poses: Poses, times: Sequence[float] | None = None) -> None:
+        """Prints the rows of some poses, at their frames unless `times` are given."""
+        named = _named_targets(poses)
+        for index, (time, pose) in enumerate(zip(times or poses.frames.tolist(), poses.values)):
             # Adding zero turns -0 into 0.
             rounded = np.round(pose.astype(float), 4) + 0.0
-            for name, place in zip(self._names, self._places):
-                cells = (f"{value:10.4f}" for value in rounded[place].ravel().tolist())
-                print(f"{number(frame):>9}  {name} {' '.join(cells)}")
+            for position, (name, place) in enumerate(zip(self._names, self._places)):
+                if position in named:
+                    text = f"{printable(named[position][index] or '-'):>10}"
+                else:
+                    text = " ".join(f"{value:10.4f}" for value in rounded[place].ravel().tolist())
+                print(f"{number(time):>9}  {name} {text}")

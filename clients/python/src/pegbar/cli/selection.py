@@ -33,8 +33,9 @@ def add_arguments(parser: Parser, *, layer: bool = True, sets: bool = True) -> N
         )
     if layer:
         group.add_argument("--layer", dest="in_layer", metavar="NAME", help="only in this layer")
+        group.add_argument("--strip", default="", help="only in this strip")
     group.add_argument("--slot", default="", help="only in this slot")
-    parser.set_defaults(in_layer="", sets=[])
+    parser.set_defaults(in_layer="", strip="", sets=[])
 
 
 def selector(args: Namespace) -> Selector:
@@ -45,6 +46,7 @@ def selector(args: Namespace) -> Selector:
         patterns=args.patterns,
         sets=args.sets,
         layer=args.in_layer,
+        strip=args.strip,
         slot=args.slot,
     )
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 from types import TracebackType
 
 from pegbar.edit._channels import ChannelEdits
-from pegbar.edit._data_blocks import DataBlockEdits
 from pegbar.edit._keys import KeyEdits
 from pegbar.edit._layers import LayerEdits
+from pegbar.edit._markers import MarkerEdits
+from pegbar.edit._scenes import SceneEdits
+from pegbar.edit._strips import StripEdits
+from pegbar.edit._tools import ToolEdits
 
 
-class Edit(DataBlockEdits, LayerEdits, ChannelEdits, KeyEdits):
+class Edit(SceneEdits, LayerEdits, StripEdits, ChannelEdits, KeyEdits, MarkerEdits, ToolEdits):
     """A batch of edits, made by `Client.edit`. Nothing is sent until it is committed.
 
-    Each edit sees the result of those before it. Data-blocks are named by address, and slots and
-    layers by id or name, where "" means the only one. The `create_` methods return the new id.
-    The `update_` methods leave alone what is None. `channels` is as in `Reader.list_channels`, so
-    no `layer` there means every layer.
+    Each edit sees the result of those before it. Data-blocks are named by address, and slots,
+    layers and strips by id or name, where "" means the only one. The `create_` methods return the
+    new id. The `update_` methods leave alone what is None. `channels` is as in
+    `Reader.list_channels`, so no `layer` there means every layer.
 
     As a context manager it commits at the end, unless it is empty or the block raised.
     """

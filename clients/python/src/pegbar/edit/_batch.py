@@ -6,10 +6,10 @@ import hashlib
 import uuid
 from typing import Any
 
-from pegbar import _methods
+from pegbar import _decode, _methods
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError
-from pegbar.records import CommitResult, EditResult
+from pegbar.records import CommitResult
 from pegbar.v1 import edit_pb2, edit_service_pb2
 
 
@@ -46,7 +46,7 @@ class Batch:
         """Applies all the edits or none. Safe to call again when the outcome was not learned."""
         if self._result is None:
             reply = self._session.call(_methods.COMMIT, self._request)
-            results = tuple(EditResult(result.id, result.key_count) for result in reply.results)
+            results = tuple(map(_decode.edit_result, reply.results))
             self._result = CommitResult(reply.revision, results, tuple(reply.warnings))
         return self._result
 

@@ -20,6 +20,7 @@ class ChannelEdits(Batch):
         channels: Channels = (),
         *,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         extrapolation: str | None = None,
         smoothing: str | None = None,
@@ -43,7 +44,7 @@ class ChannelEdits(Batch):
             "round_to_integer": round_to_integer,
         }
         update = edit_pb2.UpdateChannels(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             values=values,
             update_mask=_encode.mask(fields),
         )

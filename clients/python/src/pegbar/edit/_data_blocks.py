@@ -5,28 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from pegbar import _encode, _enums
-from pegbar._encode import Rate
+from pegbar._encode import Properties, Rate
 from pegbar.edit._batch import Batch
 from pegbar.records import Joint, Reference
 from pegbar.v1 import data_block_pb2, edit_pb2
 
 
 class DataBlockEdits(Batch):
-    """The methods of `Edit` for Animations, Skeletons and Objects."""
+    """The methods of `Edit` for any data-block, and for Animations, Skeletons and Objects."""
 
     def create_animation(
         self,
         name: str,
         *,
         rate: Rate = 24,
-        properties: Mapping[str, ArrayLike] | None = None,
+        additive: bool = False,
+        properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
-        """Creates an Animation with no slots and no layers."""
-        animation = data_block_pb2.Animation(rate=_encode.rate(rate))
+        """Creates an Animation with no slots and no layers. An `additive` one holds differences."""
+        animation = data_block_pb2.Animation(rate=_encode.rate(rate), additive=additive)
         return self._create(name, properties, id, animation=animation)
 
     def create_skeleton(
@@ -36,7 +35,7 @@ class DataBlockEdits(Batch):
         *,
         meters_per_unit: float = 0,
         up_axis: str | None = None,
-        properties: Mapping[str, ArrayLike] | None = None,
+        properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
         """Creates a Skeleton from joints listed parents first."""
@@ -50,32 +49,61 @@ class DataBlockEdits(Batch):
         skeleton: str | Reference | None = None,
         animation: str | Reference | None = None,
         slot: str = "",
+        joint_namespace: str = "",
         rotation_mode: str | None = None,
-        properties: Mapping[str, ArrayLike] | None = None,
+        parent: str | Reference | None = None,
+        parent_joint: str | None = None,
+        data: str | Reference | None = None,
+        active_material: str | Reference | None = None,
+        properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
-        """Creates an Object, which may carry a skeleton and play one slot of an Animation."""
-        data = _object(skeleton, rotation_mode)
-        assignment = _encode.assignment(animation, slot)
-        return self._create(name, properties, id, object=data, assignment=assignment)
+        """Creates an Object, which may carry a skeleton and play an Animation as in `assign`.
+
+        It moves with the Object `parent`, or with that one's `parent_joint`. Its `data` is a Camera
+        or a Drawing set.
+        """
+        own = _object(skeleton, rotation_mode, parent, parent_joint, data, active_material)
+        assignment = _encode.assignment(animation, slot, joint_namespace)
+        return self._create(name, properties, id, object=own, assignment=assignment)
+
+    def assign(
+        self,
+        data_block: str,
+        animation: str | Reference | None,
+        *,
+        slot: str = "",
+        joint_namespace: str = "",
+    ) -> None:
+        """Has any data-block play an Animation, or with None nothing. The result has a `binding`.
+
+        A `slot` of "" means the one labelled with its name, or else the only one for its type.
+        `joint_namespace` says which joints to bind to, where several differ in namespace alone.
+        """
+        assignment = _encode.assignment(animation, slot, joint_namespace)
+        values = data_block_pb2.DataBlock(assignment=assignment)
+        self._update(data_block, values, {"assignment": True})
 
     def update_data_block(
         self,
         data_block: str,
         *,
         name: str | None = None,
-        properties: Mapping[str, ArrayLike] | None = None,
+        properties: Properties | None = None,
     ) -> None:
         """Renames a data-block, or replaces all its stored properties."""
         values = data_block_pb2.DataBlock(name=name, properties=_encode.properties(properties))
         self._update(data_block, values, {"name": name, "properties": properties})
 
-    def update_animation(self, animation: str, *, rate: Rate) -> None:
-        """Changes the rate. Keys stay on their frames, so the speed changes."""
-        values = data_block_pb2.DataBlock(
-            animation=data_block_pb2.Animation(rate=_encode.rate(rate))
+    def update_animation(
+        self, animation: str, *, rate: Rate | None = None, additive: bool | None = None
+    ) -> None:
+        """Changes an Animation. At another rate its keys keep their frames, so change speed."""
+        own = data_block_pb2.Animation(
+            rate=None if rate is None else _encode.rate(rate), additive=bool(additive)
         )
-        self._update(animation, values, {"animation.rate": rate})
+        fields = {"animation.rate": rate, "animation.additive": additive}
+        self._update(animation, data_block_pb2.DataBlock(animation=own), fields)
 
     def update_skeleton(
         self,
@@ -101,15 +129,27 @@ class DataBlockEdits(Batch):
         skeleton: str | Reference | None = None,
         animation: str | Reference | None = None,
         slot: str = "",
+        joint_namespace: str = "",
         rotation_mode: str | None = None,
+        parent: str | Reference | None = None,
+        parent_joint: str | None = None,
+        data: str | Reference | None = None,
+        active_material: str | Reference | None = None,
     ) -> None:
-        """Changes an Object. A `skeleton` or `animation` of "" takes it away."""
+        """Changes an Object. "" takes a reference away, and a new `parent` the old one's joint."""
+        if parent is not None and parent_joint is None:
+            parent_joint = ""
         values = data_block_pb2.DataBlock(
-            object=_object(skeleton, rotation_mode), assignment=_encode.assignment(animation, slot)
+            object=_object(skeleton, rotation_mode, parent, parent_joint, data, active_material),
+            assignment=_encode.assignment(animation, slot, joint_namespace),
         )
         fields = {
             "object.skeleton": skeleton,
             "object.rotation_mode": rotation_mode,
+            "object.parent": parent,
+            "object.parent_joint": parent_joint,
+            "object.data": data,
+            "object.active_material": active_material,
             "assignment": animation,
         }
         self._update(object, values, fields)
@@ -118,9 +158,7 @@ class DataBlockEdits(Batch):
         """Deletes a data-block that nothing refers to."""
         self._add(delete_data_block=edit_pb2.DeleteDataBlock(data_block=data_block))
 
-    def _create(
-        self, name: str, properties: Mapping[str, ArrayLike] | None, id: str | None, **data: Any
-    ) -> str:
+    def _create(self, name: str, properties: Properties | None, id: str | None, **data: Any) -> str:
         block = data_block_pb2.DataBlock(
             id=id or self._new_id(), name=name, properties=_encode.properties(properties), **data
         )
@@ -136,8 +174,19 @@ class DataBlockEdits(Batch):
         self._add(update_data_block=update)
 
 
-def _object(skeleton: str | Reference | None, rotation_mode: str | None) -> data_block_pb2.Object:
+def _object(
+    skeleton: str | Reference | None,
+    rotation_mode: str | None,
+    parent: str | Reference | None,
+    parent_joint: str | None,
+    data: str | Reference | None,
+    active_material: str | Reference | None,
+) -> data_block_pb2.Object:
     return data_block_pb2.Object(
         skeleton=_encode.reference(skeleton),
         rotation_mode=_enums.ROTATION_MODE.number(rotation_mode),
+        parent=_encode.reference(parent),
+        parent_joint=parent_joint,
+        data=_encode.reference(data),
+        active_material=_encode.reference(active_material),
     )

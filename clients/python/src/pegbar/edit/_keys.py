@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from pegbar import _encode, _enums
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
-from pegbar.keys import encode_keys, encode_samples
+from pegbar.keys import Values, encode_keys, encode_samples, implied_kind
 from pegbar.selector import Channels
 from pegbar.v1 import channel_pb2, edit_pb2
 
@@ -20,11 +20,13 @@ class KeyEdits(Batch):
         animation: str,
         path: str,
         frames: ArrayLike,
-        values: ArrayLike,
+        values: Values,
         *,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         kind: str | None = None,
+        id_type: str | None = None,
         interpolations: ArrayLike | None = None,
         types: ArrayLike | None = None,
         left_types: ArrayLike | None = None,
@@ -40,7 +42,10 @@ class KeyEdits(Batch):
 
         Takes one frame and its value, or ascending frames and values shaped [key] or
         [key, component]. The other columns are as in `Keys`, but for all except the handles one
-        entry may stand for every key.
+        entry may stand for every key. Frames are those of the strip's source.
+
+        Bools make a bool channel. Names, with None for none, make an enum, or a cel or an ID
+        chooser (of `id_type`) where one is expected. Whole numbers need `kind="int"`.
         """
         columns = {
             "interpolations": interpolations,
@@ -54,8 +59,9 @@ class KeyEdits(Batch):
             "left_handles": left_handles,
             "right_handles": right_handles,
         }
-        address = channel_pb2.ChannelAddress(animation=animation, layer=layer, slot=slot, path=path)
-        self._set(address, kind, *encode_keys(frames, values, columns))
+        address = _encode.address(animation, path, layer, strip, slot)
+        keys, width = encode_keys(frames, values, columns)
+        self._set(address, keys, width, kind or implied_kind(values, id_type), id_type)
 
     def set_samples(
         self,
@@ -65,12 +71,13 @@ class KeyEdits(Batch):
         values: ArrayLike,
         *,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         kind: str | None = None,
     ) -> None:
         """Sets packed samples: a linear key a frame, shaped [frame] or [frame, component]."""
-        address = channel_pb2.ChannelAddress(animation=animation, layer=layer, slot=slot, path=path)
-        self._set(address, kind, *encode_samples(first_frame, values))
+        address = _encode.address(animation, path, layer, strip, slot)
+        self._set(address, *encode_samples(first_frame, values), kind, None)
 
     def delete_keys(
         self,
@@ -79,11 +86,12 @@ class KeyEdits(Batch):
         *,
         frames: Span | None = None,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
     ) -> None:
         """Deletes keys on one frame, from (first, last), or everywhere."""
         delete = edit_pb2.DeleteKeys(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
         )
         self._add(delete_keys=delete)
@@ -96,11 +104,12 @@ class KeyEdits(Batch):
         offset: float,
         frames: Span | None = None,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
     ) -> None:
         """Shifts by `offset` frames the keys chosen as in `delete_keys`."""
         move = edit_pb2.MoveKeys(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
             offset=offset,
         )
@@ -113,6 +122,7 @@ class KeyEdits(Batch):
         *,
         frames: Span | None = None,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         time_factor: float | None = None,
         pivot_frame: float = 0,
@@ -121,7 +131,7 @@ class KeyEdits(Batch):
     ) -> None:
         """Stretches about the pivots, handles and all, the keys chosen as in `delete_keys`."""
         scale = edit_pb2.ScaleKeys(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
             time_factor=time_factor,
             pivot_frame=pivot_frame,
@@ -137,23 +147,26 @@ class KeyEdits(Batch):
         *,
         frames: Span | None = None,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         to_animation: str = "",
         to_layer: str = "",
+        to_strip: str = "",
         to_slot: str = "",
         offset: float = 0,
         overwrite: bool = False,
     ) -> None:
-        """Copies keys of one layer, chosen as in `delete_keys`, to the same paths `offset` later.
+        """Copies keys of one strip, chosen as in `delete_keys`, to the same paths `offset` later.
 
         A destination of "" means the same one, or in another Animation its only one. `overwrite`
         first deletes each destination's keys from its first pasted key to its last.
         """
         copy = edit_pb2.CopyKeys(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
             to_animation=to_animation,
             to_layer=to_layer,
+            to_strip=to_strip,
             to_slot=to_slot,
             offset=offset,
             overwrite=overwrite,
@@ -167,6 +180,7 @@ class KeyEdits(Batch):
         *,
         frames: Span | None = None,
         layer: str = "",
+        strip: str = "",
         slot: str = "",
         interpolation: str | None = None,
         easing: str | None = None,
@@ -179,7 +193,7 @@ class KeyEdits(Batch):
     ) -> None:
         """Changes the attributes of the keys chosen as in `delete_keys`."""
         update = edit_pb2.UpdateKeys(
-            channels=_encode.selector(animation, channels, layer, slot),
+            channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
             interpolation=_enums.INTERPOLATION.number(interpolation),
             easing=_enums.EASING.number(easing),
@@ -195,9 +209,16 @@ class KeyEdits(Batch):
     def _set(
         self,
         address: channel_pb2.ChannelAddress,
-        kind: str | None,
         keys: channel_pb2.Keys,
         width: int,
+        kind: str | None,
+        id_type: str | None,
     ) -> None:
-        number = _enums.CHANNEL_KIND.number(kind)
-        self._add(set_keys=edit_pb2.SetKeys(channel=address, keys=keys, kind=number, width=width))
+        message = edit_pb2.SetKeys(
+            channel=address,
+            keys=keys,
+            kind=_enums.CHANNEL_KIND.number(kind),
+            width=width,
+            id_type=_enums.DATA_BLOCK_TYPE.number(id_type),
+        )
+        self._add(set_keys=message)

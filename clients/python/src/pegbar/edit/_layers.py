@@ -19,14 +19,19 @@ class LayerEdits(Batch):
         *,
         skeleton: str | Reference | None = None,
         type: str | None = None,
+        is_shared: bool = True,
         id: str | None = None,
     ) -> str:
-        """Adds a slot, called "Slot" by default. `type` is that of what may play it."""
+        """Adds a slot, called "Slot" by default.
+
+        `type` is that of what may play it, and `is_shared` whether several may at once.
+        """
         slot = layer_pb2.Slot(
             id=id or self._new_id(),
             label=label,
             type=_enums.DATA_BLOCK_TYPE.number(type),
             skeleton=_encode.reference(skeleton),
+            is_shared=is_shared,
         )
         self._add(create_slot=edit_pb2.CreateSlot(animation=animation, slot=slot))
         return slot.id
@@ -38,13 +43,18 @@ class LayerEdits(Batch):
         *,
         label: str | None = None,
         skeleton: str | Reference | None = None,
+        is_shared: bool | None = None,
     ) -> None:
         """Changes a slot. A `skeleton` of "" takes it away."""
         update = edit_pb2.UpdateSlot(
             animation=animation,
             slot=slot,
-            values=layer_pb2.Slot(label=label, skeleton=_encode.reference(skeleton)),
-            update_mask=_encode.mask({"label": label, "skeleton": skeleton}),
+            values=layer_pb2.Slot(
+                label=label, skeleton=_encode.reference(skeleton), is_shared=bool(is_shared)
+            ),
+            update_mask=_encode.mask(
+                {"label": label, "skeleton": skeleton, "is_shared": is_shared}
+            ),
         )
         self._add(update_slot=update)
 
@@ -62,12 +72,13 @@ class LayerEdits(Batch):
         mute: bool = False,
         protect: bool = False,
         mask: Mask = (),
+        rotation_blend: str = "shortest_arc",
         child_mode: str = "mix",
         parent: str = "",
         position: int | None = None,
         id: str | None = None,
     ) -> str:
-        """Adds a layer, within `parent` if that is given.
+        """Adds a layer, within the layer or Meta strip `parent` if that is given.
 
         It goes on top of its siblings, or at `position`, counting from 0 at the bottom. With a
         `mask`, a channel's weight is that of the last entry that takes it in, or 0.
@@ -80,6 +91,7 @@ class LayerEdits(Batch):
             mute=mute,
             protect=protect,
             mask=_encode.layer_mask(mask),
+            rotation_blend=_enums.ROTATION_BLEND.number(rotation_blend),
             child_mode=_enums.CHILD_MODE.number(child_mode),
             parent=parent,
         )
@@ -99,6 +111,7 @@ class LayerEdits(Batch):
         mute: bool | None = None,
         protect: bool | None = None,
         mask: Mask | None = None,
+        rotation_blend: str | None = None,
         child_mode: str | None = None,
         chosen_child: str | None = None,
     ) -> None:
@@ -113,6 +126,7 @@ class LayerEdits(Batch):
             mute=bool(mute),
             protect=bool(protect),
             mask=_encode.layer_mask(mask or ()),
+            rotation_blend=_enums.ROTATION_BLEND.number(rotation_blend),
             child_mode=_enums.CHILD_MODE.number(child_mode),
             chosen_child=chosen_child,
         )
@@ -123,6 +137,7 @@ class LayerEdits(Batch):
             "mute": mute,
             "protect": protect,
             "mask": mask,
+            "rotation_blend": rotation_blend,
             "child_mode": child_mode,
             "chosen_child": chosen_child,
         }
@@ -144,5 +159,5 @@ class LayerEdits(Batch):
         self._add(move_layer=move)
 
     def delete_layer(self, animation: str, layer: str) -> None:
-        """Deletes a layer with its keys and children."""
+        """Deletes a layer with its strips, keys and children."""
         self._add(delete_layer=edit_pb2.DeleteLayer(animation=animation, layer=layer))

@@ -1,0 +1,167 @@
+"""The strip commands."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from pegbar.cli import arguments, binding, lookup, output, stack, strip_options
+from pegbar.cli.arguments import Commands, Parser, Run
+from pegbar.client import Client
+from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.reader import Reader
+from pegbar.records import Reference
+from pegbar.strips import Placement, Strip
+
+_PIN = "keep the source as it is now, whatever is done to it later"
+
+
+def register(commands: Commands) -> None:
+    """Adds the commands."""
+    group = commands.group("strip", "play clips on layers, and trim, move and split them")
+
+    examples = """
+        pegbar strip add shot --layer Base --source walk --start 0 --repeat 3 --travel
+        pegbar strip add shot --layer Top --source wave --start 20 --fade-in 6:smooth --pin
+    """
+    parser = group.add("add", _add, "add a strip; by default it holds keys", examples)
+    parser.add_animation()
+    parser.add_argument("--layer", required=True, metavar="NAME")
+    _add_content(parser).add_argument("--meta", action="store_true", help="hold layers")
+    parser.add_argument("--pin", action="store_true", help=_PIN)
+    parser.add_argument("--named-range", default="", metavar="NAME", help="a part of the source")
+    strip_options.add_arguments(parser)
+
+    summary = "add a key group: a strip in no layer, for --reference to play"
+    parser = group.add("group", _add_group, summary, "pegbar strip group shot blink")
+    parser.add_animation()
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--meta", action="store_true", help="hold layers, not keys")
+
+    parser = group.add("ls", _list, "list strips and key groups", "pegbar strip ls shot")
+    parser.add_animation()
+    parser.add_argument("--layer", default="", metavar="NAME", help="only in this layer")
+    parser.add_revision()
+
+    _register_changes(group)
+
+
+def _register_changes(group: Commands) -> None:
+    def add(name: str, run: Run, summary: str, example: str) -> Parser:
+        parser = group.add(name, run, summary, f"pegbar strip {name} shot stroll {example}")
+        parser.add_animation()
+        parser.add_argument("strip", metavar="STRIP", help="a strip's id or name")
+        return parser
+
+    parser = add("set", _set, "change or trim a strip", "--speed 1.5 --fit")
+    _add_content(parser)
+    parser.add_switch("--pin", "--unpin", (_PIN, "follow the source's changes"))
+    strip_options.add_arguments(parser)
+
+    parser = add("move", _move, "shift a strip with its motion, or change its layer", "--by 12")
+    parser.add_argument("--by", type=float, metavar="N", help="frames later")
+    parser.add_argument("--layer", metavar="NAME", help="to this layer")
+
+    parser = add("split", _split, "cut a strip in two", "--frame 40 --name rest")
+    parser.add_argument("--frame", type=float, required=True, metavar="F")
+    parser.add_argument("--name", default="", help="for the later part")
+
+    add("rm", _remove, "delete a strip with its keys and layers", "")
+
+
+def _add_content(parser: Parser) -> arguments.Options:
+    content = parser.add_mutually_exclusive_group()
+    content.add_argument("--source", metavar="B", help="play this Animation")
+    content.add_argument("--reference", metavar="STRIP", help="play this strip or key group")
+    return content
+
+
+def _add(client: Client, args: Namespace) -> None:
+    if args.pin and args.source is None:
+        raise InvalidValueError("--pin needs a --source to pin")
+    source = Reference(args.source, client.revision()) if args.pin else args.source
+    what = "a strip" if args.source is None else f'a strip of "{args.source}"'
+    with client.edit(f'Add {what} to "{args.animation}"') as edit:
+        created = edit.create_strip(
+            args.animation,
+            args.layer,
+            source=source,
+            reference=args.reference,
+            type="meta" if args.meta else None,
+            named_range=args.named_range,
+            **strip_options.settings(args, Placement()),
+        )
+    binding.report_commit(args, edit.result, f"Added {what}", id=created)
+
+
+def _add_group(client: Client, args: Namespace) -> None:
+    what = f'the key group "{args.name}"'
+    with client.edit(f'Add {what} to "{args.animation}"') as edit:
+        type = "meta" if args.meta else "keyframe"
+        created = edit.create_key_group(args.animation, args.name, type=type)
+    output.report_commit(args, edit.result, f"Added {what}", id=created)
+
+
+def _list(client: Client, args: Namespace) -> None:
+    revision = client.at(args.revision).revision()
+    reader = client.at(revision)
+    strips = list(reader.list_strips(args.animation, layer=args.layer))
+    if args.json:
+        print(output.to_json({"revision": revision, "strips": strips}))
+    else:
+        names = lookup.read_names(reader, stack.sources(strips))
+        contents = stack.Stack.read(reader, args.animation)
+        output.table(stack.STRIP_HEADINGS, contents.strip_rows(strips, names))
+
+
+def _set(client: Client, args: Namespace) -> None:
+    revision = client.revision()
+    strip = _find(client.at(revision), args.animation, args.strip)
+    settings = strip_options.settings(args, strip.placement)
+    content = {"source": _new_source(args, strip, revision), "reference": args.reference}
+    arguments.require_change({**settings, **content}, "a setting such as --start or --speed")
+    needs_range = args.loop or args.reverse or args.travel or args.from_origin
+    if needs_range and strip.source_range is None and args.source_range is None:
+        settings.setdefault("fit", args.end is None)
+    what = f'the strip "{args.strip}"'
+    with client.edit(f'Change {what} of "{args.animation}"', base_revision=revision) as edit:
+        edit.update_strip(args.animation, strip.id, type=strip.type, **settings | content)
+    binding.report_commit(args, edit.result, f"Changed {what}")
+
+
+def _find(reader: Reader, animation: str, address: str) -> Strip:
+    strips = list(reader.list_strips(animation))
+    by_address = {each.name: each for each in strips if each.name}
+    by_address.update((each.id, each) for each in strips)
+    if address not in by_address:
+        raise NotFoundError(f'"{animation}" has no strip "{address}"; `pegbar strip ls` lists them')
+    return by_address[address]
+
+
+def _new_source(args: Namespace, strip: Strip, head: int) -> Reference | None:
+    if args.source is None and args.pin is None:
+        return None
+    if strip.source is None:
+        raise InvalidValueError(f'the strip "{args.strip}" plays no Animation, so has no source')
+    return Reference(args.source or strip.source.data_block, head if args.pin else None)
+
+
+def _move(client: Client, args: Namespace) -> None:
+    arguments.require_change({"by": args.by, "layer": args.layer}, "--by or --layer")
+    what = f'the strip "{args.strip}"'
+    with client.edit(f'Move {what} of "{args.animation}"') as edit:
+        edit.move_strip(args.animation, args.strip, args.by or 0, layer=args.layer or "")
+    output.report_commit(args, edit.result, f"Moved {what}")
+
+
+def _split(client: Client, args: Namespace) -> None:
+    what = f'the strip "{args.strip}" at frame {output.number(args.frame)}'
+    with client.edit(f"Split {what}") as edit:
+        created = edit.split_strip(args.animation, args.strip, args.frame, args.name)
+    output.report_commit(args, edit.result, f"Split {what}", id=created)
+
+
+def _remove(client: Client, args: Namespace) -> None:
+    what = f'the strip "{args.strip}"'
+    with client.edit(f'Delete {what} of "{args.animation}"') as edit:
+        edit.delete_strip(args.animation, args.strip)
+    output.report_commit(args, edit.result, f"Deleted {what}")

@@ -1,0 +1,148 @@
+"""Edits of what a scene is made of, besides Objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pegbar import _encode
+from pegbar._encode import OptionalSpan, Properties, Rate, References
+from pegbar.edit._data_blocks import DataBlockEdits
+from pegbar.records import Drawing, Reference
+from pegbar.v1 import data_block_pb2
+
+
+class SceneEdits(DataBlockEdits):
+    """The methods of `Edit` for Cameras, Materials, Drawing sets, Collections and Scenes."""
+
+    def create_camera(
+        self,
+        name: str,
+        *,
+        asset: str = "",
+        properties: Properties | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Creates a Camera, to be an Object's `data`. `asset` says where the real one is kept."""
+        return self._create(name, properties, id, camera=data_block_pb2.Camera(asset=asset))
+
+    def update_camera(self, camera: str, *, asset: str) -> None:
+        """Changes where the real camera is kept."""
+        values = data_block_pb2.DataBlock(camera=data_block_pb2.Camera(asset=asset))
+        self._update(camera, values, {"camera.asset": asset})
+
+    def create_material(
+        self,
+        name: str,
+        *,
+        asset: str = "",
+        properties: Properties | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Creates a Material. `asset` says where the real one is kept."""
+        return self._create(name, properties, id, material=data_block_pb2.Material(asset=asset))
+
+    def update_material(self, material: str, *, asset: str) -> None:
+        """Changes where the real material is kept."""
+        values = data_block_pb2.DataBlock(material=data_block_pb2.Material(asset=asset))
+        self._update(material, values, {"material.asset": asset})
+
+    def create_drawing_set(
+        self,
+        name: str,
+        drawings: Iterable[str | Drawing] = (),
+        *,
+        properties: Properties | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Creates the cels of a 2D layer, from drawings or just their names."""
+        return self._create(name, properties, id, drawing_set=_drawing_set(drawings))
+
+    def update_drawing_set(self, drawing_set: str, *, drawings: Iterable[str | Drawing]) -> None:
+        """Replaces all the drawings."""
+        values = data_block_pb2.DataBlock(drawing_set=_drawing_set(drawings))
+        self._update(drawing_set, values, {"drawing_set.drawings": drawings})
+
+    def create_collection(
+        self,
+        name: str,
+        objects: References = (),
+        *,
+        children: References = (),
+        properties: Properties | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Creates a Collection of Objects, and of other Collections as its `children`."""
+        return self._create(name, properties, id, collection=_collection(objects, children))
+
+    def update_collection(
+        self,
+        collection: str,
+        *,
+        objects: References | None = None,
+        children: References | None = None,
+    ) -> None:
+        """Replaces all its Objects, or all its children."""
+        values = data_block_pb2.DataBlock(collection=_collection(objects or (), children or ()))
+        fields = {"collection.objects": objects, "collection.children": children}
+        self._update(collection, values, fields)
+
+    def create_scene(
+        self,
+        name: str,
+        collections: References = (),
+        *,
+        rate: Rate = 24,
+        frames: OptionalSpan = (),
+        camera: str | Reference | None = None,
+        properties: Properties | None = None,
+        id: str | None = None,
+    ) -> str:
+        """Creates a Scene. `camera` is an Object whose data is a Camera."""
+        return self._create(name, properties, id, scene=_scene(collections, rate, frames, camera))
+
+    def update_scene(
+        self,
+        scene: str,
+        *,
+        collections: References | None = None,
+        rate: Rate | None = None,
+        frames: OptionalSpan | None = None,
+        camera: str | Reference | None = None,
+    ) -> None:
+        """Changes a Scene. `frames` of () and a `camera` of "" take them away."""
+        values = data_block_pb2.DataBlock(scene=_scene(collections or (), rate, frames, camera))
+        fields = {
+            "scene.collections": collections,
+            "scene.rate": rate,
+            "scene.range": frames,
+            "scene.camera": camera,
+        }
+        self._update(scene, values, fields)
+
+
+def _drawing_set(drawings: Iterable[str | Drawing]) -> data_block_pb2.DrawingSet:
+    given = [drawings] if isinstance(drawings, str) else drawings
+    cels = [Drawing(each) if isinstance(each, str) else each for each in given]
+    return data_block_pb2.DrawingSet(
+        drawings=[data_block_pb2.Drawing(name=cel.name, asset=cel.asset) for cel in cels]
+    )
+
+
+def _collection(objects: References, children: References) -> data_block_pb2.Collection:
+    return data_block_pb2.Collection(
+        objects=_encode.references(objects), children=_encode.references(children)
+    )
+
+
+def _scene(
+    collections: References,
+    rate: Rate | None,
+    frames: OptionalSpan | None,
+    camera: str | Reference | None,
+) -> data_block_pb2.Scene:
+    return data_block_pb2.Scene(
+        rate=None if rate is None else _encode.rate(rate),
+        range=_encode.optional_span(frames),
+        collections=_encode.references(collections),
+        camera=_encode.reference(camera),
+    )
