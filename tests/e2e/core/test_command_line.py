@@ -229,8 +229,9 @@ def test_progress_shows_on_a_terminal_only(cli, tmp_path):
         assert (process.returncode, b"100%" in shown) == (0, True)
 
 
-def test_the_session_in_the_manual_runs(cli):
-    (block, *_) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["cli.md", "cli-strips.md"])
+def test_the_session_in_the_manual_runs(cli, page):
+    (block, *_) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     for line in block.splitlines():
         program, *arguments = shlex.split(line, comments=True)
         result = cli(*arguments)

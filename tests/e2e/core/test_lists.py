@@ -84,12 +84,13 @@ def test_data_blocks_come_back_as_they_went_in(client):
     assert (bones.joint_count, bones.meters_per_unit, bones.up_axis) == (2, 0.01, "z")
     assert client.get_data_block(animation).rate == Fraction(30000, 1001)
     assert list(client.list_slots("clip")) == [
-        pegbar.Slot(slot, "Slot", "object", pegbar.Reference(skeleton))
+        pegbar.Slot(slot, "Slot", "object", pegbar.Reference(skeleton), True, (hero,), 1)
     ]
     assert client.get_data_block("hero") == pegbar.DataBlock(
         *(hero, "main", "object", "hero", {'["mood"]': (0.3,)}),
         skeleton=pegbar.Reference(skeleton),
         rotation_mode="xyz",
+        parent_joint="",
         animation=pegbar.Reference(animation),
         slot=slot,
     )

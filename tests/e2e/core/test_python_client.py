@@ -102,8 +102,9 @@ def test_a_joint_path_escapes_its_name(client):
     assert client.evaluate("clip", 0, format="world_positions")[name].tolist() == [[1, 2, 3]]
 
 
-def test_the_examples_of_the_manual_run_in_order(server, tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["python.md", "python-strips.md"])
+def test_the_examples_of_the_manual_run_in_order(server, tmp_path, page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     assert blocks
     write(tmp_path / "take.bvh", bvh())
     result = subprocess.run(

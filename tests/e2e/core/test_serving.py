@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from harness import BIN, PATIENCE, read_line
 from scenes import create_slide, x_at
 
-SERVICES = ["Animation", "Edit", "Evaluation", "File", "Ghost", "Library"]
+SERVICES = ["Animation", "Edit", "Evaluation", "File", "Ghost", "Library", "Playback", "Timeline"]
 
 
 @pytest.fixture

@@ -1,4 +1,6 @@
-"""A second client of the test's server."""
+"""Further ways to reach the test's server."""
+
+import shlex
 
 import pytest
 
@@ -11,3 +13,9 @@ def other(server):
     """A second author, on a connection of their own."""
     with pegbar.Client(server.address, "other", timeout=PATIENCE) as client:
         yield client
+
+
+@pytest.fixture
+def run(cli):
+    """Runs a command line, and returns the lines that it prints."""
+    return lambda line: cli(*shlex.split(line)).stdout.splitlines()

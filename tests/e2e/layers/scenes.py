@@ -1,5 +1,7 @@
 """Small Animations, all called "clip", shared by these tests."""
 
+import re
+
 import numpy as np
 
 from pegbar import Joint, joint_path
@@ -20,6 +22,25 @@ def add_layer(edit, name, values=None, **settings):
     for path, value in (values or {}).items():
         edit.set_keys("clip", path, 0, value, layer=layer)
     return layer
+
+
+def create_source(edit, name, curves, skeleton=None, **settings):
+    """An Animation with one layer, "Base", of linear keys given as {path: {frame: value}}."""
+    edit.create_animation(name, **settings)
+    edit.create_slot(name, skeleton=skeleton)
+    edit.create_layer(name, "Base")
+    for path, keys in curves.items():
+        edit.set_keys(name, path, list(keys), list(keys.values()), interpolations="linear")
+
+
+def create_stage(client):
+    """In "ramp", x = frame from 0 to 10. In "clip", "Base" has x = -1 and "Top" is empty."""
+    with client.edit() as edit:
+        create_source(edit, "ramp", {X: {0: 0, 10: 10}})
+        create_clip(edit)
+        add_layer(edit, "Base", {X: -1})
+        add_layer(edit, "Top")
+    return edit.result.revision
 
 
 def create_ramp(client):
@@ -60,6 +81,32 @@ def change(client, method, *arguments, **settings):
     return edit.commit()
 
 
+def call(method, *arguments, **settings):
+    """One edit of "clip", to be added to a batch."""
+    return lambda edit: getattr(edit, method)("clip", *arguments, **settings)
+
+
+def strip_named(reader, name, animation="clip"):
+    (strip,) = (each for each in reader.list_strips(animation) if each.name == name)
+    return strip
+
+
+def shown(reader, path, frames, subject="clip"):
+    """A property's value at each frame: a number, or a list of components."""
+    values = reader.evaluate(subject, frames, format="property_values")[path]
+    return rounded(values[:, 0] if values.shape[1] == 1 else values)
+
+
+def shown_names(reader, path, frames, subject="clip"):
+    return reader.evaluate(subject, frames, format="property_values").names(path)
+
+
+def positions(reader, frames, subject="clip", target=None):
+    """The world position of one target, or of the first, at each frame."""
+    poses = reader.evaluate(subject, frames, format="world_positions")
+    return rounded(poses[target or poses.targets[0]])
+
+
 def rounded(numbers):
     return np.asarray(numbers, float).round(4).tolist()
 
@@ -86,3 +133,8 @@ def tree(reader):
     layers = list(reader.list_layers("clip"))
     prefixes = {"": "", **{layer.id: f"{layer.name}/" for layer in layers}}
     return [prefixes[layer.parent] + layer.name for layer in layers]
+
+
+def cells(lines):
+    """The cells of each line that the command printed."""
+    return [re.split(r"  +", line) for line in lines]

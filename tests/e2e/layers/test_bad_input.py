@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from layers.scenes import X, add_layer, create_clip, create_figure, joint_xs
+from layers.scenes import X, add_layer, call, create_clip, create_figure, joint_xs
 from pegbar import (
     LAYER_INFLUENCE,
     AlreadyExistsError,
@@ -24,10 +24,6 @@ from pegbar import (
 
 NAN, INF = math.nan, math.inf
 NOT_FINITE = "(?i)finite|nan"
-
-
-def call(method, *arguments, **settings):
-    return lambda edit: getattr(edit, method)("clip", *arguments, **settings)
 
 
 def modify(*modifiers):
@@ -87,7 +83,7 @@ EDITS = {
     "not a child": (call("update_layer", "Top", chosen_child="Base"), InvalidValueError, "child"),
     "wide influence": (key(LAYER_INFLUENCE, (1, 1)), InvalidValueError, "influence"),
     "layer path": (key("layer.mute", 1), InvalidPathError, "layer"),
-    "strip path": (key("strip.influence", 1), InvalidPathError, "strip"),
+    "strip path": (key("strip.mute", 1), InvalidPathError, "strip"),
 }
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 
 import pytest
 
@@ -10,6 +9,7 @@ from harness import read_line
 from layers.scenes import (
     X,
     add_layer,
+    cells,
     change,
     create_board,
     create_clip,
@@ -22,16 +22,6 @@ from layers.scenes import (
     xs,
 )
 from pegbar import Cycles, Limits, ModifierRange, Stepped, joint_path
-
-
-@pytest.fixture
-def run(cli):
-    """Runs a command line, and returns the lines that it prints."""
-    return lambda line: cli(*shlex.split(line)).stdout.splitlines()
-
-
-def cells(lines):
-    return [re.split(r"  +", line) for line in lines]
 
 
 def test_layers_are_nested_and_drawn_as_a_tree(run, client):

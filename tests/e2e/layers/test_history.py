@@ -1,11 +1,11 @@
 """Each edit can be undone and redone, outlives a crash, and conflicts only where it overlaps."""
 
-import numpy as np
 import pytest
 
 import pegbar
+from layers.history import check_history, state
 from layers.scenes import X, Y, add_layer, change, create_board
-from pegbar import LAYER_INFLUENCE, Cycles, MaskEntry, Range, Selector, Stepped
+from pegbar import LAYER_INFLUENCE, Cycles, MaskEntry, Selector, Stepped
 
 EDITS = {
     "modifiers": lambda e: e.update_channels("clip", Y, modifiers=[Cycles(), Stepped(3)]),
@@ -43,44 +43,9 @@ def _board(client):
         edit.set_keys("clip", LAYER_INFLUENCE, [0, 30], [1, 0.5], layer="Swing")
 
 
-def state(reader):
-    """All that can be read of "clip"."""
-    channels = list(reader.list_channels("clip"))
-    keys = [reader.get_keys("clip", c.path, layer=c.layer, slot=c.slot) for c in channels]
-    return {
-        "layers": list(reader.list_layers("clip")),
-        "sets": list(reader.list_channel_sets("clip")),
-        "channels": channels,
-        "keys": [
-            {name: v.tolist() for name, v in vars(each).items() if isinstance(v, np.ndarray)}
-            for each in keys
-        ],
-        "poses": reader.evaluate("clip", Range(-10, 70, 2.5)).values.tolist(),
-    }
-
-
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_is_undone_redone_and_kept(server, client, name):
-    def restart():
-        server.kill()
-        server.start()
-
-    before = state(client)
-    edit = client.edit()
-    EDITS[name](edit)
-    drafted = state(client.at(draft=edit))
-    revision = edit.commit().revision
-    after = state(client)
-    assert after != before
-    assert after["poses"] == drafted["poses"]
-    restart()
-    assert (state(client), state(client.at(revision - 1))) == (after, before)
-    client.undo()
-    assert state(client) == before
-    restart()
-    assert state(client) == before
-    client.redo()
-    assert state(client) == after
+    check_history(server, client, EDITS[name])
 
 
 def test_new_edits_conflict_only_where_they_overlap(client, other):
