@@ -226,6 +226,25 @@ absl::Status CheckStack(const DataBlock& block) {
   return absl::OkStatus();
 }
 
+// Refuses the loss of a slot that a strip of another Animation plays.
+absl::Status CheckNotInstanced(const Snapshot& snapshot, const DataBlock& block,
+                               const Record& slot) {
+  ASSIGN_OR_RETURN(const auto users, model::UsersOf(snapshot, block.id(), model::kAllEntries));
+  for (const model::BlockPtr& user : users) {
+    for (const RecordPtr& strip : user->Scan(model::kStripPrefix)) {
+      const v1::AnimationStrip& instance = strip->strip().animation();
+      if (instance.source().data_block() != block.id() || instance.source().has_revision() ||
+          std::ranges::count(instance.slots(), slot.slot().id(), &v1::SlotMapping::source_slot) ==
+              0) {
+        continue;
+      }
+      return Error(v1::ERROR_REASON_IN_USE, Describe(*user, strip->key), " plays ",
+                   Describe(block, slot.key), "; change or delete it first");
+    }
+  }
+  return absl::OkStatus();
+}
+
 // What depended on a slot or strip that is gone.
 absl::Status CheckDependents(const Snapshot& snapshot, const DataBlock& block) {
   for (const RecordPtr& channel : block.Scan(model::kChannelPrefix)) {
@@ -256,6 +275,9 @@ absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
     }
     stack_changed = true;
     part_removed |= !record;
+    if (!record && key.starts_with(model::kSlotPrefix)) {
+      RETURN_IF_ERROR(CheckNotInstanced(snapshot, *before, *before->Find(key)));
+    }
     if (key == model::kHeaderKey) {
       RETURN_IF_ERROR(CheckNameIsFree(snapshot, *after));
       RETURN_IF_ERROR(CheckAssignment(snapshot, *after));

@@ -205,6 +205,22 @@ absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& pla
   return absl::OkStatus();
 }
 
+// The first key of a layer's infinite strip sets it against all the others.
+void WarnOfAveraging(Transaction& transaction, const ChannelPlace& place) {
+  if (!place.slot || !place.layer) return;
+  const v1::Strip& strip = place.strip->strip();
+  if (strip.has_start() || strip.has_end() ||
+      !place.animation->Scan(model::ChannelPrefix(strip.id())).empty())
+    return;
+  for (const RecordPtr& other : place.animation->StripsOf(strip.layer())) {
+    if (other->strip().has_keyframe() || other->strip().mute()) continue;
+    transaction.Warn(model::Text("these keys are averaged with ",
+                                 model::Describe(*place.animation, other->key),
+                                 "; to change what it plays, key a layer above"));
+    return;
+  }
+}
+
 }  // namespace
 
 Result Apply(Transaction& transaction, const v1::SetKeys& edit) {
@@ -212,6 +228,7 @@ Result Apply(Transaction& transaction, const v1::SetKeys& edit) {
                    model::FindChannelPlace(transaction.snapshot(), edit.channel()));
   const model::Path& path = place.path;
   const std::vector<RecordPtr> existing = place.Channels();
+  WarnOfAveraging(transaction, place);
   ASSIGN_OR_RETURN(v1::Channel settings, DiscreteSettings(transaction.snapshot(), edit, place));
   if (model::IsDiscrete(settings.kind())) {
     ASSIGN_OR_RETURN(const RecordPtr fresh, NewChannel(place, settings, 1, std::nullopt));

@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "server/edit/fields.h"
+#include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/model/lookup.h"
@@ -91,7 +92,8 @@ absl::Status Resolve(const model::Snapshot& snapshot, const DataBlock& animation
 
 absl::Status TakeSourceRange(const model::Snapshot& snapshot, const DataBlock& animation,
                              v1::Strip& strip) {
-  if (strip.has_source_range()) return absl::OkStatus();
+  if (strip.has_source_range())
+    return model::WithContext(model::CheckRange(strip.source_range()), "the source range");
   ASSIGN_OR_RETURN(const std::optional<v1::FrameRange> range,
                    SourceKeyRange(snapshot, animation, strip));
   if (!range)

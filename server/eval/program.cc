@@ -129,6 +129,12 @@ absl::StatusOr<Program> Build(const model::Referent& subject, const v1::PoseQuer
     }
     program.performers.push_back(std::move(performer));
   }
+  const auto has_transform = [](const Member& member) { return member.spatial; };
+  if (query.format() != v1::POSE_FORMAT_PROPERTY_VALUES && !cast.members.empty() &&
+      std::ranges::none_of(cast.members, has_transform)) {
+    workshop.warnings.push_back(
+        Text("nothing in ", Describe(*subject.block), " has a transform; ask for property values"));
+  }
   program.stack = std::move(workshop.stack);
   AddWarnings(workshop.warnings, program.layout);
   RETURN_IF_ERROR(

@@ -85,6 +85,13 @@ absl::StatusOr<RecordPtr> DefaultStrip(const DataBlock& animation, const Record&
     return for_own_channel ? all.size() > 1 && IsEmpty(animation, r->strip())
                            : !r->strip().has_keyframe();
   });
+  // The strip that a layer is made with gives way to one that was added.
+  const auto is_unused = [&](const RecordPtr& r) {
+    const v1::Strip& strip = r->strip();
+    return strip.name().empty() && !strip.has_start() && !strip.has_end() &&
+           IsEmpty(animation, strip);
+  };
+  if (!std::ranges::all_of(fit, is_unused)) std::erase_if(fit, is_unused);
   if (fit.size() == 1) return fit.front();
   if (fit.empty() && !for_own_channel) {
     return NotFound(Describe(animation, layer.key), " has no keyframe strip; add one first");

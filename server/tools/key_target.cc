@@ -106,9 +106,8 @@ std::string KeyTarget::WhyNoEffect() const {
       return Text(name, " has an influence of 0");
     masked |= !at->layer().mask().empty();
   }
-  return Text(
-      masked ? "a mask leaves it out, " : "",
-      "a layer above replaces it, or the layer is not chosen or has no weight on that frame");
+  return Text(masked ? "a mask leaves it out, or " : "",
+              "the layer is not chosen or has no weight on that frame");
 }
 
 absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,

@@ -22,7 +22,7 @@ struct KeyTarget {
   std::vector<model::RecordPtr> Channels(std::string_view property) const;
   // Mutes the layer's children, and all that is applied after it.
   v1::View ViewUpToLayer() const;
-  // Why keys there have no effect, as far as the settings tell.
+  // Why keys there have no effect though nothing above hides them, as far as the settings tell.
   std::string WhyNoEffect() const;
 };
 

@@ -164,19 +164,27 @@ class Keyer {
     return block && FindBlock(snapshot_, *goal.name, block->type()).value_or(nullptr) == block;
   }
 
-  // Leaves of the goal what the strip has channels for.
-  bool KeepExisting(Goal& goal) const {
+  // Applies the auto-key options, and says whether anything of the goal is left.
+  bool Filter(const PropertyReader& reader, std::span<const float> now, Goal& goal) const {
     const std::vector<model::RecordPtr> channels = target_.Channels(goal.stored.property);
-    if (channels.empty()) return false;
-    if (!channels[0]->Component() || goal.as_rotation) return true;
-    for (size_t i = goal.components.size(); i-- > 0;) {
+    if (edit_.only_existing() && channels.empty()) return false;
+    if (edit_.only_if_changed() && Shows(reader, now, goal)) return false;
+    if (goal.discrete || goal.as_rotation || (!channels.empty() && !channels[0]->Component()))
+      return true;
+    // The angles of one rotation are solved for together.
+    const bool apart = !model::IsRotation(goal.path.role) || target_.per_component();
+    const VectorXd miss = goal.Miss(reader, now);
+    for (Eigen::Index i = miss.size(); i-- > 0;) {
       const auto holds = [&](const model::RecordPtr& c) {
         return c->Component() == goal.components[i];
       };
-      if (std::ranges::any_of(channels, holds)) continue;
-      goal.components.erase(goal.components.begin() + static_cast<ptrdiff_t>(i));
-      goal.numbers.erase(goal.numbers.begin() + static_cast<ptrdiff_t>(i));
-      goal.whole = false;
+      const bool unchanged = apart && std::abs(miss[i]) <= kVisibleTolerance;
+      if ((edit_.only_existing() && std::ranges::none_of(channels, holds)) ||
+          (edit_.only_if_changed() && unchanged)) {
+        goal.components.erase(goal.components.begin() + i);
+        goal.numbers.erase(goal.numbers.begin() + i);
+        goal.whole = false;
+      }
     }
     return !goal.components.empty();
   }
@@ -195,8 +203,7 @@ class Keyer {
     for (auto& [path, goal] : goals_) {
       if (goal.numbers.empty() && !goal.name) TakeShown(model_reader, model_pose, goal);
       goal.ChooseChannels(target_, reader, now);
-      if (edit_.only_existing() && !KeepExisting(goal)) continue;
-      if (edit_.only_if_changed() && Shows(reader, now, goal)) continue;
+      if (!Filter(reader, now, goal)) continue;
       if (goal.discrete) {
         discrete_.push_back(&goal);
       } else if (edit_.zero() && target_.mode != v1::MIX_MODE_REPLACE) {
@@ -209,9 +216,44 @@ class Keyer {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<PropertyReader> ReaderWith(const edit::Edits& edits) const {
+  absl::StatusOr<PropertyReader> ReaderWith(const edit::Edits& edits,
+                                            const v1::View* view = nullptr) const {
     ASSIGN_OR_RETURN(const model::Snapshot draft, TryOut(snapshot_, edits));
-    return PropertyReader::Open(draft, query_, options_);
+    v1::PoseQuery query = query_;
+    if (view) query.mutable_view()->MergeFrom(*view);
+    return PropertyReader::Open(draft, query, options_);
+  }
+
+  // Whether a key for the goal shows in that view. `value` is one that it could have.
+  absl::StatusOr<bool> HasEffect(const Goal& goal, const VectorXd& value,
+                                 const v1::View& view) const {
+    std::vector<VectorXd> misses;
+    for (const double change : {0.0, 0.25}) {
+      edit::Edits edits;
+      goal.AddEdits(target_, edit_, value + change * VectorXd::LinSpaced(value.size(), 1, 3),
+                    edits);
+      ASSIGN_OR_RETURN(PropertyReader reader, ReaderWith(edits, &view));
+      ASSIGN_OR_RETURN(const std::vector<float> pose, reader.At(edit_.frame()));
+      if (goal.discrete) return Shows(reader, pose, goal);
+      misses.push_back(goal.Miss(reader, pose));
+    }
+    return misses[0] != misses[1];
+  }
+
+  absl::StatusOr<std::string> WhyNoEffect(const Goal& goal, const VectorXd& value) const {
+    if (!goal.required) return "it has no effect there";
+    // The lowest of the later layers that hides it.
+    v1::View view = target_.ViewUpToLayer();
+    ASSIGN_OR_RETURN(bool shows, HasEffect(goal, value, view));
+    while (shows && !view.muted_layers().empty()) {
+      const std::string layer = view.muted_layers(0);
+      view.mutable_muted_layers()->DeleteSubrange(0, 1);
+      ASSIGN_OR_RETURN(shows, HasEffect(goal, value, view));
+      if (!shows)
+        return Text(Describe(*target_.animation, model::LayerKey(layer)),
+                    " replaces it from above");
+    }
+    return target_.WhyNoEffect();
   }
 
   absl::Status SolveNumbers() {
@@ -227,6 +269,11 @@ class Keyer {
       return misses;
     };
     RETURN_IF_ERROR(Solve(unknowns_, try_values));
+    bool relaxed = false;
+    for (size_t i = 0; i < unknowns_.size(); ++i) {
+      if (!unknowns_[i].solved) relaxed |= std::exchange(continuous_[i]->with_sign, false);
+    }
+    if (relaxed) RETURN_IF_ERROR(Solve(unknowns_, try_values));
     for (size_t i = 0; i < unknowns_.size(); ++i) {
       const Unknown& unknown = unknowns_[i];
       const Goal& goal = *continuous_[i];
@@ -234,30 +281,33 @@ class Keyer {
         goal.AddEdits(target_, edit_, unknown.value, plan_.edits);
         continue;
       }
-      const char* out_of_reach =
-          model::IsRotation(goal.path.role)
-              ? "the rotation is out of the layer's reach at its weight there"
-              : "no value that the layer could store gives it";
-      RETURN_IF_ERROR(GiveUp(goal, unknown.has_effect ? out_of_reach : target_.WhyNoEffect()));
+      std::string why = model::IsRotation(goal.path.role)
+                            ? "the rotation is out of the layer's reach at its weight there"
+                            : "no value that the layer could store gives it";
+      if (!unknown.has_effect) {
+        ASSIGN_OR_RETURN(why, WhyNoEffect(goal, unknown.value));
+      }
+      RETURN_IF_ERROR(GiveUp(goal, why));
     }
     return absl::OkStatus();
   }
 
   absl::Status KeyDiscrete() {
     if (discrete_.empty()) return absl::OkStatus();
-    const auto add = [&](const Goal& goal, edit::Edits& edits) {
-      goal.AddEdits(
-          target_, edit_,
-          Eigen::VectorXf::Map(goal.numbers.data(), std::ssize(goal.numbers)).cast<double>(),
-          edits);
+    const auto value_of = [](const Goal& goal) -> VectorXd {
+      return Eigen::VectorXf::Map(goal.numbers.data(), std::ssize(goal.numbers)).cast<double>();
     };
     edit::Edits edits;
-    for (const Goal* goal : discrete_) add(*goal, edits);
+    for (const Goal* goal : discrete_) goal->AddEdits(target_, edit_, value_of(*goal), edits);
     ASSIGN_OR_RETURN(PropertyReader reader, ReaderWith(edits));
     ASSIGN_OR_RETURN(const std::vector<float> pose, reader.At(edit_.frame()));
     for (const Goal* goal : discrete_) {
-      if (!Shows(reader, pose, *goal)) RETURN_IF_ERROR(GiveUp(*goal, target_.WhyNoEffect()));
-      if (Shows(reader, pose, *goal)) add(*goal, plan_.edits);
+      if (Shows(reader, pose, *goal)) {
+        goal->AddEdits(target_, edit_, value_of(*goal), plan_.edits);
+        continue;
+      }
+      ASSIGN_OR_RETURN(const std::string why, WhyNoEffect(*goal, value_of(*goal)));
+      RETURN_IF_ERROR(GiveUp(*goal, why));
     }
     return absl::OkStatus();
   }
@@ -278,7 +328,7 @@ class Keyer {
   eval::CompileOptions options_;
   std::map<std::string, Goal> goals_;
   std::vector<const Goal*> discrete_;
-  std::vector<const Goal*> continuous_;
+  std::vector<Goal*> continuous_;
   std::vector<Unknown> unknowns_;  // For each of those.
   Plan plan_;
 };

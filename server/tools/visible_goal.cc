@@ -66,6 +66,7 @@ void Goal::ChooseChannels(const KeyTarget& target, const PropertyReader& reader,
     whole = true;
   }
   as_rotation = whole && (stored.role != path.role || !by_number);
+  with_sign = as_rotation && target.per_component();
 }
 
 VectorXd Goal::Neutral(const KeyTarget& target) const {
@@ -125,8 +126,10 @@ VectorXd Goal::Miss(const PropertyReader& reader, std::span<const float> pose) c
   if (as_rotation) {
     const Eigen::Quaterniond apart =
         column.RotationOf(numbers).conjugate() * column.RotationOf(shown);
-    const Eigen::AngleAxisd turn(apart);
-    return turn.angle() / 2 * turn.axis();
+    const double side = with_sign || apart.w() >= 0 ? 1 : -1;
+    const Eigen::Vector3d axis =
+        apart.vec().isZero(0) ? Eigen::Vector3d::UnitX() : apart.vec().normalized();
+    return side * std::atan2(apart.vec().norm(), side * apart.w()) * axis;
   }
   VectorXd miss(numbers.size());
   for (size_t i = 0; i < numbers.size(); ++i) {

@@ -38,6 +38,7 @@ struct Goal {
   bool discrete = false;
   bool whole = true;         // All the components are stored, and not only those given.
   bool as_rotation = false;  // Any numbers that give the same rotation will do.
+  bool with_sign = false;    // But a quaternion is to keep its sign.
   model::Path stored;
   v1::RotationMode new_order = v1::ROTATION_MODE_UNSPECIFIED;
 };
