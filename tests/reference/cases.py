@@ -15,5 +15,10 @@ def read(path):
         return [json.loads(line, parse_float=_float32) for line in lines if line.strip()]
 
 
+def pick(record, names):
+    """Those of the named fields that it has."""
+    return {name: record[name] for name in names if name in record}
+
+
 def _float32(text):
     return float(np.float32(text))

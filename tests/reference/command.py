@@ -10,13 +10,15 @@ from pathlib import Path
 import pegbar
 from harness import PATIENCE, Server
 
-from . import cases, curves, poses
+from . import cases, curves, poses, stacks
 
 # For each kind: what replays a case, the only fields that it is given, and its result's name.
 KINDS = {
     "curves": (curves.replay, ("curve", "frames"), "values"),
+    "stacks": (stacks.replay, ("static", "actions", "tracks", "active_action", "frames"), "values"),
     "poses": (poses.replay, ("bones", "channels", "frames"), "pose_matrices"),
 }
+OPTIONAL = {"active_action": None}
 REFUSALS = (
     cases.RefusedError,
     pegbar.InvalidPathError,
@@ -30,16 +32,18 @@ def main():
     parser = argparse.ArgumentParser(
         prog="tests/reference/replay", description="Replay Blender's reference inputs."
     )
-    parser.add_argument("kind", choices=KINDS, metavar="KIND", help=" or ".join(KINDS))
+    parser.add_argument("kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
     parser.add_argument("file", type=Path, metavar="FILE", help="JSON Lines, a case a line")
     args = parser.parse_args()
     replay, fields, result = KINDS[args.kind]
     try:
-        inputs = [(case["id"], [case[name] for name in fields]) for case in cases.read(args.file)]
+        complete = [{**OPTIONAL, **case} for case in cases.read(args.file)]
+        inputs = [(case["id"], [case[name] for name in fields]) for case in complete]
     except (OSError, ValueError) as error:
         return f"replay: cannot read {args.file}: {error}"
     except (KeyError, TypeError):
-        return f"replay: each case of {args.kind} needs id, {', '.join(fields)}"
+        needed = ", ".join(name for name in fields if name not in OPTIONAL)
+        return f"replay: each case of {args.kind} needs id, {needed}"
 
     # So that the server is stopped and its folder removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

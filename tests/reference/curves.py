@@ -1,12 +1,16 @@
 """Blender's F-curves as channels."""
 
 import pegbar
+from pegbar import blender
 
-from .cases import RefusedError
+from .cases import RefusedError, pick
 
 PATH = '["value"]'
 
-_SMOOTHING = {"NONE": "none", "CONT_ACCEL": "continuous_acceleration"}
+_KEY_FIELDS = (
+    *("frame", "value", "interpolation", "left", "right"),
+    *("easing", "back", "amplitude", "period"),
+)
 
 
 def replay(client, name, curve, frames):
@@ -14,7 +18,7 @@ def replay(client, name, curve, frames):
     _refuse_blenders_fault(curve, frames)
     with client.edit() as edit:
         create_animation(edit, name)
-        write(edit, name, PATH, curve)
+        convert(curve).write(edit, name, PATH)
     return client.evaluate(name, frames, format="property_values")[PATH][:, 0].tolist()
 
 
@@ -26,50 +30,13 @@ def create_animation(edit, name, skeleton=None):
     return animation
 
 
-def write(edit, animation, path, curve):
-    """Keys a curve, with the handles that Blender ended up with as free ones."""
-    chosen = settings(curve)
-    if "samples" in curve:
-        frames, values = zip(*curve["samples"])
-        edit.set_samples(animation, path, frames[0], values)
-        chosen["extrapolation"] = "constant"  # Blender never extrapolates samples.
-    else:
-        columns = key_columns(curve["keys"], "left", "right")
-        if curve.get("value_kind") == "DISCRETE":
-            columns["interpolations"] = chosen["extrapolation"] = "constant"
-        edit.set_keys(animation, path, left_types="free", right_types="free", **columns)
-    edit.update_channels(animation, path, **chosen)
-
-
-def settings(curve):
-    """The arguments of `update_channels`."""
-    return {
-        "extrapolation": curve.get("extrapolation", "CONSTANT").lower(),
-        "smoothing": _SMOOTHING[curve.get("smoothing", "CONT_ACCEL")],
-        "modifiers": [_modifier(each) for each in curve.get("modifiers", ())],
-        "round_to_integer": curve.get("value_kind", "FLOAT") != "FLOAT",
-    }
-
-
-def key_columns(keys, left, right):
-    """The arguments of `set_keys`, with the handles from the fields named `left` and `right`."""
-    return {
-        "frames": [key["frame"] for key in keys],
-        "values": [key["value"] for key in keys],
-        "interpolations": [key["interpolation"].lower() for key in keys],
-        "easings": [key.get("easing", "AUTO").removeprefix("EASE_").lower() for key in keys],
-        "backs": [key.get("back", 1.70158) for key in keys],
-        "amplitudes": [key.get("amplitude", 0.8) for key in keys],
-        "periods": [key.get("period", 4.1) for key in keys],
-        "left_handles": [_offset(key, left) for key in keys],
-        "right_handles": [_offset(key, right) for key in keys],
-    }
-
-
-def _offset(key, side):
-    """A handle that evaluation does not need may be absent."""
-    frame, value = key.get(side) or (key["frame"], key["value"])
-    return frame - key["frame"], value - key["value"]
+def convert(curve):
+    """The `blender.Curve`, with the handles that Blender ended up with as free ones."""
+    return blender.Curve(
+        keys=[blender.Key(**pick(key, _KEY_FIELDS)) for key in curve.get("keys", ())],
+        modifiers=[_modifier(each) for each in curve.get("modifiers", ())],
+        **pick(curve, ("samples", "extrapolation", "smoothing", "value_kind")),
+    )
 
 
 def _modifier(source):

@@ -30,7 +30,7 @@ def replay(client, name, bones, channels, frames):
         skeleton = edit.create_skeleton(name, blender.joints(armature), up_axis="z")
         animation = curves.create_animation(edit, name, skeleton)
         for (path, index), curve in active.items():
-            curves.write(edit, animation, f"{path}[{index}]", curve)
+            curves.convert(curve).write(edit, animation, f"{path}[{index}]")
         for path, value in blender.rotation_padding(active, static).items():
             edit.set_keys(animation, path, 0, value)
         subject = edit.create_object(

@@ -1,46 +1,16 @@
 """Curves, handles and armatures come out as Blender computed them."""
 
-import json
-import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from reference import cases, curves
 
 import pegbar
-from harness import PATIENCE, ROOT
+from layers.replays import close, replay, replay_blind, run_replay
 from pegbar import blender
 
-TOLERANCE = 1e-4
-
-
-def run_replay(*arguments):
-    command = [ROOT / "tests/reference/replay", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
-
-
-def replay(kind, inputs, folder):
-    """The printed line for each case."""
-    file = folder / "inputs.jsonl"
-    file.write_text("".join(json.dumps(case) + "\n" for case in inputs))
-    result = run_replay(kind, file)
-    assert (result.returncode, result.stderr) == (0, "")
-    lines = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [line["id"] for line in lines] == [case["id"] for case in inputs]
-    return lines
-
-
-def replay_blind(kind, answer, shared, folder):
-    """Pairs each case of a reference file with what replay prints when not shown its `answer`."""
-    expected = cases.read(shared / f"blender/{kind}.jsonl")
-    inputs = [{name: case[name] for name in case if name != answer} for case in expected]
-    return list(zip(expected, replay(kind, inputs, folder)))
-
-
-def close(ours, theirs, slack=0):
-    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
-    limit = TOLERANCE * np.maximum(1, abs(theirs)) + slack
-    return ours.shape == theirs.shape and bool((abs(ours - theirs) <= limit).all())
+TYPES = ("left_type", "right_type")
 
 
 def test_curves(shared, tmp_path):
@@ -67,16 +37,21 @@ def test_armatures(shared, tmp_path):
 
 def calculate_handles(client, case):
     """Has the server calculate a curve's handles exactly once, and returns its keys."""
-    name, keys = case["id"], case["curve"]["keys"]
-    columns = curves.key_columns(keys, "left_before", "right_before")
-    for side in ("left", "right"):
-        columns[f"{side}_types"] = [key[f"{side}_type"].lower() for key in keys]
+    name = case["id"]
+    curve = replace(curves.convert(case["curve"]), value_kind="FLOAT")
+    keys = [
+        replace(
+            key, left=given["left_before"], right=given["right_before"], **cases.pick(given, TYPES)
+        )
+        for key, given in zip(curve.keys, case["curve"]["keys"])
+    ]
+    columns = replace(curve, keys=keys).key_columns()
     # Settings need a channel, and a channel needs a key. A real key replaces this one.
     placeholder = min(columns["frames"], key=columns["frames"].count)
     with client.edit() as edit:
         curves.create_animation(edit, name)
         edit.set_keys(name, curves.PATH, placeholder, 0)
-        edit.update_channels(name, **curves.settings(case["curve"]))
+        edit.update_channels(name, **curve.settings())
         edit.set_keys(name, curves.PATH, **columns)
     return client.get_keys(name, curves.PATH)
 
@@ -118,14 +93,15 @@ def test_a_refusal_follows_from_the_inputs(client, tmp_path):
         assert cause in line["refused"]
 
     with client.edit() as edit:
-        curves.write(edit, curves.create_animation(edit, "clip"), "location[0]", samples)
+        curves.convert(samples).write(edit, curves.create_animation(edit, "clip"), "location[0]")
     assert client.evaluate("clip", -1.5).values[0, 0, 0, 3] == 2
 
 
 @pytest.mark.parametrize(
     ("kind", "contents", "cause"),
     [
-        ("stacks", "", "invalid choice"),
+        ("scenes", "", "invalid choice"),
+        ("stacks", '{"id": "a", "frames": []}', "tracks"),
         ("curves", None, "No such file"),
         ("curves", "{", "cannot read"),
         ("poses", '{"id": "a", "frames": []}', "bones"),

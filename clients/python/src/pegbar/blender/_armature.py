@@ -1,4 +1,4 @@
-"""Converts Blender's armatures. It takes plain values, and so runs without Blender."""
+"""Armatures as Skeletons."""
 
 from __future__ import annotations
 
@@ -67,6 +67,11 @@ def joints(bones: Iterable[Bone]) -> list[Joint]:
     return converted
 
 
+def inactive_rotations(rotation_mode: str) -> set[str]:
+    """The rotation properties that do not pose a transform with this mode."""
+    return {_EULER, *_ROTATIONS.values()} - {_ROTATIONS.get(rotation_mode, _EULER)}
+
+
 def ignored_paths(bones: Iterable[Bone]) -> set[str]:
     """The properties that Blender keeps but does not pose with. Pegbar would, so leave them out.
 
@@ -74,7 +79,7 @@ def ignored_paths(bones: Iterable[Bone]) -> set[str]:
     """
     paths: set[str] = set()
     for bone in bones:
-        members = {_EULER, *_ROTATIONS.values()} - {_ROTATIONS.get(bone.rotation_mode, _EULER)}
+        members = inactive_rotations(bone.rotation_mode)
         if bone.connected:
             members.add("location")
         paths.update(joint_path(bone.name, member) for member in members)
