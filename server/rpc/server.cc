@@ -37,7 +37,7 @@ struct Server::Parts {
   Services services;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
   std::unique_ptr<grpc::Server> server;
-  std::optional<GhostStreams> ghost_streams;
+  std::optional<StreamHost> streams;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
@@ -58,7 +58,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
   if (!parts->server || port == 0) {
     return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot listen on ", address);
   }
-  parts->ghost_streams.emplace(library, *parts->services.ghosts, *parts->queue);
+  StreamHost& streams = parts->streams.emplace(library, *parts->queue);
+  ServeStreams(streams, *parts->services.ghosts);
+  ServeStreams(streams, *parts->services.playback);
   return std::unique_ptr<Server>(new Server(std::move(parts), port));
 }
 
@@ -66,7 +68,7 @@ Server::Server(std::unique_ptr<Parts> parts, int port) : parts_(std::move(parts)
 
 Server::~Server() {
   parts_->server->GetHealthCheckService()->Shutdown();
-  parts_->ghost_streams->CloseAll();
+  parts_->streams->CloseAll();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kTimeToDrain);
 }
 

@@ -6,9 +6,12 @@
 #include "pegbar/v1/file_service.grpc.pb.h"
 #include "pegbar/v1/ghost_service.grpc.pb.h"
 #include "pegbar/v1/library_service.grpc.pb.h"
+#include "pegbar/v1/timeline_service.grpc.pb.h"
 #include "server/rpc/call.h"
 #include "server/rpc/listings.h"
+#include "server/rpc/playback_feed.h"
 #include "server/rpc/poses.h"
+#include "server/rpc/timeline.h"
 
 // A unary method that only reads, and one that commits through the Library's `function`.
 #define PEGBAR_READS(Method)                                                            \
@@ -39,6 +42,7 @@ class LibraryService final : public Adapter<v1::LibraryService::Service> {
   using Adapter::Adapter;
   PEGBAR_READS(GetDataBlock)
   PEGBAR_READS(ListDataBlocks)
+  PEGBAR_READS(GetBinding)
   PEGBAR_READS(ListJoints)
 };
 
@@ -50,7 +54,16 @@ class AnimationService final : public Adapter<v1::AnimationService::Service> {
   PEGBAR_READS(ListStrips)
   PEGBAR_READS(ListChannels)
   PEGBAR_READS(ListChannelSets)
+  PEGBAR_READS(ListNamedRanges)
+  PEGBAR_READS(ListEvents)
   PEGBAR_READS(ListKeys)
+};
+
+class TimelineService final : public Adapter<v1::TimelineService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_READS(FindEvents)
+  PEGBAR_READS(SummarizeKeys)
 };
 
 class EditService final : public Adapter<v1::EditService::Service> {
@@ -87,20 +100,29 @@ class EvaluationService final : public Adapter<v1::EvaluationService::Service> {
   WorkerPool& pool_;
 };
 
-class GhostService final : public Adapter<GhostStreams::Service> {
+class GhostService final : public Adapter<AsyncGhostService> {
  public:
   using Adapter::Adapter;
   PEGBAR_READS(GetGhosts)
+};
+
+class PlaybackService final : public Adapter<AsyncPlaybackService> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_READS(EvaluatePlayback)
 };
 
 }  // namespace
 
 Services MakeServices(Library& library, WorkerPool& pool) {
   auto ghosts = std::make_unique<GhostService>(library);
-  Services services{.ghosts = ghosts.get()};
+  auto playback = std::make_unique<PlaybackService>(library);
+  Services services{.ghosts = ghosts.get(), .playback = playback.get()};
   services.all.push_back(std::move(ghosts));
+  services.all.push_back(std::move(playback));
   services.all.push_back(std::make_unique<LibraryService>(library));
   services.all.push_back(std::make_unique<AnimationService>(library));
+  services.all.push_back(std::make_unique<TimelineService>(library));
   services.all.push_back(std::make_unique<EditService>(library));
   services.all.push_back(std::make_unique<FileService>(library));
   services.all.push_back(std::make_unique<EvaluationService>(library, pool));

@@ -6,14 +6,16 @@
 
 #include "server/library/library.h"
 #include "server/rpc/ghost_streams.h"
+#include "server/rpc/playback_streams.h"
 #include "server/rpc/worker_pool.h"
 
 namespace pegbar::rpc {
 
 struct Services {
   std::vector<std::unique_ptr<grpc::Service>> all;
-  // One of them, whose streams are left to GhostStreams.
-  GhostStreams::Service* ghosts = nullptr;
+  // Two of them, whose streams are left to ServeStreams.
+  AsyncGhostService* ghosts = nullptr;
+  AsyncPlaybackService* playback = nullptr;
 };
 
 // The arguments must outlive them.
