@@ -119,6 +119,16 @@ absl::StatusOr<Listing<v1::DataBlock>> Client::ListDataBlocks(v1::DataBlockType 
   return ListAll(*connection_, request, read, &v1::ListDataBlocksResponse::mutable_data_blocks);
 }
 
+absl::StatusOr<v1::BindingReport> Client::GetBinding(const std::string& data_block,
+                                                     const v1::ReadOptions& read) const {
+  v1::GetBindingRequest request;
+  request.set_data_block(data_block);
+  *request.mutable_read() = read;
+  v1::GetBindingResponse reply;
+  RETURN_IF_ERROR(connection_->Call(request, reply));
+  return std::move(*reply.mutable_binding());
+}
+
 absl::StatusOr<Listing<v1::Joint>> Client::ListJoints(const std::string& skeleton,
                                                       const v1::ReadOptions& read) const {
   v1::ListJointsRequest request;
@@ -163,6 +173,20 @@ absl::StatusOr<Listing<v1::ChannelSet>> Client::ListChannelSets(const std::strin
   return ListAll(*connection_, request, read, &v1::ListChannelSetsResponse::mutable_channel_sets);
 }
 
+absl::StatusOr<Listing<v1::NamedRange>> Client::ListNamedRanges(const std::string& animation,
+                                                                const v1::ReadOptions& read) const {
+  v1::ListNamedRangesRequest request;
+  request.set_animation(animation);
+  return ListAll(*connection_, request, read, &v1::ListNamedRangesResponse::mutable_named_ranges);
+}
+
+absl::StatusOr<Listing<v1::Event>> Client::ListEvents(const std::string& animation,
+                                                      const v1::ReadOptions& read) const {
+  v1::ListEventsRequest request;
+  request.set_animation(animation);
+  return ListAll(*connection_, request, read, &v1::ListEventsResponse::mutable_events);
+}
+
 absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ChannelAddress& channel,
                                                       const std::optional<v1::FrameRange>& range,
                                                       const v1::ReadOptions& read) const {
@@ -176,6 +200,27 @@ absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ChannelAddress& 
     Append(std::move(*page.mutable_keys()), *all.mutable_keys());
   }));
   return all;
+}
+
+absl::StatusOr<Listing<v1::Occurrence>> Client::FindEvents(const std::string& animation,
+                                                           double start, double end,
+                                                           const v1::ReadOptions& read) const {
+  v1::FindEventsRequest request;
+  request.set_animation(animation);
+  request.set_start(start);
+  request.set_end(end);
+  return ListAll(*connection_, request, read, &v1::FindEventsResponse::mutable_occurrences);
+}
+
+absl::StatusOr<Listing<v1::SummaryRow>> Client::SummarizeKeys(const v1::ChannelSelector& channels,
+                                                              const SummaryOptions& options,
+                                                              const v1::ReadOptions& read) const {
+  v1::SummarizeKeysRequest request;
+  *request.mutable_channels() = channels;
+  if (options.range) *request.mutable_range() = *options.range;
+  request.set_bucket(options.bucket);
+  request.set_grouping(options.grouping);
+  return ListAll(*connection_, request, read, &v1::SummarizeKeysResponse::mutable_rows);
 }
 
 absl::StatusOr<Poses> Client::Evaluate(const v1::PoseQuery& query, const v1::Times& times,

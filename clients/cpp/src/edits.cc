@@ -41,6 +41,16 @@ Edits& Edits::DeleteDataBlock(std::string data_block) {
   return *this;
 }
 
+Edits& Edits::Assign(std::string data_block, std::string animation, std::string slot,
+                     std::string joint_namespace) {
+  v1::DataBlock values;
+  v1::Assignment& assignment = *values.mutable_assignment();
+  assignment.mutable_animation()->set_data_block(std::move(animation));
+  assignment.set_slot(std::move(slot));
+  assignment.set_joint_namespace(std::move(joint_namespace));
+  return UpdateDataBlock(std::move(data_block), std::move(values), {"assignment"});
+}
+
 Edits& Edits::CreateSlot(std::string animation, v1::Slot slot) {
   auto& edit = *edits_.Add()->mutable_create_slot();
   edit.set_animation(std::move(animation));
@@ -114,6 +124,54 @@ Edits& Edits::DeleteLayer(std::string animation, std::string layer) {
   return *this;
 }
 
+Edits& Edits::CreateStrip(std::string animation, v1::Strip strip, bool fit,
+                          std::string named_range) {
+  auto& edit = *edits_.Add()->mutable_create_strip();
+  edit.set_animation(std::move(animation));
+  *edit.mutable_strip() = std::move(strip);
+  edit.set_fit(fit);
+  edit.set_named_range(std::move(named_range));
+  return *this;
+}
+
+Edits& Edits::UpdateStrip(std::string animation, std::string strip, v1::Strip values,
+                          const Fields& fields, bool fit) {
+  auto& edit = *edits_.Add()->mutable_update_strip();
+  edit.set_animation(std::move(animation));
+  edit.set_strip(std::move(strip));
+  SetValues(edit, std::move(values), fields);
+  edit.set_fit(fit);
+  return *this;
+}
+
+Edits& Edits::MoveStrip(std::string animation, std::string strip, double offset,
+                        std::string layer) {
+  auto& edit = *edits_.Add()->mutable_move_strip();
+  edit.set_animation(std::move(animation));
+  edit.set_strip(std::move(strip));
+  edit.set_offset(offset);
+  edit.set_layer(std::move(layer));
+  return *this;
+}
+
+Edits& Edits::SplitStrip(std::string animation, std::string strip, double frame, std::string name,
+                         std::string id) {
+  auto& edit = *edits_.Add()->mutable_split_strip();
+  edit.set_animation(std::move(animation));
+  edit.set_strip(std::move(strip));
+  edit.set_frame(frame);
+  edit.set_name(std::move(name));
+  edit.set_id(std::move(id));
+  return *this;
+}
+
+Edits& Edits::DeleteStrip(std::string animation, std::string strip) {
+  auto& edit = *edits_.Add()->mutable_delete_strip();
+  edit.set_animation(std::move(animation));
+  edit.set_strip(std::move(strip));
+  return *this;
+}
+
 Edits& Edits::UpdateChannels(v1::ChannelSelector channels, v1::Channel values,
                              const Fields& fields) {
   auto& edit = *edits_.Add()->mutable_update_channels();
@@ -147,12 +205,14 @@ Edits& Edits::DeleteChannelSet(std::string animation, std::string set) {
   return *this;
 }
 
-Edits& Edits::SetKeys(v1::ChannelAddress channel, v1::Keys keys, v1::ChannelKind kind, int width) {
+Edits& Edits::SetKeys(v1::ChannelAddress channel, v1::Keys keys, v1::ChannelKind kind, int width,
+                      v1::DataBlockType id_type) {
   auto& edit = *edits_.Add()->mutable_set_keys();
   *edit.mutable_channel() = std::move(channel);
   *edit.mutable_keys() = std::move(keys);
   edit.set_kind(kind);
   edit.set_width(width);
+  edit.set_id_type(id_type);
   return *this;
 }
 
@@ -188,6 +248,111 @@ Edits& Edits::CopyKeys(v1::CopyKeys edit) {
 
 Edits& Edits::UpdateKeys(v1::UpdateKeys edit) {
   *edits_.Add()->mutable_update_keys() = std::move(edit);
+  return *this;
+}
+
+Edits& Edits::CreateNamedRange(std::string animation, v1::NamedRange named_range) {
+  auto& edit = *edits_.Add()->mutable_create_named_range();
+  edit.set_animation(std::move(animation));
+  *edit.mutable_named_range() = std::move(named_range);
+  return *this;
+}
+
+Edits& Edits::CreateNamedRange(std::string animation, std::string name, v1::FrameRange range) {
+  v1::NamedRange named_range;
+  named_range.set_name(std::move(name));
+  *named_range.mutable_range() = std::move(range);
+  return CreateNamedRange(std::move(animation), std::move(named_range));
+}
+
+Edits& Edits::UpdateNamedRange(std::string animation, std::string named_range,
+                               v1::NamedRange values, const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_named_range();
+  edit.set_animation(std::move(animation));
+  edit.set_named_range(std::move(named_range));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::DeleteNamedRange(std::string animation, std::string named_range) {
+  auto& edit = *edits_.Add()->mutable_delete_named_range();
+  edit.set_animation(std::move(animation));
+  edit.set_named_range(std::move(named_range));
+  return *this;
+}
+
+Edits& Edits::CreateEvent(std::string animation, v1::Event event) {
+  auto& edit = *edits_.Add()->mutable_create_event();
+  edit.set_animation(std::move(animation));
+  *edit.mutable_event() = std::move(event);
+  return *this;
+}
+
+Edits& Edits::CreateEvent(std::string animation, std::string name, double frame,
+                          std::string payload) {
+  v1::Event event;
+  event.set_name(std::move(name));
+  event.set_frame(frame);
+  event.set_payload(std::move(payload));
+  return CreateEvent(std::move(animation), std::move(event));
+}
+
+Edits& Edits::UpdateEvent(std::string animation, std::string event, v1::Event values,
+                          const Fields& fields) {
+  auto& edit = *edits_.Add()->mutable_update_event();
+  edit.set_animation(std::move(animation));
+  edit.set_event(std::move(event));
+  SetValues(edit, std::move(values), fields);
+  return *this;
+}
+
+Edits& Edits::DeleteEvent(std::string animation, std::string event) {
+  auto& edit = *edits_.Add()->mutable_delete_event();
+  edit.set_animation(std::move(animation));
+  edit.set_event(std::move(event));
+  return *this;
+}
+
+Edits& Edits::KeyVisible(v1::KeyVisible edit) {
+  *edits_.Add()->mutable_key_visible() = std::move(edit);
+  return *this;
+}
+
+Edits& Edits::KeyVisible(const v1::ChannelAddress& channel, double frame,
+                         const std::vector<float>& value) {
+  auto& edit = *edits_.Add()->mutable_key_visible();
+  *edit.mutable_channels() = ChannelsOf(channel.animation(), channel.layer(), {}, channel.slot());
+  edit.mutable_channels()->set_strip(channel.strip());
+  edit.set_frame(frame);
+  v1::VisibleValue& visible = *edit.add_values();
+  visible.set_path(channel.path());
+  visible.mutable_numbers()->Assign(value.begin(), value.end());
+  return *this;
+}
+
+Edits& Edits::MergeLayers(std::string animation, const std::vector<std::string>& layers,
+                          std::string name, v1::Sampling sampling) {
+  auto& edit = *edits_.Add()->mutable_merge_layers();
+  edit.set_animation(std::move(animation));
+  edit.mutable_layers()->Assign(layers.begin(), layers.end());
+  edit.set_name(std::move(name));
+  *edit.mutable_sampling() = std::move(sampling);
+  return *this;
+}
+
+Edits& Edits::BakeToLayer(std::string animation, std::string name, v1::Sampling sampling) {
+  auto& edit = *edits_.Add()->mutable_bake();
+  edit.set_animation(std::move(animation));
+  edit.set_to_layer(std::move(name));
+  *edit.mutable_sampling() = std::move(sampling);
+  return *this;
+}
+
+Edits& Edits::BakeToAnimation(std::string animation, std::string name, v1::Sampling sampling) {
+  auto& edit = *edits_.Add()->mutable_bake();
+  edit.set_animation(std::move(animation));
+  edit.set_to_animation(std::move(name));
+  *edit.mutable_sampling() = std::move(sampling);
   return *this;
 }
 

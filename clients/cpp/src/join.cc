@@ -57,6 +57,7 @@ void Append(v1::Keys part, v1::Keys& whole) {
   handles(part.mutable_right_handles(), whole.mutable_right_handles());
   whole.mutable_frames()->MergeFrom(part.frames());
   whole.mutable_values()->MergeFrom(part.values());
+  whole.mutable_names()->MergeFrom(part.names());
 }
 
 }  // namespace pegbar::client

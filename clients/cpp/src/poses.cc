@@ -63,4 +63,15 @@ absl::StatusOr<Poses> Poses::Create(int64_t revision, std::shared_ptr<const Layo
   return poses;
 }
 
+std::optional<std::string_view> Poses::Name(int pose, int target) const {
+  const v1::ChannelKind kind = layout_->kind(target);
+  const bool named = kind == v1::CHANNEL_KIND_ENUM || kind == v1::CHANNEL_KIND_CEL ||
+                     kind == v1::CHANNEL_KIND_ID_CHOOSER;
+  const auto& names = layout_->message().names();
+  const float position = *At(pose, target);
+  const bool listed = position >= 0 && position < static_cast<float>(names.size());
+  if (!named || !listed) return std::nullopt;
+  return names[static_cast<int>(position)];
+}
+
 }  // namespace pegbar::client

@@ -27,6 +27,21 @@ v1::ChannelSelector ChannelsOf(std::string animation, std::string layer,
   return channels;
 }
 
+v1::ChannelAddress ChannelInStrip(std::string animation, std::string strip, std::string path,
+                                  std::string slot) {
+  v1::ChannelAddress channel =
+      ChannelAt(std::move(animation), {}, std::move(path), std::move(slot));
+  channel.set_strip(std::move(strip));
+  return channel;
+}
+
+v1::ChannelSelector ChannelsInStrip(std::string animation, std::string strip,
+                                    const std::vector<std::string>& paths, std::string slot) {
+  v1::ChannelSelector channels = ChannelsOf(std::move(animation), {}, paths, std::move(slot));
+  channels.set_strip(std::move(strip));
+  return channels;
+}
+
 std::string JointPath(const std::string& joint, const std::string& property) {
   const std::string escaped = absl::StrReplaceAll(joint, {{"\\", "\\\\"}, {"\"", "\\\""}});
   return absl::StrCat("pose.bones[\"", escaped, property.starts_with('[') ? "\"]" : "\"].",
@@ -40,6 +55,28 @@ v1::Keys KeysAt(const std::vector<double>& frames, const std::vector<float>& val
   keys.mutable_values()->Assign(values.begin(), values.end());
   if (interpolation != v1::INTERPOLATION_UNSPECIFIED) keys.add_interpolations(interpolation);
   return keys;
+}
+
+v1::Keys NamesAt(const std::vector<double>& frames, const std::vector<std::string>& names) {
+  v1::Keys keys = KeysAt(frames, {});
+  keys.mutable_names()->Assign(names.begin(), names.end());
+  return keys;
+}
+
+v1::Strip StripPlaying(std::string source, std::string layer, std::string name) {
+  v1::Strip strip;
+  strip.mutable_animation()->mutable_source()->set_data_block(std::move(source));
+  strip.set_layer(std::move(layer));
+  strip.set_name(std::move(name));
+  return strip;
+}
+
+v1::Cue CueOf(std::string animation, double fade, std::optional<double> time) {
+  v1::Cue cue;
+  cue.set_animation(std::move(animation));
+  cue.set_fade(fade);
+  if (time) cue.set_time(*time);
+  return cue;
 }
 
 v1::FrameRange Between(double start, double end) {

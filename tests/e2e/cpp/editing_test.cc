@@ -5,7 +5,9 @@
 namespace pegbar::client {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
+using testing::FloatNear;
 using testing::Property;
 
 class Editing : public ServerTestBase {
@@ -27,10 +29,90 @@ class Editing : public ServerTestBase {
 
   static v1::ChannelAddress Mood() { return ChannelAt("a", "base", R"(["mood"])"); }
 
+  // Parts of EveryKindOfEditTakesEffect. Each goes on from the one before.
+  void EditStrips();
+  void EditMarkers();
+  void UseTools();
+
   std::set<int> kinds_used_;
 };
 
 auto LayerNamed(const std::string& name) { return Property(&v1::Layer::name, name); }
+
+float XOf(const Client& client, const std::string& animation, double frame) {
+  return Must(client.Evaluate(PoseOf(animation), frame)).Position(0, 0).x();
+}
+
+void Editing::EditStrips() {
+  Commit(Edits()
+             .CreateAnimation("ramp")
+             .CreateSlot("ramp", "ball")
+             .CreateLayer("ramp", "base")
+             .SetKeys(ChannelAt("ramp", "", "location[0]"),
+                      KeysAt({0, 40}, {0, 40}, v1::INTERPOLATION_LINEAR))
+             .CreateAnimation("shot")
+             .CreateLayer("shot", "spare")
+             .CreateLayer("shot", "clips")
+             .CreateStrip("shot", StripPlaying("ramp", "spare", "first"), /*fit=*/true));
+  EXPECT_NEAR(XOf(client(), "shot", 8), 8, 1e-5);
+
+  v1::Strip faster;
+  faster.set_speed(2);
+  Commit(Edits()
+             .UpdateStrip("shot", "first", faster, {"speed"}, /*fit=*/true)
+             .MoveStrip("shot", "first", 100, "clips")
+             .DeleteLayer("shot", "spare")
+             .SplitStrip("shot", "first", 105, "second")
+             .SplitStrip("shot", "second", 115, "third")
+             .DeleteStrip("shot", "third"));
+  auto strips = Must(client().ListStrips("shot")).items;
+  std::erase_if(strips, [](const v1::Strip& strip) { return !strip.has_animation(); });
+  ASSERT_THAT(strips, ElementsAre(Property(&v1::Strip::name, "first"),
+                                  Property(&v1::Strip::name, "second")));
+  EXPECT_EQ(strips[1].start(), 105);
+  EXPECT_EQ(strips[1].end(), 115);
+  EXPECT_NEAR(XOf(client(), "shot", 108), 16, 1e-5);
+}
+
+void Editing::EditMarkers() {
+  v1::NamedRange range;
+  *range.mutable_range() = Between(3, 4);
+  v1::Event event;
+  event.set_frame(7);
+  Commit(Edits()
+             .CreateNamedRange("ramp", "rise", Between(1, 2))
+             .CreateNamedRange("ramp", "spare", Between(0, 0))
+             .UpdateNamedRange("ramp", "rise", range, {"range"})
+             .DeleteNamedRange("ramp", "spare")
+             .CreateEvent("ramp", "step", 1, "left")
+             .CreateEvent("ramp", "spare", 2)
+             .UpdateEvent("ramp", "step", event, {"frame"})
+             .DeleteEvent("ramp", "spare"));
+  const auto ranges = Must(client().ListNamedRanges("ramp")).items;
+  ASSERT_THAT(ranges, ElementsAre(Property(&v1::NamedRange::name, "rise")));
+  EXPECT_EQ(ranges[0].range().end(), 4);
+  EXPECT_THAT(
+      Must(client().ListEvents("ramp")).items,
+      ElementsAre(AllOf(Property(&v1::Event::frame, 7), Property(&v1::Event::payload, "left"))));
+}
+
+void Editing::UseTools() {
+  const v1::ChannelAddress nudge = ChannelAt("shot", "nudge", "location[0]");
+  Commit(
+      Edits().CreateLayer("shot", "nudge", v1::MIX_MODE_COMBINE, 0.5).KeyVisible(nudge, 108, {19}));
+  EXPECT_THAT(Must(client().ListKeys(nudge)).keys().values(), ElementsAre(FloatNear(6, 1e-4)));
+
+  v1::Sampling sampling;
+  *sampling.mutable_range() = Between(100, 115);
+  Commit(Edits()
+             .BakeToAnimation("shot", "flat", sampling)
+             .MergeLayers("shot", {"clips", "nudge"}, "merged", sampling)
+             .BakeToLayer("shot", "baked", sampling));
+  EXPECT_THAT(Must(client().ListLayers("shot")).items,
+              ElementsAre(LayerNamed("merged"), LayerNamed("baked")));
+  EXPECT_NEAR(XOf(client(), "shot", 110), 23, 1e-3);
+  EXPECT_NEAR(XOf(client(), "flat", 110), 23, 1e-3);
+}
 
 TEST_F(Editing, EveryKindOfEditTakesEffect) {
   v1::Slot slot;
@@ -99,6 +181,9 @@ TEST_F(Editing, EveryKindOfEditTakesEffect) {
   Commit(Edits().DeleteDataBlock("b"));
   EXPECT_EQ(Refusal(client().GetDataBlock("b")), v1::ERROR_REASON_NOT_FOUND);
 
+  EditStrips();
+  EditMarkers();
+  UseTools();
   EXPECT_EQ(kinds_used_.size(), v1::Edit::descriptor()->field_count());
 }
 

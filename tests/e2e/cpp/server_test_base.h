@@ -44,6 +44,8 @@ class ServerTestBase : public testing::Test {
   // Fills in the address and the timeout.
   Client Connect(ClientOptions options = {}) const;
   const Client& client() const { return *client_; }
+  // Drops client(). A stopping server waits some seconds for a connection that nobody reads.
+  void Disconnect() { client_.reset(); }
   const std::string& address() const { return address_; }
 
   std::filesystem::path WriteFile(const std::string& name, const std::string& contents) const;

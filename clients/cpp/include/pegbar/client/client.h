@@ -11,12 +11,14 @@
 #include "pegbar/client/edits.h"
 #include "pegbar/client/errors.h"
 #include "pegbar/client/options.h"
+#include "pegbar/client/playback.h"
 #include "pegbar/client/poses.h"
 #include "pegbar/client/requests.h"
 #include "pegbar/client/streams.h"
 #include "pegbar/v1/animation_service.pb.h"
 #include "pegbar/v1/edit_service.pb.h"
 #include "pegbar/v1/file_service.pb.h"
+#include "pegbar/v1/timeline_service.pb.h"
 
 namespace pegbar::client {
 
@@ -28,6 +30,14 @@ template <typename Item>
 struct Listing {
   int64_t revision = 0;
   std::vector<Item> items;
+};
+
+struct SummaryOptions {
+  // Unset means the Animation's key range.
+  std::optional<v1::FrameRange> range;
+  // The frames that one mark may stand for. 0 gives each frame with a key its own.
+  double bucket = 0;
+  v1::Grouping grouping = v1::GROUPING_PROPERTY;
 };
 
 // A connection to one server, made on first use and again whenever it breaks. Thread-safe. Copies
@@ -54,6 +64,9 @@ class Client {
   absl::StatusOr<Listing<v1::DataBlock>> ListDataBlocks(
       v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
       const v1::ReadOptions& read = {}) const;
+  // How the channels of the Animation that a data-block plays fit it, or an Animation's its slots.
+  absl::StatusOr<v1::BindingReport> GetBinding(const std::string& data_block,
+                                               const v1::ReadOptions& read = {}) const;
   absl::StatusOr<Listing<v1::Joint>> ListJoints(const std::string& skeleton,
                                                 const v1::ReadOptions& read = {}) const;
   absl::StatusOr<Listing<v1::Slot>> ListSlots(const std::string& animation,
@@ -68,10 +81,24 @@ class Client {
                                                     const v1::ReadOptions& read = {}) const;
   absl::StatusOr<Listing<v1::ChannelSet>> ListChannelSets(const std::string& animation,
                                                           const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::NamedRange>> ListNamedRanges(const std::string& animation,
+                                                          const v1::ReadOptions& read = {}) const;
+  // Only the Animation's own.
+  absl::StatusOr<Listing<v1::Event>> ListEvents(const std::string& animation,
+                                                const v1::ReadOptions& read = {}) const;
   // The pages come joined as if they had been one.
   absl::StatusOr<v1::ListKeysResponse> ListKeys(const v1::ChannelAddress& channel,
                                                 const std::optional<v1::FrameRange>& range = {},
                                                 const v1::ReadOptions& read = {}) const;
+
+  // With those of the sources that it plays, from the frame `start` up to but not including `end`.
+  absl::StatusOr<Listing<v1::Occurrence>> FindEvents(const std::string& animation, double start,
+                                                     double end,
+                                                     const v1::ReadOptions& read = {}) const;
+  // The rows of a dope sheet.
+  absl::StatusOr<Listing<v1::SummaryRow>> SummarizeKeys(const v1::ChannelSelector& channels,
+                                                        const SummaryOptions& options = {},
+                                                        const v1::ReadOptions& read = {}) const;
 
   // Holds all the poses in memory, however many messages they take.
   absl::StatusOr<Poses> Evaluate(const v1::PoseQuery& query, const v1::Times& times,
@@ -85,6 +112,15 @@ class Client {
                                   const v1::ReadOptions& read = {}) const;
   // Does not wait: a bad query or a missing server shows in GhostStream::Next.
   GhostStream StreamGhosts(const v1::GhostQuery& query) const;
+
+  // Poses of cues in time order, however many messages they take. The query's subject may be empty.
+  absl::StatusOr<Poses> EvaluatePlayback(const v1::PoseQuery& query,
+                                         const std::vector<v1::Cue>& cues,
+                                         const std::vector<double>& seconds,
+                                         const v1::ReadOptions& read = {}) const;
+  // Does not wait: a bad query or a missing server shows when a pose is read.
+  PlaybackStream StreamPlayback(const v1::PoseQuery& query,
+                                const PlaybackOptions& options = {}) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

@@ -21,6 +21,9 @@ class Edits {
   Edits& CreateAnimation(std::string name, int rate_numerator = 24, int rate_denominator = 1);
   Edits& UpdateDataBlock(std::string data_block, v1::DataBlock values, const Fields& fields);
   Edits& DeleteDataBlock(std::string data_block);
+  // An empty slot means the one labelled with its name, or else the only one for its type.
+  Edits& Assign(std::string data_block, std::string animation, std::string slot = {},
+                std::string joint_namespace = {});
 
   Edits& CreateSlot(std::string animation, v1::Slot slot);
   Edits& CreateSlot(std::string animation, std::string label, std::string skeleton = {});
@@ -38,6 +41,19 @@ class Edits {
                    std::optional<std::string> parent = {});
   Edits& DeleteLayer(std::string animation, std::string layer);
 
+  // `fit` works out the source range, offset and end that are unset. `named_range` is a range of
+  // the source, to be the strip's source range.
+  Edits& CreateStrip(std::string animation, v1::Strip strip, bool fit = false,
+                     std::string named_range = {});
+  Edits& UpdateStrip(std::string animation, std::string strip, v1::Strip values,
+                     const Fields& fields, bool fit = false);
+  // `offset` is in frames. An empty layer means the one that it is in.
+  Edits& MoveStrip(std::string animation, std::string strip, double offset, std::string layer = {});
+  // The name and id are for the new strip, which has the frames after the cut.
+  Edits& SplitStrip(std::string animation, std::string strip, double frame, std::string name = {},
+                    std::string id = {});
+  Edits& DeleteStrip(std::string animation, std::string strip);
+
   Edits& UpdateChannels(v1::ChannelSelector channels, v1::Channel values, const Fields& fields);
 
   Edits& CreateChannelSet(std::string animation, std::string name, v1::ChannelSelector channels);
@@ -45,9 +61,10 @@ class Edits {
                           const Fields& fields);
   Edits& DeleteChannelSet(std::string animation, std::string set);
 
-  // `kind` and `width` describe a new channel, and can nearly always be left to the server.
+  // The last three describe a new channel, and can nearly always be left to the server.
   Edits& SetKeys(v1::ChannelAddress channel, v1::Keys keys,
-                 v1::ChannelKind kind = v1::CHANNEL_KIND_UNSPECIFIED, int width = 0);
+                 v1::ChannelKind kind = v1::CHANNEL_KIND_UNSPECIFIED, int width = 0,
+                 v1::DataBlockType id_type = v1::DATA_BLOCK_TYPE_UNSPECIFIED);
   Edits& SetKey(v1::ChannelAddress channel, double frame, const std::vector<float>& value);
   // Without a range, these take all the keys. `offset` is in frames.
   Edits& MoveKeys(v1::ChannelSelector channels, double offset,
@@ -58,6 +75,30 @@ class Edits {
   Edits& ScaleKeys(v1::ScaleKeys edit);
   Edits& CopyKeys(v1::CopyKeys edit);
   Edits& UpdateKeys(v1::UpdateKeys edit);
+
+  Edits& CreateNamedRange(std::string animation, v1::NamedRange named_range);
+  Edits& CreateNamedRange(std::string animation, std::string name, v1::FrameRange range);
+  Edits& UpdateNamedRange(std::string animation, std::string named_range, v1::NamedRange values,
+                          const Fields& fields);
+  Edits& DeleteNamedRange(std::string animation, std::string named_range);
+
+  Edits& CreateEvent(std::string animation, v1::Event event);
+  Edits& CreateEvent(std::string animation, std::string name, double frame,
+                     std::string payload = {});
+  Edits& UpdateEvent(std::string animation, std::string event, v1::Event values,
+                     const Fields& fields);
+  Edits& DeleteEvent(std::string animation, std::string event);
+
+  // Keys what the whole stack is to show at one of the Animation's own frames.
+  Edits& KeyVisible(v1::KeyVisible edit);
+  Edits& KeyVisible(const v1::ChannelAddress& channel, double frame,
+                    const std::vector<float>& value);
+  // No layers means all that are not muted, and no name that of the lowest.
+  Edits& MergeLayers(std::string animation, const std::vector<std::string>& layers = {},
+                     std::string name = {}, v1::Sampling sampling = {});
+  // Each makes a new layer or Animation called `name`.
+  Edits& BakeToLayer(std::string animation, std::string name, v1::Sampling sampling = {});
+  Edits& BakeToAnimation(std::string animation, std::string name, v1::Sampling sampling = {});
 
   // Makes a read see these edits without storing them.
   v1::ReadOptions AsDraft() const;

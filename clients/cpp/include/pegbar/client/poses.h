@@ -26,6 +26,11 @@ class Layout {
   // The position of a joint or property among the targets. Takes linear time.
   std::optional<int> Find(std::string_view target) const;
 
+  // Unspecified unless the target is a discrete property.
+  v1::ChannelKind kind(int target) const {
+    return target < message_.kinds_size() ? message_.kinds(target) : v1::CHANNEL_KIND_UNSPECIFIED;
+  }
+
   // Both count floats.
   int offset(int target) const { return offsets_[target]; }
   int width(int target) const { return offsets_[target + 1] - offsets_[target]; }
@@ -76,6 +81,10 @@ class Poses {
     const bool matrix = layout_->message().format() == v1::POSE_FORMAT_WORLD_MATRICES;
     return {At(pose, target) + (matrix ? 3 : 0), 3, Eigen::InnerStride<>(matrix ? 4 : 1)};
   }
+
+  // An enum's item, a drawing, or the id of a chosen data-block; empty for none. Nothing if the
+  // target is of another kind.
+  std::optional<std::string_view> Name(int pose, int target) const;
 
  private:
   Poses() = default;

@@ -2,13 +2,16 @@
 #define PEGBAR_CLIENT_REQUESTS_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "pegbar/v1/channel.pb.h"
 #include "pegbar/v1/ghost.pb.h"
+#include "pegbar/v1/playback_service.pb.h"
 #include "pegbar/v1/pose.pb.h"
 #include "pegbar/v1/read.pb.h"
+#include "pegbar/v1/strip.pb.h"
 
 // Short ways to write the messages that calls take. Rarer fields can be set on the result.
 namespace pegbar::client {
@@ -21,12 +24,28 @@ v1::ChannelAddress ChannelAt(std::string animation, std::string layer, std::stri
 v1::ChannelSelector ChannelsOf(std::string animation, std::string layer = {},
                                const std::vector<std::string>& paths = {}, std::string slot = {});
 
+// The same two for a strip, by id or name.
+v1::ChannelAddress ChannelInStrip(std::string animation, std::string strip, std::string path,
+                                  std::string slot = {});
+v1::ChannelSelector ChannelsInStrip(std::string animation, std::string strip,
+                                    const std::vector<std::string>& paths = {},
+                                    std::string slot = {});
+
 // The path of a joint's property, such as `pose.bones["arm.L"].location`.
 std::string JointPath(const std::string& joint, const std::string& property);
 
 // `values` is [key, component].
 v1::Keys KeysAt(const std::vector<double>& frames, const std::vector<float>& values,
                 v1::Interpolation interpolation = v1::INTERPOLATION_UNSPECIFIED);
+
+// For an enum, cel or ID chooser. An empty name means none.
+v1::Keys NamesAt(const std::vector<double>& frames, const std::vector<std::string>& names);
+
+// A strip in `layer` that plays the Animation `source`.
+v1::Strip StripPlaying(std::string source, std::string layer, std::string name = {});
+
+// `fade` and `time` are seconds.
+v1::Cue CueOf(std::string animation, double fade = 0, std::optional<double> time = {});
 
 // Both ends are included.
 v1::FrameRange Between(double start, double end);
