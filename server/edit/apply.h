@@ -47,7 +47,7 @@ Result Apply(Transaction& transaction, const v1::UpdateStrip& edit);
 Result Apply(Transaction& transaction, const v1::MoveStrip& edit);
 Result Apply(Transaction& transaction, const v1::SplitStrip& edit);
 Result Apply(Transaction& transaction, const v1::DeleteStrip& edit);
-// Gives a layer without strips an infinite keyframe strip.
+// Gives a layer an infinite keyframe strip if it has none. It need not exist.
 absl::Status EnsureStrip(Transaction& transaction, const model::Id& id, const model::Id& layer);
 
 // marker_edits.cc

@@ -89,6 +89,18 @@ absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
                absl::StrJoin(names, ", "), "; change or delete them first");
 }
 
+absl::Status CheckKeyedChoice(const DataBlock& block, const model::Id& layer) {
+  const RecordPtr keys = block.OwnChannel(layer, model::kChoicePath);
+  if (!keys) return absl::OkStatus();
+  for (const records::Choice& choice : keys->value.channel().choices()) {
+    const RecordPtr child = block.Find(model::LayerKey(choice.name()));
+    if (choice.key_count() == 0 || (child && child->Holder() == layer)) continue;
+    return Error(v1::ERROR_REASON_IN_USE, Describe(block, keys->key),
+                 " chooses a layer that would not be its child; change or delete those keys first");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckChannel(const DataBlock& block, const Record& record) {
   const v1::Channel& channel = record.channel();
   const bool own = channel.slot().empty();
@@ -98,7 +110,7 @@ absl::Status CheckChannel(const DataBlock& block, const Record& record) {
     return Error(v1::ERROR_REASON_CONFLICT, "channel ", Quoted(channel.path()), " of ",
                  Describe(block), " would be left without its layer, strip or slot");
   }
-  if (own) return absl::OkStatus();
+  if (own) return CheckKeyedChoice(block, channel.layer());
   const std::span<const RecordPtr> siblings =
       block.Scan(model::ChannelPrefix(channel.strip(), channel.slot(), record.path.property));
   const v1::Channel& first = siblings.front()->channel();
@@ -141,6 +153,7 @@ absl::Status CheckSelector(const DataBlock& block, const Record& holder,
 absl::Status CheckLayer(const DataBlock& block, const Record& record) {
   const v1::Layer& layer = record.layer();
   RETURN_IF_ERROR(model::CheckNesting(block, layer.id()));
+  RETURN_IF_ERROR(CheckKeyedChoice(block, layer.id()));
   int room = model::kMaxSelectorEntries;
   for (const v1::MaskEntry& entry : layer.mask()) {
     RETURN_IF_ERROR(CheckSelector(block, record, entry.channels()));

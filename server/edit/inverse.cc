@@ -1,5 +1,6 @@
 #include "server/edit/inverse.h"
 
+#include "server/edit/apply.h"
 #include "server/edit/channel_editor.h"
 #include "server/edit/fields.h"
 #include "server/model/error.h"
@@ -105,6 +106,11 @@ absl::Status ApplyInverse(Transaction& transaction, const Footprint& footprint,
     ASSIGN_OR_RETURN(const bool created_skeleton, CreatedSkeleton(touch, before, after));
     if (created_skeleton) skeletons.push_back(&touch);
     if (!created_skeleton) RETURN_IF_ERROR(restore(touch));
+  }
+  for (const Touch& touch : footprint) {
+    ASSIGN_OR_RETURN(const RecordPtr strip, RecordIn(after, touch));
+    if (strip && strip->value.has_strip())
+      RETURN_IF_ERROR(EnsureStrip(transaction, touch.data_block(), strip->Holder()));
   }
   // Imports share skeletons unasked, so a later one must not stand in the way of this undo.
   for (const Touch* touch : skeletons) {

@@ -10,6 +10,7 @@
 #include "server/model/limits.h"
 #include "server/model/lookup.h"
 #include "server/model/modifiers.h"
+#include "server/model/timing.h"
 
 namespace pegbar::edit {
 namespace {
@@ -106,10 +107,17 @@ absl::Status Review(Transaction& transaction, const Id& id, const v1::Strip& str
   return Report(transaction, *outcome, name, result);
 }
 
-absl::Status CopyChannels(Transaction& transaction, const DataBlock& animation, const Id& from,
-                          const Id& to) {
+// Keys after the cut are touched too, since a change to them would no longer play.
+absl::Status CopyChannels(Transaction& transaction, const DataBlock& animation,
+                          const v1::Strip& strip, const Id& to) {
+  const Id& from = strip.id();
+  const bool onward = !strip.has_source_range() && !animation.OwnChannel(from, model::kTimePath);
+  const double cut = onward ? model::Timing(strip, {}).At(strip.end()).frame : -model::kMaxFrame;
   const std::span<const RecordPtr> stored = animation.Scan(model::ChannelPrefix(from));
   for (const RecordPtr& channel : std::vector(stored.begin(), stored.end())) {
+    transaction.footprint().AddFrames(animation.id(), channel->key,
+                                      channel->channel().slot().empty() ? strip.end() : cut,
+                                      model::kMaxFrame);
     records::Record copy = channel->value;
     copy.mutable_channel()->mutable_settings()->set_strip(to);
     ASSIGN_OR_RETURN(const RecordPtr record, model::MakeRecord(std::move(copy)));
@@ -125,7 +133,9 @@ bool CutsAFade(const DataBlock& animation, const v1::Strip& strip, double frame)
   if (frame > strip.end() - strip.fade_out().length() && strip.has_end()) return true;
   return std::ranges::any_of(animation.StripsOf(strip.layer()), [&](const RecordPtr& record) {
     const v1::Strip& other = record->strip();
-    return other.id() != strip.id() && (other.has_start() || other.has_end()) &&
+    const bool empty =
+        other.has_keyframe() && animation.Scan(model::ChannelPrefix(other.id())).empty();
+    return other.id() != strip.id() && !empty && !other.mute() &&
            (!other.has_start() || other.start() <= frame) &&
            (!other.has_end() || frame <= other.end());
   });
@@ -159,7 +169,8 @@ absl::Status ShiftOwnChannels(Transaction& transaction, const DataBlock& animati
 
 absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer) {
   ASSIGN_OR_RETURN(const BlockPtr animation, transaction.snapshot().Block(id));
-  if (layer.empty() || animation->HasStrips(layer)) return absl::OkStatus();
+  if (!animation || !animation->Find(model::LayerKey(layer)) || animation->HasStrips(layer))
+    return absl::OkStatus();
   v1::Strip strip;
   strip.set_id(model::NewId());
   strip.set_layer(layer);
@@ -305,7 +316,7 @@ Result Apply(Transaction& transaction, const v1::SplitStrip& edit) {
   first.set_end(edit.frame());
   first.clear_fade_out();
   RETURN_IF_ERROR(AddStrip(transaction, *animation, second));
-  RETURN_IF_ERROR(CopyChannels(transaction, *animation, first.id(), second.id()));
+  RETURN_IF_ERROR(CopyChannels(transaction, *animation, first, second.id()));
   RETURN_IF_ERROR(Rewrite(transaction, animation->id(), first, {"end", "fade_out"}));
   return Created(second.id());
 }

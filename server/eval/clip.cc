@@ -110,7 +110,6 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
                 euler && order == figure.euler_orders[property->transform]);
       components_.push_back(IsRotation(form) && !separate ? property->whole()
                                                           : property->first_component + index);
-      poses_separately_ |= separate && figure.Poses(*property);
     }
   }
   for (auto& [place, draft] : drafts) {
@@ -118,6 +117,7 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
     AddPart(draft.part, std::move(draft.sources));
   }
   Tidy(components_);
+  ties_ = TiesOf(figure, components_);
   MeasureTime(channels);
 }
 

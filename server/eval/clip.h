@@ -41,7 +41,7 @@ class Clip {
   std::span<const Part> parts() const { return parts_; }
   // Those that it writes.
   const Components& components() const { return components_; }
-  bool poses_separately() const { return poses_separately_; }
+  std::span<const Tie> ties() const { return ties_; }
   double page_length() const { return page_length_; }
 
   // The frame to sample for `frame`. Far beyond the keys, it is a nearer one with the same values.
@@ -62,7 +62,7 @@ class Clip {
   std::vector<std::vector<LaneSource>> sources_;  // For each part.
   std::vector<model::Digest> part_digests_;
   Components components_;
-  bool poses_separately_ = false;
+  std::vector<Tie> ties_;
   model::Digest digest_;
   double page_length_ = 0;
   double hold_start_ = 0;

@@ -42,15 +42,18 @@ SkeletonChange::SkeletonChange(const Scope& scope, const Figure& figure) {
   std::map<int, Conversion> out;
   std::map<int, Conversion> in;
   std::vector<bool> done(figure.rotation_modes.size());
+  // Keys that are sent elsewhere keep their numbers.
+  for (const auto& [text, name] : scope.names) {
+    const Property* property = figure.Find(name);
+    if (property && property->transform >= 0 && scope.binding.Moves(name.path))
+      done[property->transform] = true;
+  }
   for (const auto& [text, name] : scope.names) {
     const Property* property = figure.Find(name);
     if (!property || !name.path.moves_joint || done[property->transform]) continue;
     const v1::Joint* from = scope.skeleton.Find(name.path.joint);
     const v1::Joint* to = around.Find(name.outer->path.joint);
-    // Keys that are sent to another joint keep their numbers.
-    if (!from || !to || scope.binding.Moves(name.path) ||
-        std::ranges::equal(from->offset(), to->offset()))
-      continue;
+    if (!from || !to || std::ranges::equal(from->offset(), to->offset())) continue;
     const Eigen::Affine3d change = OffsetOf(*to).inverse() * OffsetOf(*from);
     if (!std::isnormal(static_cast<float>(change.linear().determinant()))) continue;
     done[property->transform] = true;

@@ -12,6 +12,7 @@
 namespace pegbar::eval {
 namespace {
 
+constexpr double kMaxStepsInSearch = 300'000;
 constexpr double kMaxKeysPassed = 65'536;
 
 absl::Status Check(const v1::GhostQuery& query) {
@@ -95,7 +96,8 @@ absl::StatusOr<std::vector<double>> KeyedSide(const model::Snapshot& snapshot,
       if (!each.score) continue;
       const absl::Status status =
           WalkTimeline(snapshot, *each.score, std::min(frame_at(near), frame_at(far)),
-                       std::max(frame_at(near), frame_at(far)), {&program.stack, on_source});
+                       std::max(frame_at(near), frame_at(far)),
+                       {&program.stack, on_source, nullptr, kMaxStepsInSearch});
       // A loop without keys in it would be followed for ever.
       if (near > 0 && absl::IsOutOfRange(status)) return frames;
       RETURN_IF_ERROR(status);

@@ -71,8 +71,26 @@ Components InBlend(const Figure& figure, const Components& components, bool per_
   return seen;
 }
 
+std::vector<Tie> TiesOf(const Figure& figure, const Components& components) {
+  if (figure.ties.empty()) return {};
+  std::map<int, Row> written;
+  for (const int component : components) {
+    const Property& property = *figure.components[component];
+    if (property.separate_row >= 0 && component != property.whole()) {
+      written[property.separate_row].lane[property.transform % kLanes] = 1;
+    }
+  }
+  std::vector<Tie> ties;
+  for (Tie tie : figure.ties) {
+    const Row& lanes = written[tie.separate_row];
+    for (int lane = 0; lane < kLanes; ++lane) tie.lanes.lane[lane] *= lanes.lane[lane];
+    if (std::ranges::count(tie.lanes.lane, 1) > 0) ties.push_back(tie);
+  }
+  return ties;
+}
+
 Outcome MakeOutcome(const Figure& figure, const Components& components, const Mask& mask) {
-  Outcome outcome;
+  Outcome outcome{.ties = TiesOf(figure, components)};
   std::map<int, Part> by_row;
   for (const int component : components) {
     const Property& property = *figure.components[component];
@@ -88,7 +106,6 @@ Outcome MakeOutcome(const Figure& figure, const Components& components, const Ma
     float& weight = part.weights[rotation ? 0 : c].lane[lane];
     weight = std::max(weight, mask.WeightOf(component));
     for (Row& hint : part.hint_weights) hint.lane[lane] = weight;
-    outcome.poses_separately |= part.separate && figure.Poses(property);
   }
   outcome.parts.reserve(by_row.size());
   for (const auto& [row, part] : by_row) outcome.parts.push_back(part);

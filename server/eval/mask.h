@@ -28,10 +28,13 @@ class Mask {
   std::vector<float> weights_;
 };
 
+// The figure's ties, in just the lanes whose posing numbers are among the components.
+std::vector<Tie> TiesOf(const Figure& figure, const Components& components);
+
 // The components that a pose passes on to a layer, and how they are mixed.
 struct Outcome {
   std::vector<Part> parts;
-  bool poses_separately = false;  // Some parts are numbers that pose a rotation.
+  std::vector<Tie> ties;  // Of those parts that are numbers which pose a rotation.
 };
 
 // The same rotations as a layer with that blend sees them: whole, or as their posing properties.

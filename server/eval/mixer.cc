@@ -45,21 +45,19 @@ void Mixer::PlayClip(const Clip& clip, double frame, MixMode mode, Strength stre
   const double held = clip.Hold(frame);
   const ClipPage* page = pages_.Find(clip, held);
   if (!page) return;
-  if (clip.poses_separately()) SplitRotations(figure_.ties, pose);
+  SplitRotations(clip.ties(), pose);
   MixClip({clip.parts(), page->views.data(), page->start, clip.page_length(), held, mode,
            strength.weight, strength.fade, hints_},
           pose);
-  if (clip.poses_separately()) JoinRotations(figure_.ties, pose);
+  JoinRotations(clip.ties(), pose);
 }
 
 void Mixer::MixOutcome(const Outcome& outcome, Row* values, MixMode mode, Strength strength,
                        Row* pose) const {
-  if (outcome.poses_separately) {
-    SplitRotations(figure_.ties, values);
-    SplitRotations(figure_.ties, pose);
-  }
+  SplitRotations(outcome.ties, values);
+  SplitRotations(outcome.ties, pose);
   MixPose({outcome.parts, values, mode, strength.weight, strength.fade}, pose);
-  if (outcome.poses_separately) JoinRotations(figure_.ties, pose);
+  JoinRotations(outcome.ties, pose);
 }
 
 void Mixer::Render(const Content& content, MixMode mode, bool per_component, double frame,
@@ -91,7 +89,7 @@ void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strengt
          spare + rows_);
   if (strip.placer) strip.placer->Apply(moment.cycle, values);
   if (strip.reference) {
-    if (strip.outcome->poses_separately) SplitRotations(figure_.ties, values);
+    SplitRotations(strip.outcome->ties, values);
     DivideOut(strip.outcome->parts, strip.reference->data(), values);
   }
   MixOutcome(*strip.outcome, values, strip.mode, strength, pose);
@@ -99,11 +97,10 @@ void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strengt
 
 void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, Row* pose,
                       Row* spare) const {
-  const bool separate = layer.per_component && !figure_.ties.empty();
   Row* beneath = spare;
   Row* next = spare + rows_;
   spare += 2 * rows_;
-  if (separate) SplitRotations(figure_.ties, pose);
+  SplitRotations(layer.ties, pose);
   std::copy_n(pose, rows_, beneath);
   float total = 0;
   float greatest = 0;
@@ -115,7 +112,7 @@ void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, 
     if (first) mixed = pose;
     if (mixed == next) std::copy_n(beneath, rows_, next);
     PlayStrip(layer, hit, {weight, 1}, mixed, spare);
-    if (separate) SplitRotations(figure_.ties, mixed);
+    SplitRotations(layer.ties, mixed);
     if (!first) BlendPoses({figure_.shape, mixed, hit.fade / total, hit.fade > greatest}, pose);
     greatest = std::max(greatest, hit.fade);
   }
@@ -123,7 +120,7 @@ void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, 
   if (const float left = 1 - total; left > 2e-7F) {
     BlendPoses({figure_.shape, beneath, left, left > greatest}, pose);
   }
-  if (separate) JoinRotations(figure_.ties, pose);
+  JoinRotations(layer.ties, pose);
 }
 
 void Mixer::PlayStrips(const Step& layer, double frame, float weight, Row* pose, Row* spare) const {
@@ -141,17 +138,17 @@ void Mixer::TakeAverage(const Step& group, double frame, Row* pose, Row* spare) 
   const Average average{.start = pose, .sums = spare, .weights = spare + rows_};
   Row* values = spare + 2 * rows_;
   std::fill(spare, values, Row{});
-  if (averaged.poses_separately) SplitRotations(figure_.ties, pose);
+  SplitRotations(averaged.ties, pose);
   for (const Step& child : group.children) {
     const float influence = InfluenceOf(child, frame);
     if (influence == 0) continue;
     std::copy_n(pose, rows_, values);
     Fill(child, frame, values, values + rows_);
-    if (averaged.poses_separately) SplitRotations(figure_.ties, values);
+    SplitRotations(averaged.ties, values);
     AddToAverage({child.outcome.parts, values, MixMode::kReplace, influence}, average);
   }
   FinishAverage(averaged.parts, group.divisor, average);
-  if (averaged.poses_separately) JoinRotations(figure_.ties, pose);
+  JoinRotations(averaged.ties, pose);
 }
 
 // Goes on from `pose` with a group's own strips and then its children.

@@ -20,16 +20,6 @@ Quaterniond RotationOf(const Numbers& q) {
   return q.empty() ? Quaterniond::Identity() : solve::Normalized({q[0], q[1], q[2], q[3]});
 }
 
-Vector3d LocationIn(const Row* pose, int transform) {
-  const auto at = [&](int c) { return At(pose, PlaceOf(transform, kLocationRow + c)); };
-  return {at(0), at(1), at(2)};
-}
-
-Quaterniond RotationIn(const Row* pose, int transform) {
-  const auto at = [&](int c) { return At(pose, PlaceOf(transform, kRotationRow + c)); };
-  return {at(0), at(1), at(2), at(3)};
-}
-
 }  // namespace
 
 Placer::Placer(const v1::Placement& settings, const Skeleton& skeleton, const v1::Joint* joint,
@@ -54,16 +44,22 @@ Placer::Placer(const v1::Placement& settings, const Skeleton& skeleton, const v1
   from_skeleton_ = space.inverse();
 }
 
-Eigen::Isometry3d Placer::FloorFrame(const Row* pose, double& heading) const {
-  const Vector3d position = to_skeleton_ * LocationIn(pose, transform_);
-  const Quaterniond from_rest = RotationIn(pose, transform_).normalized() * rest_.conjugate();
+Placer::Stance Placer::StanceIn(const Row* pose) const {
+  const auto at = [&](int row) { return At(pose, PlaceOf(transform_, row)); };
+  return {{at(kLocationRow), at(kLocationRow + 1), at(kLocationRow + 2)},
+          {at(kRotationRow), at(kRotationRow + 1), at(kRotationRow + 2), at(kRotationRow + 3)}};
+}
+
+Eigen::Isometry3d Placer::FloorFrame(const Stance& stance, double& heading) const {
+  const Vector3d position = to_skeleton_ * stance.location;
+  const Quaterniond from_rest = stance.rotation.normalized() * rest_.conjugate();
   const Quaterniond turn =
       solve::FromMatrix(to_skeleton_.linear() * from_rest * from_skeleton_.linear());
   heading = 2 * std::atan2(turn.vec().dot(up_), turn.w());
   return Eigen::Translation3d(position - position.dot(up_) * up_) * Eigen::AngleAxisd(heading, up_);
 }
 
-void Placer::Measure(const Row* first, const Row* last) {
+void Placer::Measure(const Stance& first, const Stance& last) {
   double first_heading = 0;
   double last_heading = 0;
   const Eigen::Isometry3d to_origin = FloorFrame(first, first_heading).inverse();
@@ -73,9 +69,10 @@ void Placer::Measure(const Row* first, const Row* last) {
 }
 
 void Placer::Move(const Eigen::Isometry3d& move, Row* pose) const {
+  const Stance stance = StanceIn(pose);
   const Eigen::Affine3d local = from_skeleton_ * move * to_skeleton_;
-  const Vector3d location = local * LocationIn(pose, transform_);
-  const Quaterniond rotation = solve::FromMatrix(local.linear()) * RotationIn(pose, transform_);
+  const Vector3d location = local * stance.location;
+  const Quaterniond rotation = solve::FromMatrix(local.linear()) * stance.rotation;
   At(pose, PlaceOf(transform_, kRotationRow)) = static_cast<float>(rotation.w());
   for (int c = 0; c < 3; ++c) {
     At(pose, PlaceOf(transform_, kLocationRow + c)) = static_cast<float>(location[c]);

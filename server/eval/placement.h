@@ -15,14 +15,21 @@ class Placer {
   Placer(const v1::Placement& settings, const Skeleton& skeleton, const v1::Joint* joint,
          int transform);
 
-  // Takes the source's poses where its range begins and ends to play. Call it at most once.
-  void Measure(const Row* first, const Row* last);
+  // Its transform in a pose.
+  struct Stance {
+    Eigen::Vector3d location;
+    Eigen::Quaterniond rotation;
+  };
+  Stance StanceIn(const Row* pose) const;
+
+  // Takes the source's stances where its range begins and ends to play. Call it at most once.
+  void Measure(const Stance& first, const Stance& last);
 
   // `cycle` is the count of whole repeats so far.
   void Apply(double cycle, Row* pose) const;
 
  private:
-  Eigen::Isometry3d FloorFrame(const Row* pose, double& heading) const;
+  Eigen::Isometry3d FloorFrame(const Stance& stance, double& heading) const;
   void Move(const Eigen::Isometry3d& move, Row* pose) const;
 
   int transform_;

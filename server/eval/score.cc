@@ -169,6 +169,10 @@ class ScoreReader {
     const RecordPtr own = animation.Find(model::SlotKey(scope.slot));
     const RecordPtr slot = SourceSlot(animation, instance, own->slot(), *source.block);
     if (!slot) {
+      if (instance.slots().empty() && animation.Scan(model::kSlotPrefix).size() == 1) {
+        Warn(scope, strip,
+             Text(" plays nothing: pair a slot of ", Describe(*source.block), " with its own"));
+      }
       if (MappedSlot(instance.slots(), scope.slot).empty()) return absl::OkStatus();
       Warn(scope, strip, Text(" plays a slot that ", Describe(*source.block), " no longer has"));
       return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include "server/eval/mixer.h"
 #include "server/eval/placement.h"
 #include "server/model/error.h"
+#include "server/model/limits.h"
 
 namespace pegbar::eval {
 namespace {
@@ -156,10 +157,8 @@ class StepCompiler {
   }
 
   // The content's pose at one frame, with rest beneath it.
-  absl::StatusOr<PosePtr> Sample(const Content& content, MixMode mode, const Scope& around,
-                                 double frame) {
-    PosePtr& sample = samples_[{&content, mode, frame}];
-    if (sample) return sample;
+  absl::StatusOr<std::vector<Row>> Sample(const Content& content, MixMode mode, const Scope& around,
+                                          double frame) {
     const size_t rows = figure_.rest.size();
     std::vector<Row> poses(rows * (1 + content.spare_poses));
     Mixer(figure_, true, pages_)
@@ -167,7 +166,21 @@ class StepCompiler {
                 poses.data() + rows);
     RETURN_IF_ERROR(pages_.status());
     pages_.Trim();
-    return sample = Keep(std::move(poses));
+    return poses;
+  }
+
+  // An additive one counts as combined onto rest.
+  absl::StatusOr<PosePtr> ReferencePose(const Content& content, const Scope& around, double frame) {
+    PosePtr& known = references_[{&content, frame}];
+    if (known) return known;
+    ASSIGN_OR_RETURN(std::vector<Row> pose, Sample(content, MixMode::kReplace, around, frame));
+    if (!content.additive) return known = Keep(std::move(pose));
+    std::vector<Row> combined = *RestOf(around);
+    const Outcome outcome = MakeOutcome(figure_, content.components, Mask());
+    SplitRotations(outcome.ties, pose.data());
+    MixPose({outcome.parts, pose.data(), MixMode::kCombine, 1}, combined.data());
+    JoinRotations(outcome.ties, combined.data());
+    return known = Keep(std::move(combined));
   }
 
   absl::Status AddPlacer(const ScoreLayer& layer, const ScoreStrip& strip, StripStep& step) {
@@ -178,11 +191,17 @@ class StepCompiler {
                                  figure_.Find(*strip.placed)->transform);
     if (settings.travel() || settings.from_origin()) {
       const model::Timing& timing = strip.timing;
-      ASSIGN_OR_RETURN(PosePtr first, Sample(*step.content, step.mode, *layer.scope, timing.first));
-      ASSIGN_OR_RETURN(PosePtr last, Sample(*step.content, step.mode, *layer.scope,
-                                            timing.first + timing.length));
-      if (timing.reverse && !step.keyed_time) first.swap(last);
-      placer->Measure(first->data(), last->data());
+      const auto stance_at = [&](double frame) -> absl::StatusOr<Placer::Stance> {
+        const std::tuple key(step.content.get(), strip.placed, step.mode, frame);
+        if (const auto known = stances_.find(key); known != stances_.end()) return known->second;
+        ASSIGN_OR_RETURN(const std::vector<Row> pose,
+                         Sample(*step.content, step.mode, *layer.scope, frame));
+        return stances_[key] = placer->StanceIn(pose.data());
+      };
+      ASSIGN_OR_RETURN(const Placer::Stance first, stance_at(timing.first));
+      ASSIGN_OR_RETURN(const Placer::Stance last, stance_at(timing.first + timing.length));
+      timing.reverse && !step.keyed_time ? placer->Measure(last, first)
+                                         : placer->Measure(first, last);
     }
     steps_.bytes += sizeof(Placer);
     step.placer = std::move(placer);
@@ -194,7 +213,7 @@ class StepCompiler {
     if (!strip.reference_pose) return absl::OkStatus();
     ASSIGN_OR_RETURN(const ContentPtr posed, ContentOf(*strip.reference_pose, false, true));
     const double frame = strip.settings().animation().reference_pose().frame();
-    ASSIGN_OR_RETURN(step.reference, Sample(*posed, MixMode::kReplace, *layer.scope, frame));
+    ASSIGN_OR_RETURN(step.reference, ReferencePose(*posed, *layer.scope, frame));
     const auto place_of = [&](int component) {
       const Property& property = *figure_.components[component];
       return model::IsRotation(property.role) ? -1 - property.transform : component;
@@ -274,8 +293,13 @@ class StepCompiler {
       strips.push_back(&strip);
       ASSIGN_OR_RETURN(fades.emplace_back(), Own(layer, strip.settings().id(), model::kFadePath));
       ASSIGN_OR_RETURN(step.strips.emplace_back(), MakeStrip(strip, work));
+      if (steps_.bytes > model::kMaxCompiledBytes) {
+        return model::LimitExceeded("the strips of ", Describe(layer.animation()),
+                                    " would take over 1 GiB to play");
+      }
     }
     step.track = Track(strips, fades);
+    step.ties = TiesOf(figure_, work.needs.components);
     if (step.track.has_overlaps()) work.needs.spare_poses += 2;
     for (const auto& [outer, inner] : step.track.averaged()) {
       workshop_.warnings.push_back(
@@ -373,7 +397,8 @@ class StepCompiler {
   PosePtr identity_;
   absl::flat_hash_map<const Scope*, PosePtr> rests_;
   std::map<std::tuple<const Source*, bool, bool>, ContentPtr> contents_;
-  std::map<std::tuple<const Content*, MixMode, double>, PosePtr> samples_;
+  std::map<std::pair<const Content*, double>, PosePtr> references_;
+  std::map<std::tuple<const Content*, const Name*, MixMode, double>, Placer::Stance> stances_;
 };
 
 }  // namespace

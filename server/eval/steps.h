@@ -53,6 +53,7 @@ struct Step {
   ControlPtr keyed_influence;
   Track track;
   std::vector<StripStep> strips;
+  std::vector<Tie> ties;  // Of all that they write.
 
   // False: the strips carry the mask and are mixed straight onto the pose. True: they and the
   // children make a pose of their own, which is then mixed through `outcome`.

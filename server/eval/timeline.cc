@@ -9,7 +9,6 @@ namespace pegbar::eval {
 namespace {
 
 constexpr double kRounding = 1e-7;
-constexpr int64_t kMaxSteps = 2'000'000;
 // A curved segment of a time curve is taken to go one way within each of so many parts.
 constexpr int kPartsOfSegment = 16;
 
@@ -38,7 +37,7 @@ class Walker {
 
   absl::Status Spend(double steps) {
     steps_ += steps;
-    if (steps_ <= kMaxSteps) return absl::OkStatus();
+    if (steps_ <= walk_.max_steps) return absl::OkStatus();
     return model::LimitExceeded(
         "the range holds too many repeats and strips; ask for fewer frames");
   }

@@ -47,6 +47,8 @@ struct TimelineWalk {
   std::function<absl::Status(const Source&, const Passage&)> on_source;
   // If set, called for each passage of a layer.
   std::function<absl::Status(const Passage&)> on_layer;
+  // About the count of passages after which it gives up.
+  double max_steps = 2'000'000;
 };
 
 // Fails with LIMIT_EXCEEDED if the window holds too many repeats.

@@ -34,6 +34,7 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
       return kAborted;
     case v1::ERROR_REASON_IN_USE:
     case v1::ERROR_REASON_PROTECTED:
+    case v1::ERROR_REASON_UNSOLVABLE:
     case v1::ERROR_REASON_HISTORY_EMPTY:
     case v1::ERROR_REASON_UPLOAD_INCOMPLETE:
       return kFailedPrecondition;

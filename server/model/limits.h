@@ -13,6 +13,7 @@ inline constexpr int kMaxNesting = 32;
 inline constexpr int kMaxParentDepth = 1'024;
 inline constexpr int64_t kMaxStrips = 100'000;
 inline constexpr int64_t kMaxChannelsInEvaluation = 4'000'000;
+inline constexpr size_t kMaxCompiledBytes = size_t{1} << 30;
 inline constexpr int kMaxMappings = 4'096;
 inline constexpr double kMaxSpeed = 1e6;
 inline constexpr int kMaxChoices = 16'384;

@@ -146,6 +146,11 @@ absl::StatusOr<Path> ParsePath(std::string_view text) {
     const auto* member = std::ranges::find(kMembers, steps.back().text);
     if (member != kMembers.end()) path.role = static_cast<Role>(member - kMembers.begin());
   }
+  // So that each of a transform's properties has a path if one has.
+  if (path.role != Role::kOther &&
+      path.owner_size + sizeof(".rotation_axis_angle[0]") - 1 > kMaxPathBytes) {
+    return LimitExceeded("the path ", Quoted(text), " is too long for that of a transform");
+  }
   if (StartsAtJoint(steps)) path.joint = steps[2].text;
   path.moves_joint = !path.joint.empty() && steps.size() == 4 && path.role != Role::kOther;
 

@@ -83,6 +83,8 @@ class Surveyor {
       const Extent played = timing.ranged ? Extent{0, timing.length * timing.repeat} : source;
       extent.Add({timing.FrameAfter(played.start), timing.FrameAfter(played.end)});
     }
+    if (strip.has_start()) extent.Add({strip.start(), strip.start()});
+    if (strip.has_end()) extent.Add({strip.end(), strip.end()});
     return Extent{std::clamp(extent.start, timing.start, timing.end),
                   std::clamp(extent.end, timing.start, timing.end)};
   }

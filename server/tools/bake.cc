@@ -1,5 +1,4 @@
 #include "server/model/check.h"
-#include "server/model/limits.h"
 #include "server/tools/apply.h"
 #include "server/tools/events.h"
 #include "server/tools/flattening.h"
@@ -22,14 +21,8 @@ absl::Status PrepareAnimation(const model::Snapshot& snapshot, const v1::Bake& e
   }
   ASSIGN_OR_RETURN(const v1::FrameRange range, RangeOf(snapshot, *job.animation, edit.sampling()));
   ASSIGN_OR_RETURN(const std::vector<Occurrence> events,
-                   FindEvents({snapshot, job.animation}, range.start(),
-                              std::nextafter(range.end(), model::kMaxFrame)));
-  for (const Occurrence& occurrence : events) {
-    v1::CreateEvent& create = *job.preparation.Add()->mutable_create_event();
-    create.set_animation(job.destination);
-    (*create.mutable_event() = occurrence.event->event()).clear_id();
-    create.mutable_event()->set_frame(occurrence.frame);
-  }
+                   FindEventsWithin({snapshot, job.animation}, range));
+  for (const Occurrence& each : events) *job.preparation.Add() = each.CreateIn(job.destination);
   return absl::OkStatus();
 }
 
@@ -70,6 +63,7 @@ edit::Result Apply(edit::Transaction& transaction, const v1::Bake& edit) {
   ASSIGN_OR_RETURN(const model::BlockPtr animation,
                    FindAnimation(transaction.snapshot(), edit.animation()));
   RETURN_IF_ERROR(CheckNameIsFree(transaction.snapshot(), *animation, edit));
+  if (!edit.has_to_animation()) RETURN_IF_ERROR(WarnOfOtherPlayers(transaction, *animation));
   return CarryOut(transaction, edit, {animation},
                   [&](const model::Snapshot& snapshot) { return Bake(snapshot, edit); });
 }

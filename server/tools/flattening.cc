@@ -289,6 +289,22 @@ absl::StatusOr<v1::FrameRange> RangeOf(const model::Snapshot& snapshot,
   return model::InvalidValue(Describe(animation), " has no keys");
 }
 
+absl::Status WarnOfOtherPlayers(edit::Transaction& transaction, const model::DataBlock& animation) {
+  ASSIGN_OR_RETURN(const auto players, PlayersOf(transaction.snapshot(), animation.id()));
+  const auto differs = [](const model::BlockPtr& player) {
+    const v1::DataBlock& settings = player->settings();
+    return !settings.properties().empty() ||
+           settings.object().rotation_mode() > v1::ROTATION_MODE_XYZ;
+  };
+  if (const auto other = std::ranges::find_if(players, differs); other != players.end()) {
+    transaction.Warn(
+        model::Text(Describe(**other),
+                    " has stored values or a rotation mode of its own, "
+                    "and may move differently where those showed through the old layers"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Plan> Flatten(const model::Snapshot& snapshot, const Flattening& flattening,
                              const v1::Sampling& sampling) {
   const double tolerance = sampling.tolerance() == 0 ? kDefaultTolerance : sampling.tolerance();

@@ -28,6 +28,9 @@ struct Flattening {
 absl::StatusOr<Plan> Flatten(const model::Snapshot& snapshot, const Flattening& flattening,
                              const v1::Sampling& sampling);
 
+// Warns of a data-block that plays the Animation from another rest than its slot has.
+absl::Status WarnOfOtherPlayers(edit::Transaction& transaction, const model::DataBlock& animation);
+
 // That of the sampling, or else the Animation's key range.
 absl::StatusOr<v1::FrameRange> RangeOf(const model::Snapshot& snapshot,
                                        const model::DataBlock& animation,

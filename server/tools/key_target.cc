@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/eval/control.h"
+#include "server/model/instancing.h"
 #include "server/model/layer_rules.h"
 #include "server/model/timing.h"
 #include "server/tools/plan.h"
@@ -32,18 +33,28 @@ absl::StatusOr<double> FrameWithin(const model::Snapshot& snapshot, const DataBl
   return (curve ? timing.AtCurveValue(curve->At(frame)) : timing.At(frame)).frame;
 }
 
-// The frame of a layer or Meta strip's layers that plays on the Animation's.
+// The frame of a layer, or of a strip's source, that plays on the Animation's.
 absl::StatusOr<double> FrameOf(const model::Snapshot& snapshot, const DataBlock& animation,
                                const RecordPtr& part, double frame) {
-  const bool strip = part->value.has_strip();
-  if (const RecordPtr holder = animation.LayerOrStrip(part->Holder())) {
-    ASSIGN_OR_RETURN(frame, FrameOf(snapshot, animation, holder, frame));
-  } else if (strip) {
-    return Unsolvable(Describe(animation, part->key),
-                      " is a key group, which has no frames of its own; name a Reference strip "
-                      "that plays its keys");
+  const RecordPtr holder = animation.LayerOrStrip(part->Holder());
+  if (part->value.has_strip()) {
+    if (!holder) {
+      return Unsolvable(Describe(animation, part->key),
+                        " is a key group, which has no frames of its own; name a Reference strip "
+                        "that plays its keys");
+    }
+    ASSIGN_OR_RETURN(const double in_layer, FrameOf(snapshot, animation, holder, frame));
+    return FrameWithin(snapshot, animation, *part, in_layer);
   }
-  return strip ? FrameWithin(snapshot, animation, *part, frame) : frame;
+  absl::StatusOr<double> within = holder ? FrameOf(snapshot, animation, holder, frame) : frame;
+  if (within.ok() || !holder->value.has_strip()) return within;
+  // A Meta strip's layers also play wherever it is instanced.
+  for (const RecordPtr& other : animation.Scan(model::kStripPrefix)) {
+    if (other->strip().reference().strip() != holder->strip().id()) continue;
+    if (absl::StatusOr<double> there = FrameOf(snapshot, animation, other, frame); there.ok())
+      return there;
+  }
+  return within;
 }
 
 // The last to start of the strips that play keys there. An empty one serves only if it is finite or
@@ -71,7 +82,23 @@ absl::StatusOr<RecordPtr> StripAt(const DataBlock& animation, const model::Recor
                     "; key a layer above it, or add a keyframe strip there");
 }
 
+model::Path WithJoint(const model::Path& path, const std::string& joint) {
+  const std::string rest = path.ToString().substr(model::JointPath(path.joint).size());
+  return model::ParsePath(model::JointPath(joint) + rest).value_or(path);
+}
+
 }  // namespace
+
+model::Path KeyTarget::Stored(const model::Path& shown) const {
+  const auto own = own_joints.find(shown.joint);
+  return own == own_joints.end() ? shown : WithJoint(shown, own->second);
+}
+
+model::Path KeyTarget::Shown(const model::Path& stored) const {
+  const auto pair =
+      std::ranges::find_if(own_joints, [&](const auto& p) { return p.second == stored.joint; });
+  return pair == own_joints.end() ? stored : WithJoint(stored, pair->first);
+}
 
 std::vector<RecordPtr> KeyTarget::Channels(std::string_view property) const {
   const auto found =
@@ -115,6 +142,7 @@ absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,
   KeyTarget target;
   ASSIGN_OR_RETURN(target.animation, FindAnimation(snapshot, place.animation()));
   const DataBlock& animation = *target.animation;
+  RETURN_IF_ERROR(model::InstancingCheck().Run(snapshot, animation));
   ASSIGN_OR_RETURN(target.slot, FindSlot(animation, place.slot()));
   model::Id slot = target.slot->slot().id();
   if (place.strip().empty()) {

@@ -15,6 +15,12 @@ struct KeyTarget {
   v1::ChannelAddress address;  // Without a path.
   double frame = 0;            // In the keyframe strip.
   v1::MixMode mode = v1::MIX_MODE_REPLACE;
+  // Where a player's joints have other names than the Animation's: from its to the Animation's.
+  absl::flat_hash_map<std::string, std::string> own_joints;
+
+  // Between a path as the Animation has it, and as the player shows it.
+  model::Path Stored(const model::Path& shown) const;
+  model::Path Shown(const model::Path& stored) const;
 
   bool per_component() const {
     return layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT;

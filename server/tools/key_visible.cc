@@ -54,6 +54,7 @@ class Keyer {
       : snapshot_(snapshot), edit_(edit), target_(std::move(target)), query_(std::move(query)) {}
 
   absl::StatusOr<Plan> MakePlan() && {
+    if (!edit_.player().empty()) RETURN_IF_ERROR(PairJoints());
     RETURN_IF_ERROR(ReadValues());
     if (edit_.values().empty() || HasLists(edit_.channels())) RETURN_IF_ERROR(Select());
     for (const auto& [path, goal] : goals_) options_.also.push_back(goal.path);
@@ -64,9 +65,24 @@ class Keyer {
   }
 
  private:
+  absl::Status PairJoints() {
+    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot_, query_));
+    const eval::Scope& scope = *reader.performer().score->top->scope;
+    const auto pair = [&](const model::Path& path) {
+      const absl::StatusOr<model::Path> bound = scope.binding.Bind(path);
+      if (bound.ok() && bound->joint != path.joint) target_.own_joints[bound->joint] = path.joint;
+    };
+    for (const auto& [text, name] : scope.names) pair(name.path);
+    if (!scope.skeleton) return absl::OkStatus();
+    for (const v1::Joint& joint : scope.skeleton.joints->list)
+      pair(*model::ParsePath(model::JointPath(joint.name())));
+    return absl::OkStatus();
+  }
+
   absl::Status ReadValues() {
     for (const v1::VisibleValue& value : edit_.values()) {
-      ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(value.path()));
+      ASSIGN_OR_RETURN(model::Path path, model::ParsePath(value.path()));
+      path = target_.Shown(path);
       if (path.property.starts_with("layer.") || path.property.starts_with("strip.")) {
         return model::InvalidValue(Quoted(value.path()),
                                    " is a setting, which nothing mixes; set a plain key");
@@ -111,16 +127,17 @@ class Keyer {
     ASSIGN_OR_RETURN(const auto matcher, model::ChannelMatcher::Make(*target_.animation, selector));
     ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot_, query_));
     const eval::Figure& figure = reader.performer().figure;
+    const model::Joints* own_joints = reader.performer().score->top->scope->skeleton.joints.get();
     absl::flat_hash_set<std::string> turned;  // A rotation that is mixed whole is keyed once.
     for (const auto& [text, goal] : goals_) {
       if (model::IsRotation(goal.path.role)) turned.emplace(goal.path.Owner());
     }
     for (const model::Path& path : Candidates(figure, HasLists(selector))) {
       const PropertyReader::Column* column = reader.Find(path.property);
+      const model::Path own = target_.Stored(path);
       Goal goal{.path = path, .required = false};
       for (int c = 0; c < (column ? column->property->width : model::WidthOf(path.role)); ++c) {
-        if (matcher.TakesIn(
-                {target_.slot->slot().id(), figure.joints.get(), path.property, path.joint, c})) {
+        if (matcher.TakesIn({target_.slot->slot().id(), own_joints, own.property, own.joint, c})) {
           goal.components.push_back(c);
         }
       }
@@ -323,7 +340,7 @@ class Keyer {
 
   const model::Snapshot& snapshot_;
   const v1::KeyVisible& edit_;
-  const KeyTarget target_;
+  KeyTarget target_;
   v1::PoseQuery query_;
   eval::CompileOptions options_;
   std::map<std::string, Goal> goals_;
@@ -358,6 +375,14 @@ edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit) {
                                  Describe(*subjects[0]), " at the head");
     }
     query.set_subject(subjects[1]->id());
+  }
+  // A name may be an address, and the plan then depends on what that means now.
+  for (const v1::VisibleValue& value : edit.values()) {
+    for (int type = 1; !value.name().empty() && type <= v1::DataBlockType_MAX; ++type) {
+      const auto named =
+          FindBlock(transaction.snapshot(), value.name(), static_cast<v1::DataBlockType>(type));
+      if (named.ok()) subjects.push_back(*named);
+    }
   }
   return CarryOut(transaction, edit, subjects,
                   [&](const model::Snapshot& snapshot) -> absl::StatusOr<Plan> {

@@ -2,6 +2,7 @@
 
 #include "server/model/layer_rules.h"
 #include "server/tools/apply.h"
+#include "server/tools/events.h"
 #include "server/tools/flattening.h"
 
 namespace pegbar::tools {
@@ -53,12 +54,29 @@ bool HoldsSilentParts(const DataBlock& animation, const RecordPtr& top) {
   });
 }
 
+// The events that the layers' strips play become the Animation's own.
+absl::Status KeepEvents(const model::Snapshot& snapshot, const v1::MergeLayers& edit,
+                        const std::vector<RecordPtr>& layers, Flattening& job) {
+  const DataBlock& animation = *job.animation;
+  ASSIGN_OR_RETURN(const v1::FrameRange range, RangeOf(snapshot, animation, edit.sampling()));
+  ASSIGN_OR_RETURN(std::vector<Occurrence> events,
+                   FindEventsWithin({snapshot, job.animation}, range));
+  std::erase_if(events, [&](const Occurrence& each) {
+    RecordPtr top = each.strip;
+    while (top && !top->Holder().empty()) top = animation.LayerOrStrip(top->Holder());
+    return std::ranges::count(layers, top) == 0;
+  });
+  for (const Occurrence& each : events) *job.preparation.Add() = each.CreateIn(animation.id());
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Plan> Merge(const model::Snapshot& snapshot, const v1::MergeLayers& edit) {
   Flattening job{.everywhere = !edit.sampling().has_range()};
   ASSIGN_OR_RETURN(job.animation, FindAnimation(snapshot, edit.animation()));
   const DataBlock& animation = *job.animation;
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> layers, ChooseLayers(animation, edit));
   job.destination = animation.id();
+  RETURN_IF_ERROR(KeepEvents(snapshot, edit, layers, job));
   for (const RecordPtr& layer : layers) {
     job.channels_of.add_solo_layers(layer->layer().id());
     v1::DeleteLayer& deletion = *job.preparation.Add()->mutable_delete_layer();
@@ -108,6 +126,7 @@ absl::StatusOr<Plan> Merge(const model::Snapshot& snapshot, const v1::MergeLayer
 edit::Result Apply(edit::Transaction& transaction, const v1::MergeLayers& edit) {
   ASSIGN_OR_RETURN(const model::BlockPtr animation,
                    FindAnimation(transaction.snapshot(), edit.animation()));
+  RETURN_IF_ERROR(WarnOfOtherPlayers(transaction, *animation));
   return CarryOut(transaction, edit, {animation},
                   [&](const model::Snapshot& snapshot) { return Merge(snapshot, edit); });
 }

@@ -39,7 +39,7 @@ edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Me
   v1::EditResult result = outcome->plan->result;
   for (const v1::Edit& step : outcome->plan->edits) {
     ASSIGN_OR_RETURN(const v1::EditResult done, edit::ApplyPrimitive(transaction, step));
-    if (result.id().empty()) result.set_id(done.id());
+    if (result.id().empty() && !step.has_create_event()) result.set_id(done.id());
     result.set_key_count(result.key_count() + done.key_count());
   }
   for (const std::string& warning : outcome->plan->warnings) transaction.Warn(warning);

@@ -13,7 +13,8 @@ namespace pegbar::tools {
 // What a tool has worked out.
 struct Plan {
   edit::Edits edits;
-  v1::EditResult result;  // It gets the first id that the edits create, and their count of keys.
+  v1::EditResult result;  // It gets the first id that the edits create, but for events', and their
+                          // count of keys.
   std::vector<std::string> warnings;
 };
 

@@ -13,11 +13,13 @@ using Column = PropertyReader::Column;
 using Pose = std::vector<float>;
 
 constexpr int64_t kMaxValues = 20'000'000;
+constexpr int64_t kMaxEvaluations = 8'000'000;
+constexpr int64_t kMaxValuesEvaluated = 2'000'000'000;
 constexpr double kCloseBeside = kJumpWidth / 2;
 
 absl::Status TooMany() {
-  return model::LimitExceeded("the keys would hold over ", kMaxValues,
-                              " numbers; give a shorter range, a longer step or a wider tolerance");
+  return model::LimitExceeded(
+      "the motion needs too many keys; give a shorter range, a longer step or a wider tolerance");
 }
 
 double NumberDistance(std::span<const float> a, std::span<const float> b) {
@@ -69,7 +71,11 @@ class Resampler {
   };
 
   absl::StatusOr<Point> At(double frame) {
-    if (values_ > kMaxValues) return TooMany();
+    const int64_t evaluations = std::ssize(result_.tested);
+    if (values_ > kMaxValues || evaluations > kMaxEvaluations ||
+        evaluations * reader_.program().layout.pose_size() > kMaxValuesEvaluated) {
+      return TooMany();
+    }
     ASSIGN_OR_RETURN(Pose pose, reader_.At(frame));
     result_.tested.push_back(frame);
     return Point{frame, std::move(pose)};
@@ -118,8 +124,10 @@ class Resampler {
     return apart(beside) > tolerance_ && apart(beside) >= 0.1 * apart(other);
   }
 
-  // Appends the keys after `from`, up to and with `to`.
-  absl::Status Refine(const Point& from, const Point& to, const std::vector<Samples*>& open) {
+  // Appends the keys after `from`, up to and with `to`. An end that was split off once as a jump is
+  // not tried again, so that the halving goes on.
+  absl::Status Refine(const Point& from, const Point& to, const std::vector<Samples*>& open,
+                      std::array<bool, 2> may_jump = {true, true}) {
     const double length = to.frame - from.frame;
     if (length <= kJumpWidth) {
       for (Samples* samples : open) {
@@ -155,16 +163,16 @@ class Resampler {
       const Column& column = open[i]->column;
       if (!fails[i]) {
         Append(to, *open[i]);
-      } else if (Jumps(column, from, splits[0], to)) {
+      } else if (may_jump[0] && Jumps(column, from, splits[0], to)) {
         by_split[0].push_back(open[i]);
       } else {
-        by_split[Jumps(column, to, splits[1], from) ? 1 : 2].push_back(open[i]);
+        by_split[may_jump[1] && Jumps(column, to, splits[1], from) ? 1 : 2].push_back(open[i]);
       }
     }
     for (size_t split = 0; split < by_split.size(); ++split) {
       if (by_split[split].empty()) continue;
-      RETURN_IF_ERROR(Refine(from, splits[split], by_split[split]));
-      RETURN_IF_ERROR(Refine(splits[split], to, by_split[split]));
+      RETURN_IF_ERROR(Refine(from, splits[split], by_split[split], {may_jump[0], split == 2}));
+      RETURN_IF_ERROR(Refine(splits[split], to, by_split[split], {split == 2, may_jump[1]}));
     }
     return absl::OkStatus();
   }
@@ -205,10 +213,15 @@ absl::StatusOr<std::vector<double>> FramesOfInterest(const model::Snapshot& snap
     ASSIGN_OR_RETURN(const model::KeySpan span, KeysWithin(tree, passage));
     ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read(span));
     for (const curve::Key& key : keys.curve(0)) frames.push_back(passage.ToTop(key.frame));
+    // Modifiers may put a key on any frame.
+    const double length =
+        channel.modifiers.empty() ? 0 : std::floor(passage.end) - std::ceil(passage.start) + 1;
+    if (length > kMaxEvaluations) return TooMany();
+    for (int i = 0; i < length; ++i) frames.push_back(passage.ToTop(std::ceil(passage.start) + i));
     if (frames.size() < tidy_at) return absl::OkStatus();
     Tidy(frames);
     tidy_at += 2 * frames.size();
-    return std::ssize(frames) > kMaxValues ? TooMany() : absl::OkStatus();
+    return std::ssize(frames) > kMaxEvaluations ? TooMany() : absl::OkStatus();
   };
   const auto on_source = [&](const eval::Source& source,
                              const eval::Passage& passage) -> absl::Status {

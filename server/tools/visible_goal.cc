@@ -43,12 +43,12 @@ void Goal::ChooseChannels(const KeyTarget& target, const PropertyReader& reader,
                           std::span<const float> now) {
   const Column& column = *reader.Find(path.property);
   const eval::Property& property = *column.property;
-  stored = path;
+  stored = target.Stored(path);
   discrete = name || model::IsDiscrete(property.kind);
   whole = name || std::ssize(components) >= property.width;
   if (!model::IsRotation(path.role)) return;
   const v1::RotationMode mode = reader.performer().figure.rotation_modes[property.transform];
-  if (!target.per_component()) stored = StoredPath(target, path, mode);
+  if (!target.per_component()) stored = StoredPath(target, stored, mode);
   const std::vector<model::RecordPtr> channels = target.Channels(stored.property);
   if (stored.role == Role::kEuler && channels.empty() && column.order != eval::EulerOrderOf(mode)) {
     new_order = static_cast<v1::RotationMode>(column.order);

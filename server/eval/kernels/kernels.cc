@@ -53,11 +53,11 @@ void Convert(std::span<const Conversion> conversions, bool differences, Row* pos
 }
 
 void SplitRotations(std::span<const Tie> ties, Row* pose) {
-  HWY_DYNAMIC_DISPATCH(SplitRotationsKernel)(ties, pose);
+  if (!ties.empty()) HWY_DYNAMIC_DISPATCH(SplitRotationsKernel)(ties, pose);
 }
 
 void JoinRotations(std::span<const Tie> ties, Row* pose) {
-  HWY_DYNAMIC_DISPATCH(JoinRotationsKernel)(ties, pose);
+  if (!ties.empty()) HWY_DYNAMIC_DISPATCH(JoinRotationsKernel)(ties, pose);
 }
 
 void ComputeWorld(const WorldJob& job) { HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }
