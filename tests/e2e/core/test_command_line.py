@@ -231,8 +231,9 @@ def test_progress_shows_on_a_terminal_only(cli, tmp_path):
 
 @pytest.mark.parametrize("page", ["cli.md", "cli-strips.md"])
 def test_the_session_in_the_manual_runs(cli, page):
-    (block, *_) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    for line in block.splitlines():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert blocks
+    for line in "".join(blocks).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         result = cli(*arguments)
         assert (program, result.stderr) == ("pegbar", "")

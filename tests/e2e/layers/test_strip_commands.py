@@ -19,7 +19,7 @@ from layers.scenes import (
     strip_named,
     xs,
 )
-from pegbar import Fade, Joint, Placement, Reference, joint_path
+from pegbar import LAYER_CHOICE, Fade, Joint, Placement, Reference, joint_path
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +66,41 @@ def test_strips_are_set_listed_moved_split_and_deleted(run, ask, client):
     assert ask("strip split clip s --frame 5 --name rest")["id"] == strip_named(client, "rest").id
     run("strip rm clip s")
     assert xs(client, [4, 6, 16]) == [-1, 5, 5]
+
+
+@pytest.mark.parametrize(
+    ("options", "start", "x_at_199_and_200"),
+    [
+        ("--source ramp", 190, [9, 10]),
+        ("--source ramp --pin --repeat 3 --speed 2 --travel", 185, [28, 30]),
+        ("--source ramp --source-range 2:6 --reverse", 196, [3, 2]),
+        ("--source ramp --speed 3", 200 - 10 / 3, [7, 10]),
+        ("--reference group", 195, [4, 5]),
+        # These only trim.
+        ("--source ramp --start 196", 196, [3, 4]),
+        ("--source ramp --offset 196", None, [3, 4]),
+        ("--source ramp --loop", 0, [9, 0]),
+        ("--source ramp --no-fit", None, [10, 10]),
+        ("", None, [-1, -1]),
+    ],
+)
+def test_an_end_alone_is_where_a_clip_finishes(run, client, options, start, x_at_199_and_200):
+    with client.edit() as edit:
+        edit.create_key_group("clip", "group")
+        edit.set_keys("clip", X, [0, 5], [0, 5], strip="group", interpolations="linear")
+    run(f"strip add clip --layer Top --name s --end 200 {options}")
+    strip = strip_named(client, "s")
+    assert (strip.start, strip.end) == (pytest.approx(start), 200)
+    assert xs(client, [199, 200]) == pytest.approx(x_at_199_and_200)
+    assert client.revision() == edit.result.revision + 1
+
+
+def test_the_only_layer_need_not_be_named(run, cli, client):
+    run("new animation slow --rate 48")
+    assert "no layers" in cli.fails("strip", "add", "slow", "--source", "ramp")
+    run("layer add slow Base")
+    run("strip add slow --source ramp --end 100")
+    assert xs(client, [80, 90, 100], "slow") == [0, 5, 10]
 
 
 def test_key_groups_and_meta_strips(run, client):
@@ -116,6 +151,68 @@ def test_discrete_values_are_written_and_printed_as_words(run, ask):
     }
     assert ["0", '["mood"]', "glad"] in map(str.split, run("eval clip --frames 0 --format values"))
     assert ["Top", "Slot", '["mood"]', "[0:4 glad]"] in cells(run("key summary clip"))
+
+
+def create_cuts(client):
+    """The Scene "one" plays "cuts": camA from frame 0, camB from 30 and none from 40."""
+    with client.edit() as edit:
+        lens = edit.create_camera("lens")
+        cameras = [edit.create_object(name, data=lens) for name in ("camA", "camB")]
+        edit.create_scene("one")
+        edit.create_animation("cuts")
+        edit.create_slot("cuts", type="scene")
+        edit.create_layer("cuts", "Base")
+        edit.set_keys("cuts", "camera", [0, 30, 40], [*cameras, None])
+        edit.assign("one", "cuts")
+    return cameras
+
+
+def test_tables_name_what_is_chosen_and_json_keeps_ids(run, ask, client):
+    cameras = create_cuts(client)
+    before = client.revision()
+    run("rename camB close")
+
+    def last_column(line):
+        return [row.split()[-1] for row in run(f"{line} --format values --joints camera")[1:]]
+
+    assert last_column("eval one --frames 0,30,40") == ["camA", "close", "-"]
+    assert last_column(f"eval one --frames 30 --revision {before}") == ["camB"]
+    assert last_column("ghosts one --frame 30 --before 1 --after 1") == ["camA", "close"]
+    assert last_column("play --cue cuts --seconds 0,1.5") == ["camA", "close"]
+    assert [row[4] for row in cells(run("key ls cuts"))[1:]] == ["camA", "close", "-"]
+    assert cells(run("key summary cuts"))[1][-1].startswith("[0:30 camA] [30:40 close]")
+
+    values = ask("eval one --frames 0,30 --format values --joints camera")["values"]
+    assert values == [[[id]] for id in cameras]
+    assert [key["value"][0] for key in ask("key ls cuts")["channels"][0]["keys"][:2]] == cameras
+    assert [bar["value"] for bar in ask("key summary cuts")["rows"][0]["bars"][:2]] == cameras
+
+
+def test_a_choice_that_was_deleted_since_it_was_pinned_goes_by_its_id(run, client):
+    _, gone = create_cuts(client)
+    run("new animation old --like cuts")
+    run("layer add old Base")
+    run("strip add old --source cuts --pin")
+    run("key rm cuts --frame 30")
+    run("rm camB")
+    assert f"[0:30 camA] [30:40 {gone}]" in run("key summary old")[1]
+
+
+def test_tables_name_a_chosen_layer(run, ask, client):
+    with client.edit() as edit:
+        edit.create_layer("clip", "Takes", child_mode="choice")
+        takes = [edit.create_layer("clip", name, parent="Takes") for name in ("One", "Two")]
+        edit.set_keys("clip", LAYER_CHOICE, [0, 10], takes, layer="Takes")
+    assert [row[4] for row in cells(run("key ls clip --layer Takes"))[1:]] == ["One", "Two"]
+    (channel,) = ask("key ls clip --layer Takes")["channels"]
+    assert [key["value"][0] for key in channel["keys"]] == takes
+    summary = cells(run("key summary clip --layer Takes --range 0:20"))
+    assert summary[1][-1] == "[0:10 One] [10:20 Two]"
+
+    run("new animation outer --like clip")
+    run("layer add outer Base")
+    run("strip add outer --source clip")
+    assert not any(id in line for line in run("key summary outer --range 0:20") for id in takes)
 
 
 def test_ranges_events_and_the_dope_sheet(run, ask):
@@ -193,6 +290,8 @@ def test_play_on_both_clocks(run, ask):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
+        ("strip add clip --source ramp", "3 layers.*--layer"),
+        ("strip add clip --layer Top --source gone --end 9", "gone"),
         ("strip add clip --layer Top --pin", "--source"),
         ("strip add clip --layer Top --source clip", "itself"),
         ("strip add clip --layer Top --fade-in soon", "soon"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import arguments, output, selection
+from pegbar.cli import arguments, lookup, output, selection
 from pegbar.cli.arguments import Commands
 from pegbar.cli.stack import Stack
 from pegbar.client import Client
@@ -43,12 +43,13 @@ def _summarize(client: Client, args: Namespace) -> None:
         print(output.to_json({"revision": revision, "rows": list(rows)}))
         return
     contents = Stack.read(reader, args.animation)
+    chosen = lookup.ChosenNames(reader)
     cells = [
         (
             contents.name(row.layer),
             contents.name(row.slot),
             row.path or "-",
-            " ".join([*map(_mark, row.marks), *map(_bar, row.bars)]),
+            " ".join([*map(_mark, row.marks), *(_bar(bar, contents, chosen) for bar in row.bars)]),
         )
         for row in rows
     ]
@@ -63,6 +64,7 @@ def _mark(mark: KeyMark) -> str:
     return f"{output.frame_range(mark.frames)}({mark.key_count})"
 
 
-def _bar(bar: ValueBar) -> str:
+def _bar(bar: ValueBar, contents: Stack, chosen: lookup.ChosenNames) -> str:
+    value = contents.key_value(bar.path, bar.kind, [bar.value], chosen)
     more = "..." if bar.mixed else ""
-    return f"[{output.frame_range(bar.frames)} {output.value([bar.value])}{more}]"
+    return f"[{output.frame_range(bar.frames)} {value}{more}]"

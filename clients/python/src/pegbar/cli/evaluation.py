@@ -82,7 +82,7 @@ def _evaluate(client: Client, args: Namespace) -> None:
             if args.json:
                 _print_json(stream, runs, format_word(args))
             else:
-                table = PoseTable(stream.layout)
+                table = PoseTable(client.at(stream.revision), stream.layout)
                 for run in runs:
                     table.add(run)
 
@@ -110,15 +110,16 @@ def _ghosts(client: Client, args: Namespace) -> None:
     query = _query(args)
     query.update(before=args.before, after=args.after, step=args.step, keys_only=args.keys_only)
     if not args.follow:
-        _print_sets([client.at(args.revision).ghosts(args.subject, args.frame, **query)], args)
+        ghosts = client.at(args.revision).ghosts(args.subject, args.frame, **query)
+        _print_sets(client, [ghosts], args)
     elif args.revision is not None:
         raise InvalidValueError("a past revision never changes; leave out --follow or --revision")
     else:
         with client.stream_ghosts(args.subject, args.frame, **query) as stream:
-            _print_sets(stream, args)
+            _print_sets(client, stream, args)
 
 
-def _print_sets(sets: Iterable[Ghosts], args: Namespace) -> None:
+def _print_sets(client: Client, sets: Iterable[Ghosts], args: Namespace) -> None:
     warned: tuple[str, ...] = ()
     for ghosts in sets:
         output.warn(warning for warning in ghosts.layout.warnings if warning not in warned)
@@ -133,7 +134,7 @@ def _print_sets(sets: Iterable[Ghosts], args: Namespace) -> None:
         elif args.follow:
             output.say(_summary(ghosts))
         else:
-            PoseTable(ghosts.layout).add(ghosts)
+            PoseTable(client.at(ghosts.revision), ghosts.layout).add(ghosts)
         sys.stdout.flush()
 
 

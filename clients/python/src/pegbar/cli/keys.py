@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import arguments, dope_sheet, keying, output, selection
+from pegbar.cli import arguments, dope_sheet, keying, lookup, output, selection
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.stack import Stack
 from pegbar.client import Client
@@ -87,11 +87,12 @@ def _list(client: Client, args: Namespace) -> None:
         print(output.to_json({"revision": revision, "channels": channels}))
         return
     contents = Stack.read(reader, args.animation)
+    chosen = lookup.ChosenNames(reader)
     rows = [
         (
             *contents.place(keys.channel),
             output.number(frame),
-            output.value(value),
+            contents.key_value(keys.channel.path, keys.channel.kind, value, chosen),
             interpolation,
         )
         for keys in found

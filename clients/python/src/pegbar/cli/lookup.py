@@ -9,6 +9,23 @@ from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
 
 
+class ChosenNames:
+    """The names of what ID choosers hold. Each is read once, when it is first wanted."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._names: dict[str, str] = {}
+
+    def name(self, id: str) -> str:
+        """Gives the id back if the data-block is gone, as one that a pinned source chose may be."""
+        if id not in self._names:
+            try:
+                self._names[id] = self._reader.get_data_block(id).name
+            except NotFoundError:
+                self._names[id] = id
+        return self._names[id]
+
+
 def find_data_block(reader: Reader, address: str) -> DataBlock:
     """A name that several types share means the Animation, as it does in every other command."""
     try:

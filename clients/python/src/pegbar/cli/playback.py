@@ -69,7 +69,7 @@ def _play(client: Client, args: Namespace) -> None:
         value = {"revision": poses.revision, "targets": poses.targets, "seconds": args.seconds}
         print(output.to_json({**value, format_word(args): nested(poses)}))
     else:
-        PoseTable(poses.layout, "SECONDS").add(poses, args.seconds)
+        PoseTable(client.at(poses.revision), poses.layout, "SECONDS").add(poses, args.seconds)
 
 
 def _play_in_real_time(client: Client, args: Namespace, subject: str, cues: Sequence[Cue]) -> None:
@@ -86,7 +86,8 @@ def _play_in_real_time(client: Client, args: Namespace, subject: str, cues: Sequ
             if pose.layout is not layout:
                 layout = pose.layout
                 output.warn(layout.warnings)
-                table = None if args.json else PoseTable(layout, "SECONDS")
+                reader = client.at(pose.revision)
+                table = None if args.json else PoseTable(reader, layout, "SECONDS")
             if table:
                 table.add(pose, [pose.time])
             else:

@@ -11,8 +11,10 @@ import numpy as np
 from pegbar import _enums
 from pegbar.cli import arguments
 from pegbar.cli.arguments import Parser
+from pegbar.cli.lookup import ChosenNames
 from pegbar.cli.output import number, padded, printable, width
 from pegbar.poses import Layout, Poses
+from pegbar.reader import Reader
 
 # By the word that names a format on the command line, and its values in JSON.
 FORMATS = {
@@ -84,7 +86,9 @@ def _named_targets(poses: Poses) -> dict[int, list[str | None]]:
 class PoseTable:
     """A line for each frame and target. Its columns are fixed, so rows can print as they come."""
 
-    def __init__(self, layout: Layout, unit: str = "FRAME") -> None:
+    def __init__(self, reader: Reader, layout: Layout, unit: str = "FRAME") -> None:
+        """`reader` has the names of what ID choosers hold."""
+        self._chosen = ChosenNames(reader)
         names = [printable(name) for name in ("TARGET", *layout.targets)]
         cells = max(map(width, names))
         heading, *self._names = [padded(name, cells) for name in names]
@@ -94,6 +98,9 @@ class PoseTable:
     def add(self, poses: Poses, times: Sequence[float] | None = None) -> None:
         """Prints the rows of some poses, at their frames unless `times` are given."""
         named = _named_targets(poses)
+        for position, ids in named.items():
+            if poses.layout.kinds[poses.targets[position]] == "id_chooser":
+                named[position] = [id and self._chosen.name(id) for id in ids]
         for index, (time, pose) in enumerate(zip(times or poses.frames.tolist(), poses.values)):
             # Adding zero turns -0 into 0.
             rounded = np.round(pose.astype(float), 4) + 0.0

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from pegbar.cli import lookup, modifier_text, output, selection, strip_options
 from pegbar.paths import LAYER_CHOICE, LAYER_INFLUENCE
@@ -51,6 +52,17 @@ class Stack:
         if channel.strip and (not channel.layer or self._strip_counts[channel.layer] > 1):
             where += f" / {self.name(channel.strip)}"
         return where, self.name(channel.slot), channel.path
+
+    def key_value(
+        self, path: str, kind: str, components: Sequence[Any], chosen: lookup.ChosenNames
+    ) -> str:
+        """A channel's value, with a name for the id of a chosen data-block or child layer."""
+        first = components[0]
+        if first and kind == "id_chooser":
+            return chosen.name(first)
+        if first and path == LAYER_CHOICE:
+            return self._names.get(first, str(first))
+        return output.value(components)
 
     def layer_rows(self, channels: Iterable[Channel]) -> list[Row]:
         """The tree, under `LAYER_HEADINGS`. `channels` has at least those that key influence."""

@@ -38,7 +38,7 @@ def add_arguments(parser: Parser) -> None:
 def _add_timing(parser: Parser) -> None:
     for option, metavar, meaning in (
         ("--start", "F", "the first frame that it covers, or -inf"),
-        ("--end", "F", "the last, or inf"),
+        ("--end", "F", "the last, or inf; alone on a new clip, where that finishes"),
         ("--offset", "F", "where the source's frame 0 plays, or its range begins"),
         ("--speed", "K", "2 is twice as fast"),
         ("--repeat", "N", "how many times the source range plays"),

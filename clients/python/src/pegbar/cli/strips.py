@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from argparse import Namespace
+from typing import Any
 
 from pegbar.cli import arguments, binding, lookup, output, stack, strip_options
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.errors import AmbiguousError, InvalidValueError, NotFoundError
 from pegbar.reader import Reader
 from pegbar.records import Reference
 from pegbar.strips import Placement, Strip
@@ -25,7 +27,7 @@ def register(commands: Commands) -> None:
     """
     parser = group.add("add", _add, "add a strip; by default it holds keys", examples)
     parser.add_animation()
-    parser.add_argument("--layer", required=True, metavar="NAME")
+    parser.add_argument("--layer", metavar="NAME", help="needed if there are several")
     _add_content(parser).add_argument("--meta", action="store_true", help="hold layers")
     parser.add_argument("--pin", action="store_true", help=_PIN)
     parser.add_argument("--named-range", default="", metavar="NAME", help="a part of the source")
@@ -52,7 +54,7 @@ def _register_changes(group: Commands) -> None:
         parser.add_argument("strip", metavar="STRIP", help="a strip's id or name")
         return parser
 
-    parser = add("set", _set, "change or trim a strip", "--speed 1.5 --fit")
+    parser = add("set", _set, "change or trim a strip", "--speed 1.5")
     _add_content(parser)
     parser.add_switch("--pin", "--unpin", (_PIN, "follow the source's changes"))
     strip_options.add_arguments(parser)
@@ -80,17 +82,47 @@ def _add(client: Client, args: Namespace) -> None:
         raise InvalidValueError("--pin needs a --source to pin")
     source = Reference(args.source, client.revision()) if args.pin else args.source
     what = "a strip" if args.source is None else f'a strip of "{args.source}"'
+    settings = {
+        "layer": args.layer or _only_layer(client, args.animation),
+        "source": source,
+        "reference": args.reference,
+        "type": "meta" if args.meta else None,
+        "named_range": args.named_range,
+        **strip_options.settings(args, Placement()),
+    }
+    if _is_placed_by_its_end(args):
+        settings["start"] = args.end - _fitted_length(client, args.animation, settings)
     with client.edit(f'Add {what} to "{args.animation}"') as edit:
-        created = edit.create_strip(
-            args.animation,
-            args.layer,
-            source=source,
-            reference=args.reference,
-            type="meta" if args.meta else None,
-            named_range=args.named_range,
-            **strip_options.settings(args, Placement()),
-        )
+        created = edit.create_strip(args.animation, **settings)
     binding.report_commit(args, edit.result, f"Added {what}", id=created)
+
+
+def _only_layer(reader: Reader, animation: str) -> str:
+    layers = list(reader.list_layers(animation))
+    if not layers:
+        raise NotFoundError(f'"{animation}" has no layers; `pegbar layer add` makes one')
+    if len(layers) > 1:
+        raise AmbiguousError(
+            f'"{animation}" has {len(layers)} layers; name one with --layer, from `pegbar layer ls`'
+        )
+    return layers[0].id
+
+
+def _is_placed_by_its_end(args: Namespace) -> bool:
+    """Whether a clip of some length has an end, and nothing else says when it plays."""
+    plays_a_clip = args.source is not None or args.reference is not None
+    has_end = args.end is not None and math.isfinite(args.end)
+    is_free = args.start is None and args.offset is None and args.fit is not False
+    return plays_a_clip and has_end and is_free and not args.loop
+
+
+def _fitted_length(client: Client, animation: str, settings: dict[str, Any]) -> float:
+    """The frames that a new strip takes to play through, as the server fits it in a draft."""
+    draft = client.edit()
+    from_zero: dict[str, Any] = {**settings, "start": 0, "end": None}
+    trial = draft.create_strip(animation, **from_zero)
+    strips = client.at(draft=draft).list_strips(animation, layer=settings["layer"])
+    return next(strip.end or 0 for strip in strips if strip.id == trial)
 
 
 def _add_group(client: Client, args: Namespace) -> None:

@@ -150,7 +150,8 @@ class StripEdits(Batch):
         An infinite `start` or `end` opens it. "", (), {}, `Fade()`, `Placement()` and
         `ReferencePose()` take the others away. `fit` moves the end to where the repeats end, and
         supplies a missing source range; it is the default for a new `repeat` or `source_range`
-        without an `end`. The mappings of a Reference strip need `type="reference"`.
+        without an `end`. A new `speed` without an `offset` stretches the strip about its start.
+        The mappings of a Reference strip need `type="reference"`.
         """
         settings = _settings(locals())
         if fit is None:
