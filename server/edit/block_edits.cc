@@ -212,6 +212,14 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
   }
   RETURN_IF_ERROR(Normalize(transaction.snapshot(), *header.mutable_settings()));
   RETURN_IF_ERROR(transaction.Put(id, std::move(record)));
+  if (Names(edit.update_mask(), "animation.rate") &&
+      std::ranges::any_of(block->Scan(model::kStripPrefix), [](const auto& r) {
+        return r->strip().has_animation() && r->strip().has_end();
+      })) {
+    transaction.Warn(
+        model::Text("the strips of ", model::Describe(*block),
+                    " keep their frames while their sources keep their speed; fit them again"));
+  }
   const auto was_set = [&](std::string_view path) { return Names(edit.update_mask(), path); };
   v1::EditResult result;
   RETURN_IF_ERROR(ReviewLinks(transaction, id, was_set, result));

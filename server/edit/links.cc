@@ -10,7 +10,7 @@ absl::Status Report(Transaction& transaction, const eval::BindingOutcome& outcom
   const v1::BindingReport& report = *result.mutable_binding() = outcome.report;
   if (report.unbound().empty()) return absl::OkStatus();
   transaction.Warn(model::Text(report.bound_count(), " of ", report.channel_count(),
-                               " channels bound to ", player, ". Among the others is ",
+                               " channels bound to ", player, ". One that did not is ",
                                model::Quoted(report.unbound(0).path()), ". ",
                                report.unbound(0).reason()));
   return absl::OkStatus();

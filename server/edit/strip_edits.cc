@@ -2,7 +2,7 @@
 
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
-#include "server/edit/links.h"
+#include "server/edit/strip_review.h"
 #include "server/edit/strip_settings.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
@@ -72,41 +72,6 @@ absl::Status TakeNamedRange(const model::Snapshot& snapshot, const BlockPtr& ani
   return absl::OkStatus();
 }
 
-// Reports how an Animation strip binds, and warns of what is probably a slip.
-absl::Status Review(Transaction& transaction, const Id& id, const v1::Strip& strip, bool binds_anew,
-                    v1::EditResult& result) {
-  const model::Snapshot& snapshot = transaction.snapshot();
-  ASSIGN_OR_RETURN(const BlockPtr animation, snapshot.Block(id));
-  const std::string name = Describe(*animation, model::StripKey(strip.id()));
-  if (const std::string& joint = strip.placement().joint(); !joint.empty()) {
-    bool found = false;
-    for (const RecordPtr& slot : animation->Slots()) {
-      ASSIGN_OR_RETURN(const auto skeleton,
-                       eval::Skeleton::Load(snapshot, slot->slot().skeleton()));
-      found |= !skeleton || skeleton.Find(joint);
-    }
-    if (!found)
-      transaction.Warn(Text(name, " places a joint that no slot has: ", model::Quoted(joint)));
-  }
-  if (!strip.has_animation()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const model::Referent source,
-                   model::Follow(snapshot, strip.animation().source()));
-  const v1::MixMode mode =
-      strip.mix_mode() != v1::MIX_MODE_UNSPECIFIED
-          ? strip.mix_mode()
-          : animation->Find(model::LayerKey(strip.layer()))->layer().mix_mode();
-  if (source.block->settings().animation().additive() && mode == v1::MIX_MODE_REPLACE &&
-      !animation->settings().animation().additive()) {
-    transaction.Warn(Text(name, " replaces the pose with the differences that ",
-                          Describe(*source.block),
-                          " holds; give it or its layer the Combine mode"));
-  }
-  if (!binds_anew) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto outcome,
-                   eval::ReportBinding({snapshot, animation}, strip.animation()));
-  return Report(transaction, *outcome, name, result);
-}
-
 // Keys after the cut are touched too, since a change to them would no longer play.
 absl::Status CopyChannels(Transaction& transaction, const DataBlock& animation,
                           const v1::Strip& strip, const Id& to) {
@@ -165,6 +130,22 @@ absl::Status ShiftOwnChannels(Transaction& transaction, const DataBlock& animati
   return absl::OkStatus();
 }
 
+// Has a strip with a new speed play the same frames from its start, where `fields` leave that open.
+void Stretch(double old_speed, v1::Strip& strip, std::vector<std::string>& fields) {
+  const double factor = old_speed / (strip.has_speed() ? strip.speed() : 1);
+  if (!strip.has_start() || !std::isfinite(factor) || factor <= 0 ||
+      std::ranges::count(fields, "offset") > 0)
+    return;
+  const auto stretched = [&](double frame) {
+    return model::Snap(strip.start() + (frame - strip.start()) * factor);
+  };
+  strip.set_offset(stretched(strip.offset()));
+  fields.emplace_back("offset");
+  if (!strip.has_end() || std::ranges::count(fields, "end") > 0) return;
+  strip.set_end(stretched(strip.end()));
+  fields.emplace_back("end");
+}
+
 }  // namespace
 
 absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer) {
@@ -194,9 +175,10 @@ Result Apply(Transaction& transaction, const v1::CreateStrip& edit) {
   if (!edit.named_range().empty())
     RETURN_IF_ERROR(TakeNamedRange(snapshot, animation, edit.named_range(), strip));
   if (edit.fit()) RETURN_IF_ERROR(FitNew(snapshot, *animation, strip));
+  RETURN_IF_ERROR(ResolvePlacement({snapshot, animation}, strip));
   RETURN_IF_ERROR(AddStrip(transaction, *animation, strip));
   v1::EditResult result = Created(strip.id());
-  RETURN_IF_ERROR(Review(transaction, animation->id(), strip, true, result));
+  RETURN_IF_ERROR(ReviewStrip(transaction, animation->id(), strip, true, result));
   return result;
 }
 
@@ -251,6 +233,15 @@ Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
     fields.emplace_back("animation.slots");
     RETURN_IF_ERROR(ResolveContent(snapshot, *animation, true, strip));
   }
+  if (Names(edit.update_mask(), "placement"))
+    RETURN_IF_ERROR(ResolvePlacement({snapshot, animation}, strip));
+  if (Names(edit.update_mask(), "speed")) Stretch(old->strip().speed(), strip, fields);
+  if (strip.has_source_range() && !Names(edit.update_mask(), "source_range") &&
+      strip.animation().source().data_block() != old->strip().animation().source().data_block()) {
+    transaction.Warn(Text(Describe(*animation, old->key),
+                          " keeps the source range that it had; to play all of the new source, "
+                          "clear that and ask to fit"));
+  }
   if (edit.fit()) {
     if (!strip.has_source_range()) fields.insert(fields.end(), {"source_range", "offset"});
     fields.emplace_back("end");
@@ -258,7 +249,7 @@ Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
   }
   RETURN_IF_ERROR(Rewrite(transaction, animation->id(), strip, fields));
   v1::EditResult result;
-  RETURN_IF_ERROR(Review(transaction, animation->id(), strip, binds_anew, result));
+  RETURN_IF_ERROR(ReviewStrip(transaction, animation->id(), strip, binds_anew, result));
   return result;
 }
 
@@ -301,7 +292,10 @@ Result Apply(Transaction& transaction, const v1::SplitStrip& edit) {
     return model::InvalidValue(name, " is a key group; split a strip that plays it");
   if ((first.has_start() && edit.frame() <= first.start()) ||
       (first.has_end() && edit.frame() >= first.end())) {
-    return model::InvalidValue("frame ", edit.frame(), " is not between the ends of ", name);
+    return model::InvalidValue("frame ", edit.frame(), " is not between the ends of ", name,
+                               first.has_start() && edit.frame() <= first.start()
+                                   ? Text(", which starts at ", first.start())
+                                   : Text(", which ends at ", first.end()));
   }
   if (CutsAFade(*animation, first, edit.frame())) {
     transaction.Warn(

@@ -13,11 +13,6 @@ using model::Text;
 
 std::string_view BareName(std::string_view joint) { return joint.substr(joint.rfind(':') + 1); }
 
-bool LiesAt(const Path& path, std::string_view prefix) {
-  if (!prefix.empty()) return model::IsWithin(path.property, prefix);
-  return path.role != model::Role::kOther && path.Owner().empty();
-}
-
 absl::StatusOr<Path> Rebase(const Path& path, std::string_view from, std::string_view to) {
   std::string rest = from.empty() ? Text(".", path.property) : path.property.substr(from.size());
   if (to.empty() && rest.starts_with('.')) rest.erase(0, 1);
@@ -25,6 +20,11 @@ absl::StatusOr<Path> Rebase(const Path& path, std::string_view from, std::string
 }
 
 }  // namespace
+
+bool LiesAt(const Path& path, std::string_view prefix) {
+  if (!prefix.empty()) return model::IsWithin(path.property, prefix);
+  return path.role != model::Role::kOther && path.Owner().empty();
+}
 
 absl::StatusOr<Skeleton> Skeleton::Load(const model::Snapshot& snapshot,
                                         const v1::Reference& reference) {

@@ -27,6 +27,9 @@ struct Skeleton {
 
 using PathMappings = google::protobuf::RepeatedPtrField<v1::PathMapping>;
 
+// Whether one side of a path mapping takes the path in.
+bool LiesAt(const model::Path& path, std::string_view prefix);
+
 // How the paths of a source become those of what plays it: by prefix, and then by joint name.
 class Binding {
  public:

@@ -40,6 +40,12 @@ class Reporter {
  public:
   absl::Status Add(const Member& member, const absl::Status& overall = absl::OkStatus()) {
     ASSIGN_OR_RETURN(const auto score, ReadScore(*member.casting, room_));
+    for (const v1::PathMapping& mapping : member.casting->paths) {
+      const auto fits = [&](const auto& name) {
+        return LiesAt(name.second.path, mapping.source_path());
+      };
+      mapped_[mapping.source_path()] |= std::ranges::any_of(score->top->scope->names, fits);
+    }
     absl::flat_hash_set<const model::Record*> counted;
     for (const Source& source : score->sources) {
       for (const BoundChannel& channel : source.channels) {
@@ -50,7 +56,12 @@ class Reporter {
     return absl::OkStatus();
   }
 
-  BindingOutcome Finish() && { return std::move(outcome_); }
+  BindingOutcome Finish() && {
+    for (const auto& [path, used] : mapped_) {
+      if (!used) outcome_.idle_mappings.push_back(path);
+    }
+    return std::move(outcome_);
+  }
 
  private:
   void Count(const BoundChannel& channel, const absl::Status& status) {
@@ -67,6 +78,7 @@ class Reporter {
   }
 
   BindingOutcome outcome_;
+  std::map<std::string, bool> mapped_;
   int64_t room_ = model::kMaxChannelsInEvaluation;
 };
 

@@ -10,7 +10,8 @@ absl::Status WhyIdle(const Name& name, const Skeleton& posed);
 
 struct BindingOutcome {
   v1::BindingReport report;
-  absl::Status ambiguity;  // The first joint that could be any of several.
+  absl::Status ambiguity;                  // The first joint that could be any of several.
+  std::vector<std::string> idle_mappings;  // Source paths at which there is nothing.
 
   size_t Bytes() const { return report.SpaceUsedLong(); }
 };

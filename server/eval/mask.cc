@@ -56,12 +56,14 @@ Components InBlend(const Figure& figure, const Components& components, bool per_
   for (const int component : components) {
     const Property* property = figure.components[component];
     const bool whole = component == property->whole();
-    if (!model::IsRotation(property->role) || (whole && !per_component)) {
+    const bool stays = whole ? !per_component
+                             : property->role != model::Role::kQuaternion &&
+                                   (per_component || !model::IsRotation(property->role) ||
+                                    !figure.Poses(*property));
+    if (stays) {
       seen.push_back(component);
     } else if (!per_component && figure.Poses(*property)) {
       seen.push_back(property->whole());
-    } else if (!whole && property->role != model::Role::kQuaternion) {
-      seen.push_back(component);
     } else {
       if (whole) property = figure.PosingRotation(*property);
       for (int c = 0; c < property->width; ++c) seen.push_back(property->first_component + c);

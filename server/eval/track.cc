@@ -21,9 +21,10 @@ std::vector<int> Predecessors(const std::vector<Bounds>& intervals) {
     for (; intervals[*started].first < intervals[i].first; ++started) {
       by_end[intervals[*started].second] = *started;
     }
-    auto other = by_end.lower_bound(intervals[i].second);
-    if (other != by_end.begin() && (--other)->first > intervals[i].first)
-      predecessors[i] = other->second;
+    const auto outlasting = by_end.lower_bound(intervals[i].second);
+    if (outlasting == by_end.begin()) continue;
+    const auto [end, other] = *std::prev(outlasting);
+    if (end > intervals[i].first) predecessors[i] = other;
   }
   return predecessors;
 }

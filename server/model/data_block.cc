@@ -108,7 +108,8 @@ void DataBlock::Account(const RecordPtr& record, bool present) {
     const v1::Reference& to = *held.reference;
     const Sources::key_type source(to.data_block(),
                                    to.has_revision() ? std::optional(to.revision()) : std::nullopt);
-    if ((sources_[source] += present ? 1 : -1) == 0) sources_.erase(source);
+    sources_[source] += present ? 1 : -1;
+    if (sources_[source] == 0) sources_.erase(source);
   }
   if (!record->value.has_layer() && !record->value.has_strip()) return;
   const auto at = std::ranges::partition_point(members_, [&](const RecordPtr& r) {

@@ -161,8 +161,9 @@ absl::StatusOr<Referent> Follow(const Snapshot& snapshot, const v1::Reference& r
   }
   ASSIGN_OR_RETURN(referent.block, referent.snapshot.Block(reference.data_block()));
   if (!referent.block) {
-    return NotFound("data-block ", reference.data_block(), " does not exist at revision ",
-                    referent.snapshot.revision());
+    ASSIGN_OR_RETURN(const BlockPtr later, snapshot.Block(reference.data_block()));
+    return NotFound(later ? Describe(*later) : Text("data-block ", reference.data_block()),
+                    " does not exist at revision ", referent.snapshot.revision());
   }
   return referent;
 }

@@ -41,9 +41,12 @@ std::string RotationPath(const eval::Figure& figure, const eval::Property& prope
     return figure.properties.contains(model::TransformPath(owner, role));
   };
   const bool only_euler = !has(Role::kQuaternion) && !has(Role::kAxisAngle);
-  const Role plain = only_euler ? Role::kEuler : Role::kQuaternion;
-  return model::TransformPath(
-      owner, per_component ? eval::RoleOf(figure.rotation_modes[property.transform]) : plain);
+  std::string plain = model::TransformPath(owner, only_euler ? Role::kEuler : Role::kQuaternion);
+  // A property that some layer mixes per component need not show the rotation.
+  const auto found = figure.properties.find(plain);
+  if (!per_component && (found == figure.properties.end() || found->second.separate_row < 0))
+    return plain;
+  return model::TransformPath(owner, eval::RoleOf(figure.rotation_modes[property.transform]));
 }
 
 class Flattener {

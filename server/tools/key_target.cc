@@ -134,7 +134,7 @@ std::string KeyTarget::WhyNoEffect() const {
     masked |= !at->layer().mask().empty();
   }
   return Text(masked ? "a mask leaves it out, or " : "",
-              "the layer is not chosen or has no weight on that frame");
+              "on that frame a fade or a keyed influence is 0, or the layer is not chosen");
 }
 
 absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,

@@ -32,6 +32,8 @@ PropertyReader::PropertyReader(const model::Snapshot& snapshot,
     columns_[pick.property->path] = {
         pick.property, pick.offset,
         transform < 0 ? solve::EulerOrder::kXyz : performer_->figure.euler_orders[transform],
+        model::IsRotation(pick.property->role) &&
+            (pick.property->separate_row < 0 || performer_->figure.Poses(*pick.property)),
         pick.property->separate_row >= 0};
   }
 }

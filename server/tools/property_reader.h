@@ -23,6 +23,7 @@ class PropertyReader {
     const eval::Property* property;
     int offset;
     solve::EulerOrder order;
+    bool poses = false;       // It is the rotation of its transform.
     bool as_numbers = false;  // Even if it is a rotation.
 
     bool is_whole_rotation() const { return model::IsRotation(property->role) && !as_numbers; }

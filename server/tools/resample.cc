@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/container/inlined_vector.h"
 #include "server/eval/timeline.h"
 #include "server/model/error.h"
 
@@ -104,14 +105,10 @@ class Resampler {
           .slerp(share, column.RotationOf(b))
           .angularDistance(column.RotationOf(truth));
     }
-    double worst = 0;
-    for (size_t c = 0; c < a.size(); ++c) {
-      const auto line = static_cast<float>(std::lerp(double{a[c]}, double{b[c]}, share));
-      const double apart = NumberDistance({&line, 1}, truth.subspan(c, 1));
-      // The errors of three angles may add up.
-      worst = column.is_whole_rotation() ? worst + apart : std::max(worst, apart);
-    }
-    return worst;
+    absl::InlinedVector<float, 4> line(a.size());
+    for (size_t c = 0; c < a.size(); ++c)
+      line[c] = static_cast<float>(std::lerp(double{a[c]}, double{b[c]}, share));
+    return std::max(NumberDistance(line, truth), Distance(column, line, column, truth));
   }
 
   // Nearly all of the change between two points lies between one of them and `beside` it.
@@ -259,8 +256,11 @@ absl::StatusOr<Resampled> Resample(PropertyReader& reader, std::span<const Colum
 
 double Distance(const Column& a, std::span<const float> in_a, const Column& b,
                 std::span<const float> in_b) {
-  if (!a.is_whole_rotation() || !b.is_whole_rotation()) return NumberDistance(in_a, in_b);
-  return a.RotationOf(in_a).angularDistance(b.RotationOf(in_b));
+  const double angle =
+      a.poses && b.poses ? a.RotationOf(in_a).angularDistance(b.RotationOf(in_b)) : 0;
+  return a.is_whole_rotation() && b.is_whole_rotation()
+             ? angle
+             : std::max(angle, NumberDistance(in_a, in_b));
 }
 
 }  // namespace pegbar::tools

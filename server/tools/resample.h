@@ -41,7 +41,8 @@ absl::StatusOr<Resampled> Resample(PropertyReader& reader,
                                    std::span<const double> grid,
                                    std::span<const double> of_interest, double tolerance);
 
-// How far apart two values of a property are, beyond float rounding. Whole rotations give an angle.
+// How far apart two values of a property are, beyond float rounding. Rotations give an angle, or if
+// they are separate numbers that or more.
 double Distance(const PropertyReader::Column& a, std::span<const float> in_a,
                 const PropertyReader::Column& b, std::span<const float> in_b);
 

@@ -13,6 +13,8 @@ using Eigen::VectorXd;
 using model::Role;
 using Column = PropertyReader::Column;
 
+constexpr std::array<float, 4> kNoRotation = {1, 0, 0, 0};
+
 VectorXd ToVector(std::span<const float> numbers) {
   return Eigen::VectorXf::Map(numbers.data(), std::ssize(numbers)).cast<double>();
 }
@@ -162,6 +164,8 @@ void Goal::AddEdits(const KeyTarget& target, const v1::KeyVisible& edit, const V
   };
   if (name) {
     add(std::nullopt).add_names(*name);
+  } else if (arcs && value.isZero(0)) {
+    add(std::nullopt).mutable_values()->Add(kNoRotation.begin(), kNoRotation.end());
   } else if (whole) {
     add(std::nullopt).mutable_values()->Add(value.begin(), value.end());
   } else {

@@ -10,6 +10,7 @@ from layers.scenes import (
     create_clip,
     create_source,
     create_stage,
+    positions,
     shown_names,
     xs,
 )
@@ -150,3 +151,37 @@ def test_keying_a_name_again_sees_that_it_now_means_another_material(client):
         edit.update_data_block("newer", name="skin")
     key_skin()
     assert shown_names(client, "active_material", 3) == [newer]
+
+
+def test_a_new_speed_after_a_cut_goes_on_from_the_same_frame(client):
+    create_stage(client)
+    with client.edit() as edit:
+        edit.create_strip("clip", "Top", "slow", source="ramp", start=20)
+        edit.split_strip("clip", "slow", 24, "fast")
+        edit.update_strip("clip", "fast", speed=2)
+    assert xs(client, [23, 24, 25, 27, 27.5]) == [3, 4, 6, 10, -1]
+
+
+def test_travel_finds_the_joint_that_moves_beneath_an_unkeyed_root(client):
+    with client.edit() as edit:
+        edit.create_skeleton("wrapped", [Joint("scene", None), Joint("hips", 0)])
+        create_source(edit, "walk", {joint_path("hips", X): {0: 0, 10: 10}}, skeleton="wrapped")
+        create_clip(edit, skeleton="wrapped")
+        add_layer(edit, "Top")
+        travel = pegbar.Placement(travel=True)
+        edit.create_strip("clip", "Top", source="walk", repeat=3, placement=travel)
+    assert positions(client, 25, target="hips") == [[25, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"path_map": {"LeftArm": "RightArm"}}, "has no channel"),
+        ({"source_range": (500, 900)}, "run from 0 to 10"),
+        ({"reference_pose": 3}, "not Combine"),
+    ],
+)
+def test_a_setting_without_effect_gets_a_warning(client, settings, words):
+    create_stage(client)
+    (warning,) = change(client, "create_strip", "Top", source="ramp", **settings).warnings
+    assert words in warning
