@@ -9,10 +9,11 @@ add_custom_command(
   DEPENDS floor.proto
   COMMENT "Generating the benchmarks' empty service")
 
-add_executable(pegbar_bench calls.cc main.cc measure.cc poses.cc workload.cc
+add_executable(pegbar_bench calls.cc main.cc measure.cc poses.cc shots.cc workload.cc
   ${floor}.pb.cc ${floor}.grpc.pb.cc)
 set_target_properties(pegbar_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(pegbar_bench PRIVATE pegbar_rpc nlohmann_json::nlohmann_json)
+target_link_libraries(pegbar_bench PRIVATE pegbar_rpc pegbar_plain_evaluator
+  nlohmann_json::nlohmann_json)
 
 if(PEGBAR_OZZ_PREFIX)
   target_sources(pegbar_bench PRIVATE ozz_peer.cc)

@@ -14,6 +14,12 @@ namespace pegbar::bench {
 // The server's evaluator in this process, a pose at a time on one thread, against ozz-animation.
 std::vector<Result> BenchPoses(const Settings& settings, const Workload& workload, Keying keying);
 
+// Eight layers of strips, against the sum of their dense clips, each played by itself.
+std::vector<Result> BenchShot(const Settings& settings, const Workload& workload);
+
+// 10,000 strips in a row against 10.
+std::vector<Result> BenchStrips(const Settings& settings, const Workload& workload);
+
 // One pose from a server in another process, against a call to it that does nothing.
 std::vector<Result> BenchCalls(const Settings& settings, const Workload& workload);
 

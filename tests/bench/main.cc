@@ -18,10 +18,9 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
   const auto poses = [](Keying keying) {
     return [=](const Settings& s, const Workload& w) { return BenchPoses(s, w, keying); };
   };
-  return {{"pose_dense", poses(Keying::kDense)},
-          {"pose_thirds", poses(Keying::kThirds)},
-          {"pose_free", poses(Keying::kFree)},
-          {"call_one_pose", BenchCalls}};
+  return {{"pose_dense", poses(Keying::kDense)}, {"pose_thirds", poses(Keying::kThirds)},
+          {"pose_free", poses(Keying::kFree)},   {"pose_shot", BenchShot},
+          {"pose_strips", BenchStrips},          {"call_one_pose", BenchCalls}};
 }
 
 nlohmann::ordered_json ToJson(const Result& result) {

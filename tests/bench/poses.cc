@@ -1,15 +1,12 @@
 #include <cmath>
 
-#include "server/eval/evaluator.h"
 #include "server/model/error.h"
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/peer.h"
+#include "tests/bench/player.h"
 
 namespace pegbar::bench {
 namespace {
-
-constexpr std::array<std::pair<Pace, const char*>, 3> kPaces = {
-    {{Pace::kInOrder, "in_order"}, {Pace::kRandom, "random"}, {Pace::kSlowMotion, "slow_motion"}}};
 
 // The peer quantises, averages its rotations, and goes straight between sparse keys.
 void CheckAgainstPeer(const Peer& peer, std::span<const float> matrices, Keying keying,
@@ -32,18 +29,10 @@ std::vector<Result> BenchPoses(const Settings& settings, const Workload& workloa
   const auto library = Must(library::Library::Open(settings.scratch));
   std::vector<Result> results;
   for (const int layers : {1, 4}) {
-    v1::PoseQuery query;
-    query.set_subject(workload.AddTo(*library, keying, layers));
-    const auto program = Must(eval::Compile(library->Head(), query));
-    eval::Evaluator evaluator(library->Head(), program);
-    std::vector<float> matrices(program->layout.pose_size());
-    const auto evaluate = [&](double frame) {
-      const absl::Status status = evaluator.Evaluate({&frame, 1}, matrices.data());
-      if (!status.ok()) throw std::runtime_error(std::string(status.message()));
-    };
+    Player player(library->Head(), workload.AddTo(*library, keying, layers));
     const std::unique_ptr<Peer> peer = MakeOzzPeer(workload, keying, layers);
 
-    evaluate(kKnownFrame);
+    const std::span<const float> matrices = player.Evaluate(kKnownFrame);
     // Sparse keys follow the same motion, but only so closely.
     if (layers == 1) CheckKnownPose(matrices, keying == Keying::kDense ? 1e-4F : 0.1F);
     if (peer) {
@@ -53,12 +42,12 @@ std::vector<Result> BenchPoses(const Settings& settings, const Workload& workloa
     for (const auto& [pace, pace_name] : kPaces) {
       const std::vector<double> frames = workload.SampleFrames(pace);
       const Operation theirs = [&](size_t i) { peer->Evaluate(frames[i % frames.size()]); };
-      results.push_back(
-          {model::Text(layers, layers == 1 ? "_layer_" : "_layers_", pace_name),
-           peer ? "ozz-animation" : "ozz-animation (absent)",
-           Compare(
-               settings, 4 * frames.size(), [&](size_t i) { evaluate(frames[i % frames.size()]); },
-               peer ? theirs : Operation())});
+      results.push_back({model::Text(layers, layers == 1 ? "_layer_" : "_layers_", pace_name),
+                         peer ? "ozz-animation" : "ozz-animation (absent)",
+                         Compare(
+                             settings, 4 * frames.size(),
+                             [&](size_t i) { player.Evaluate(frames[i % frames.size()]); },
+                             peer ? theirs : Operation())});
     }
   }
   return results;

@@ -14,6 +14,13 @@ namespace {
 
 std::string JointName(int joint) { return model::Text("joint", joint); }
 
+v1::DataBlock& AddBlock(v1::CommitRequest& request) {
+  v1::DataBlock& block = *request.add_edits()->mutable_create_data_block()->mutable_data_block();
+  block.set_id(model::NewId());
+  block.set_name(block.id());
+  return block;
+}
+
 }  // namespace
 
 // The file is float32 throughout: the counts of joints, frames and layers; the parents; the dense
@@ -68,47 +75,54 @@ v1::Keys Workload::KeysOf(Keying keying, int layer, int joint,
   return keys;
 }
 
-std::string Workload::AddTo(library::Library& library, Keying keying, int layers) const {
-  v1::CommitRequest request;
-  const auto create = [&] {
-    v1::DataBlock& block = *request.add_edits()->mutable_create_data_block()->mutable_data_block();
-    block.set_id(model::NewId());
-    block.set_name(block.id());
-    return &block;
-  };
-  v1::DataBlock& skeleton = *create();
+std::string Workload::AddSkeleton(v1::CommitRequest& request) const {
+  v1::DataBlock& skeleton = AddBlock(request);
   for (int joint = 0; joint < joints(); ++joint) {
     v1::Joint& added = *skeleton.mutable_skeleton()->add_joints();
     added.set_name(JointName(joint));
     if (parents_[joint] >= 0) added.set_parent(parents_[joint]);
   }
-  v1::DataBlock& animation = *create();
+  return skeleton.id();
+}
+
+std::string Workload::AddAnimation(const std::string& skeleton, v1::CommitRequest& request) {
+  v1::DataBlock& animation = AddBlock(request);
   animation.mutable_animation();
   v1::CreateSlot& slot = *request.add_edits()->mutable_create_slot();
   slot.set_animation(animation.id());
-  slot.mutable_slot()->mutable_skeleton()->set_data_block(skeleton.id());
+  slot.mutable_slot()->mutable_skeleton()->set_data_block(skeleton);
+  return animation.id();
+}
 
+void Workload::AddKeys(Keying keying, int layer, const std::string& animation,
+                       const std::string& to_layer, v1::CommitRequest& request) const {
   const std::vector<std::pair<std::string, std::vector<int>>> properties = {
       {".location", {0, 1, 2}}, {".rotation_quaternion", {6, 3, 4, 5}}, {".scale", {7, 8, 9}}};
+  for (int joint = 0; joint < joints(); ++joint) {
+    for (const auto& [member, channels] : properties) {
+      v1::SetKeys& set = *request.add_edits()->mutable_set_keys();
+      set.mutable_channel()->set_animation(animation);
+      set.mutable_channel()->set_layer(to_layer);
+      set.mutable_channel()->set_path(model::JointPath(JointName(joint)) + member);
+      *set.mutable_keys() = KeysOf(keying, layer, joint, channels);
+    }
+  }
+}
+
+std::string Workload::AddTo(library::Library& library, Keying keying, int layers) const {
+  v1::CommitRequest request;
+  std::string animation = AddAnimation(AddSkeleton(request), request);
   float shares = 0;
   for (int layer = 0; layer < layers; ++layer) {
     v1::CreateLayer& added = *request.add_edits()->mutable_create_layer();
-    added.set_animation(animation.id());
+    added.set_animation(animation);
     added.mutable_layer()->set_name(model::Text("layer", layer));
     shares += kLayerShares[layer];
     added.mutable_layer()->set_influence(kLayerShares[layer] / shares);
-    for (int joint = 0; joint < joints(); ++joint) {
-      for (const auto& [member, channels] : properties) {
-        v1::SetKeys& set = *request.add_edits()->mutable_set_keys();
-        set.mutable_channel()->set_animation(animation.id());
-        set.mutable_channel()->set_layer(added.layer().name());
-        set.mutable_channel()->set_path(model::JointPath(JointName(joint)) + member);
-        *set.mutable_keys() = KeysOf(keying, layer, joint, channels);
-      }
-    }
+    AddKeys(keying, layer, animation, added.layer().name(), request);
   }
   Must(library.Commit("bench", request));
-  return animation.id();
+  return animation;
 }
 
 std::vector<double> Workload::SampleFrames(Pace pace) const {

@@ -24,6 +24,9 @@ enum class Pace : uint8_t {
   kSlowMotion,  // Four poses a frame.
 };
 
+inline constexpr std::array<std::pair<Pace, const char*>, 3> kPaces = {
+    {{Pace::kInOrder, "in_order"}, {Pace::kRandom, "random"}, {Pace::kSlowMotion, "slow_motion"}}};
+
 struct WorkloadKey {
   float frame;
   float value;
@@ -43,6 +46,13 @@ class Workload {
 
   // Commits an Animation of the lowest `layers` layers, and returns its id.
   std::string AddTo(library::Library& library, Keying keying, int layers) const;
+
+  // The parts of that. The first two return the id of what they add.
+  std::string AddSkeleton(v1::CommitRequest& request) const;
+  static std::string AddAnimation(const std::string& skeleton, v1::CommitRequest& request);
+  // Keys one of the workload's layers into a layer of an Animation.
+  void AddKeys(Keying keying, int layer, const std::string& animation, const std::string& to_layer,
+               v1::CommitRequest& request) const;
 
   // Four times within each frame of the clip, in the order of a pace.
   std::vector<double> SampleFrames(Pace pace) const;

@@ -3,6 +3,7 @@
 #include "absl/strings/escaping.h"
 #include "server/model/lookup.h"
 #include "server/model/selection.h"
+#include "server/tools/apply.h"
 
 namespace pegbar::testing {
 
@@ -48,7 +49,7 @@ std::vector<std::pair<double, float>> Points(const model::KeyRun& keys, int comp
 
 absl::StatusOr<edit::Change> Sandbox::Try(const edit::Edits& edits) {
   edit::Transaction transaction(snapshot_);
-  RETURN_IF_ERROR(edit::Apply(transaction, edits).status());
+  ASSIGN_OR_RETURN(results_, tools::Apply(transaction, edits));
   return Finish(std::move(transaction));
 }
 

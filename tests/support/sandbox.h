@@ -45,9 +45,12 @@ class Sandbox : private model::RecordSource {
   }
   edit::Change Do(const std::vector<std::string>& texts) { return Must(Try(texts)); }
   absl::StatusOr<edit::Change> Finish(edit::Transaction transaction);
+  // Goes back to one of its own snapshots.
+  void Restore(const model::Snapshot& snapshot) { snapshot_ = snapshot; }
 
   // Of the last change.
   const std::vector<std::string>& warnings() const { return warnings_; }
+  const edit::Results& results() const { return results_; }
 
  private:
   absl::StatusOr<model::BlockPtr> LoadBlock(const model::Id& /*id*/, model::Revision) override {
@@ -65,6 +68,7 @@ class Sandbox : private model::RecordSource {
   model::Cache cache_{size_t{256} << 20};
   model::Snapshot snapshot_{*this, 0};
   std::vector<std::string> warnings_;
+  edit::Results results_;
 };
 
 }  // namespace pegbar::testing

@@ -15,7 +15,14 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
     report = json.loads(output)
 
     names = {name.split("/")[0] for name in report}
-    assert names == {"pose_dense", "pose_thirds", "pose_free", "call_one_pose"}
+    assert names == {
+        "pose_dense",
+        "pose_thirds",
+        "pose_free",
+        "pose_shot",
+        "pose_strips",
+        "call_one_pose",
+    }
     for result in report.values():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}
         assert (result["ratio"] is None) == ("absent" in result["baseline_name"])

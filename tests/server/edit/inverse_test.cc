@@ -11,23 +11,36 @@ using model::Snapshot;
 using testing::Must;
 using testing::Sandbox;
 
-// Every record as text, with keys in place of the hashes of their chunks, and the whole index.
+// With its keys in place of the hashes of their chunks, and names in place of their positions.
+std::string DumpChannel(const Snapshot& snapshot, const model::Record& record) {
+  std::string text = record.channel().DebugString();
+  const model::KeyTree tree(snapshot, record);
+  const model::KeyRun keys = Must(tree.Read({0, tree.size()}));
+  const bool has_names = model::HasNames(record.channel().kind());
+  std::map<std::string, int64_t> uses;
+  for (int c = 0; c < keys.width(); ++c) {
+    for (const auto& [frame, number] : testing::Points(keys, c)) {
+      const std::string value = has_names ? record.NameOf(number) : model::Text(number);
+      text += model::Text(frame, "=", value, " ");
+      if (has_names && !value.empty()) ++uses[value];
+    }
+  }
+  std::map<std::string, int64_t> counted;
+  for (const records::Choice& choice : record.value.channel().choices()) {
+    if (choice.value_case()) counted[model::NameOf(choice)] += choice.key_count();
+  }
+  EXPECT_EQ(counted, uses);
+  return text;
+}
+
+// Every record as text, and the whole index.
 std::string Dump(const Snapshot& snapshot) {
   std::string text;
   for (const std::string& entry : Must(snapshot.ScanIndex("", "", 1000))) {
     text += entry;
     for (const auto& record : Must(snapshot.Block(model::BlockOfIndexEntry(entry)))->Scan("")) {
-      records::Record value = record->value;
-      if (value.has_channel()) value.mutable_channel()->clear_keys();
-      text += value.DebugString();
-      if (!value.has_channel()) continue;
-      const model::KeyTree tree(snapshot, *record);
-      const model::KeyRun keys = Must(tree.Read({0, tree.size()}));
-      for (int c = 0; c < keys.width(); ++c) {
-        for (const auto& [frame, number] : testing::Points(keys, c)) {
-          text += model::Text(frame, "=", number, " ");
-        }
-      }
+      text += record->value.has_channel() ? DumpChannel(snapshot, *record)
+                                          : record->value.DebugString();
     }
   }
   return text;
@@ -41,34 +54,43 @@ Edits RandomBatch(std::mt19937& random) {
 
 TEST(Inverse, RestoresTheBytesOfAnyBatch) {
   std::mt19937 random(11);
-  Sandbox sandbox;
-  sandbox.Do(testing::NewShot());
-  int applied = 0;
-  for (int round = 0; round < 400; ++round) {
-    const Snapshot before = sandbox.snapshot();
-    const absl::StatusOr<Change> change = sandbox.Try(RandomBatch(random));
-    if (!change.ok()) continue;
-    ++applied;
-    Transaction undo(sandbox.snapshot());
-    Must(ApplyInverse(undo, change->footprint, before, sandbox.snapshot()));
-    const Snapshot undone = before.With(Must(std::move(undo).Finish()).overlay);
-    ASSERT_EQ(Must(undone.ScanIndex("", "", 100)), Must(before.ScanIndex("", "", 100)));
-    for (const auto& [id, block] : change->overlay->blocks) {
-      const auto digest = [&](const Snapshot& snapshot) {
-        const model::BlockPtr found = Must(snapshot.Block(id));
-        return found ? found->digest() : model::Digest();
-      };
-      ASSERT_EQ(digest(undone), digest(before)) << "round " << round;
+  std::map<int, int> applied;  // By kind of edit.
+  for (int history = 0; history < 25; ++history) {
+    Sandbox sandbox;
+    sandbox.Do(testing::NewShot());
+    for (int round = 0; round < 200; ++round) {
+      const Snapshot before = sandbox.snapshot();
+      const Edits batch = RandomBatch(random);
+      SCOPED_TRACE(
+          model::Text("history ", history, ", round ", round, ": ", batch[0].ShortDebugString()));
+      const absl::StatusOr<Change> change = sandbox.Try(batch);
+      ASSERT_TRUE(change.ok() || model::ReasonOf(change.status()) != v1::ERROR_REASON_INTERNAL);
+      if (!change.ok()) continue;
+      for (const v1::Edit& edit : batch) ++applied[edit.kind_case()];
+      Transaction undo(sandbox.snapshot());
+      Must(ApplyInverse(undo, change->footprint, before, sandbox.snapshot()));
+      const Snapshot undone = before.With(Must(std::move(undo).Finish()).overlay);
+      ASSERT_EQ(Must(undone.ScanIndex("", "", 1000)), Must(before.ScanIndex("", "", 1000)));
+      for (const auto& [id, block] : change->overlay->blocks) {
+        const auto digest = [&](const Snapshot& snapshot) {
+          const model::BlockPtr found = Must(snapshot.Block(id));
+          return found ? found->digest() : model::Digest();
+        };
+        ASSERT_EQ(digest(undone), digest(before));
+      }
     }
   }
-  EXPECT_GT(applied, 150);
+  const google::protobuf::Descriptor& kinds = *v1::Edit::descriptor();
+  for (int i = 0; i < kinds.field_count(); ++i) {
+    EXPECT_GE(applied[kinds.field(i)->number()], 3) << kinds.field(i)->name();
+  }
 }
 
 // Undoing A after B must give what B alone gives, whenever their footprints are apart.
 TEST(Inverse, LeavesALaterKeyOrSettingAlone) {
   std::mt19937 random(12);
   int compared = 0;
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 250; ++round) {
     Sandbox sandbox;
     sandbox.Do(testing::NewShot());
     for (int i = 0; i < 12; ++i) sandbox.Try(RandomBatch(random)).IgnoreError();
@@ -79,8 +101,8 @@ TEST(Inverse, LeavesALaterKeyOrSettingAlone) {
         {testing::SetKeys("base", "x", model::Text("frames: ", random() % 30, " values: 99")),
          "update_layer { animation: 'shot' layer: 'base' values { mix_mode: MIX_MODE_ADD } "
          "update_mask { paths: 'mix_mode' } }"});
-    const Change second = Must(sandbox.Try(later));
-    if (!first.ok() || FindOverlap(first->footprint, second.footprint)) continue;
+    const absl::StatusOr<Change> second = sandbox.Try(later);
+    if (!first.ok() || !second.ok() || FindOverlap(first->footprint, second->footprint)) continue;
     ++compared;
     Transaction undo(sandbox.snapshot());
     Must(ApplyInverse(undo, first->footprint, before, after));
@@ -88,6 +110,36 @@ TEST(Inverse, LeavesALaterKeyOrSettingAlone) {
     ASSERT_EQ(Dump(sandbox.snapshot()), Dump(Must(WithDraft(before, later)))) << "round " << round;
   }
   EXPECT_GT(compared, 40);
+}
+
+// Later keys may take the place in the channel's list of a name that the undo brings back.
+TEST(Inverse, LeavesLaterKeysOfTheSameDiscreteChannelAlone) {
+  std::mt19937 random(13);
+  const auto any_edit = [&] { return testing::Edits({testing::RandomDiscreteEdit(random)}); };
+  int compared = 0;
+  for (int round = 0; round < 500; ++round) {
+    Sandbox sandbox;
+    sandbox.Do(testing::NewShot());
+    sandbox.Do({"create_data_block { data_block { name: 'red' material {} } }",
+                "create_data_block { data_block { name: 'blue' material {} } }"});
+    for (int i = 0; i < 8; ++i) sandbox.Try(any_edit()).IgnoreError();
+    const Snapshot before = sandbox.snapshot();
+    const absl::StatusOr<Change> first = sandbox.Try(any_edit());
+    const Snapshot after = sandbox.snapshot();
+    Edits later;
+    while (later.size() < 3) {
+      const Edits edit = any_edit();
+      if (edit[0].has_set_keys()) later.MergeFrom(edit);
+    }
+    const absl::StatusOr<Change> second = sandbox.Try(later);
+    if (!first.ok() || !second.ok() || FindOverlap(first->footprint, second->footprint)) continue;
+    ++compared;
+    Transaction undo(sandbox.snapshot());
+    Must(ApplyInverse(undo, first->footprint, before, after));
+    Must(sandbox.Finish(std::move(undo)));
+    ASSERT_EQ(Dump(sandbox.snapshot()), Dump(Must(WithDraft(before, later)))) << "round " << round;
+  }
+  EXPECT_GT(compared, 150);
 }
 
 TEST(Footprint, OverlapsOnlyOnTheSameKeySettingOrStructure) {

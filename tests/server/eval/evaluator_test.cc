@@ -42,6 +42,9 @@ class EvaluatorTest : public ::testing::Test, protected testing::Sandbox {
     return Pose(Text("subject: 'shot' format: POSE_FORMAT_PROPERTY_VALUES targets: '", path, "'"),
                 frame);
   }
+  std::shared_ptr<const Clip> FirstClip() {
+    return ProgramOf("subject: 'shot'")->performers[0].steps.list[0].strips[0].clip;
+  }
   void Hold(const std::string& layer, const std::string& path, const std::string& values) {
     Do({SetKeys(layer, path, Text("frames: 0 values: [", values, "]"))});
   }
@@ -114,7 +117,7 @@ TEST_F(EvaluatorTest, ASoloedLayerPlaysAloneWithinItsParents) {
 TEST_F(EvaluatorTest, PagesStayShortWhenOneKeyIsFarOff) {
   Do({SetKeys("base", "x", "first_frame: 0 values: [0, 1, 2, 3, 4]"),
       SetKeys("base", "y", "frames: 1e8 values: 0")});
-  EXPECT_EQ(ProgramOf("subject: 'shot'")->clips[0].page_length(), 64);
+  EXPECT_EQ(FirstClip()->page_length(), 64);
 }
 
 TEST_F(EvaluatorTest, ALoopIsCompiledLikePlainKeys) {
@@ -122,9 +125,7 @@ TEST_F(EvaluatorTest, ALoopIsCompiledLikePlainKeys) {
       "update_channels { channels { animation: 'shot' } values { modifiers { cycles { mode_before: "
       "3 mode_after: 3 } } } update_mask { paths: 'modifiers' } }"});
   EXPECT_THAT(Value("x", -15), Near({-5}));
-  EXPECT_TRUE(Must(ProgramOf("subject: 'shot'")->clips[0].LoadPage(snapshot(), 0))
-                  ->parts[0]
-                  ->exact.empty());
+  EXPECT_TRUE(Must(FirstClip()->LoadPage(snapshot(), 0))->parts[0]->exact.empty());
 }
 
 TEST_F(EvaluatorTest, ASubsetHasTheOrderAskedForAndItsNearestAncestors) {
@@ -192,9 +193,7 @@ TEST_F(EvaluatorTest, FramesFarFromZeroLoseNoPrecision) {
 TEST_F(EvaluatorTest, AnEditRecompilesOnlyThePartThatItTouched) {
   Hold("base", "location", "1, 2, 3");
   Hold("base", "scale", "1, 2, 3");
-  const auto page = [&] {
-    return Must(ProgramOf("subject: 'shot'")->clips[0].LoadPage(snapshot(), 0));
-  };
+  const auto page = [&] { return Must(FirstClip()->LoadPage(snapshot(), 0)); };
   const std::shared_ptr<const ClipPage> before = page();
   Hold("base", "scale", "4, 5, 6");
   EXPECT_EQ(page()->parts[0], before->parts[0]);

@@ -1,126 +1,201 @@
 #include <hwy/targets.h>
 
-#include <random>
+#include <algorithm>
+#include <numbers>
+#include <numeric>
 
 #include "absl/cleanup/cleanup.h"
 #include "server/eval/evaluator.h"
-#include "tests/server/eval/plain_evaluator.h"
-#include "tests/server/eval/random_stack.h"
+#include "server/model/lookup.h"
+#include "tests/server/eval/plain/errors.h"
+#include "tests/server/eval/plain/evaluator.h"
+#include "tests/support/poses.h"
+#include "tests/support/random_keys.h"
+#include "tests/support/random_stack.h"
 #include "tests/support/sandbox.h"
 
 namespace pegbar::eval {
 namespace {
 
+using testing::Dice;
 using testing::Must;
-using testing::PlainPose;
 
 constexpr double kTolerance = 1e-5;
+constexpr unsigned kStacks = 120;
 
-// The worst of the positions' errors against the pose's size and the axes' against their lengths.
-double PoseError(const PlainPose& plain, const float* fast) {
-  Eigen::AlignedBox3d box(Eigen::Vector3d::Zero());
-  for (const Eigen::Affine3d& world : plain.world) box.extend(world.translation());
-  double worst = 0;
-  for (const Eigen::Affine3d& world : plain.world) {
-    const auto matrix =
-        Eigen::Matrix<float, 3, 4, Eigen::RowMajor>::Map(fast).cast<double>().eval();
-    fast += matrix.size();
-    for (int column = 0; column < 4; ++column) {
-      const Eigen::Vector3d expected = world.affine().col(column);
-      const double size = column == 3 ? box.diagonal().norm() : expected.norm();
-      worst = std::max(worst, (matrix.col(column) - expected).norm() / std::max(1.0, size));
-    }
+// Anywhere, on the quarter frames where keys lie, just beside them, around the pages' edges, and
+// on the ends of strips. No round speed takes one to exactly a key's reach of 1e-4.
+std::vector<double> SampleFrames(const model::Snapshot& snapshot, unsigned seed) {
+  Dice dice(seed);
+  const auto anywhere = [&] { return dice.Between(-1, 1) * (testing::kRandomKeyReach + 10); };
+  std::vector<double> frames = {0, -4.7e-5, -2.1e-4, 64, -64 + 4.7e-5};
+  for (int i = 0; i < 4; ++i) {
+    frames.push_back(anywhere());
+    frames.push_back(std::round(4 * anywhere()) / 4);
+    frames.push_back(std::round(anywhere()) + (i % 2 ? 7.7e-5 : -7.7e-5));
   }
-  return worst;
-}
-
-double PropertyError(const PlainPose& plain, const v1::PoseLayout& layout, const float* fast) {
-  double worst = 0;
-  for (int i = 0; i < layout.targets_size(); fast += layout.widths(i++)) {
-    const auto property = plain.other_properties.find(layout.targets(i));
-    if (property == plain.other_properties.end()) continue;
-    if (Must(model::ParsePath(layout.targets(i))).role != model::Role::kOther) continue;
-    for (const auto& [c, expected] : property->second) {
-      worst = std::max(worst, std::abs(fast[c] - expected) / std::max(1.0, std::abs(expected)));
-    }
+  std::set<double> ends;
+  for (const auto& record : Must(FindAnimation(snapshot, "shot"))->Scan(model::kStripPrefix)) {
+    ends.insert({record->strip().start(), record->strip().end()});
   }
-  return worst;
-}
-
-// Anywhere, on the quarter frames where keys lie, just beside them, and around the pages' edges.
-std::vector<double> SampleFrames(unsigned seed) {
-  std::mt19937 random(seed);
-  std::uniform_real_distribution<double> anywhere(-testing::kRandomStackReach - 10,
-                                                  testing::kRandomStackReach + 10);
-  std::vector<double> frames = {0, -5e-5, -2e-4, 64, -64 + 5e-5};
-  for (int i = 0; i < 6; ++i) {
-    frames.push_back(anywhere(random));
-    frames.push_back(std::round(4 * anywhere(random)) / 4);
-    frames.push_back(std::round(anywhere(random)) + (i % 2 ? 8e-5 : -8e-5));
-  }
+  std::ranges::sample(ends, std::back_inserter(frames), 6, std::mt19937(seed));
   return frames;
 }
 
-std::pair<v1::PoseLayout, std::vector<float>> Poses(const model::Snapshot& snapshot,
-                                                    v1::PoseFormat format,
-                                                    const std::vector<double>& frames) {
-  v1::PoseQuery query;
-  query.set_subject("shot");
-  query.set_format(format);
-  const auto program = Must(Compile(snapshot, query));
-  std::vector<float> poses(frames.size() * program->layout.pose_size());
-  Must(Evaluator(snapshot, program).Evaluate(frames, poses.data()));
-  return {program->layout, poses};
+// Whether the two are one rotation, as opposite quaternions or about opposite axes.
+bool AreOpposite(model::Role role, std::span<const double> a, std::span<const double> b) {
+  if (role != model::Role::kQuaternion && role != model::Role::kAxisAngle) return false;
+  for (int c = 0; c < 4; ++c) {
+    const double sum = c == 0 && role == model::Role::kAxisAngle ? 2 * std::numbers::pi : 0;
+    if (std::abs(a[c] + b[c] - sum) > kTolerance * std::max(1.0, std::abs(a[c]))) return false;
+  }
+  return true;
 }
 
-TEST(Oracle, TheFastEvaluatorAgreesOnRandomStacksOnEveryInstructionSet) {
-  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
-  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
-  int compared = 0;
+// A sample is one target at one frame.
+struct Tally {
+  int samples = 0;
   int left_out = 0;
-  for (unsigned seed = 0; seed < 300; ++seed) {
-    testing::Sandbox sandbox;
-    Must(sandbox.Try(testing::RandomStack(seed)));
-    const std::vector<double> frames = SampleFrames(seed);
-    const testing::PlainEvaluator oracle(sandbox.snapshot(), "shot");
-    std::vector<PlainPose> plain;
-    for (const double frame : frames) {
-      ++(plain.emplace_back(oracle.Evaluate(frame)).is_tie ? left_out : compared);
+  int opposite = 0;
+};
+
+// One pose of the oracle's, for the fast evaluator's to be held against.
+class Expected {
+ public:
+  Expected(const plain::Evaluator& oracle, const v1::PoseLayout& layout, double frame)
+      : oracle_(oracle), layout_(layout), frame_(frame), pose_(oracle.Evaluate(layout, frame)) {}
+
+  // A target that misses is left out if rounding alone moves the oracle's own result half as far.
+  ::testing::AssertionResult Matches(std::span<const double> fast, Tally& tally) {
+    const std::vector<double> errors = plain::Errors(layout_, pose_, fast);
+    for (int target = 0; target < std::ssize(errors); ++target) {
+      ++tally.samples;
+      if (errors[target] <= kTolerance) continue;
+      if (errors[target] <= kTolerance + 2 * Spread()[target]) {
+        ++tally.left_out;
+        continue;
+      }
+      if (!layout_.widths().empty() &&
+          AreOpposite(Must(model::ParsePath(layout_.targets(target))).role, Of(pose_, target),
+                      Of(fast, target))) {
+        ++tally.opposite;
+        continue;
+      }
+      return ::testing::AssertionFailure()
+             << layout_.targets(target) << " is off by " << errors[target] << " at frame "
+             << model::Text(frame_) << ": " << Print(fast, target) << ", not "
+             << Print(pose_, target);
     }
-    for (const int64_t target : targets) {
-      hwy::SetSupportedTargetsForTest(target);
-      const auto [joints, matrices] =
-          Poses(sandbox.snapshot(), v1::POSE_FORMAT_WORLD_MATRICES, frames);
-      const auto [paths, values] =
-          Poses(sandbox.snapshot(), v1::POSE_FORMAT_PROPERTY_VALUES, frames);
+    return ::testing::AssertionSuccess();
+  }
+
+ private:
+  const std::vector<double>& Spread() {
+    if (!spread_.empty()) return spread_;
+    spread_.resize(layout_.targets_size());
+    for (unsigned seed = 1; seed <= 16; ++seed) {
+      const auto errors = plain::Errors(layout_, pose_, oracle_.Evaluate(layout_, frame_, seed));
+      std::ranges::transform(spread_, errors, spread_.begin(), std::ranges::max);
+    }
+    return spread_;
+  }
+
+  std::span<const double> Of(std::span<const double> pose, int target) const {
+    const auto& widths = layout_.widths();
+    return widths.empty()
+               ? pose.subspan(12 * target, 12)
+               : pose.subspan(std::reduce(widths.begin(), widths.begin() + target), widths[target]);
+  }
+
+  std::string Print(std::span<const double> pose, int target) const {
+    const std::span<const double> numbers = Of(pose, target);
+    return ::testing::PrintToString(std::vector<float>(numbers.begin(), numbers.end()));
+  }
+
+  const plain::Evaluator& oracle_;
+  const v1::PoseLayout& layout_;
+  double frame_;
+  std::vector<double> pose_;
+  std::vector<double> spread_;
+};
+
+::testing::AssertionResult Agrees(const model::Snapshot& snapshot, const v1::PoseQuery& query,
+                                  std::span<const double> frames, Tally& tally) {
+  static const std::vector<int64_t> instruction_sets = hwy::SupportedAndGeneratedTargets();
+  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
+  const plain::Evaluator oracle(snapshot, query);
+  for (const auto format : {v1::POSE_FORMAT_PROPERTY_VALUES, v1::POSE_FORMAT_WORLD_MATRICES}) {
+    const v1::PoseLayout layout = testing::Evaluate(snapshot, query, format, {}).layout;
+    const std::set<std::string> paths(layout.targets().begin(), layout.targets().end());
+    if (format == v1::POSE_FORMAT_PROPERTY_VALUES &&
+        !std::ranges::includes(paths, oracle.Paths())) {
+      return ::testing::AssertionFailure() << "the paths are " << ::testing::PrintToString(paths)
+                                           << ", not " << ::testing::PrintToString(oracle.Paths());
+    }
+    std::vector<Expected> expected;
+    for (const double frame : frames) expected.emplace_back(oracle, layout, frame);
+    for (const int64_t set : instruction_sets) {
+      hwy::SetSupportedTargetsForTest(set);
+      const testing::Poses fast = testing::Evaluate(snapshot, query, format, frames);
       for (size_t f = 0; f < frames.size(); ++f) {
-        if (plain[f].is_tie) continue;
-        const double error =
-            std::max(PoseError(plain[f], matrices.data() + f * joints.pose_size()),
-                     PropertyError(plain[f], paths, values.data() + f * paths.pose_size()));
-        ASSERT_LE(error, kTolerance)
-            << "seed " << seed << ", frame " << frames[f] << ", " << hwy::TargetName(target);
+        auto result = expected[f].Matches(fast[f], tally);
+        if (!result) return result << ", on " << hwy::TargetName(set);
       }
     }
   }
-  EXPECT_GT(compared, 3 * left_out);
-  RecordProperty("compared", compared);
-  RecordProperty("left_out", left_out);
-  RecordProperty("instruction_sets", static_cast<int>(targets.size()));
+  ::testing::Test::RecordProperty("instruction_sets", static_cast<int>(instruction_sets.size()));
+  return ::testing::AssertionSuccess();
 }
 
-TEST(Oracle, APoseDoesNotDependOnWhatWasEvaluatedBefore) {
-  for (unsigned seed = 0; seed < 20; ++seed) {
+class Oracle : public ::testing::TestWithParam<testing::Features> {};
+
+TEST_P(Oracle, TheFastEvaluatorAgreesOnEveryInstructionSet) {
+  Tally tally;
+  for (unsigned seed = 0; seed < kStacks; ++seed) {
+    SCOPED_TRACE(model::Text("seed ", seed));
+    const testing::RandomStack stack = MakeRandomStack(seed, GetParam());
     testing::Sandbox sandbox;
-    Must(sandbox.Try(testing::RandomStack(seed)));
-    const std::vector<double> frames = SampleFrames(seed);
-    const auto together = Poses(sandbox.snapshot(), v1::POSE_FORMAT_WORLD_MATRICES, frames).second;
-    std::vector<float> apart;
-    for (const double frame : frames) {
-      std::ranges::copy(Poses(sandbox.snapshot(), v1::POSE_FORMAT_WORLD_MATRICES, {frame}).second,
-                        std::back_inserter(apart));
+    Must(sandbox.Try(stack.edits));
+    const model::Snapshot& snapshot = sandbox.snapshot();
+    EXPECT_TRUE(Agrees(snapshot, stack.query, SampleFrames(snapshot, seed), tally));
+  }
+  EXPECT_LT(tally.left_out, tally.samples / 500);
+  // The docs leave the sign open only where instances meet per-component layers.
+  EXPECT_LE(tally.opposite,
+            GetParam().per_component && GetParam().instances ? tally.samples / 200 : 0);
+  RecordProperty("opposite", tally.opposite);
+  RecordProperty("samples", tally.samples);
+  RecordProperty("left_out", tally.left_out);
+}
+
+INSTANTIATE_TEST_SUITE_P(RandomStacks, Oracle, ::testing::ValuesIn(testing::kFeatureSets),
+                         ::testing::PrintToStringParamName());
+
+TEST(Order, APoseDoesNotDependOnWhatWasEvaluatedBefore) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    testing::RandomStack stack = MakeRandomStack(seed, testing::kEverything);
+    const auto format = seed % 2 ? v1::POSE_FORMAT_WORLD_MATRICES : v1::POSE_FORMAT_PROPERTY_VALUES;
+    stack.query.set_format(format);
+    // Each has its own cache, which is filled in another order.
+    std::array<testing::Sandbox, 2> sandboxes;
+    for (testing::Sandbox& sandbox : sandboxes) Must(sandbox.Try(stack.edits));
+    const std::vector<double> frames = SampleFrames(sandboxes[0].snapshot(), seed);
+    const auto together = testing::Evaluate(sandboxes[0].snapshot(), stack.query, format, frames);
+
+    const model::Snapshot& snapshot = sandboxes[1].snapshot();
+    const auto program = Must(Compile(snapshot, stack.query));
+    Evaluator used(snapshot, program);
+    Dice dice(seed);
+    for (size_t i = 0; i < 2 * frames.size(); ++i) {
+      const int f = dice.Below(frames.size());
+      Evaluator fresh(snapshot, program);
+      for (Evaluator* evaluator : {&used, &fresh}) {
+        std::vector<float> pose(program->layout.pose_size(), -7);
+        Must(evaluator->Evaluate({&frames[f], 1}, pose.data()));
+        ASSERT_TRUE(std::ranges::equal(pose, together[f]))
+            << "seed " << seed << ", frame " << frames[f];
+      }
     }
-    ASSERT_EQ(together, apart) << "seed " << seed;
   }
 }
 
