@@ -44,21 +44,6 @@ class Stream : public StreamHost::Guest,
   }
 
  protected:
-  // Asks the service for a call, on the host's queue.
-  virtual void RequestCall(grpc::ServerContext& context, Call& call, void* tag) = 0;
-  // Has another stream wait for the next call.
-  virtual void AwaitNextCall() = 0;
-  // Null once the client has stopped writing. No other request comes until ReadNext.
-  virtual void OnRequest(Request* request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
-  virtual bool HasWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
-  // On the pool, while busy. It ends in Write or Release.
-  virtual void Work() = 0;
-  // While busy, after a Write. It ends in Write, Schedule or Release.
-  virtual void OnWritten() { Release(absl::OkStatus()); }
-  virtual void OnIdle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
-  // It must bring back any tags of the subclass's own.
-  virtual void OnFinish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {}
-
   bool busy() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return busy_; }
 
   // A tag that keeps the stream alive until it comes back.
@@ -117,6 +102,21 @@ class Stream : public StreamHost::Guest,
   absl::Mutex mutex_;
 
  private:
+  // Asks the service for a call, on the host's queue.
+  virtual void RequestCall(grpc::ServerContext& context, Call& call, void* tag) = 0;
+  // Has another stream wait for the next call.
+  virtual void AwaitNextCall() = 0;
+  // Null once the client has stopped writing. No other request comes until ReadNext.
+  virtual void OnRequest(Request* request) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
+  virtual bool HasWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
+  // On the pool, while busy. It ends in Write or Release.
+  virtual void Work() = 0;
+  // While busy, after a Write. It ends in Write, Schedule or Release.
+  virtual void OnWritten() { Release(absl::OkStatus()); }
+  virtual void OnIdle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
+  // It must bring back any tags of the subclass's own.
+  virtual void OnFinish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {}
+
   static absl::Status Cancelled() {
     return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
   }

@@ -78,8 +78,15 @@ HWY_INLINE SineAndCosine SinCos(Vec angle) {
   return {sign * rest * Sinc(square), sign * Cos(square)};
 }
 
-// |base|^exponent, with the base's sign from an exponent of a half on.
+// |base|^exponent, with the base's sign from an exponent of a half on. The exponent is 0 to 1.
 HWY_INLINE Vec SignedPower(Vec base, Vec exponent) {
+  // Scales lie mostly near 1, where short series for the logarithm and the power are exact enough.
+  if (hn::AllTrue(Tag(), hn::Abs(base - All(1)) <= All(0.25F))) {
+    const Vec z = (base - All(1)) / (base + All(1));
+    const Vec log = z * Polynomial(z * z, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7);
+    return Polynomial(exponent * log, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120,
+                      1.0F / 720);
+  }
   const Vec size = hn::Max(hn::Abs(base), All(std::numeric_limits<float>::min()));
   Vec power = hn::Exp(Tag(), exponent * hn::Log(Tag(), size));
   power = hn::IfThenZeroElse(hn::And(base == All(0), exponent > All(0)), power);
