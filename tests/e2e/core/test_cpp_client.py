@@ -4,6 +4,7 @@ import math
 import os
 import re
 import subprocess
+import textwrap
 
 import pytest
 
@@ -37,9 +38,17 @@ def raise_arm(server, file, joint):
     )
 
 
-def test_the_manual_shows_the_example_that_is_built():
-    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL)
-    assert blocks == [(ROOT / "clients/cpp/examples/raise_arm.cc").read_text()]
+def blocks_of(page):
+    return re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def test_the_manual_shows_the_example_that_is_built_and_snippets_that_are_run():
+    example, *snippets = blocks_of("cpp.md") + blocks_of("playback.md")
+    assert example == (ROOT / "clients/cpp/examples/raise_arm.cc").read_text()
+    tested = (ROOT / "tests/e2e/cpp/manual_test.cc").read_text()
+    assert snippets
+    for snippet in snippets:
+        assert textwrap.indent(snippet, "  ") in tested
 
 
 def test_the_example_turns_the_joint(server, tmp_path):

@@ -262,8 +262,9 @@ TEST_F(Playback, MessagesShowNothingOfHowItIsDone) {
   v1::Cue misplaced = CueOf("reach");
   misplaced.mutable_placement()->set_joint("Tail");
   misplaced.mutable_placement()->set_travel(true);
-  EXPECT_THAT(Must(Try({misplaced})).layout().message().warnings(),
-              ElementsAre(testing::AllOf(HasSubstr("Tail"), HasSubstr("cue 1"), Not(an_id))));
+  const auto refused = Try({misplaced});
+  ExpectRefusal(refused, v1::ERROR_REASON_NOT_FOUND, "Tail");
+  EXPECT_THAT(refused.status().ToString(), testing::AllOf(HasSubstr("cue 1"), Not(an_id)));
 
   AddCharacter("twins", {"a:Hips", "b:Hips"});
   const auto ambiguous = Try({CueOf("reach")}, "object/twins");

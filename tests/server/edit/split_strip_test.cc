@@ -49,7 +49,7 @@ TEST(SplitStrip, ChangesNoPoseOrWarns) {
       ++(sandbox.warnings().empty() ? unchanged : warned);
       if (!sandbox.warnings().empty()) continue;
       std::vector<double> frames = {cut, cut - 0.01, cut + 0.01, strip.start(), strip.end()};
-      for (double frame = -90.25; frame < 90; frame += 4.5) frames.push_back(frame);
+      for (int i = 0; i <= 40; ++i) frames.push_back(-90.25 + 4.5 * i);
       const auto before = testing::Show(whole, stack.query, frames);
       const auto after = testing::Show(sandbox.snapshot(), stack.query, frames);
       for (size_t f = 0; f < frames.size(); ++f) {

@@ -36,7 +36,8 @@ std::vector<double> NumbersAt(const std::vector<Channel>& channels, double frame
   for (const Channel& channel : channels) {
     const v1::Channel& settings = channel.record->channel();
     if (settings.kind() == v1::CHANNEL_KIND_ROTATION) {
-      return ToNumbers(Role::kQuaternion, {}, {.turn = RotationAt(channel.keys, frame)});
+      return ToNumbers(Role::kQuaternion, solve::EulerOrder::kXyz,
+                       {.turn = RotationAt(channel.keys, frame)});
     }
     for (int c = 0; c < channel.keys.width(); ++c) {
       const double number = rounding.Number(CurveAt(channel, frame, c));

@@ -71,7 +71,8 @@ Value RestOf(const v1::Joint& joint, const Property& property) {
   };
   if (property.path.role == Role::kLocation) return {either(joint.location(), {0, 0, 0})};
   if (property.path.role == Role::kScale) return {either(joint.scale(), {1, 1, 1})};
-  Value rest{.turn = ToTurn(Role::kQuaternion, {}, either(joint.rotation(), {1, 0, 0, 0}))};
+  Value rest{.turn =
+                 ToTurn(Role::kQuaternion, property.order, either(joint.rotation(), {1, 0, 0, 0}))};
   rest.angles = Vector3d(ToNumbers(Role::kEuler, property.order, rest).data());
   return Turned(property, rest);
 }

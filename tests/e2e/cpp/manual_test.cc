@@ -1,0 +1,64 @@
+#include "tests/e2e/cpp/server_test_base.h"
+
+// The manual's snippets, word for word. test_cpp_client.py checks that they are.
+
+namespace pegbar::client {
+namespace {
+
+namespace pb = pegbar::client;
+
+class Manual : public ServerTestBase {
+ protected:
+  static v1::DataBlock Hero() {
+    v1::DataBlock hero;
+    hero.set_name("hero");
+    hero.mutable_object();
+    return hero;
+  }
+
+  // x is the frame, from 0 to 24, times `speed`.
+  static void AddClip(Edits& edits, const std::string& name, float speed) {
+    edits.CreateAnimation(name).CreateSlot(name, "Slot").CreateLayer(name, "keys");
+    v1::Keys keys = KeysAt({0, 24}, {0, 24 * speed});
+    keys.add_interpolations(v1::INTERPOLATION_LINEAR);
+    edits.SetKeys(ChannelAt(name, "keys", "location[0]"), keys);
+  }
+};
+
+TEST_F(Manual, AStripIsKeyedFromALayerAbove) {
+  Edits edits;
+  AddClip(edits, "run", 1);
+  edits.CreateAnimation("shot").CreateLayer("shot", "clips");
+  edits.CreateLayer("shot", "nudge", v1::MIX_MODE_COMBINE).CreateDataBlock(Hero());
+
+  v1::Strip run = pb::StripPlaying("run", "clips");
+  run.set_start(40);
+  run.set_repeat(2);
+  edits.CreateStrip("shot", run, /*fit=*/true)
+      .KeyVisible(pb::ChannelAt("shot", "nudge", "location[1]"), 48, {1.5})
+      .Assign("object/hero", "shot");
+
+  Must(client().Commit(edits));
+  const Poses pose = Must(client().Evaluate(PoseOf("hero"), 48));
+  EXPECT_NEAR(pose.Position(0, 0).x(), 8, 1e-5);
+  EXPECT_NEAR(pose.Position(0, 0).y(), 1.5, 1e-5);
+}
+
+TEST_F(Manual, ACueFadesInFromTheLatestPose) {
+  Edits edits;
+  AddClip(edits, "walk", 1);
+  AddClip(edits, "run", 2);
+  Must(client().Commit(edits.CreateDataBlock(Hero())));
+  const Client client = Connect();
+
+  pb::PlaybackStream hero = client.StreamPlayback(pb::PoseOf("object/hero"));
+  hero.Play(pb::CueOf("walk"));
+  absl::StatusOr<pb::Poses> pose = hero.PoseAt(1.0);
+  hero.Play(pb::CueOf("run", 0.3));  // From 1.0 s on.
+  pose = hero.PoseAt(1.15);          // Half of each.
+
+  EXPECT_NEAR(Must(pose).Position(0, 0).x(), (24 + 2 * 3.6) / 2, 1e-4);
+}
+
+}  // namespace
+}  // namespace pegbar::client
