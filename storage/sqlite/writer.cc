@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -12,9 +13,27 @@ namespace {
 constexpr int kCheckpointPages = 1'000;
 constexpr int kRestartPages = 4'000;
 
+constexpr absl::Duration kPatienceWithReaders = absl::Seconds(2);
+
 // A commit's last write is the one that marks it as complete, so a failed write leaves nothing that
 // recovery would accept. After a failed sync, or anything later, it may be on disk or not.
 bool FailedBeforeCommitMark(int code) { return code == SQLITE_FULL || code == SQLITE_IOERR_WRITE; }
+
+// Waits for the reads under way, and has the log start over. SQLite alone would wait for one
+// reader's lock, which newer readers can hand on among themselves for ever; each passive round
+// looks afresh.
+bool RestartLog(sqlite3* database) {
+  const absl::Time deadline = absl::Now() + kPatienceWithReaders;
+  for (int pages = 0, copied = 0; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(1))) {
+    if (sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_PASSIVE, &pages, &copied) !=
+        SQLITE_OK)
+      return false;
+    if (copied < pages) continue;
+    return sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_RESTART, nullptr,
+                                     nullptr) == SQLITE_OK;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -81,10 +100,12 @@ void Writer::Checkpoint() {
   if (pages < log_pages_at_failed_restart_) log_pages_at_failed_restart_ = 0;
   if (pages < kCheckpointPages) return;
   // Another program's long read must not make every commit wait.
-  const bool restart = pages >= log_pages_at_failed_restart_ + kRestartPages;
-  const int mode = restart ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE;
-  const int code = sqlite3_wal_checkpoint_v2(connection_->handle(), "main", mode, nullptr, nullptr);
-  if (restart) log_pages_at_failed_restart_ = code == SQLITE_OK ? 0 : pages;
+  if (pages >= log_pages_at_failed_restart_ + kRestartPages) {
+    log_pages_at_failed_restart_ = RestartLog(connection_->handle()) ? 0 : pages;
+  } else {
+    sqlite3_wal_checkpoint_v2(connection_->handle(), "main", SQLITE_CHECKPOINT_PASSIVE, nullptr,
+                              nullptr);
+  }
 }
 
 }  // namespace pegbar::storage::sqlite
