@@ -185,3 +185,22 @@ def test_a_setting_without_effect_gets_a_warning(client, settings, words):
     create_stage(client)
     (warning,) = change(client, "create_strip", "Top", source="ramp", **settings).warnings
     assert words in warning
+
+
+def test_a_lone_strip_shows_its_discrete_value_from_exactly_half_its_fade(client):
+    create_stage(client)
+    with client.edit() as edit:
+        edit.set_keys("clip", '["mood"]', 0, "calm", layer="Base")
+        edit.create_strip("clip", "Top", "glad", start=0, end=20, fade_in=8)
+        edit.set_keys("clip", '["mood"]', 0, "glad", strip="glad")
+    assert shown_names(client, '["mood"]', [3.99, 4]) == ["calm", "glad"]
+
+
+def test_fades_just_short_of_one_leave_a_little_of_what_is_beneath(client):
+    create_stage(client)
+    with client.edit() as edit:
+        for name, fade in (("one", 0.5), ("two", 0.495)):
+            edit.create_strip("clip", "Top", name, start=0, end=20)
+            edit.set_keys("clip", X, 0, 9, strip=name)
+            edit.set_keys("clip", "strip.fade", 0, fade, strip=name)
+    assert xs(client, 10) == [8.95]

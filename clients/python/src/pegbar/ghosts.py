@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import queue
-import threading
 from dataclasses import dataclass
 
 from pegbar import _enums, _methods
+from pegbar._conversation import Conversation
 from pegbar._session import Session
-from pegbar.errors import CancelledError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
 from pegbar.selector import Names, names
 from pegbar.v1 import ghost_pb2, pose_pb2
@@ -22,7 +20,7 @@ class Ghosts(Poses):
     playhead: float
 
 
-class GhostStream:
+class GhostStream(Conversation[Ghosts]):
     """Sets of ghosts: one at first, then one whenever the query or anyone's commit changes them.
 
     The server is asked for a set only when the reader is, so a slow reader skips to the latest
@@ -31,30 +29,10 @@ class GhostStream:
 
     def __init__(self, session: Session, query: ghost_pb2.GhostQuery) -> None:
         self._query = query
-        self._changed = threading.Condition()
         self._waiting: tuple[int, Ghosts] | None = None
         self._unacknowledged = 0
-        self._failure: Exception | None = None
-        self._closed = False
-        self._requests: queue.SimpleQueue[StreamGhostsRequest | None] = queue.SimpleQueue()
-        self._requests.put(StreamGhostsRequest(query=query, acknowledged_set=0))
-        self._replies = session.converse(_methods.STREAM_GHOSTS, iter(self._requests.get, None))
-        threading.Thread(target=self._receive, name="pegbar-ghosts", daemon=True).start()
-
-    def __enter__(self) -> GhostStream:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __iter__(self) -> GhostStream:
-        return self
-
-    def __next__(self) -> Ghosts:
-        ghosts = self.next()
-        if ghosts is None:
-            raise StopIteration
-        return ghosts
+        first = StreamGhostsRequest(query=query, acknowledged_set=0)
+        super().__init__(session, _methods.STREAM_GHOSTS, first, "stream of ghosts")
 
     def next(self, timeout: float | None = None) -> Ghosts | None:
         """The next set, or None after `timeout` seconds or once closed. A timeout of 0 polls.
@@ -119,25 +97,7 @@ class GhostStream:
             )
             self._requests.put(StreamGhostsRequest(query=self._query))
 
-    def close(self) -> None:
-        """Ends the stream, and wakes a reader that waits."""
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-        self._replies.cancel()
-
-    def _receive(self) -> None:
-        failure: Exception = CancelledError("the server ended the stream of ghosts")
-        try:
-            self._assemble_sets()
-        except Exception as error:  # noqa: BLE001 - raised again on the reader's thread
-            failure = error
-        self._requests.put(None)
-        with self._changed:
-            self._failure = failure
-            self._changed.notify_all()
-
-    def _assemble_sets(self) -> None:
+    def _take_in_replies(self) -> None:
         layout: Layout | None = None
         parts = []
         for reply in self._replies:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import queue
-import threading
 from dataclasses import dataclass
 
 from pegbar import _encode, _enums, _methods, _strip_messages
+from pegbar._conversation import Conversation
 from pegbar._session import Session
 from pegbar.errors import CancelledError, InvalidValueError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
@@ -49,7 +48,7 @@ class PlaybackPose(Poses):
     time: float
 
 
-class PlaybackStream:
+class PlaybackStream(Conversation[PlaybackPose]):
     """A playback that takes cues as they come, and follows the head of the library.
 
     On the caller's clock, ask for each pose with `pose_at`. In real time, iterate or call `next`;
@@ -66,37 +65,15 @@ class PlaybackStream:
         cue: Cue | str | None,
     ) -> None:
         self._is_real_time = poses_per_second != 0
-        self._changed = threading.Condition()
         self._waiting: PlaybackPose | None = None
         self._received = 0
         self._asked = 0
-        self._failure: Exception | None = None
-        self._closed = False
-        self._requests: queue.SimpleQueue[StreamPlaybackRequest | None] = queue.SimpleQueue()
-        self._requests.put(
-            StreamPlaybackRequest(
-                query=query,
-                poses_per_second=poses_per_second,
-                cue=None if cue is None else encode_cue(cue),
-            )
+        first = StreamPlaybackRequest(
+            query=query,
+            poses_per_second=poses_per_second,
+            cue=None if cue is None else encode_cue(cue),
         )
-        self._replies = session.converse(_methods.STREAM_PLAYBACK, iter(self._requests.get, None))
-        threading.Thread(target=self._receive, name="pegbar-playback", daemon=True).start()
-
-    def __enter__(self) -> PlaybackStream:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __iter__(self) -> PlaybackStream:
-        return self
-
-    def __next__(self) -> PlaybackPose:
-        pose = self.next()
-        if pose is None:
-            raise StopIteration
-        return pose
+        super().__init__(session, _methods.STREAM_PLAYBACK, first, "playback")
 
     def play(self, cue: Cue | str) -> None:
         """Starts a cue, or cuts to an Animation, without waiting."""
@@ -128,13 +105,6 @@ class PlaybackStream:
             self._changed.wait_for(lambda: self._waiting or self._failure or self._closed, timeout)
             return self._take()
 
-    def close(self) -> None:
-        """Ends the stream, and wakes a reader that waits."""
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-        self._replies.cancel()
-
     def _take(self) -> PlaybackPose | None:
         """The caller holds the lock."""
         if self._closed:
@@ -144,18 +114,7 @@ class PlaybackStream:
             raise self._failure
         return pose
 
-    def _receive(self) -> None:
-        failure: Exception = CancelledError("the server ended the playback")
-        try:
-            self._receive_poses()
-        except Exception as error:  # noqa: BLE001 - raised again on the reader's thread
-            failure = error
-        self._requests.put(None)
-        with self._changed:
-            self._failure = failure
-            self._changed.notify_all()
-
-    def _receive_poses(self) -> None:
+    def _take_in_replies(self) -> None:
         layout: Layout | None = None
         for reply in self._replies:
             if layout is None or reply.HasField("layout"):
