@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime, timezone
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +19,7 @@ from pegbar.records import (
     DataBlock,
     Drawing,
     EditResult,
+    Info,
     Joint,
     Layer,
     Reference,
@@ -49,6 +51,13 @@ def data_block(message: data_block_pb2.DataBlock) -> DataBlock:
             path: floats(value.numbers) or value.name
             for path, value in sorted(message.properties.items())
         },
+        info=info(message.info),
+        create_time=time(message, "create_time"),
+        user_count=message.user_count,
+        fake_user=message.fake_user,
+        newest_version=message.newest_version,
+        placeholder=message.placeholder,
+        overrides=reference(message.overrides),
         animation=reference(message.assignment.animation),
         slot=message.assignment.slot or None,
         joint_namespace=message.assignment.joint_namespace or None,
@@ -95,6 +104,25 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
     return {"asset": data.asset}
 
 
+def info(message: data_block_pb2.Info) -> Info:
+    return Info(
+        catalogue=message.catalogue,
+        tags=tuple(message.tags),
+        description=message.description,
+        author=message.author,
+        kind=_enums.MOTION_KIND.name(message.kind),
+        preview_frame=message.preview_frame if message.HasField("preview_frame") else None,
+        preview=message.preview,
+    )
+
+
+def time(message: Message, field: str) -> datetime | None:
+    if not message.HasField(field):
+        return None
+    moment: datetime = getattr(message, field).ToDatetime()
+    return moment.replace(tzinfo=timezone.utc)
+
+
 def binding(message: data_block_pb2.BindingReport) -> BindingReport:
     unbound = tuple(UnboundChannel(each.path, each.reason) for each in message.unbound)
     return BindingReport(message.channel_count, message.bound_count, unbound)
@@ -102,7 +130,15 @@ def binding(message: data_block_pb2.BindingReport) -> BindingReport:
 
 def edit_result(message: edit_pb2.EditResult) -> EditResult:
     report = binding(message.binding) if message.HasField("binding") else None
-    return EditResult(message.id, message.key_count, report, message.deviation)
+    return EditResult(
+        id=message.id,
+        key_count=message.key_count,
+        binding=report,
+        deviation=message.deviation,
+        ids=tuple(message.ids),
+        id_count=message.id_count,
+        version=message.version,
+    )
 
 
 def joint(message: data_block_pb2.Joint) -> Joint:
@@ -245,7 +281,10 @@ def weight(message: Message, field: str) -> float:
 def reference(message: data_block_pb2.Reference) -> Reference | None:
     if not message.data_block:
         return None
-    return Reference(message.data_block, message.revision if message.HasField("revision") else None)
+    when = message.WhichOneof("when")
+    if when == "latest":
+        return Reference(message.data_block, latest=_enums.LATEST.name(message.latest))
+    return Reference(message.data_block, **({when: getattr(message, when)} if when else {}))
 
 
 def frame_range(message: time_pb2.FrameRange) -> tuple[float, float]:

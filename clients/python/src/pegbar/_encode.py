@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from pegbar import _enums
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
-from pegbar.records import Joint, Reference
-from pegbar.selector import Channels, Mask, MaskEntry, Selector
+from pegbar.records import Info, Joint, Reference
+from pegbar.selector import Channels, Mask, MaskEntry, Selector, names
 from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time_pb2
 
 # A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
@@ -55,25 +55,41 @@ def reference(value: str | Reference | None) -> data_block_pb2.Reference | None:
         return None
     if isinstance(value, str):
         return data_block_pb2.Reference(data_block=value)
-    return data_block_pb2.Reference(data_block=value.data_block, revision=value.revision)
+    if isinstance(value.version, str):
+        raise InvalidValueError(f'give the number of the version "{value.version}" here')
+    return data_block_pb2.Reference(
+        data_block=value.data_block,
+        revision=value.revision,
+        version=value.version,
+        latest=None if value.latest is None else _enums.LATEST.number(value.latest),
+        state=value.state,
+    )
 
 
-def references(values: References) -> list[data_block_pb2.Reference]:
-    given = [values] if isinstance(values, (str, Reference)) else values
-    return [reference(each) or data_block_pb2.Reference() for each in given]
+def info(value: Info | None) -> data_block_pb2.Info | None:
+    if value is None:
+        return None
+    return data_block_pb2.Info(
+        catalogue=value.catalogue,
+        tags=names(value.tags),
+        description=value.description,
+        author=value.author,
+        kind=_enums.MOTION_KIND.number(value.kind),
+        preview_frame=value.preview_frame,
+    )
 
 
 def assignment(
-    animation: str | Reference | None, slot: str, joint_namespace: str
+    animation: data_block_pb2.Reference | None, slot: str, joint_namespace: str
 ) -> data_block_pb2.Assignment | None:
-    if not animation:
+    if animation is None:
         if slot:
             raise InvalidValueError(f'the slot "{slot}" needs the Animation that it belongs to')
         if joint_namespace:
             raise InvalidValueError("a joint namespace needs an Animation to bind")
         return None
     return data_block_pb2.Assignment(
-        animation=reference(animation), slot=slot, joint_namespace=joint_namespace
+        animation=animation, slot=slot, joint_namespace=joint_namespace
     )
 
 

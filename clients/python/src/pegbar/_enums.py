@@ -8,9 +8,12 @@ from pegbar.errors import InvalidValueError
 from pegbar.v1 import (
     channel_pb2,
     data_block_pb2,
+    file_service_pb2,
     layer_pb2,
+    library_pb2,
     modifier_pb2,
     pose_pb2,
+    search_service_pb2,
     strip_pb2,
     timeline_service_pb2,
 )
@@ -44,24 +47,31 @@ class Enum:
         return self._names.get(number, "unknown") if number else ""
 
 
+BUNDLE_CONFLICT = Enum(file_service_pb2.BundleConflict)
 CHANNEL_KIND = Enum(channel_pb2.ChannelKind)
 CHILD_MODE = Enum(layer_pb2.ChildMode)
 CYCLE_MODE = Enum(modifier_pb2.CycleMode)
 DATA_BLOCK_TYPE = Enum(data_block_pb2.DataBlockType)
 EASING = Enum(channel_pb2.Easing)
 EXTRAPOLATION = Enum(channel_pb2.Extrapolation)
+FACET = Enum(search_service_pb2.Facet)
 FADE_SHAPE = Enum(strip_pb2.FadeShape)
 GROUPING = Enum(timeline_service_pb2.Grouping)
 HANDLE_TYPE = Enum(channel_pb2.HandleType)
 HOLD = Enum(strip_pb2.Hold)
 INTERPOLATION = Enum(channel_pb2.Interpolation)
 KEY_TYPE = Enum(channel_pb2.KeyType)
+LATEST = Enum(data_block_pb2.Latest)
 MIX_MODE = Enum(layer_pb2.MixMode)
+MOTION_KIND = Enum(data_block_pb2.MotionKind)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)
 ROTATION_BLEND = Enum(layer_pb2.RotationBlend)
 ROTATION_MODE = Enum(data_block_pb2.RotationMode)
+SEARCH_ORDER = Enum(search_service_pb2.SearchOrder)
 SMOOTHING = Enum(channel_pb2.Smoothing)
 UP_AXIS = Enum(data_block_pb2.UpAxis)
+USE_KIND = Enum(library_pb2.UseKind)
+VERSION_STATUS = Enum(library_pb2.VersionStatus)
 
 # The kinds of channel whose values are names.
 NAMED_KINDS = ("enum", "cel", "id_chooser")

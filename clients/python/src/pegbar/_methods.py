@@ -12,6 +12,7 @@ from pegbar.v1 import file_service_pb2 as files
 from pegbar.v1 import ghost_service_pb2 as ghost
 from pegbar.v1 import library_service_pb2 as library
 from pegbar.v1 import playback_service_pb2 as playback
+from pegbar.v1 import search_service_pb2 as search
 from pegbar.v1 import timeline_service_pb2 as timeline
 
 
@@ -26,6 +27,14 @@ GET_DATA_BLOCK = _method(library.GetDataBlockResponse)
 LIST_DATA_BLOCKS = _method(library.ListDataBlocksResponse)
 GET_BINDING = _method(library.GetBindingResponse)
 LIST_JOINTS = _method(library.ListJointsResponse)
+LIST_LIBRARIES = _method(library.ListLibrariesResponse)
+LIST_VERSIONS = _method(library.ListVersionsResponse)
+LIST_USERS = _method(library.ListUsersResponse)
+LIST_LINKS = _method(library.ListLinksResponse)
+LIST_ORPHANS = _method(library.ListOrphansResponse)
+LIST_TRASH = _method(library.ListTrashResponse)
+GET_PREVIEW = _method(library.GetPreviewResponse)
+SEARCH = _method(search.SearchResponse)
 LIST_SLOTS = _method(animation.ListSlotsResponse)
 LIST_LAYERS = _method(animation.ListLayersResponse)
 LIST_STRIPS = _method(animation.ListStripsResponse)
@@ -47,3 +56,5 @@ EVALUATE_PLAYBACK = _method(playback.EvaluatePlaybackResponse)
 STREAM_PLAYBACK = _method(playback.StreamPlaybackResponse)
 UPLOAD_PIECE = _method(files.UploadPieceResponse)
 IMPORT_FILES = _method(files.ImportFilesResponse)
+EXPORT_BUNDLE = _method(files.ExportBundleResponse)
+IMPORT_BUNDLE = _method(files.ImportBundleResponse)

@@ -1,4 +1,4 @@
-"""What all of a client's calls share: the transport, the author, retries and paging."""
+"""What all of a client's calls share: the transport, author and library, retries and paging."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from pegbar.errors import UnreachableError
 from pegbar.transport import Method, Replies, Response, Transport
+from pegbar.v1.read_pb2 import ReadOptions
 
 _Result = TypeVar("_Result")
 _RETRY_PAUSE = 0.05
@@ -18,11 +19,17 @@ _RETRY_PAUSE = 0.05
 class Session:
     """Makes calls for one author. Every call is a read or has a request id, so may be repeated."""
 
-    def __init__(self, transport: Transport, author: str, retry_for: float) -> None:
+    def __init__(self, transport: Transport, author: str, library: str, retry_for: float) -> None:
+        """A `library` of "" is the server's default."""
         self.transport = transport
         self.author = author
-        self._retry_for = retry_for
+        self.library = library
+        self.retry_for = retry_for
         self._metadata = (("pegbar-author-bin", author.encode()),) if author else ()
+
+    def head(self) -> ReadOptions | None:
+        """What reads the head, in the working library."""
+        return ReadOptions(library=self.library) if self.library else None
 
     def call(self, method: Method[Response], request: Message) -> Response:
         """Makes a unary call."""
@@ -59,7 +66,7 @@ class Session:
                 return attempt()
             except UnreachableError:
                 if deadline is None:
-                    deadline = time.monotonic() + self._retry_for
+                    deadline = time.monotonic() + self.retry_for
                 if time.monotonic() >= deadline:
                     raise
             time.sleep(_RETRY_PAUSE)

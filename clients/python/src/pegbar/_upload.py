@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Callable
 
 from pegbar import _gltf, _methods
 from pegbar._session import Session
@@ -29,6 +30,23 @@ def upload(
     _total_size(paths)
     resources = [_gltf.buffers_beside(path) for path in paths]
     total = _total_size([*paths, *(file for named in resources for file in named.values())])
+    send = _sender(session, total, progress)
+    return [
+        ImportSource(
+            file=send(label(path), path), resources=[send(*entry) for entry in named.items()]
+        )
+        for path, named in zip(paths, resources)
+    ]
+
+
+def upload_one(session: Session, path: Path, progress: Progress | None) -> UploadedFile:
+    """Uploads a file that has no resources."""
+    return _sender(session, _total_size([path]), progress)(label(path), path)
+
+
+def _sender(
+    session: Session, total: int, progress: Progress | None
+) -> Callable[[str, Path], UploadedFile]:
     done = 0
 
     def send(name: str, path: Path) -> UploadedFile:
@@ -43,12 +61,7 @@ def upload(
                     progress(done, total)
         return uploaded
 
-    return [
-        ImportSource(
-            file=send(label(path), path), resources=[send(*entry) for entry in named.items()]
-        )
-        for path, named in zip(paths, resources)
-    ]
+    return send
 
 
 def _total_size(paths: Sequence[Path]) -> int:

@@ -7,25 +7,24 @@ import os
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Union
 
-from pegbar import _decode, _methods, _upload
+from pegbar import _decode, _encode, _enums, _library_messages, _methods, _upload
+from pegbar._files import FilePath
 from pegbar._layouts import Layouts
 from pegbar._session import Session
 from pegbar.edit import Edit
 from pegbar.ghosts import GhostStream
 from pegbar.grpc_transport import GrpcTransport
+from pegbar.library import BundleImportResult
 from pegbar.playback import Cue, PlaybackStream
 from pegbar.poses import Progress, encode_query
-from pegbar.reader import Reader
-from pegbar.records import ImportResult, RedoResult, UndoResult
+from pegbar.reader import MAIN_LIBRARY, Reader
+from pegbar.records import ImportResult, Info, RedoResult, UndoResult
 from pegbar.selector import Names
 from pegbar.transport import Transport
 from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:7340"
-
-FilePath = Union[str, "os.PathLike[str]"]
 
 
 class Client(Reader):
@@ -34,6 +33,7 @@ class Client(Reader):
     Args:
         address: HOST:PORT. The default is $PEGBAR_SERVER, or else 127.0.0.1:7340.
         author: Whose commits these are. The default is $PEGBAR_USER, or else the login name.
+        library: The working library. The default is $PEGBAR_LIBRARY, or else "main".
         timeout: Seconds that a call other than a stream may take. The default is no limit.
         retry_for: Seconds to go on trying while no server answers.
         use_proxy: Obey `grpc_proxy`, `https_proxy` and `http_proxy`.
@@ -45,6 +45,7 @@ class Client(Reader):
         address: str | None = None,
         author: str | None = None,
         *,
+        library: str | None = None,
         timeout: float | None = None,
         retry_for: float = 1.5,
         use_proxy: bool = False,
@@ -53,7 +54,10 @@ class Client(Reader):
         self.address = address or os.environ.get("PEGBAR_SERVER") or DEFAULT_ADDRESS
         self.author = author or os.environ.get("PEGBAR_USER") or _login_name()
         transport = transport or GrpcTransport(self.address, timeout=timeout, use_proxy=use_proxy)
-        super().__init__(Session(transport, self.author, retry_for), Layouts(), None)
+        library = library or os.environ.get("PEGBAR_LIBRARY", "")
+        session = Session(transport, self.author, library, retry_for)
+        super().__init__(session, Layouts(), session.head())
+        self._owns_transport = True
 
     def __enter__(self) -> Client:
         return self
@@ -62,8 +66,21 @@ class Client(Reader):
         self.close()
 
     def close(self) -> None:
-        """Cancels all calls and streams, and disconnects."""
-        self._session.transport.close()
+        """Cancels all calls and streams, and disconnects. Does nothing after `in_library`."""
+        if self._owns_transport:
+            self._session.transport.close()
+
+    def in_library(self, library: str) -> Client:
+        """A client that works in another library, over this one's connection. Makes no call."""
+        other = Client(
+            self.address,
+            self.author,
+            library=library or MAIN_LIBRARY,
+            retry_for=self._session.retry_for,
+            transport=self._session.transport,
+        )
+        other._owns_transport = False
+        return other
 
     def edit(
         self, message: str = "", *, base_revision: int | None = None, request_id: str | None = None
@@ -94,6 +111,7 @@ class Client(Reader):
         self,
         files: FilePath | Iterable[FilePath],
         *,
+        info: Info | None = None,
         message: str | None = None,
         request_id: str | None = None,
         progress: Progress | None = None,
@@ -101,7 +119,8 @@ class Client(Reader):
         """Imports BVH, glTF and GLB files as one revision: all of them, or none.
 
         A glTF file's buffers go with it if they lie within its folder. `progress` is told the
-        count of bytes sent. A file that cannot be read raises `OSError`.
+        count of bytes sent. A file that cannot be read raises `OSError`. Each Animation is filed
+        under `info`.
         """
         paths = [Path(files)] if isinstance(files, (str, os.PathLike)) else list(map(Path, files))
         if message is None:
@@ -109,6 +128,8 @@ class Client(Reader):
             message = f"Import {what}"
         request = file_service_pb2.ImportFilesRequest(
             sources=_upload.upload(self._session, paths, progress),
+            library=self._session.library,
+            info=_encode.info(info),
             message=message,
             request_id=request_id or uuid.uuid4().hex,
         )
@@ -119,6 +140,37 @@ class Client(Reader):
             skeletons=tuple(map(_decode.data_block, reply.skeletons)),
             warnings=tuple(reply.warnings),
         )
+
+    def import_bundle(
+        self,
+        file: FilePath,
+        *,
+        on_conflict: str = "refuse",
+        into_library: str = "",
+        message: str | None = None,
+        request_id: str | None = None,
+        progress: Progress | None = None,
+    ) -> BundleImportResult:
+        """Imports a bundle of either form as one revision, with its ids and libraries.
+
+        Args:
+            file: One that is damaged or of a newer format raises `InvalidFileError`.
+            on_conflict: Where the server has a data-block with other contents: "refuse" the
+                bundle, "keep" the server's, or "replace" it.
+            into_library: New data-blocks go there, and not to the libraries that the bundle names.
+            message: As in `edit`.
+            request_id: As in `edit`.
+            progress: Told the count of bytes sent.
+        """
+        path = Path(file)
+        request = file_service_pb2.ImportBundleRequest(
+            on_conflict=_enums.BUNDLE_CONFLICT.number(on_conflict),
+            file=_upload.upload_one(self._session, path, progress),
+            into_library=into_library,
+            message=f"Import {_upload.label(path)}" if message is None else message,
+            request_id=request_id or uuid.uuid4().hex,
+        )
+        return _library_messages.bundle_import(self._session.call(_methods.IMPORT_BUNDLE, request))
 
     def stream_ghosts(
         self,

@@ -41,7 +41,7 @@ class InvalidFileError(PegbarError):
 
 
 class AmbiguousError(PegbarError):
-    """The name fits several things. Use an id or `type/name`."""
+    """The name fits several things. Use an id or `library/type/name`."""
 
     reason = "AMBIGUOUS"
 
@@ -104,6 +104,18 @@ class UnsolvableError(PegbarError):
     """No keys in that place give the result that is asked for."""
 
     reason = "UNSOLVABLE"
+
+
+class ReadOnlyError(PegbarError):
+    """The data-block is not in the working library. Work in its own, or make it local."""
+
+    reason = "READ_ONLY"
+
+
+class LibraryAbsentError(PegbarError):
+    """The library is absent, or the data-block is only a placeholder."""
+
+    reason = "LIBRARY_ABSENT"
 
 
 class HistoryEmptyError(PegbarError):

@@ -31,7 +31,7 @@ class GhostStream(Conversation[Ghosts]):
         self._query = query
         self._waiting: tuple[int, Ghosts] | None = None
         self._unacknowledged = 0
-        first = StreamGhostsRequest(query=query, acknowledged_set=0)
+        first = StreamGhostsRequest(query=query, acknowledged_set=0, library=session.library)
         super().__init__(session, _methods.STREAM_GHOSTS, first, "stream of ghosts")
 
     def next(self, timeout: float | None = None) -> Ghosts | None:

@@ -72,6 +72,7 @@ class PlaybackStream(Conversation[PlaybackPose]):
             query=query,
             poses_per_second=poses_per_second,
             cue=None if cue is None else encode_cue(cue),
+            library=session.library,
         )
         super().__init__(session, _methods.STREAM_PLAYBACK, first, "playback")
 

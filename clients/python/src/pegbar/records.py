@@ -4,18 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from fractions import Fraction
 
+from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Modifier
 from pegbar.selector import MaskEntry, Selector
 
 
 @dataclass(frozen=True)
 class Reference:
-    """A use of a data-block: at the head, or pinned at `revision`."""
+    """A use of a data-block. It follows the head, unless one of the other fields says when.
+
+    Attributes:
+        data_block: An address on the way in, and always an id on the way out.
+        revision: Pinned to how it was after this commit.
+        version: Pinned to the published version with this number. A name will do on the way in,
+            and is looked up when the reference is used.
+        latest: Follows the newest version that is "published" and not retired, or "approved".
+        state: Pinned to a frozen state, such as `Version.state`.
+    """
 
     data_block: str
     revision: int | None = None
+    version: int | str | None = None
+    latest: str | None = None
+    state: str | None = None
+
+    def __post_init__(self) -> None:
+        whens = (self.revision, self.version, self.latest, self.state)
+        if sum(when is not None for when in whens) > 1:
+            raise InvalidValueError("give a reference one of revision, version, latest and state")
+
+    @property
+    def follows_head(self) -> bool:
+        """Whether it means the data-block as it is now."""
+        return self == Reference(self.data_block)
+
+
+@dataclass(frozen=True)
+class Info:
+    """How a data-block is filed. None of it changes a result, or is part of a version.
+
+    Attributes:
+        catalogue: A path such as "hero/locomotion".
+        tags: They come back sorted, and each once whatever its letter case.
+        description: For people.
+        author: "" on the way in means the author of the commit.
+        kind: For an Animation, "clip", "pose" or "snippet". "" means a clip.
+        preview_frame: The frame that shows it best.
+        preview: On the way out, the SHA-256 of its preview image, or "".
+    """
+
+    catalogue: str = ""
+    tags: Sequence[str] = ()
+    description: str = ""
+    author: str = ""
+    kind: str = ""
+    preview_frame: float | None = None
+    preview: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +82,17 @@ class DataBlock:
     type: str
     name: str
     properties: dict[str, tuple[float, ...] | str]
+    info: Info = Info()
+    create_time: datetime | None = None
+    # A fake user keeps it from a purge, and is not counted.
+    user_count: int = 0
+    fake_user: bool = False
+    # 0 if it is unpublished.
+    newest_version: int = 0
+    # It stands in for a data-block of an absent library, and holds nothing.
+    placeholder: bool = False
+    # What it takes each property and field from that it does not set itself.
+    overrides: Reference | None = None
     # What it plays, if anything. `slot` is an id.
     animation: Reference | None = None
     slot: str | None = None
@@ -185,13 +243,19 @@ class EditResult:
         id: That of what it created, or "".
         key_count: How many keys it set, changed or deleted.
         binding: If it assigned an Animation, or gave an Animation strip its source or mappings.
-        deviation: For a merge or bake, the largest difference from the old result that it measured.
+        deviation: For a merge, bake or extraction, the largest difference that it measured.
+        ids: The data-blocks that an edit of the library made, moved or changed, up to 50,000.
+        id_count: How many there were.
+        version: The number of the version that it published, or 0.
     """
 
     id: str
     key_count: int
     binding: BindingReport | None = None
     deviation: float = 0
+    ids: tuple[str, ...] = ()
+    id_count: int = 0
+    version: int = 0
 
 
 @dataclass(frozen=True)

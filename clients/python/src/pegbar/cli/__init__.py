@@ -12,16 +12,26 @@ from pegbar.cli import (
     binding,
     channel_sets,
     channels,
+    contents,
+    copies,
     data_blocks,
     evaluation,
+    files,
+    filing,
     history,
     keys,
     layers,
-    library,
+    libraries,
+    links,
     markers,
     playback,
+    pose_library,
+    search,
     slots,
     strips,
+    trash,
+    usage,
+    versions,
 )
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
@@ -33,8 +43,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 # In the order of the help.
 _MODULES = (
-    *(library, data_blocks, binding, evaluation, playback, slots, layers, strips),
-    *(channels, channel_sets, keys, markers, baking, history),
+    *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
+    *(channels, channel_sets, keys, markers, baking, pose_library, history),
+    *(search, filing, versions, usage, links, copies, libraries, trash),
 )
 
 _EXAMPLES = """
@@ -43,6 +54,8 @@ _EXAMPLES = """
     pegbar key set walk 'pose.bones["head"].rotation_euler' --layer Tweak --frame 8 --value 0,0.6,0
     pegbar eval walk --frames 8 --joints head,hand.L
     pegbar ghosts walk --frame 8 --before 2 --after 2 --follow
+    pegbar publish walk --status approved
+    pegbar search wal --status approved
 """
 
 
@@ -70,7 +83,7 @@ def _run(arguments: Sequence[str]) -> None:
     for module in _MODULES:
         module.register(commands)
     args = parser.parse(arguments)
-    with Client(args.server) as client:
+    with Client(args.server, library=args.library) as client:
         args.run(client, args)
     sys.stdout.flush()
 

@@ -40,6 +40,12 @@ class Parser(argparse.ArgumentParser):
             default=argparse.SUPPRESS,
             help=f"default: $PEGBAR_SERVER, or else {DEFAULT_ADDRESS}",
         )
+        common.add_argument(
+            "--library",
+            metavar="NAME",
+            default=argparse.SUPPRESS,
+            help="the one to work in; default: $PEGBAR_LIBRARY, or else main",
+        )
 
     @classmethod
     def with_examples(cls, description: str, examples: str) -> Parser:
@@ -50,11 +56,14 @@ class Parser(argparse.ArgumentParser):
         """Parses a whole command line, or exits."""
         args, rest = self.parse_known_args(_attach_negative_values(arguments))
         # argparse closes an optional list of positionals at the first option.
-        if "paths" in args and not any(word.startswith("-") for word in rest):
-            args.paths = [*args.paths, *rest]
+        listed = next((name for name in ("paths", "words", "addresses") if name in args), None)
+        # But after `export`'s FILE, the list cannot go on.
+        is_open = listed and (listed != "addresses" or not args.addresses or "file" not in args)
+        if listed and is_open and not any(word.startswith("-") for word in rest):
+            setattr(args, listed, [*getattr(args, listed), *rest])
         elif rest:
             self.error(f"unrecognized arguments: {' '.join(rest)}")
-        for name in ("json", "server"):
+        for name in ("json", "server", "library"):
             vars(args).setdefault(name, None)
         return args
 
@@ -69,7 +78,9 @@ class Parser(argparse.ArgumentParser):
 
     def add_address(self) -> None:
         """Takes the data-block to work on."""
-        self.add_argument("address", metavar="NAME", help="an id, a name, or type/name")
+        self.add_argument(
+            "address", metavar="NAME", help="an id, a name, type/name, or library/type/name"
+        )
 
     def add_switch(self, on: str, off: str, meanings: tuple[str, str]) -> None:
         """Takes two opposite options, stored under the first one's name. Neither gives None."""
@@ -95,9 +106,11 @@ class Commands:
     def __init__(self, parser: Parser) -> None:
         self._choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def add(self, name: str, run: Run, summary: str, examples: str) -> Parser:
+    def add(
+        self, name: str, run: Run, summary: str, examples: str, aliases: Sequence[str] = ()
+    ) -> Parser:
         """Adds a command, and returns the parser for its arguments."""
-        parser = self._parser(name, summary, _epilog(examples))
+        parser = self._parser(name, summary, _epilog(examples), aliases)
         parser.set_defaults(run=run)
         return parser
 
@@ -105,9 +118,13 @@ class Commands:
         """Adds a command that has subcommands of its own."""
         return Commands(self._parser(name, summary, None))
 
-    def _parser(self, name: str, summary: str, epilog: str | None) -> Parser:
+    def _parser(
+        self, name: str, summary: str, epilog: str | None, aliases: Sequence[str] = ()
+    ) -> Parser:
         sentence = f"{summary[0].upper()}{summary[1:]}."
-        return self._choices.add_parser(name, help=summary, description=sentence, epilog=epilog)
+        return self._choices.add_parser(
+            name, help=summary, description=sentence, epilog=epilog, aliases=aliases
+        )
 
 
 def _attach_negative_values(arguments: Sequence[str]) -> list[str]:

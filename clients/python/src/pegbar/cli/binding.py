@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from pegbar.cli import output
+from pegbar.cli import output, when
 from pegbar.cli.arguments import Commands
 from pegbar.cli.lookup import find_data_block
 from pegbar.client import Client
-from pegbar.records import BindingReport, CommitResult, Reference
+from pegbar.records import BindingReport, CommitResult
 
 
 def register(commands: Commands) -> None:
@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--joint-namespace", default="", metavar="NAME", help="that of the joints to bind to"
     )
-    parser.add_argument("--pin", action="store_true", help="keep the Animation as it is now")
+    when.add_arguments(parser)
 
     summary = "have a data-block play nothing"
     commands.add("unassign", _unassign, summary, "pegbar unassign hero").add_address()
@@ -41,7 +41,7 @@ def report_commit(args: Namespace, result: CommitResult, done: str, **fields: ob
 
 
 def _assign(client: Client, args: Namespace) -> None:
-    animation = Reference(args.animation, client.revision() if args.pin else None)
+    animation = when.reference(client, args, client.get_data_block(args.animation, "animation"))
     what = f'"{args.animation}" to "{args.address}"'
     with client.edit(f"Assign {what}") as edit:
         edit.assign(args.address, animation, slot=args.slot, joint_namespace=args.joint_namespace)

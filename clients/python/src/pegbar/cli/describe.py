@@ -7,12 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pegbar.cli import lookup, markers, output, stack
+from pegbar.cli import filing, lookup, markers, output, stack
+from pegbar.errors import LibraryAbsentError
 from pegbar.reader import Reader
 from pegbar.records import Channel, DataBlock, Joint, Reference
 from pegbar.timeline import Event, NamedRange
 
-_COMMON_FIELDS = ("id", "library", "type", "name", "properties")
+_COMMON_FIELDS = (
+    *("id", "library", "type", "name", "properties", "info", "create_time", "user_count"),
+    *("fake_user", "newest_version", "placeholder", "overrides"),
+)
 _ASSIGNMENT_FIELDS = ("animation", "slot", "joint_namespace")
 _OWN_FIELDS = {
     "animation": ("rate", "key_range", "additive"),
@@ -45,7 +49,7 @@ class Details:
 def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     """Reads all that `show` prints. `reader` is fixed at one revision."""
     contents, channels, ranges, events = stack.Stack([], [], [], []), [], [], []
-    if block.type == "animation":
+    if block.type == "animation" and not block.placeholder:
         contents = stack.Stack.read(reader, block.id)
         channels = list(reader.list_channels(block.id))
         ranges = list(reader.list_named_ranges(block.id))
@@ -57,17 +61,23 @@ def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     names = lookup.read_names(reader, [*skeletons, *related, *stack.sources(contents.strips)])
     joints = None
     if with_joints:
-        joints = {
-            each: list(lookup.reader_for(reader, each).list_joints(each.data_block))
-            for each in skeletons
-        }
+        joints = {each: _joints(reader, each) for each in skeletons}
     return Details(reader.revision(), block, contents, channels, ranges, events, names, joints)
+
+
+def _joints(reader: Reader, skeleton: Reference) -> list[Joint]:
+    """None for a placeholder."""
+    try:
+        return list(lookup.reader_for(reader, skeleton).list_joints(skeleton.data_block))
+    except LibraryAbsentError:
+        return []
 
 
 def _relations(block: DataBlock) -> list[tuple[str, list[Reference]]]:
     """What it refers to, each with the words that `show` puts in front."""
     joint = f"the joint {block.parent_joint} of " if block.parent_joint else ""
     relations: dict[str, list[Reference | None]] = {
+        "overrides": [block.overrides],
         "carries": [block.skeleton, block.data],
         f"moves with {joint}".strip(): [block.parent],
         "has the material": [block.active_material],
@@ -108,10 +118,20 @@ def details_json(details: Details, *, with_channels: bool) -> dict[str, Any]:
     return value
 
 
-def print_data_blocks(blocks: Iterable[DataBlock]) -> None:
+def print_data_blocks(reader: Reader, blocks: Iterable[DataBlock]) -> None:
     """Prints a line for each."""
-    rows = [(block.type, block.name, _summary(block), block.id) for block in blocks]
-    output.table(("TYPE", "NAME", "CONTENTS", "ID"), rows)
+    rows = [
+        (
+            block.type,
+            lookup.short_address(reader, block),
+            _summary(block),
+            output.users(block.user_count, fake_user=block.fake_user),
+            block.newest_version or "-",
+            block.id,
+        )
+        for block in blocks
+    ]
+    output.table(("TYPE", "NAME", "CONTENTS", "USERS", "VERSION", "ID"), rows)
 
 
 def print_details(details: Details, *, with_channels: bool) -> None:
@@ -119,8 +139,10 @@ def print_details(details: Details, *, with_channels: bool) -> None:
     block = details.block
     output.say(f'{block.type} "{block.name}": {_summary(block)}')
     output.say(f"id {block.id}, at revision {details.revision}")
+    output.say(_standing(block))
     for words, references in _relations(block):
         output.say(f"{words} {', '.join(lookup.spell(each, details.names) for each in references)}")
+    output.section(("INFO", "VALUE"), filing.rows(block))
     output.section(("DRAWING", "ASSET"), [(each.name, each.asset) for each in block.drawings or ()])
     rows = [
         (path, value if isinstance(value, str) else output.number_list(value))
@@ -153,6 +175,15 @@ def print_details(details: Details, *, with_channels: bool) -> None:
         _print_joints(details.names[skeleton], joints)
 
 
+def _standing(block: DataBlock) -> str:
+    text = f"in the library {block.library}, with {output.count(block.user_count, 'user')}"
+    if block.fake_user:
+        text += " and a fake user"
+    return text + (
+        f"; the newest version is {block.newest_version}" if block.newest_version else ""
+    )
+
+
 def _print_joints(skeleton: str, joints: Sequence[Joint]) -> None:
     rows = [
         (
@@ -176,6 +207,10 @@ def _totals(details: Details) -> list[tuple[int, int]]:
 
 
 def _summary(block: DataBlock) -> str:
+    if block.placeholder:
+        return f"a placeholder, missing from the library {block.library}"
+    if block.overrides is not None:
+        return "an override"
     if block.rate is not None:
         span = block.key_range or block.frames
         empty = "no keys" if block.type == "animation" else "no range"

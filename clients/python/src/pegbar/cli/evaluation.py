@@ -7,13 +7,15 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, output, when
 from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli.lookup import find_data_block
 from pegbar.cli.pose_output import PoseTable, add_format, format_word, nested, pose_query
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
 from pegbar.ghosts import Ghosts
 from pegbar.poses import Poses, PoseStream, Progress
+from pegbar.reader import Reader
 
 _LONG_RANGE = 500
 
@@ -23,6 +25,7 @@ def register(commands: Commands) -> None:
     examples = """
         pegbar eval walk --frames 0,8,16 --joints foot.L,foot.R
         pegbar eval walk --range 0:32:0.5 --json > walk.json
+        pegbar eval heroes/walk --version 2 --frames 8
         pegbar eval ball --seconds 0.25 --format values
     """
     parser = commands.add("eval", _evaluate, "print poses", examples)
@@ -63,7 +66,17 @@ def _add_query(parser: Parser) -> None:
             metavar="LIST",
             help=f"{meaning} these layers, for this command alone",
         )
+    when.add_arguments(parser, pin=False)
     parser.add_revision()
+
+
+def _subject(client: Client, args: Namespace) -> tuple[Reader, str]:
+    """What to evaluate, and what reads it as the options have it."""
+    reader = client.at(args.revision)
+    if not when.is_given(args):
+        return reader, args.subject
+    block = find_data_block(reader, args.subject)
+    return when.reader(reader, args, block), block.id
 
 
 def _query(args: Namespace) -> dict[str, Any]:
@@ -71,9 +84,9 @@ def _query(args: Namespace) -> dict[str, Any]:
 
 
 def _evaluate(client: Client, args: Namespace) -> None:
-    reader = client.at(args.revision)
+    reader, subject = _subject(client, args)
     frames = args.range or args.frames
-    with reader.stream_poses(args.subject, frames, seconds=args.seconds, **_query(args)) as stream:
+    with reader.stream_poses(subject, frames, seconds=args.seconds, **_query(args)) as stream:
         output.warn(stream.layout.warnings)
         # Rows on the terminal would tear the bar, and show progress themselves.
         wanted = stream.total_count >= _LONG_RANGE and not sys.stdout.isatty()
@@ -110,10 +123,13 @@ def _ghosts(client: Client, args: Namespace) -> None:
     query = _query(args)
     query.update(before=args.before, after=args.after, step=args.step, keys_only=args.keys_only)
     if not args.follow:
-        ghosts = client.at(args.revision).ghosts(args.subject, args.frame, **query)
+        reader, subject = _subject(client, args)
+        ghosts = reader.ghosts(subject, args.frame, **query)
         _print_sets(client, [ghosts], args)
     elif args.revision is not None:
         raise InvalidValueError("a past revision never changes; leave out --follow or --revision")
+    elif when.is_given(args):
+        raise InvalidValueError("--follow watches the head; leave out it or the version")
     else:
         with client.stream_ghosts(args.subject, args.frame, **query) as stream:
             _print_sets(client, stream, args)

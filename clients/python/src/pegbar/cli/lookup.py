@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import os
+from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import suppress
 
+from pegbar.client import Client
 from pegbar.errors import AmbiguousError, NotFoundError
+from pegbar.library import DataBlockName
 from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
 
@@ -29,31 +34,84 @@ class ChosenNames:
 def find_data_block(reader: Reader, address: str) -> DataBlock:
     """A name that several types share means the Animation, as it does in every other command."""
     try:
-        return reader.get_data_block(address)
+        block = reader.get_data_block(address)
     except AmbiguousError as ambiguity:
         try:
             return reader.get_data_block(address, "animation")
         except NotFoundError:
             raise ambiguity from None
+    if block.type == "skeleton" and address == block.name:
+        # The Animation that was imported with it may have moved to another library.
+        with suppress(NotFoundError):
+            return reader.get_data_block(address, "animation")
+    return block
+
+
+def find_subject(client: Client, args: Namespace, address: str) -> tuple[Client, DataBlock]:
+    """What a command manages, and the client to do that with.
+
+    If no working library was chosen, an address that starts with a library chooses that one.
+    """
+    block = find_data_block(client, address)
+    return client_for(client, args, address, block), block
+
+
+def client_for(
+    client: Client, args: Namespace, address: str, block: DataBlock | DataBlockName
+) -> Client:
+    """As in `find_subject`, for a data-block that `address` has found."""
+    is_chosen = args.library or os.environ.get("PEGBAR_LIBRARY")
+    is_full = address in (f"{block.library}/{block.name}", full_address(block))
+    return client.in_library(block.library) if is_full and not is_chosen else client
+
+
+def full_address(block: DataBlock | DataBlockName) -> str:
+    """`library/type/name`."""
+    return f"{block.library}/{block.type}/{block.name}"
+
+
+def short_address(reader: Reader, block: DataBlock | DataBlockName) -> str:
+    """Its name, after its library unless that is the working one."""
+    return block.name if block.library == reader.library else f"{block.library}/{block.name}"
+
+
+def phrase(block: DataBlock | DataBlockName) -> str:
+    """Such as `the drawing set "mouths"`."""
+    return f'the {block.type.replace("_", " ")} "{block.name}"'
 
 
 def reader_for(reader: Reader, reference: Reference) -> Reader:
     """What reads the data-block as the reference has it."""
-    return reader if reference.revision is None else reader.at(reference.revision)
+    return reader if reference.follows_head else reader.within(reference)
 
 
 def read_names(reader: Reader, references: Iterable[Reference | None]) -> dict[Reference, str]:
-    """The name of each data-block."""
-    return {
-        each: reader_for(reader, each).get_data_block(each.data_block).name
-        for each in dict.fromkeys(references)
-        if each
-    }
+    """The short address of each data-block, which says so if it is a placeholder."""
+    names = {}
+    for each in filter(None, dict.fromkeys(references)):
+        try:
+            block = reader.get_data_block(each.data_block)
+        except NotFoundError:
+            block = reader_for(reader, each).get_data_block(each.data_block)
+        names[each] = short_address(reader, block) + (" (missing)" if block.placeholder else "")
+    return names
 
 
 def spell(reference: Reference | None, names: dict[Reference, str]) -> str:
-    """Its name, and its revision if it is pinned."""
+    """Its name, and when it means unless that is the head."""
     if reference is None:
         return "-"
-    pin = "" if reference.revision is None else f" (pinned at revision {reference.revision})"
-    return names[reference] + pin
+    return names[reference] + ("" if reference.follows_head else f" ({spell_when(reference)})")
+
+
+def spell_when(reference: Reference | None) -> str:
+    """Such as "pinned at version 2"."""
+    if reference is None or reference.follows_head:
+        return "head"
+    if reference.latest is not None:
+        return f"latest {reference.latest}"
+    if reference.version is not None:
+        return f"pinned at version {reference.version}"
+    if reference.state is not None:
+        return f"pinned at state {reference.state[:8]}"
+    return f"pinned at revision {reference.revision}"

@@ -9,9 +9,11 @@ import unicodedata
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from fractions import Fraction
 from typing import Any
 
+from pegbar.errors import InvalidFileError
 from pegbar.poses import Progress
 from pegbar.records import CommitResult
 
@@ -40,7 +42,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def to_json(value: object) -> str:
-    """One line of ASCII. Records become objects, and rates {"numerator", "denominator"}."""
+    """One line of ASCII. Records and rates become objects, and times ISO 8601 text."""
     return json.dumps(value, default=_plain)
 
 
@@ -57,6 +59,17 @@ def report_commit(args: Namespace, result: CommitResult, done: str, **fields: ob
     warn(result.warnings)
     value = {**fields, "revision": result.revision, "warnings": result.warnings}
     report(args, value, f"{done} (revision {result.revision}).")
+
+
+def report_ids(args: Namespace, result: CommitResult, done: str, **fields: object) -> None:
+    """As `report_commit`, with the data-blocks that its one edit made, moved or changed."""
+    (edit,) = result.results
+    report_commit(args, result, done, **fields, ids=edit.ids, count=edit.id_count)
+
+
+def changed(result: CommitResult) -> str:
+    """How many data-blocks its one edit made, moved or changed, such as "2 data-blocks"."""
+    return count(result.results[0].id_count, "data-block")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -116,6 +129,27 @@ def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}{'' if amount == 1 else 's'}"
 
 
+def users(user_count: int, *, fake_user: bool) -> str:
+    """A cell for a count of users."""
+    return f"{user_count}{' + fake' if fake_user else ''}"
+
+
+def time(moment: datetime | None) -> str:
+    """To the minute, in the local zone."""
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M") if moment else "-"
+
+
+@contextmanager
+def writing(file: str) -> Iterator[None]:
+    """Names the file if it cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        if not error.strerror:
+            raise
+        raise InvalidFileError(f'cannot write "{file}": {error.strerror}') from None
+
+
 @contextmanager
 def progress_bar(description: str, unit: str, *, wanted: bool = True) -> Iterator[Progress]:
     """Gives a callback that draws a bar on stderr, if that is a terminal."""
@@ -138,4 +172,6 @@ def progress_bar(description: str, unit: str, *, wanted: bool = True) -> Iterato
 def _plain(value: Any) -> object:
     if isinstance(value, Fraction):
         return {"numerator": value.numerator, "denominator": value.denominator}
+    if isinstance(value, datetime):
+        return value.isoformat()
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

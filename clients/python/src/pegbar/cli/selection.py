@@ -6,11 +6,15 @@ import shlex
 from argparse import Namespace
 from collections.abc import Mapping
 
+from pegbar.cli import arguments
 from pegbar.cli.arguments import Parser
+from pegbar.paths import joint_path
 from pegbar.selector import Selector
 
 
-def add_arguments(parser: Parser, *, layer: bool = True, sets: bool = True) -> None:
+def add_arguments(
+    parser: Parser, *, layer: bool = True, sets: bool = True, joints: bool = False
+) -> None:
     """Takes a selector. A mask has no use for `layer`, and a channel set for either."""
     group = parser.add_argument_group(
         "channels", "Those that any path or repeatable option takes in, or all if there is none."
@@ -31,17 +35,25 @@ def add_arguments(parser: Parser, *, layer: bool = True, sets: bool = True) -> N
             metavar=metavar,
             help=f"{meaning}; repeatable",
         )
+    if joints:
+        group.add_argument(
+            "--joints",
+            dest="chosen_joints",
+            type=arguments.names,
+            metavar="LIST",
+            help="these joints alone",
+        )
     if layer:
         group.add_argument("--layer", dest="in_layer", metavar="NAME", help="only in this layer")
         group.add_argument("--strip", default="", help="only in this strip")
     group.add_argument("--slot", default="", help="only in this slot")
-    parser.set_defaults(in_layer="", strip="", sets=[])
+    parser.set_defaults(in_layer="", strip="", sets=[], chosen_joints=[])
 
 
 def selector(args: Namespace) -> Selector:
     """What `add_arguments` took."""
     return Selector(
-        args.paths,
+        [*args.paths, *map(joint_path, args.chosen_joints)],
         subtrees=args.subtrees,
         patterns=args.patterns,
         sets=args.sets,

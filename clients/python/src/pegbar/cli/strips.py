@@ -6,15 +6,13 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import arguments, binding, lookup, output, stack, strip_options
+from pegbar.cli import arguments, binding, lookup, output, stack, strip_options, when
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
 from pegbar.errors import AmbiguousError, InvalidValueError, NotFoundError
 from pegbar.reader import Reader
 from pegbar.records import Reference
 from pegbar.strips import Placement, Strip
-
-_PIN = "keep the source as it is now, whatever is done to it later"
 
 
 def register(commands: Commands) -> None:
@@ -24,12 +22,13 @@ def register(commands: Commands) -> None:
     examples = """
         pegbar strip add shot --layer Base --source walk --start 0 --repeat 3 --travel
         pegbar strip add shot --layer Top --source wave --start 20 --fade-in 6:smooth --pin
+        pegbar strip add shot --layer Base --source heroes/run --start 64 --version final
     """
     parser = group.add("add", _add, "add a strip; by default it holds keys", examples)
     parser.add_animation()
     parser.add_argument("--layer", metavar="NAME", help="needed if there are several")
     _add_content(parser).add_argument("--meta", action="store_true", help="hold layers")
-    parser.add_argument("--pin", action="store_true", help=_PIN)
+    when.add_arguments(parser)
     parser.add_argument("--named-range", default="", metavar="NAME", help="a part of the source")
     strip_options.add_arguments(parser)
 
@@ -56,7 +55,9 @@ def _register_changes(group: Commands) -> None:
 
     parser = add("set", _set, "change or trim a strip", "--speed 1.5")
     _add_content(parser)
-    parser.add_switch("--pin", "--unpin", (_PIN, "follow the source's changes"))
+    when.add_arguments(parser).add_argument(
+        "--unpin", dest="pin", action="store_const", const=False, help="follow the source's head"
+    )
     strip_options.add_arguments(parser)
 
     parser = add("move", _move, "shift a strip with its motion, or change its layer", "--by 12")
@@ -78,9 +79,11 @@ def _add_content(parser: Parser) -> arguments.Options:
 
 
 def _add(client: Client, args: Namespace) -> None:
-    if args.pin and args.source is None:
-        raise InvalidValueError("--pin needs a --source to pin")
-    source = Reference(args.source, client.revision()) if args.pin else args.source
+    source = args.source
+    if when.is_given(args):
+        if source is None:
+            raise InvalidValueError("a version, --latest or --pin needs a --source")
+        source = when.reference(client, args, client.get_data_block(source, "animation"))
     what = "a strip" if args.source is None else f'a strip of "{args.source}"'
     settings = {
         "layer": args.layer or _only_layer(client, args.animation),
@@ -149,7 +152,7 @@ def _set(client: Client, args: Namespace) -> None:
     revision = client.revision()
     strip = _find(client.at(revision), args.animation, args.strip)
     settings = strip_options.settings(args, strip.placement)
-    content = {"source": _new_source(args, strip, revision), "reference": args.reference}
+    content = {"source": _new_source(client, args, strip), "reference": args.reference}
     arguments.require_change({**settings, **content}, "a setting such as --start or --speed")
     needs_range = args.loop or args.reverse or args.travel or args.from_origin
     if needs_range and strip.source_range is None and args.source_range is None:
@@ -169,12 +172,13 @@ def _find(reader: Reader, animation: str, address: str) -> Strip:
     return by_address[address]
 
 
-def _new_source(args: Namespace, strip: Strip, head: int) -> Reference | None:
-    if args.source is None and args.pin is None:
+def _new_source(client: Client, args: Namespace, strip: Strip) -> Reference | None:
+    if args.source is None and not when.is_given(args):
         return None
     if strip.source is None:
         raise InvalidValueError(f'the strip "{args.strip}" plays no Animation, so has no source')
-    return Reference(args.source or strip.source.data_block, head if args.pin else None)
+    source = client.get_data_block(args.source or strip.source.data_block, "animation")
+    return when.reference(client, args, source)
 
 
 def _move(client: Client, args: Namespace) -> None:

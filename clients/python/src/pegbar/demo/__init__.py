@@ -42,13 +42,15 @@ def create_demo(client: Client) -> Demo:
     found = []
     for name in _NAMES:
         with suppress(NotFoundError):
-            found.append(client.at(revision).get_data_block(name, "animation"))
+            found.append(client.at(revision).get_data_block(f"{client.library}/animation/{name}"))
     return Demo(created, revision, tuple(found))
 
 
 def _is_there(client: Client) -> bool:
     try:
-        names = [joint.name for joint in client.list_joints(f"skeleton/{_SKELETON}")]
+        names = [
+            joint.name for joint in client.list_joints(f"{client.library}/skeleton/{_SKELETON}")
+        ]
     except NotFoundError:
         return False
     return names == [joint.name for joint in humanoid.joints()]

@@ -7,13 +7,29 @@ from types import TracebackType
 from pegbar.edit._channels import ChannelEdits
 from pegbar.edit._keys import KeyEdits
 from pegbar.edit._layers import LayerEdits
+from pegbar.edit._libraries import LibraryEdits
+from pegbar.edit._links import LinkEdits
 from pegbar.edit._markers import MarkerEdits
+from pegbar.edit._poses import PoseEdits
+from pegbar.edit._publishing import PublishingEdits
 from pegbar.edit._scenes import SceneEdits
 from pegbar.edit._strips import StripEdits
 from pegbar.edit._tools import ToolEdits
 
 
-class Edit(SceneEdits, LayerEdits, StripEdits, ChannelEdits, KeyEdits, MarkerEdits, ToolEdits):
+class Edit(
+    SceneEdits,
+    LayerEdits,
+    StripEdits,
+    ChannelEdits,
+    KeyEdits,
+    MarkerEdits,
+    ToolEdits,
+    PoseEdits,
+    PublishingEdits,
+    LinkEdits,
+    LibraryEdits,
+):
     """A batch of edits, made by `Client.edit`. Nothing is sent until it is committed.
 
     Each edit sees the result of those before it. Data-blocks are named by address, and slots,

@@ -6,11 +6,11 @@ import hashlib
 import uuid
 from typing import Any
 
-from pegbar import _decode, _methods
+from pegbar import _decode, _encode, _methods, _versions
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError
-from pegbar.records import CommitResult
-from pegbar.v1 import edit_pb2, edit_service_pb2
+from pegbar.records import CommitResult, Reference
+from pegbar.v1 import data_block_pb2, edit_pb2, edit_service_pb2
 
 
 class Batch:
@@ -22,7 +22,10 @@ class Batch:
         self._session = session
         self._result: CommitResult | None = None
         self._request = edit_service_pb2.CommitRequest(
-            message=message, base_revision=base_revision, request_id=request_id or uuid.uuid4().hex
+            message=message,
+            base_revision=base_revision,
+            request_id=request_id or uuid.uuid4().hex,
+            library=session.library,
         )
 
     @property
@@ -54,6 +57,17 @@ class Batch:
         if self._result is not None:
             raise InvalidValueError("this edit is already committed; start another")
         self._request.edits.add(**kind)
+
+    def _numbered(self, reference: Reference, type: str | None) -> Reference:
+        return _versions.numbered(self._session, self._session.head(), reference, type)
+
+    def _reference(
+        self, value: str | Reference | None, type: str | None = None
+    ) -> data_block_pb2.Reference | None:
+        """`type` is what it must refer to, if that is known."""
+        if isinstance(value, Reference):
+            value = self._numbered(value, type)
+        return _encode.reference(value)
 
     def _new_id(self) -> str:
         """Derived from the request id, so that a batch built again for a retry is the same."""

@@ -8,7 +8,8 @@ from typing import Any
 from pegbar import _encode, _enums
 from pegbar._encode import Properties, Rate
 from pegbar.edit._batch import Batch
-from pegbar.records import Joint, Reference
+from pegbar.errors import InvalidValueError
+from pegbar.records import Info, Joint, Reference
 from pegbar.v1 import data_block_pb2, edit_pb2
 
 
@@ -21,12 +22,13 @@ class DataBlockEdits(Batch):
         *,
         rate: Rate = 24,
         additive: bool = False,
+        info: Info | None = None,
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
         """Creates an Animation with no slots and no layers. An `additive` one holds differences."""
         animation = data_block_pb2.Animation(rate=_encode.rate(rate), additive=additive)
-        return self._create(name, properties, id, animation=animation)
+        return self._create(name, properties, id, animation=animation, info=_encode.info(info))
 
     def create_skeleton(
         self,
@@ -63,8 +65,10 @@ class DataBlockEdits(Batch):
         It moves with the Object `parent`, or with that one's `parent_joint`. Its `data` is a Camera
         or a Drawing set.
         """
-        own = _object(skeleton, rotation_mode, parent, parent_joint, data, active_material)
-        assignment = _encode.assignment(animation, slot, joint_namespace)
+        own = self._object(skeleton, rotation_mode, parent, parent_joint, data, active_material)
+        assignment = _encode.assignment(
+            self._reference(animation, "animation"), slot, joint_namespace
+        )
         return self._create(name, properties, id, object=own, assignment=assignment)
 
     def assign(
@@ -80,7 +84,9 @@ class DataBlockEdits(Batch):
         A `slot` of "" means the one labelled with its name, or else the only one for its type.
         `joint_namespace` says which joints to bind to, where several differ in namespace alone.
         """
-        assignment = _encode.assignment(animation, slot, joint_namespace)
+        assignment = _encode.assignment(
+            self._reference(animation, "animation"), slot, joint_namespace
+        )
         values = data_block_pb2.DataBlock(assignment=assignment)
         self._update(data_block, values, {"assignment": True})
 
@@ -90,10 +96,27 @@ class DataBlockEdits(Batch):
         *,
         name: str | None = None,
         properties: Properties | None = None,
+        fake_user: bool | None = None,
+        overrides: str | Reference | None = None,
     ) -> None:
-        """Renames a data-block, or replaces all its stored properties."""
-        values = data_block_pb2.DataBlock(name=name, properties=_encode.properties(properties))
-        self._update(data_block, values, {"name": name, "properties": properties})
+        """Changes what every type has. `properties` replaces them all.
+
+        A `fake_user` keeps it from a purge. `overrides` is what it takes its unset properties and
+        fields from, or "" for nothing.
+        """
+        values = data_block_pb2.DataBlock(
+            name=name,
+            properties=_encode.properties(properties),
+            fake_user=bool(fake_user),
+            overrides=self._reference(overrides),
+        )
+        fields = {
+            "name": name,
+            "properties": properties,
+            "fake_user": fake_user,
+            "overrides": overrides,
+        }
+        self._update(data_block, values, fields)
 
     def update_animation(
         self, animation: str, *, rate: Rate | None = None, additive: bool | None = None
@@ -140,8 +163,12 @@ class DataBlockEdits(Batch):
         if parent is not None and parent_joint is None:
             parent_joint = ""
         values = data_block_pb2.DataBlock(
-            object=_object(skeleton, rotation_mode, parent, parent_joint, data, active_material),
-            assignment=_encode.assignment(animation, slot, joint_namespace),
+            object=self._object(
+                skeleton, rotation_mode, parent, parent_joint, data, active_material
+            ),
+            assignment=_encode.assignment(
+                self._reference(animation, "animation"), slot, joint_namespace
+            ),
         )
         fields = {
             "object.skeleton": skeleton,
@@ -154,9 +181,20 @@ class DataBlockEdits(Batch):
         }
         self._update(object, values, fields)
 
-    def delete_data_block(self, data_block: str) -> None:
-        """Deletes a data-block that nothing refers to."""
-        self._add(delete_data_block=edit_pb2.DeleteDataBlock(data_block=data_block))
+    def delete_data_block(
+        self, data_block: str, *, remap_to: str | Reference | None = None, unlink: bool = False
+    ) -> None:
+        """Moves a data-block to the trash.
+
+        If it has users, in any library, they must be remapped to another or unlinked. Otherwise
+        the commit raises `InUseError`.
+        """
+        if remap_to is not None and unlink:
+            raise InvalidValueError("give either remap_to or unlink")
+        delete = edit_pb2.DeleteDataBlock(data_block=data_block, remap_to=self._reference(remap_to))
+        if unlink:
+            delete.unlink = True
+        self._add(delete_data_block=delete)
 
     def _create(self, name: str, properties: Properties | None, id: str | None, **data: Any) -> str:
         block = data_block_pb2.DataBlock(
@@ -173,20 +211,20 @@ class DataBlockEdits(Batch):
         )
         self._add(update_data_block=update)
 
-
-def _object(
-    skeleton: str | Reference | None,
-    rotation_mode: str | None,
-    parent: str | Reference | None,
-    parent_joint: str | None,
-    data: str | Reference | None,
-    active_material: str | Reference | None,
-) -> data_block_pb2.Object:
-    return data_block_pb2.Object(
-        skeleton=_encode.reference(skeleton),
-        rotation_mode=_enums.ROTATION_MODE.number(rotation_mode),
-        parent=_encode.reference(parent),
-        parent_joint=parent_joint,
-        data=_encode.reference(data),
-        active_material=_encode.reference(active_material),
-    )
+    def _object(
+        self,
+        skeleton: str | Reference | None,
+        rotation_mode: str | None,
+        parent: str | Reference | None,
+        parent_joint: str | None,
+        data: str | Reference | None,
+        active_material: str | Reference | None,
+    ) -> data_block_pb2.Object:
+        return data_block_pb2.Object(
+            skeleton=self._reference(skeleton, "skeleton"),
+            rotation_mode=_enums.ROTATION_MODE.number(rotation_mode),
+            parent=self._reference(parent, "object"),
+            parent_joint=parent_joint,
+            data=self._reference(data),
+            active_material=self._reference(active_material, "material"),
+        )

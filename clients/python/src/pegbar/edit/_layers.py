@@ -30,7 +30,7 @@ class LayerEdits(Batch):
             id=id or self._new_id(),
             label=label,
             type=_enums.DATA_BLOCK_TYPE.number(type),
-            skeleton=_encode.reference(skeleton),
+            skeleton=self._reference(skeleton, "skeleton"),
             is_shared=is_shared,
         )
         self._add(create_slot=edit_pb2.CreateSlot(animation=animation, slot=slot))
@@ -50,7 +50,9 @@ class LayerEdits(Batch):
             animation=animation,
             slot=slot,
             values=layer_pb2.Slot(
-                label=label, skeleton=_encode.reference(skeleton), is_shared=bool(is_shared)
+                label=label,
+                skeleton=self._reference(skeleton, "skeleton"),
+                is_shared=bool(is_shared),
             ),
             update_mask=_encode.mask(
                 {"label": label, "skeleton": skeleton, "is_shared": is_shared}

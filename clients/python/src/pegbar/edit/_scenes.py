@@ -72,7 +72,7 @@ class SceneEdits(DataBlockEdits):
         id: str | None = None,
     ) -> str:
         """Creates a Collection of Objects, and of other Collections as its `children`."""
-        return self._create(name, properties, id, collection=_collection(objects, children))
+        return self._create(name, properties, id, collection=self._collection(objects, children))
 
     def update_collection(
         self,
@@ -82,7 +82,9 @@ class SceneEdits(DataBlockEdits):
         children: References | None = None,
     ) -> None:
         """Replaces all its Objects, or all its children."""
-        values = data_block_pb2.DataBlock(collection=_collection(objects or (), children or ()))
+        values = data_block_pb2.DataBlock(
+            collection=self._collection(objects or (), children or ())
+        )
         fields = {"collection.objects": objects, "collection.children": children}
         self._update(collection, values, fields)
 
@@ -98,7 +100,9 @@ class SceneEdits(DataBlockEdits):
         id: str | None = None,
     ) -> str:
         """Creates a Scene. `camera` is an Object whose data is a Camera."""
-        return self._create(name, properties, id, scene=_scene(collections, rate, frames, camera))
+        return self._create(
+            name, properties, id, scene=self._scene(collections, rate, frames, camera)
+        )
 
     def update_scene(
         self,
@@ -110,7 +114,9 @@ class SceneEdits(DataBlockEdits):
         camera: str | Reference | None = None,
     ) -> None:
         """Changes a Scene. `frames` of () and a `camera` of "" take them away."""
-        values = data_block_pb2.DataBlock(scene=_scene(collections or (), rate, frames, camera))
+        values = data_block_pb2.DataBlock(
+            scene=self._scene(collections or (), rate, frames, camera)
+        )
         fields = {
             "scene.collections": collections,
             "scene.rate": rate,
@@ -119,30 +125,34 @@ class SceneEdits(DataBlockEdits):
         }
         self._update(scene, values, fields)
 
+    def _collection(self, objects: References, children: References) -> data_block_pb2.Collection:
+        return data_block_pb2.Collection(
+            objects=self._references(objects, "object"),
+            children=self._references(children, "collection"),
+        )
+
+    def _scene(
+        self,
+        collections: References,
+        rate: Rate | None,
+        frames: OptionalSpan | None,
+        camera: str | Reference | None,
+    ) -> data_block_pb2.Scene:
+        return data_block_pb2.Scene(
+            rate=None if rate is None else _encode.rate(rate),
+            range=_encode.optional_span(frames),
+            collections=self._references(collections, "collection"),
+            camera=self._reference(camera, "object"),
+        )
+
+    def _references(self, values: References, type: str) -> list[data_block_pb2.Reference]:
+        given = [values] if isinstance(values, (str, Reference)) else values
+        return [self._reference(each, type) or data_block_pb2.Reference() for each in given]
+
 
 def _drawing_set(drawings: Iterable[str | Drawing]) -> data_block_pb2.DrawingSet:
     given = [drawings] if isinstance(drawings, str) else drawings
     cels = [Drawing(each) if isinstance(each, str) else each for each in given]
     return data_block_pb2.DrawingSet(
         drawings=[data_block_pb2.Drawing(name=cel.name, asset=cel.asset) for cel in cels]
-    )
-
-
-def _collection(objects: References, children: References) -> data_block_pb2.Collection:
-    return data_block_pb2.Collection(
-        objects=_encode.references(objects), children=_encode.references(children)
-    )
-
-
-def _scene(
-    collections: References,
-    rate: Rate | None,
-    frames: OptionalSpan | None,
-    camera: str | Reference | None,
-) -> data_block_pb2.Scene:
-    return data_block_pb2.Scene(
-        rate=None if rate is None else _encode.rate(rate),
-        range=_encode.optional_span(frames),
-        collections=_encode.references(collections),
-        camera=_encode.reference(camera),
     )

@@ -90,7 +90,7 @@ class StripEdits(Batch):
             reference_pose: A `ReferencePose`, or a frame of the source.
             id: Its id, if that is to be chosen.
         """
-        settings = _settings(locals())
+        settings = self._settings(locals())
         if not layer:
             raise InvalidValueError("a strip needs a layer; create_key_group makes one without")
         if fit is None:
@@ -153,7 +153,7 @@ class StripEdits(Batch):
         without an `end`. A new `speed` without an `offset` stretches the strip about its start.
         The mappings of a Reference strip need `type="reference"`.
         """
-        settings = _settings(locals())
+        settings = self._settings(locals())
         if fit is None:
             fit = end is None and (repeat is not None or _is_range(source_range))
         type = type or ("reference" if reference is not None else "animation")
@@ -186,9 +186,15 @@ class StripEdits(Batch):
         """Deletes a strip or key group that no other plays, with its keys and layers."""
         self._add(delete_strip=edit_pb2.DeleteStrip(animation=animation, strip=strip))
 
-
-def _settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
+    def _settings(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        settings = {name: value for name, value in arguments.items() if name not in _NOT_SETTINGS}
+        source, pose = settings["source"], settings["reference_pose"]
+        if isinstance(source, Reference):
+            settings["source"] = self._numbered(source, "animation")
+        if isinstance(pose, ReferencePose) and isinstance(pose.animation, Reference):
+            animation = self._numbered(pose.animation, "animation")
+            settings["reference_pose"] = ReferencePose(pose.frame, animation)
+        return settings
 
 
 def _is_range(value: OptionalSpan | None) -> bool:

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from pegbar import _methods
+from pegbar import _encode, _methods, _versions
 from pegbar.edit import Edit
+from pegbar.reader._bundles import BundleReads
 from pegbar.reader._contents import ContentReads
+from pegbar.reader._library import LibraryReads
 from pegbar.reader._poses import PoseReads
+from pegbar.reader._search import SearchReads
 from pegbar.reader._timeline import TimelineReads
+from pegbar.records import Reference
 from pegbar.v1 import library_service_pb2, read_pb2
 
+MAIN_LIBRARY = "main"
 
-class Reader(ContentReads, TimelineReads, PoseReads):
+
+class Reader(ContentReads, TimelineReads, PoseReads, LibraryReads, SearchReads, BundleReads):
     """All the reading calls. A `Client` reads the head, and `at` gives any other state.
 
-    Data-blocks are named by address: an id, a name, or `type/name`. The `list_` methods fetch
-    pages as they are iterated, all at the revision of the first; `page_size` 0 is the default.
+    Data-blocks are named by address: an id, a name, `type/name`, `library/name` or
+    `library/type/name`. The `list_` methods fetch pages as they are iterated, all at the revision
+    of the first; `page_size` 0 is the default.
     """
+
+    @property
+    def library(self) -> str:
+        """The working library: where addresses are looked up first, and changes are made."""
+        return self._session.library or MAIN_LIBRARY
 
     def at(
         self, revision: int | None = None, *, draft: Edit | None = None, min_revision: int = 0
@@ -28,8 +40,24 @@ class Reader(ContentReads, TimelineReads, PoseReads):
             min_revision: Reads fail unless the head has reached this.
         """
         read = read_pb2.ReadOptions(
-            revision=revision, min_revision=min_revision, draft=draft.messages if draft else ()
+            revision=revision,
+            min_revision=min_revision,
+            draft=draft.messages if draft else (),
+            library=self._session.library,
         )
+        return Reader(self._session, self._layouts, read)
+
+    def within(self, reference: Reference) -> Reader:
+        """Reads what a reference sees, such as a published version.
+
+        That holds only its data-block and what lies beneath, under the names that they had then.
+        """
+        read = read_pb2.ReadOptions()
+        if self._read is not None:
+            read.CopyFrom(self._read)
+            read.ClearField("within")
+        within = _encode.reference(_versions.numbered(self._session, read, reference, None))
+        read.MergeFrom(read_pb2.ReadOptions(within=within))
         return Reader(self._session, self._layouts, read)
 
     def revision(self) -> int:

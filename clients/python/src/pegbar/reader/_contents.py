@@ -21,19 +21,30 @@ from pegbar.v1 import (
 class ContentReads(State):
     """The methods of `Reader` for data-blocks, layers, strips, channels and keys."""
 
-    def get_data_block(self, address: str, type: str | None = None) -> DataBlock:
-        """One data-block, which must be of `type` if that is given."""
+    def get_data_block(
+        self, address: str, type: str | None = None, *, resolve_override: bool = False
+    ) -> DataBlock:
+        """One data-block, which must be of `type` if that is given.
+
+        `resolve_override` fills in what an override takes from its source.
+        """
         request = library_service_pb2.GetDataBlockRequest(
-            data_block=address, type=_enums.DATA_BLOCK_TYPE.number(type), read=self._read
+            data_block=address,
+            type=_enums.DATA_BLOCK_TYPE.number(type),
+            resolve_override=resolve_override,
+            read=self._read,
         )
         return _decode.data_block(self._session.call(_methods.GET_DATA_BLOCK, request).data_block)
 
     def list_data_blocks(
-        self, type: str | None = None, *, page_size: int = 0
+        self, type: str | None = None, *, all_libraries: bool = False, page_size: int = 0
     ) -> Iterator[DataBlock]:
-        """Data-blocks by type and then by name."""
+        """The data-blocks of the working library, or of all, by library, type and name."""
         request = library_service_pb2.ListDataBlocksRequest(
-            type=_enums.DATA_BLOCK_TYPE.number(type), read=self._read, page_size=page_size
+            type=_enums.DATA_BLOCK_TYPE.number(type),
+            all_libraries=all_libraries,
+            read=self._read,
+            page_size=page_size,
         )
         for page in self._session.pages(_methods.LIST_DATA_BLOCKS, request):
             yield from map(_decode.data_block, page.data_blocks)

@@ -1,28 +1,24 @@
-"""The commands for whole data-blocks: import, demo, ls, show, rename and rm."""
+"""The commands for whole data-blocks: demo, ls, show and rename."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import describe, output
+from pegbar.cli import describe, output, when
 from pegbar.cli.arguments import Commands
-from pegbar.cli.lookup import find_data_block
+from pegbar.cli.lookup import find_data_block, find_subject
 from pegbar.client import Client
 from pegbar.demo import create_demo
-from pegbar.errors import InvalidValueError
 
 
 def register(commands: Commands) -> None:
     """Adds the commands."""
-    summary = "import BVH, glTF and GLB files, all or none"
-    parser = commands.add("import", _import, summary, "pegbar import walk.bvh run.bvh fox.glb")
-    parser.add_argument("files", nargs="+", metavar="FILE")
-
     commands.add("demo", _demo, "create a humanoid, four clips for it, and a ball", "pegbar demo")
 
     parser = commands.add("ls", _list, "list data-blocks", "pegbar ls --type animation")
     parser.add_argument("--type", choices=_enums.DATA_BLOCK_TYPE.choices, help="only this type")
+    parser.add_argument("--all-libraries", action="store_true", help="not only the working one")
     parser.add_revision()
 
     examples = "pegbar show walk --channels\npegbar show skeleton/humanoid --joints"
@@ -32,32 +28,12 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--joints", action="store_true", help="list the joints that it has or poses"
     )
+    when.add_arguments(parser, pin=False)
     parser.add_revision()
 
     parser = commands.add("rename", _rename, "rename a data-block", "pegbar rename walk stroll")
     parser.add_address()
     parser.add_argument("name", metavar="NEW")
-
-    summary = "delete a data-block that nothing uses"
-    parser = commands.add("rm", _remove, summary, "pegbar rm walk\npegbar rm skeleton/humanoid")
-    parser.add_address()
-
-
-def _import(client: Client, args: Namespace) -> None:
-    with output.progress_bar("Importing", "B") as progress:
-        result = client.import_files(args.files, progress=progress)
-    output.warn(result.warnings)
-    if args.json:
-        value = {
-            "animations": [{"id": block.id, "name": block.name} for block in result.animations],
-            "skeletons": [{"id": block.id, "name": block.name} for block in result.skeletons],
-            "revision": result.revision,
-            "warnings": result.warnings,
-        }
-        print(output.to_json(value))
-    else:
-        blocks = {block.id: block for block in (*result.animations, *result.skeletons)}
-        describe.print_data_blocks(blocks.values())
 
 
 def _demo(client: Client, args: Namespace) -> None:
@@ -73,22 +49,24 @@ def _demo(client: Client, args: Namespace) -> None:
 
 def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
-    blocks = list(client.at(revision).list_data_blocks(args.type))
+    blocks = list(client.at(revision).list_data_blocks(args.type, all_libraries=args.all_libraries))
     if args.json:
         print(
             output.to_json({"revision": revision, "data_blocks": [*map(describe.fields, blocks)]})
         )
     elif blocks:
-        describe.print_data_blocks(blocks)
+        describe.print_data_blocks(client, blocks)
     else:
         output.say("Nothing here. Try `pegbar import FILE` or `pegbar demo`.")
 
 
 def _show(client: Client, args: Namespace) -> None:
     reader = client.at(client.at(args.revision).revision())
-    details = describe.gather(
-        reader, find_data_block(reader, args.address), with_joints=args.joints
-    )
+    block = find_data_block(reader, args.address)
+    if when.is_given(args):
+        reader = when.reader(reader, args, block)
+        block = reader.get_data_block(block.id)
+    details = describe.gather(reader, block, with_joints=args.joints)
     if args.json:
         print(output.to_json(describe.details_json(details, with_channels=args.channels)))
     else:
@@ -96,22 +74,8 @@ def _show(client: Client, args: Namespace) -> None:
 
 
 def _rename(client: Client, args: Namespace) -> None:
-    block = find_data_block(client, args.address)
+    client, block = find_subject(client, args, args.address)
     what = f'the {block.type} "{block.name}" to "{args.name}"'
     with client.edit(f"Rename {what}") as edit:
         edit.update_data_block(block.id, name=args.name)
     output.report_commit(args, edit.result, f"Renamed {what}", id=block.id)
-
-
-def _remove(client: Client, args: Namespace) -> None:
-    block = find_data_block(client, args.address)
-    # An import gives its Animation and Skeleton one name. Repeating `rm` must not take both.
-    if block.type == "skeleton" and args.address == block.name:
-        raise InvalidValueError(
-            f'there is no animation "{block.name}"; to delete the skeleton of that name, '
-            f'write "skeleton/{block.name}"'
-        )
-    what = f'the {block.type} "{block.name}"'
-    with client.edit(f"Delete {what}") as edit:
-        edit.delete_data_block(block.id)
-    output.report_commit(args, edit.result, f"Deleted {what}", id=block.id)

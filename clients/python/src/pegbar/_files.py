@@ -1,0 +1,36 @@
+"""Writes files whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Union
+
+from pegbar.errors import InvalidFileError
+
+FilePath = Union[str, "os.PathLike[str]"]
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """Gives a temporary file, which takes the place of `path` unless the block raises."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise InvalidFileError(f'"{path}" is not a regular file')
+    temporary = target.with_name(f".pegbar-{uuid.uuid4().hex}.part")
+    try:
+        with temporary.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        if error.filename == str(temporary):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+    finally:
+        if temporary.exists():
+            temporary.unlink()

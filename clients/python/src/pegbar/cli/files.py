@@ -1,0 +1,165 @@
+"""The commands import, export and bundle."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from pegbar import _enums
+from pegbar.cli import arguments, describe, filing, lookup, output
+from pegbar.cli.arguments import Commands, Parser
+from pegbar.client import Client
+from pegbar.errors import InvalidValueError
+from pegbar.records import Info
+
+_BUNDLE_SUFFIXES = (".pegbar", ".json")
+# How the binary form and the JSON form begin.
+_BUNDLE_START = re.compile(rb'.?PEGBAR|\s*\{\s*"format"\s*:\s*"pegbar', re.DOTALL)
+
+
+def register(commands: Commands) -> None:
+    """Adds the commands."""
+    examples = """
+        pegbar import walk.bvh run.bvh fox.glb --catalogue hero/locomotion --tags mocap
+        pegbar import shot.pegbar
+    """
+    summary = "import BVH, glTF and GLB files, all or none, or a bundle"
+    parser = commands.add("import", _import, summary, examples)
+    parser.add_argument("files", nargs="+", metavar="FILE")
+    filing.add_arguments(parser)
+    _add_import_options(parser)
+
+    summary = "write data-blocks, with all that they depend on, to a bundle"
+    examples = "pegbar export shot shot.pegbar\npegbar export walk run clips.json"
+    parser = commands.add("export", _export, summary, examples)
+    parser.add_argument("addresses", nargs="+", metavar="NAME", help="an id, name or address")
+    parser.add_argument("file", metavar="FILE", help="ending in .pegbar, or .json for a diff")
+    _add_export_options(parser)
+    parser.set_defaults(libraries=[], format=None)
+
+    group = commands.group("bundle", "take data-blocks or whole libraries to another server")
+    examples = """
+        pegbar bundle export heroes.pegbar --libraries heroes
+        pegbar bundle export shot.json shot --without-links
+    """
+    parser = group.add("export", _export_bundle, summary, examples)
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "addresses", nargs="*", default=[], metavar="NAME", help="default: the working library"
+    )
+    parser.add_argument(
+        "--libraries", type=arguments.names, default=[], metavar="LIST", help="all that is in these"
+    )
+    parser.add_choice("--format", ("binary", "json"), "by default json for a .json file")
+    _add_export_options(parser)
+
+    example = "pegbar bundle import heroes.pegbar --on-conflict replace"
+    parser = group.add("import", _import_bundle, "import one, all or none of it", example)
+    parser.add_argument("files", nargs=1, metavar="FILE")
+    _add_import_options(parser)
+
+
+def _add_import_options(parser: Parser) -> None:
+    meaning = "where a bundle and the server differ; by default the first of"
+    parser.add_choice("--on-conflict", _enums.BUNDLE_CONFLICT.choices, meaning)
+    parser.add_argument("--into", metavar="LIBRARY", help="instead of those that a bundle names")
+
+
+def _add_export_options(parser: Parser) -> None:
+    meaning = "leave out what lies in other libraries"
+    parser.add_argument("--without-links", action="store_true", help=meaning)
+    parser.add_revision()
+
+
+def _is_bundle(path: Path) -> bool:
+    if path.suffix.lower() == ".pegbar":
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    # Tools may reorder a JSON bundle's fields, and glTF is sometimes kept as .json too.
+    is_gltf = re.search(rb'"(asset|accessors|nodes|bufferViews)"\s*:\s*[{\[]', start)
+    return bool(_BUNDLE_START.match(start)) or (path.suffix.lower() == ".json" and not is_gltf)
+
+
+def _import(client: Client, args: Namespace) -> None:
+    if not any(_is_bundle(Path(file)) for file in args.files):
+        _import_motion(client, args)
+    elif len(args.files) > 1:
+        raise InvalidValueError("a bundle is imported by itself; give one file")
+    elif filing.given(args):
+        raise InvalidValueError("a bundle has its own catalogues and tags; leave out those options")
+    else:
+        _import_bundle(client, args)
+
+
+def _import_motion(client: Client, args: Namespace) -> None:
+    if args.on_conflict or args.into:
+        raise InvalidValueError(
+            "--on-conflict and --into are for bundles; other files take --library"
+        )
+    info = Info(**filing.given(args)) if filing.given(args) else None
+    with output.progress_bar("Importing", "B") as progress:
+        result = client.import_files(args.files, info=info, progress=progress)
+    output.warn(result.warnings)
+    if args.json:
+        value = {
+            "animations": [{"id": block.id, "name": block.name} for block in result.animations],
+            "skeletons": [{"id": block.id, "name": block.name} for block in result.skeletons],
+            "revision": result.revision,
+            "warnings": result.warnings,
+        }
+        print(output.to_json(value))
+    else:
+        blocks = {block.id: block for block in (*result.animations, *result.skeletons)}
+        describe.print_data_blocks(client, blocks.values())
+
+
+def _import_bundle(client: Client, args: Namespace) -> None:
+    with output.progress_bar("Importing", "B") as progress:
+        result = client.import_bundle(
+            args.files[0],
+            on_conflict=args.on_conflict or "refuse",
+            into_library=args.into or "",
+            progress=progress,
+        )
+    output.warn(result.warnings)
+    named = {
+        f"{type}s": [{"id": b.id, "name": b.name} for b in result.data_blocks if b.type == type]
+        for type in ("animation", "skeleton")
+    }
+    sentence = (
+        f"Created {output.count(result.created_count, 'data-block')}, replaced "
+        f"{result.replaced_count}, left {result.unchanged_count} as they were, and made "
+        f"{output.count(result.placeholder_count, 'placeholder')} (revision {result.revision})."
+    )
+    output.report(args, {**named, **vars(result)}, sentence)
+    if not args.json:
+        rows = [(b.library, b.type, b.name, b.id) for b in result.data_blocks]
+        output.section(("LIBRARY", "TYPE", "NAME", "ID"), rows)
+
+
+def _export(client: Client, args: Namespace) -> None:
+    if Path(args.file).suffix.lower() not in _BUNDLE_SUFFIXES:
+        raise InvalidValueError(
+            f'cannot export to "{args.file}"; end it in .pegbar or .json, for a bundle'
+        )
+    _export_bundle(client, args)
+
+
+def _export_bundle(client: Client, args: Namespace) -> None:
+    reader = client.at(client.at(args.revision).revision())
+    ids = [lookup.find_data_block(reader, address).id for address in args.addresses]
+    with output.writing(args.file):
+        result = reader.export_bundle(
+            args.file,
+            ids,
+            libraries=args.libraries or (() if ids else client.library),
+            json=None if args.format is None else args.format == "json",
+            without_links=args.without_links,
+        )
+    output.warn(result.warnings)
+    size = output.count(result.size, "byte")
+    output.report(args, result, f'Wrote {size} to "{args.file}" (revision {result.revision}).')
