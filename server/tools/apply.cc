@@ -9,6 +9,8 @@ edit::Result ApplyAny(edit::Transaction& transaction, const v1::Edit& edit) {
   if (edit.has_key_visible()) return Apply(transaction, edit.key_visible());
   if (edit.has_merge_layers()) return Apply(transaction, edit.merge_layers());
   if (edit.has_bake()) return Apply(transaction, edit.bake());
+  if (edit.has_extract_clip()) return Apply(transaction, edit.extract_clip());
+  if (edit.has_apply_pose()) return Apply(transaction, edit.apply_pose());
   return edit::ApplyPrimitive(transaction, edit);
 }
 

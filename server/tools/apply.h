@@ -25,6 +25,12 @@ edit::Result Apply(edit::Transaction& transaction, const v1::MergeLayers& edit);
 // bake.cc
 edit::Result Apply(edit::Transaction& transaction, const v1::Bake& edit);
 
+// extract_clip.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::ExtractClip& edit);
+
+// apply_pose.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::ApplyPose& edit);
+
 }  // namespace pegbar::tools
 
 #endif  // PEGBAR_SERVER_TOOLS_APPLY_H_

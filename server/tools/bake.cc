@@ -10,7 +10,7 @@ using model::DataBlock;
 
 absl::Status PrepareAnimation(const model::Snapshot& snapshot, const v1::Bake& edit,
                               Flattening& job) {
-  job.destination = model::Text(model::kMainLibrary, "/animation/", edit.to_animation());
+  job.destination = model::Text(snapshot.library(), "/animation/", edit.to_animation());
   v1::DataBlock& block = *job.preparation.Add()->mutable_create_data_block()->mutable_data_block();
   block.set_name(edit.to_animation());
   *block.mutable_animation() = job.animation->settings().animation();
@@ -62,6 +62,7 @@ absl::Status CheckNameIsFree(const model::Snapshot& snapshot, const DataBlock& a
 edit::Result Apply(edit::Transaction& transaction, const v1::Bake& edit) {
   ASSIGN_OR_RETURN(const model::BlockPtr animation,
                    FindAnimation(transaction.snapshot(), edit.animation()));
+  RETURN_IF_ERROR(CheckComplete(transaction.snapshot(), animation));
   RETURN_IF_ERROR(CheckNameIsFree(transaction.snapshot(), *animation, edit));
   if (!edit.has_to_animation()) RETURN_IF_ERROR(WarnOfOtherPlayers(transaction, *animation));
   return CarryOut(transaction, edit, {animation},

@@ -6,6 +6,7 @@
 #include "server/eval/times.h"
 #include "server/model/check.h"
 #include "server/model/limits.h"
+#include "server/tools/channel_choice.h"
 #include "server/tools/resample.h"
 
 namespace pegbar::tools {
@@ -109,13 +110,16 @@ class Flattener {
 
   absl::Status ChooseChannels() {
     std::vector<PropertyReader> readers;
-    for (const model::RecordPtr& record : job_.animation->Slots()) {
+    std::vector<std::vector<int>> chosen;
+    for (const model::RecordPtr& record :
+         job_.slots.empty() ? job_.animation->Slots() : job_.slots) {
       SlotWork& slot = slots_.emplace_back(SlotWork{record->slot().label()});
       slot.query.set_subject(job_.animation->id());
       slot.query.set_slot(record->slot().id());
       ASSIGN_OR_RETURN(PropertyReader reader, Open(slot, job_.channels_of, {}));
       const eval::Performer& performer = reader.performer();
-      for (const int component : performer.steps.components) {
+      chosen.push_back(ChosenComponents(reader, job_.chosen, record->slot().id()));
+      for (const int component : chosen.back()) {
         const eval::Property& property = *performer.figure.components[component];
         per_component_ |= model::IsRotation(property.role) && component != property.whole();
       }
@@ -123,7 +127,7 @@ class Flattener {
     }
     for (size_t i = 0; i < slots_.size(); ++i) {
       const eval::Figure& figure = readers[i].performer().figure;
-      for (const int component : readers[i].performer().steps.components) {
+      for (const int component : chosen[i]) {
         const eval::Property& property = *figure.components[component];
         if (!model::IsRotation(property.role)) {
           slots_[i].keyed[property.path].push_back(component - property.first_component);
@@ -169,6 +173,8 @@ class Flattener {
       slot.tested = std::move(resampled.tested);
       for (Samples& samples : resampled.properties) {
         samples.TrimTo(range_);
+        if (job_.start) samples.HoldUntil(range_.end());
+        for (double& frame : samples.frames) frame = job_.NewFrame(frame, range_);
         AddKeys(reader, slot, samples, plan.edits);
       }
     }
@@ -243,7 +249,7 @@ class Flattener {
       ASSIGN_OR_RETURN(PropertyReader now, PropertyReader::Open(after, query, options));
       for (const double frame : frames ? *frames : slot.tested) {
         ASSIGN_OR_RETURN(const std::vector<float> old_pose, old.At(frame));
-        ASSIGN_OR_RETURN(const std::vector<float> new_pose, now.At(frame));
+        ASSIGN_OR_RETURN(const std::vector<float> new_pose, now.At(job_.NewFrame(frame, range_)));
         for (const auto& [path, components] : slot.keyed) {
           const Column& a = *old.Find(path);
           const Column& b = *now.Find(path);
@@ -294,16 +300,17 @@ absl::StatusOr<v1::FrameRange> RangeOf(const model::Snapshot& snapshot,
 
 absl::Status WarnOfOtherPlayers(edit::Transaction& transaction, const model::DataBlock& animation) {
   ASSIGN_OR_RETURN(const auto players, PlayersOf(transaction.snapshot(), animation.id()));
-  const auto differs = [](const model::BlockPtr& player) {
-    const v1::DataBlock& settings = player->settings();
-    return !settings.properties().empty() ||
-           settings.object().rotation_mode() > v1::ROTATION_MODE_XYZ;
-  };
-  if (const auto other = std::ranges::find_if(players, differs); other != players.end()) {
+  for (const model::BlockPtr& player : players) {
+    ASSIGN_OR_RETURN(const model::Referent whole,
+                     model::ResolveOverride({transaction.snapshot(), player}));
+    const v1::DataBlock& settings = whole.block->settings();
+    if (settings.properties().empty() && settings.object().rotation_mode() <= v1::ROTATION_MODE_XYZ)
+      continue;
     transaction.Warn(
-        model::Text(Describe(**other),
+        model::Text(Describe(*player),
                     " has stored values or a rotation mode of its own, "
                     "and may move differently where those showed through the old layers"));
+    break;
   }
   return absl::OkStatus();
 }

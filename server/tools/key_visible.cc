@@ -2,7 +2,9 @@
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
+#include "server/edit/blocks.h"
 #include "server/model/check.h"
+#include "server/model/references.h"
 #include "server/model/selection.h"
 #include "server/tools/apply.h"
 #include "server/tools/plan.h"
@@ -350,32 +352,43 @@ class Keyer {
   Plan plan_;
 };
 
+// The stored data-block. Fills in the slot that it plays.
+absl::StatusOr<model::BlockPtr> FindPlayer(const model::Snapshot& snapshot,
+                                           const std::string& address,
+                                           const model::DataBlock& animation,
+                                           v1::ChannelSelector& place) {
+  ASSIGN_OR_RETURN(model::BlockPtr player,
+                   FindPreferring(snapshot, address, {v1::DATA_BLOCK_TYPE_OBJECT}));
+  RETURN_IF_ERROR(edit::CheckPresent(*player));
+  ASSIGN_OR_RETURN(const model::Referent whole, model::ResolveOverride({snapshot, player}));
+  const v1::Assignment& assignment = whole.block->settings().assignment();
+  if (place.slot().empty()) place.set_slot(assignment.slot());
+  const model::RecordPtr slot = FindSlot(animation, place.slot()).value_or(nullptr);
+  if (assignment.animation().data_block() != animation.id() ||
+      !model::FollowsHead(assignment.animation()) || !slot ||
+      slot->slot().id() != assignment.slot() || player->settings().has_animation()) {
+    return model::InvalidValue(Describe(*player), " does not play that slot of ",
+                               Describe(animation), " at the head");
+  }
+  return player;
+}
+
 }  // namespace
 
 edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit) {
   RETURN_IF_ERROR(model::CheckFrame(edit.frame(), "the frame"));
   std::vector<model::BlockPtr> subjects(1);
   ASSIGN_OR_RETURN(subjects[0], FindAnimation(transaction.snapshot(), edit.channels().animation()));
+  RETURN_IF_ERROR(edit::CheckPresent(*subjects[0]));
   v1::ChannelSelector place = edit.channels();
-  v1::PoseQuery query;
-  query.set_subject(subjects[0]->id());
   if (!edit.player().empty()) {
-    absl::StatusOr<model::BlockPtr> player =
-        FindBlock(transaction.snapshot(), edit.player(), v1::DATA_BLOCK_TYPE_OBJECT);
-    if (!player.ok())
-      player = FindBlock(transaction.snapshot(), edit.player(), v1::DATA_BLOCK_TYPE_UNSPECIFIED);
-    ASSIGN_OR_RETURN(subjects.emplace_back(), player);
-    const v1::Assignment& assignment = subjects[1]->settings().assignment();
-    if (place.slot().empty()) place.set_slot(assignment.slot());
-    const model::RecordPtr slot = FindSlot(*subjects[0], place.slot()).value_or(nullptr);
-    if (assignment.animation().data_block() != subjects[0]->id() ||
-        assignment.animation().has_revision() || !slot || slot->slot().id() != assignment.slot() ||
-        subjects[1]->settings().has_animation()) {
-      return model::InvalidValue(Describe(*subjects[1]), " does not play that slot of ",
-                                 Describe(*subjects[0]), " at the head");
-    }
-    query.set_subject(subjects[1]->id());
+    ASSIGN_OR_RETURN(model::BlockPtr player,
+                     FindPlayer(transaction.snapshot(), edit.player(), *subjects[0], place));
+    subjects.push_back(std::move(player));
   }
+  v1::PoseQuery query;
+  query.set_subject(subjects.back()->id());
+  RETURN_IF_ERROR(WarnOfPlaceholders(transaction, subjects.back()));
   // A name may be an address, and the plan then depends on what that means now.
   for (const v1::VisibleValue& value : edit.values()) {
     for (int type = 1; !value.name().empty() && type <= v1::DataBlockType_MAX; ++type) {

@@ -126,6 +126,7 @@ absl::StatusOr<Plan> Merge(const model::Snapshot& snapshot, const v1::MergeLayer
 edit::Result Apply(edit::Transaction& transaction, const v1::MergeLayers& edit) {
   ASSIGN_OR_RETURN(const model::BlockPtr animation,
                    FindAnimation(transaction.snapshot(), edit.animation()));
+  RETURN_IF_ERROR(CheckComplete(transaction.snapshot(), animation));
   RETURN_IF_ERROR(WarnOfOtherPlayers(transaction, *animation));
   return CarryOut(transaction, edit, {animation},
                   [&](const model::Snapshot& snapshot) { return Merge(snapshot, edit); });

@@ -1,6 +1,8 @@
 #include "server/tools/plan.h"
 
+#include "server/edit/blocks.h"
 #include "server/model/contents.h"
+#include "server/model/follow.h"
 
 namespace pegbar::tools {
 namespace {
@@ -20,6 +22,7 @@ edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Me
                       absl::FunctionRef<absl::StatusOr<Plan>(const model::Snapshot&)> make) {
   model::Digester key;
   key.Add("Plan").Add(request.GetTypeName()).Add(model::Serialize(request));
+  key.Add(transaction.snapshot().library());
   for (const model::BlockPtr& subject : subjects) {
     ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(transaction.snapshot(), subject));
     key.Add(contents.digest);
@@ -44,6 +47,22 @@ edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Me
   }
   for (const std::string& warning : outcome->plan->warnings) transaction.Warn(warning);
   return result;
+}
+
+absl::Status CheckComplete(const model::Snapshot& snapshot, const model::BlockPtr& source) {
+  RETURN_IF_ERROR(edit::CheckPresent(*source));
+  ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(snapshot, source));
+  if (contents.placeholders.empty()) return absl::OkStatus();
+  return model::Error(v1::ERROR_REASON_LIBRARY_ABSENT, "keys made from ", Describe(*source),
+                      " would lose motion: ", DescribeAbsence(*contents.placeholders.front()));
+}
+
+absl::Status WarnOfPlaceholders(edit::Transaction& transaction, const model::BlockPtr& keyed) {
+  ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(transaction.snapshot(), keyed));
+  if (contents.placeholders.empty()) return absl::OkStatus();
+  transaction.Warn(model::Text("the new keys may show other values once all of ", Describe(*keyed),
+                               " plays again: ", DescribeAbsence(*contents.placeholders.front())));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<model::Snapshot> TryOut(const model::Snapshot& snapshot, const edit::Edits& edits) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/edit/blocks.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
@@ -19,11 +20,15 @@ using model::Snapshot;
 using model::Text;
 
 absl::StatusOr<BlockPtr> FindSubject(const Snapshot& snapshot, const std::string& address) {
-  absl::StatusOr<BlockPtr> animation = model::FindAnimation(snapshot, address);
-  if (animation.ok()) return animation;
-  absl::StatusOr<BlockPtr> object = model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_OBJECT);
-  if (object.ok()) return object;
-  return model::WithContext(animation.status(), "the subject must be an animation or object");
+  absl::StatusOr<BlockPtr> subject = model::FindPreferring(
+      snapshot, address, {v1::DATA_BLOCK_TYPE_ANIMATION, v1::DATA_BLOCK_TYPE_OBJECT});
+  const bool can_play = subject.ok() && ((*subject)->settings().has_animation() ||
+                                         (*subject)->settings().has_object());
+  if (can_play) return subject;
+  // That says what there is instead.
+  if (subject.ok()) subject = model::FindAnimation(snapshot, address);
+  if (subject.ok()) return subject;
+  return model::WithContext(subject.status(), "the subject must be an animation or object");
 }
 
 absl::Status CheckCue(const v1::Cue& cue, const v1::FrameRate& rate) {
@@ -51,9 +56,11 @@ absl::Status CheckCue(const v1::Cue& cue, const v1::FrameRate& rate) {
 absl::Status ReadAssignment(const Snapshot& snapshot, const v1::Assignment& assignment,
                             Stage& stage) {
   ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, assignment.animation()));
+  stage.joint_namespace = assignment.joint_namespace();
+  // The cues take its place, so it need not be there.
+  if (played.block->is_placeholder()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const RecordPtr slot, model::FindSlot(*played.block, assignment.slot()));
   stage.assigned_label = slot->slot().label();
-  stage.joint_namespace = assignment.joint_namespace();
   return absl::OkStatus();
 }
 
@@ -77,7 +84,9 @@ absl::StatusOr<Stage> Playback::FindStage(const Snapshot& snapshot) const {
   Stage stage;
   ASSIGN_OR_RETURN(stage.subject, snapshot.Block(query_.subject()));
   if (!stage.subject) return model::NotFound("the subject, ", subject_name_, ", has been deleted");
-  const v1::DataBlock& settings = stage.subject->settings();
+  RETURN_IF_ERROR(edit::CheckPresent(*stage.subject));
+  ASSIGN_OR_RETURN(const model::Referent whole, model::ResolveOverride({snapshot, stage.subject}));
+  const v1::DataBlock& settings = whole.block->settings();
   if (settings.has_animation()) {
     stage.rate = settings.animation().rate();
     std::vector<RecordPtr> slots = stage.subject->Slots();
@@ -126,6 +135,7 @@ absl::Status Playback::Admit(const Snapshot& snapshot, Voice& voice) {
   }
   ASSIGN_OR_RETURN(const BlockPtr clip, model::FindAnimation(snapshot, cue.animation()));
   voice.name += Text(" (", Describe(*clip), ")");
+  RETURN_IF_ERROR(edit::CheckPresent(*clip));
   cue.set_animation(clip->id());
   cue.DiscardUnknownFields();
   if (cue.has_named_range()) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "server/edit/apply.h"
+#include "server/edit/blocks.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/lookup.h"
@@ -136,6 +137,7 @@ class Draft {
   absl::StatusOr<v1::Strip> StripOf(const v1::Cue& cue) const {
     ASSIGN_OR_RETURN(const BlockPtr clip, base_.Block(cue.animation()));
     if (!clip) return model::NotFound("it has been deleted");
+    RETURN_IF_ERROR(edit::CheckPresent(*clip));
     v1::Strip strip;
     v1::AnimationStrip& content = *strip.mutable_animation();
     content.mutable_source()->set_data_block(clip->id());

@@ -199,6 +199,14 @@ void Samples::TrimTo(const v1::FrameRange& range) {
   }
 }
 
+void Samples::HoldUntil(double frame) {
+  if (frames.back() >= frame) return;
+  const std::vector last(values.end() - column.property->width, values.end());
+  frames.push_back(frame);
+  holds.push_back(true);
+  values.insert(values.end(), last.begin(), last.end());
+}
+
 absl::StatusOr<std::vector<double>> FramesOfInterest(const model::Snapshot& snapshot,
                                                      const PropertyReader& reader,
                                                      const v1::FrameRange& range) {

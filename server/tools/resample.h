@@ -22,6 +22,8 @@ struct Samples {
 
   // Drops the key at either end that lies outside the range and changes nothing.
   void TrimTo(const v1::FrameRange& range);
+  // Repeats the last key on that frame, if it lies before.
+  void HoldUntil(double frame);
 };
 
 struct Resampled {
