@@ -1,2 +1,2 @@
 pegbar_library(storage absl::status absl::statusor absl::strings absl::synchronization absl::time
-  absl::cleanup SQLite::SQLite3 PkgConfig::xxhash)
+  absl::cleanup absl::flat_hash_map SQLite::SQLite3 PkgConfig::utf8proc PkgConfig::xxhash)

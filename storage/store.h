@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "storage/search/item.h"
 
 namespace pegbar::storage {
 
@@ -45,6 +46,10 @@ struct Commit {
   std::vector<RecordWrite> writes;
   // Stored with the commit. Those already there are passed over.
   std::vector<Chunk> chunks;
+  // At most one for each key. Items have no history.
+  std::vector<ItemWrite> items;
+  // First removes all items, even damaged ones.
+  bool resets_items = false;
 };
 
 struct LogEntry {
@@ -52,8 +57,8 @@ struct LogEntry {
   std::string entry;
 };
 
-// Versioned records, chunks and a log of commits. Thread-safe; a read never waits for a write.
-// A write that returns OK is on disk.
+// Versioned records, chunks, a log of commits and items to search. Thread-safe; a read never waits
+// for a write. A write that returns OK is on disk.
 //
 // Errors: DataLoss for stored bytes that fail their checksum, Unavailable for any other failure of
 // the back end, and those named below. A failed write has changed nothing, unless its outcome
@@ -85,6 +90,12 @@ class Store {
   virtual absl::StatusOr<Revision> LastChange(std::string_view scope, Revision at) = 0;
 
   virtual absl::StatusOr<std::optional<LogEntry>> FindRequest(std::string_view request_id) = 0;
+
+  // At the head.
+  virtual absl::StatusOr<std::optional<Item>> ReadItem(std::string_view key) = 0;
+
+  // A page of the items at the head. InvalidArgument if the query is malformed.
+  virtual absl::StatusOr<SearchPage> Search(const SearchQuery& query) = 0;
 
   // Stores chunks ahead of the commit that will name them, in transactions so short that a waiting
   // Append gets its turn between them. A failure may leave some of them stored.

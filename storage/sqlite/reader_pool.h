@@ -19,6 +19,12 @@ class ReaderPool {
  public:
   explicit ReaderPool(std::filesystem::path file) : file_(std::move(file)) {}
 
+  // Reads that come one at a time all use `first`.
+  ReaderPool(std::filesystem::path file, std::unique_ptr<Connection> first)
+      : file_(std::move(file)) {
+    Return(std::move(first));
+  }
+
   // Calls `read`, which returns a StatusOr, with a connection of its own and `arguments`.
   template <typename Function, typename... Arguments>
   auto Read(Function read, const Arguments&... arguments)

@@ -5,12 +5,13 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
+#include "storage/sqlite/item_table.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
 
 constexpr int64_t kApplicationId = 0x50656762;  // "Pegb"
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;           // Format 1 had no items.
 
 // Whatever may be large is in a rowid table, because a search of any other b-tree reads the whole
 // of each row that it passes.
@@ -78,8 +79,8 @@ absl::Status Foreign(const std::filesystem::path& file) {
                    " is not a Pegbar library. Move it away, or choose another folder."));
 }
 
-// True if the file holds nothing yet, false if it is a library that this version can use.
-absl::StatusOr<bool> IsBlank(Connection& connection, const std::filesystem::path& file) {
+// That of a library that this version can use, or 0 if the file holds nothing yet.
+absl::StatusOr<int64_t> FormatOf(Connection& connection, const std::filesystem::path& file) {
   Query query = connection.Select(R"sql(
       SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
       FROM pragma_application_id, pragma_user_version)sql");
@@ -87,14 +88,14 @@ absl::StatusOr<bool> IsBlank(Connection& connection, const std::filesystem::path
     return connection.last_code() == SQLITE_NOTADB ? Foreign(file) : query.status();
   const int64_t application = query.Integer(0);
   const int64_t format = query.Integer(1);
-  if (application == 0 && format == 0 && query.Integer(2) == 0) return true;
+  if (application == 0 && format == 0 && query.Integer(2) == 0) return 0;
   if (application != kApplicationId || format < 1) return Foreign(file);
   if (format > kFormatVersion) {
     return absl::FailedPreconditionError(
         absl::StrCat("The file ", file.string(), " has the newer format ", format,
                      ", and this server reads format ", kFormatVersion, ". Upgrade Pegbar."));
   }
-  return false;
+  return format;
 }
 
 // SQLite ignores a setting that it cannot honour, so those that durability rests on are read back.
@@ -109,22 +110,26 @@ absl::Status Configure(Connection& connection, const std::filesystem::path& file
                    ". Choose a folder on a local disk."));
 }
 
-absl::Status CreateTables(Connection& connection) {
-  const std::string script =
-      absl::StrCat("BEGIN IMMEDIATE;", kTables, "PRAGMA application_id = ", kApplicationId,
-                   "; PRAGMA user_version = ", kFormatVersion, "; COMMIT;");
+// After a failure, closing the connection rolls it back.
+absl::Status Upgrade(Connection& connection, int64_t format) {
+  absl::Status status = connection.ExecuteScript("BEGIN IMMEDIATE");
+  if (status.ok() && format < 1) status = connection.ExecuteScript(kTables);
+  if (status.ok() && format < 2) status = ResetItems(connection, 0);
+  if (!status.ok()) return status;
+  const std::string script = absl::StrCat("PRAGMA application_id = ", kApplicationId,
+                                          "; PRAGMA user_version = ", kFormatVersion, "; COMMIT;");
   return connection.ExecuteScript(script.c_str());
 }
 
 absl::Status SetUp(Connection& connection, const std::filesystem::path& file) {
-  const absl::StatusOr<bool> blank = IsBlank(connection, file);
-  if (!blank.ok()) return blank.status();
+  const absl::StatusOr<int64_t> format = FormatOf(connection, file);
+  if (!format.ok()) return format.status();
   if (sqlite3_db_readonly(connection.handle(), "main") == 1) {
     return absl::FailedPreconditionError(
         absl::StrCat("The file ", file.string(), " is read-only. Let this user write it."));
   }
   if (absl::Status status = Configure(connection, file); !status.ok()) return status;
-  return *blank ? CreateTables(connection) : absl::OkStatus();
+  return *format < kFormatVersion ? Upgrade(connection, *format) : absl::OkStatus();
 }
 
 }  // namespace
@@ -138,6 +143,19 @@ absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::
   if (absl::IsFailedPrecondition(status)) return status;
   return absl::Status(status.code(),
                       absl::StrCat("Cannot open ", file.string(), ". ", status.message()));
+}
+
+absl::StatusOr<std::unique_ptr<Connection>> OpenDatabaseFrozen(const std::filesystem::path& file) {
+  auto connection = Connection::Open(file, Connection::Access::kReadOnly);
+  if (!connection.ok()) return connection;
+  if (absl::Status status = (*connection)->ExecuteScript("BEGIN"); !status.ok()) return status;
+  const absl::StatusOr<int64_t> format = FormatOf(**connection, file);
+  if (!format.ok()) return format.status();
+  if (*format == 0) return Foreign(file);
+  if (*format == kFormatVersion) return connection;
+  return absl::FailedPreconditionError(
+      absl::StrCat("The file ", file.string(), " has the older format ", *format,
+                   ". Serve or reindex it once, which upgrades it."));
 }
 
 }  // namespace pegbar::storage::sqlite

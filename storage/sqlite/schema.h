@@ -10,9 +10,13 @@
 namespace pegbar::storage::sqlite {
 
 // Opens the connection that writes `file`, set up so that every commit is synced, and creates the
-// tables if the file is new. FailedPrecondition, with the file unchanged, if it belongs to another
+// tables that the file lacks. FailedPrecondition, with the file unchanged, if it belongs to another
 // program or is of a newer format.
 absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::path& file);
+
+// Opens a connection that sees `file` as it is now for as long as it lasts. It changes nothing, and
+// so also refuses an older format.
+absl::StatusOr<std::unique_ptr<Connection>> OpenDatabaseFrozen(const std::filesystem::path& file);
 
 }  // namespace pegbar::storage::sqlite
 

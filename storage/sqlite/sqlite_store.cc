@@ -6,11 +6,14 @@
 #include "absl/strings/str_cat.h"
 #include "storage/sqlite/chunk_table.h"
 #include "storage/sqlite/folder_lock.h"
+#include "storage/sqlite/item_table.h"
 #include "storage/sqlite/lease_table.h"
 #include "storage/sqlite/log_table.h"
 #include "storage/sqlite/reader_pool.h"
 #include "storage/sqlite/record_table.h"
 #include "storage/sqlite/schema.h"
+#include "storage/sqlite/searcher.h"
+#include "storage/sqlite/verify.h"
 #include "storage/sqlite/writer.h"
 
 namespace pegbar::storage {
@@ -38,6 +41,12 @@ absl::Status WriteCommit(Connection& connection, Revision revision, const Commit
   for (const RecordWrite& write : commit.writes) {
     if (absl::Status status = WriteRecord(connection, revision, write); !status.ok()) return status;
   }
+  if (commit.resets_items) {
+    if (absl::Status status = ResetItems(connection, revision); !status.ok()) return status;
+  }
+  for (const ItemWrite& write : commit.items) {
+    if (absl::Status status = WriteItem(connection, revision, write); !status.ok()) return status;
+  }
   return WriteChunks(connection, commit.chunks);
 }
 
@@ -58,12 +67,16 @@ class SqliteStore final : public Store {
  public:
   SqliteStore(sqlite::FolderLock lock, std::unique_ptr<Connection> connection,
               const std::filesystem::path& file)
-      : lock_(std::move(lock)), writer_(std::move(connection)), readers_(file) {}
+      : lock_(std::move(lock)), writer_(std::in_place, std::move(connection)), readers_(file) {}
+
+  // Read-only.
+  SqliteStore(std::unique_ptr<Connection> frozen, const std::filesystem::path& file)
+      : readers_(file, std::move(frozen)) {}
 
   absl::StatusOr<Revision> Head() override { return readers_.Read(sqlite::Head); }
 
   absl::Status Append(Revision head, std::span<const Commit> commits) override {
-    return writer_.Transact(
+    return Transact(
         [&](Connection& connection) { return WriteCommits(connection, head, commits); });
   }
 
@@ -90,11 +103,20 @@ class SqliteStore final : public Store {
     return readers_.Read(sqlite::FindRequest, request_id);
   }
 
+  absl::StatusOr<std::optional<Item>> ReadItem(std::string_view key) override {
+    return readers_.Read(sqlite::ReadItem, key);
+  }
+
+  absl::StatusOr<SearchPage> Search(const SearchQuery& query) override {
+    return readers_.Read(
+        [&](Connection& connection) { return searcher_.Search(connection, query); });
+  }
+
   absl::Status PutChunks(std::span<const Chunk> chunks) override {
     while (!chunks.empty()) {
       const std::span<const Chunk> batch = FirstBatch(chunks);
-      const absl::Status status = writer_.Transact(
-          [batch](Connection& connection) { return WriteChunks(connection, batch); });
+      const absl::Status status =
+          Transact([batch](Connection& connection) { return WriteChunks(connection, batch); });
       if (!status.ok()) return status;
       chunks = chunks.subspan(batch.size());
     }
@@ -107,7 +129,7 @@ class SqliteStore final : public Store {
 
   absl::Status PutLeased(std::string_view key, std::string_view value, absl::Time now,
                          absl::Duration lifetime) override {
-    return writer_.Transact([&](Connection& connection) {
+    return Transact([&](Connection& connection) {
       return sqlite::PutLeased(connection, key, value, now, lifetime);
     });
   }
@@ -118,10 +140,16 @@ class SqliteStore final : public Store {
   }
 
  private:
+  absl::Status Transact(absl::FunctionRef<absl::Status(Connection&)> body) {
+    if (!writer_) return absl::FailedPreconditionError("The store is open only to be read.");
+    return writer_->Transact(body);
+  }
+
   // The readers close first, so that the writer folds the log into the file, still under the lock.
-  sqlite::FolderLock lock_;
-  sqlite::Writer writer_;
+  std::optional<sqlite::FolderLock> lock_;
+  std::optional<sqlite::Writer> writer_;
   sqlite::ReaderPool readers_;
+  sqlite::Searcher searcher_;
 };
 
 }  // namespace
@@ -142,6 +170,23 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::filesystem::pa
   // Every time, since the server that created the file may have died before it got this far.
   if (absl::Status status = sqlite::SyncFolder(absolute); !status.ok()) return status;
   return std::make_unique<SqliteStore>(*std::move(lock), *std::move(connection), file);
+}
+
+absl::Status CheckSqliteStoreExists(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (std::filesystem::is_regular_file(folder / kDatabaseFile, error)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("There is no library in ", folder.string(),
+                                                    error ? ": " + error.message() : "", "."));
+}
+
+absl::StatusOr<std::unique_ptr<Store>> InspectSqliteStore(const std::filesystem::path& folder,
+                                                          const Verification& verification) {
+  if (absl::Status status = CheckSqliteStoreExists(folder); !status.ok()) return status;
+  const std::filesystem::path file = folder / kDatabaseFile;
+  absl::StatusOr<std::unique_ptr<Connection>> connection = sqlite::OpenDatabaseFrozen(file);
+  if (!connection.ok()) return connection.status();
+  sqlite::Verify(**connection, verification);
+  return std::make_unique<SqliteStore>(*std::move(connection), file);
 }
 
 }  // namespace pegbar::storage

@@ -50,10 +50,10 @@ absl::Status Writer::Transact(absl::FunctionRef<absl::Status(Connection&)> body)
   AwaitTurn();
   const absl::Cleanup end_turn = [this] { EndTurn(); };
   if (!stopped_.ok()) return stopped_;
+  // Not after the commit, which readers would then see long before its caller can announce it.
+  Checkpoint();
   absl::Status status = Commit(body);
-  if (status.ok()) {
-    Checkpoint();
-  } else if (sqlite3_get_autocommit(connection_->handle()) == 0) {
+  if (!status.ok() && sqlite3_get_autocommit(connection_->handle()) == 0) {
     if (absl::Status undone = connection_->Execute("ROLLBACK"); !undone.ok()) return Stop(undone);
   }
   return status;

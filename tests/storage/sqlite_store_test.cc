@@ -80,8 +80,32 @@ TEST_F(SqliteStore, KeepsOutASecondServer) {
 
 TEST_F(SqliteStore, RefusesANewerFormat) {
   Reopen();
-  Alter("PRAGMA user_version = 2");
-  ExpectRefusedUntouched("newer format 2");
+  Alter("PRAGMA user_version = 3");
+  ExpectRefusedUntouched("newer format 3");
+}
+
+TEST_F(SqliteStore, UpgradesAFileWithoutItems) {
+  Reopen();
+  Write({{"a", "1"}});
+  Alter(R"sql(
+      DROP TABLE items; DROP TABLE item_details; DROP TABLE item_words; DROP TABLE words;
+      DROP TABLE items_reset; PRAGMA user_version = 1)sql");
+  EXPECT_THAT(InspectSqliteStore(folder_, {}).status().ToString(), HasSubstr("older format 1"));
+  Reopen();
+  Append({{.items = {{"k", Item{.name = "walk"}}}}});
+  EXPECT_EQ(Read("a", 2), "1");
+  EXPECT_EQ(Must(store_->Search({.text = "wa"})).total, 1);
+}
+
+TEST_F(SqliteStore, AnInspectionSeesOneRevisionAndWritesNothing) {
+  Reopen();
+  Append({{.items = {{"k", Item{.name = "walk"}}}}});
+  const auto inspected = Must(InspectSqliteStore(
+      folder_, {.report = [](const std::string& fault) { ADD_FAILURE() << fault; }}));
+  Append({{.items = {{"k", std::nullopt}}}});
+  EXPECT_EQ(Must(inspected->Head()), 1);
+  EXPECT_EQ(Must(inspected->Search({.text = "walk"})).total, 1);
+  EXPECT_TRUE(absl::IsFailedPrecondition(inspected->Append(1, std::vector<Commit>(1))));
 }
 
 TEST_F(SqliteStore, RefusesAnotherProgramsDatabase) {
