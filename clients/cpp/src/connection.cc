@@ -26,6 +26,7 @@ using google::protobuf::Message;
 using Stub = grpc::TemplatedGenericStub<Message, Message>;
 
 constexpr char kDefaultAddress[] = "127.0.0.1:7340";
+constexpr char kMainLibrary[] = "main";
 constexpr int kReconnectMilliseconds = 100;
 constexpr int kLongestReconnectMilliseconds = 1000;
 
@@ -175,6 +176,7 @@ class QueueStream final : public Stream {
 Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   if (options_.address.empty()) options_.address = Environment("PEGBAR_SERVER", kDefaultAddress);
   if (options_.author.empty()) options_.author = Environment("PEGBAR_USER", "");
+  if (options_.library.empty()) options_.library = Environment("PEGBAR_LIBRARY", kMainLibrary);
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, options_.use_http_proxy ? 1 : 0);
   // By default gRPC waits up to two minutes between attempts, and new channels inherit the wait.
@@ -183,6 +185,17 @@ Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   channel_ =
       grpc::CreateCustomChannel(options_.address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+Connection Connection::In(std::string library) const {
+  Connection other = *this;
+  other.options_.library = library.empty() ? kMainLibrary : std::move(library);
+  return other;
+}
+
+v1::ReadOptions Connection::Reading(v1::ReadOptions read) const {
+  if (read.library().empty()) read.set_library(options_.library);
+  return read;
 }
 
 absl::Status Connection::Call(const Message& request, Message& reply) const {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "pegbar/client/options.h"
+#include "pegbar/v1/read.pb.h"
 
 namespace grpc {
 class Channel;
@@ -39,6 +40,11 @@ class Connection {
   explicit Connection(ClientOptions options);
 
   const ClientOptions& options() const { return options_; }
+
+  // The same channel, with another working library.
+  Connection In(std::string library) const;
+  // With the working library, unless they name their own.
+  v1::ReadOptions Reading(v1::ReadOptions read) const;
 
   // May send the request more than once, so a write must carry a request id.
   absl::Status Call(const google::protobuf::Message& request,

@@ -2,18 +2,10 @@
 
 #include <utility>
 
+#include "clients/cpp/src/updates.h"
 #include "pegbar/client/requests.h"
 
 namespace pegbar::client {
-namespace {
-
-template <typename Update, typename Values>
-void SetValues(Update& update, Values values, const Edits::Fields& fields) {
-  *update.mutable_values() = std::move(values);
-  update.mutable_update_mask()->mutable_paths()->Assign(fields.begin(), fields.end());
-}
-
-}  // namespace
 
 Edits& Edits::CreateDataBlock(v1::DataBlock data_block) {
   *edits_.Add()->mutable_create_data_block()->mutable_data_block() = std::move(data_block);
@@ -43,9 +35,15 @@ Edits& Edits::DeleteDataBlock(std::string data_block) {
 
 Edits& Edits::Assign(std::string data_block, std::string animation, std::string slot,
                      std::string joint_namespace) {
+  return Assign(std::move(data_block), HeadOf(std::move(animation)), std::move(slot),
+                std::move(joint_namespace));
+}
+
+Edits& Edits::Assign(std::string data_block, v1::Reference animation, std::string slot,
+                     std::string joint_namespace) {
   v1::DataBlock values;
   v1::Assignment& assignment = *values.mutable_assignment();
-  assignment.mutable_animation()->set_data_block(std::move(animation));
+  *assignment.mutable_animation() = std::move(animation);
   assignment.set_slot(std::move(slot));
   assignment.set_joint_namespace(std::move(joint_namespace));
   return UpdateDataBlock(std::move(data_block), std::move(values), {"assignment"});
@@ -310,49 +308,6 @@ Edits& Edits::DeleteEvent(std::string animation, std::string event) {
   auto& edit = *edits_.Add()->mutable_delete_event();
   edit.set_animation(std::move(animation));
   edit.set_event(std::move(event));
-  return *this;
-}
-
-Edits& Edits::KeyVisible(v1::KeyVisible edit) {
-  *edits_.Add()->mutable_key_visible() = std::move(edit);
-  return *this;
-}
-
-Edits& Edits::KeyVisible(const v1::ChannelAddress& channel, double frame,
-                         const std::vector<float>& value) {
-  auto& edit = *edits_.Add()->mutable_key_visible();
-  *edit.mutable_channels() = ChannelsOf(channel.animation(), channel.layer(), {}, channel.slot());
-  edit.mutable_channels()->set_strip(channel.strip());
-  edit.set_frame(frame);
-  v1::VisibleValue& visible = *edit.add_values();
-  visible.set_path(channel.path());
-  visible.mutable_numbers()->Assign(value.begin(), value.end());
-  return *this;
-}
-
-Edits& Edits::MergeLayers(std::string animation, const std::vector<std::string>& layers,
-                          std::string name, v1::Sampling sampling) {
-  auto& edit = *edits_.Add()->mutable_merge_layers();
-  edit.set_animation(std::move(animation));
-  edit.mutable_layers()->Assign(layers.begin(), layers.end());
-  edit.set_name(std::move(name));
-  *edit.mutable_sampling() = std::move(sampling);
-  return *this;
-}
-
-Edits& Edits::BakeToLayer(std::string animation, std::string name, v1::Sampling sampling) {
-  auto& edit = *edits_.Add()->mutable_bake();
-  edit.set_animation(std::move(animation));
-  edit.set_to_layer(std::move(name));
-  *edit.mutable_sampling() = std::move(sampling);
-  return *this;
-}
-
-Edits& Edits::BakeToAnimation(std::string animation, std::string name, v1::Sampling sampling) {
-  auto& edit = *edits_.Add()->mutable_bake();
-  edit.set_animation(std::move(animation));
-  edit.set_to_animation(std::move(name));
-  *edit.mutable_sampling() = std::move(sampling);
   return *this;
 }
 

@@ -45,7 +45,7 @@ absl::StatusOr<Poses> Client::EvaluatePlayback(const v1::PoseQuery& query,
   *request.mutable_query() = query;
   request.mutable_cues()->Assign(cues.begin(), cues.end());
   request.mutable_times()->Assign(seconds.begin(), seconds.end());
-  *request.mutable_read() = read;
+  *request.mutable_read() = connection_->Reading(read);
   v1::EvaluatePlaybackResponse reply;
   absl::Status status = connection_->Call(request, reply);
   if (ReasonOf(status) == v1::ERROR_REASON_REPLY_TOO_LARGE) {
@@ -61,14 +61,17 @@ PlaybackStream Client::StreamPlayback(const v1::PoseQuery& query,
                                       const PlaybackOptions& options) const {
   return {connection_->Open(*v1::StreamPlaybackRequest::descriptor(),
                             v1::StreamPlaybackResponse::default_instance()),
-          query, options, connection_->options().timeout};
+          query, options, connection_->options()};
 }
 
 PlaybackStream::PlaybackStream(std::unique_ptr<Stream> stream, const v1::PoseQuery& query,
-                               const PlaybackOptions& options, absl::Duration timeout)
-    : stream_(std::move(stream)), real_time_(options.poses_per_second > 0), timeout_(timeout) {
+                               const PlaybackOptions& options, const ClientOptions& client)
+    : stream_(std::move(stream)),
+      real_time_(options.poses_per_second > 0),
+      timeout_(client.timeout) {
   v1::StreamPlaybackRequest request;
   *request.mutable_query() = query;
+  request.set_library(client.library);
   request.set_poses_per_second(options.poses_per_second);
   if (options.first_cue) *request.mutable_cue() = *options.first_cue;
   stream_->Write(request, /*last=*/false);

@@ -63,9 +63,55 @@ v1::Keys NamesAt(const std::vector<double>& frames, const std::vector<std::strin
   return keys;
 }
 
+v1::Reference HeadOf(std::string data_block) {
+  v1::Reference reference;
+  reference.set_data_block(std::move(data_block));
+  return reference;
+}
+
+v1::Reference LatestOf(std::string data_block) {
+  v1::Reference reference = HeadOf(std::move(data_block));
+  reference.set_latest(v1::LATEST_PUBLISHED);
+  return reference;
+}
+
+v1::Reference LatestApprovedOf(std::string data_block) {
+  v1::Reference reference = HeadOf(std::move(data_block));
+  reference.set_latest(v1::LATEST_APPROVED);
+  return reference;
+}
+
+v1::Reference VersionOf(std::string data_block, int version) {
+  v1::Reference reference = HeadOf(std::move(data_block));
+  reference.set_version(version);
+  return reference;
+}
+
+v1::Reference RevisionOf(std::string data_block, int64_t revision) {
+  v1::Reference reference = HeadOf(std::move(data_block));
+  reference.set_revision(revision);
+  return reference;
+}
+
+v1::UserScope OnlyUser(std::string data_block) {
+  v1::UserScope users;
+  users.set_data_block(std::move(data_block));
+  return users;
+}
+
+v1::UserScope AllUsers() {
+  v1::UserScope users;
+  users.set_all_libraries(true);
+  return users;
+}
+
 v1::Strip StripPlaying(std::string source, std::string layer, std::string name) {
+  return StripPlaying(HeadOf(std::move(source)), std::move(layer), std::move(name));
+}
+
+v1::Strip StripPlaying(v1::Reference source, std::string layer, std::string name) {
   v1::Strip strip;
-  strip.mutable_animation()->mutable_source()->set_data_block(std::move(source));
+  *strip.mutable_animation()->mutable_source() = std::move(source);
   strip.set_layer(std::move(layer));
   strip.set_name(std::move(name));
   return strip;
@@ -129,6 +175,12 @@ v1::Times OverFrames(double start, double end, double step) {
 v1::ReadOptions AtRevision(int64_t revision) {
   v1::ReadOptions read;
   read.set_revision(revision);
+  return read;
+}
+
+v1::ReadOptions Within(v1::Reference reference) {
+  v1::ReadOptions read;
+  *read.mutable_within() = std::move(reference);
   return read;
 }
 

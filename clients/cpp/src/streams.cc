@@ -68,10 +68,12 @@ absl::StatusOr<Poses> PoseStream::Rest() {
   }
 }
 
-GhostStream::GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query)
+GhostStream::GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query,
+                         const std::string& library)
     : stream_(std::move(stream)) {
   v1::StreamGhostsRequest request;
   *request.mutable_query() = query;
+  request.set_library(library);
   request.set_acknowledged_set(0);
   stream_->Write(request, /*last=*/false);
 }

@@ -83,15 +83,8 @@ absl::Status Send(const Connection& connection, const Transfer& transfer, const 
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
-                                              const std::vector<fs::path>& files,
-                                              const ImportOptions& options) {
-  v1::ImportFilesRequest request;
-  std::vector<Transfer> transfers;
-  for (const fs::path& path : files) RETURN_IF_ERROR(Plan(path, *request.add_sources(), transfers));
-
+absl::Status SendAll(const Connection& connection, const std::vector<Transfer>& transfers,
+                     const Progress& progress) {
   int64_t total = 0;
   for (const Transfer& transfer : transfers) total += transfer.file->size();
   if (total > kMaxUploadBytes) {
@@ -103,10 +96,30 @@ absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
   for (const Transfer& transfer : transfers) {
     RETURN_IF_ERROR(Send(connection, transfer, [&](int64_t size) {
       sent += size;
-      if (options.progress) options.progress(sent, total);
+      if (progress) progress(sent, total);
     }));
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
+                                              const std::vector<fs::path>& files,
+                                              const ImportOptions& options) {
+  v1::ImportFilesRequest request;
+  std::vector<Transfer> transfers;
+  for (const fs::path& path : files) RETURN_IF_ERROR(Plan(path, *request.add_sources(), transfers));
+  RETURN_IF_ERROR(SendAll(connection, transfers, options.progress));
   return request;
+}
+
+absl::StatusOr<v1::UploadedFile> UploadFile(const Connection& connection, const fs::path& file,
+                                            const Progress& progress) {
+  v1::UploadedFile uploaded;
+  RETURN_IF_ERROR(Describe(file, LabelOf(file), uploaded));
+  RETURN_IF_ERROR(SendAll(connection, {{file, &uploaded}}, progress));
+  return uploaded;
 }
 
 }  // namespace pegbar::client

@@ -10,11 +10,18 @@
 
 namespace pegbar::client {
 
+using Progress = decltype(ImportOptions::progress);
+
 // Sends the files and their buffers in pieces, and returns a request with its sources filled in.
 // Sends nothing unless all the files are there.
 absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
                                               const std::vector<std::filesystem::path>& files,
                                               const ImportOptions& options);
+
+// Likewise one file by itself.
+absl::StatusOr<v1::UploadedFile> UploadFile(const Connection& connection,
+                                            const std::filesystem::path& file,
+                                            const Progress& progress);
 
 }  // namespace pegbar::client
 

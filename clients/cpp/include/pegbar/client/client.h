@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "pegbar/client/edits.h"
 #include "pegbar/client/errors.h"
+#include "pegbar/client/library.h"
 #include "pegbar/client/options.h"
 #include "pegbar/client/playback.h"
 #include "pegbar/client/poses.h"
@@ -18,6 +19,7 @@
 #include "pegbar/v1/animation_service.pb.h"
 #include "pegbar/v1/edit_service.pb.h"
 #include "pegbar/v1/file_service.pb.h"
+#include "pegbar/v1/search_service.pb.h"
 #include "pegbar/v1/timeline_service.pb.h"
 
 namespace pegbar::client {
@@ -46,10 +48,24 @@ class Client {
  public:
   explicit Client(ClientOptions options = {});
 
+  // A client that shares this one's connection and works in another library. A read may also name
+  // its own.
+  Client In(std::string library) const;
+  // The working library.
+  const std::string& library() const;
+
   // Imports BVH and glTF files as one revision. The buffers that a glTF file names go with it,
   // provided that they lie in or below its folder.
   absl::StatusOr<v1::ImportFilesResponse> Import(const std::vector<std::filesystem::path>& files,
                                                  const ImportOptions& options = {}) const;
+
+  // Writes data-blocks, with all that they depend on, to a file. That appears whole or not at all,
+  // and one that it replaces stays until then.
+  absl::StatusOr<ExportedBundle> ExportBundle(const std::filesystem::path& file,
+                                              const ExportBundleOptions& options,
+                                              const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<v1::ImportBundleResponse> ImportBundle(
+      const std::filesystem::path& file, const ImportBundleOptions& options = {}) const;
 
   // Applies all the edits, or none.
   absl::StatusOr<v1::CommitResponse> Commit(const Edits& edits,
@@ -61,9 +77,36 @@ class Client {
   absl::StatusOr<v1::DataBlock> GetDataBlock(
       const std::string& address, v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
       const v1::ReadOptions& read = {}) const;
+  // The same, but an override has what it takes from its source filled in.
+  absl::StatusOr<v1::DataBlock> ResolveOverride(const std::string& address,
+                                                const v1::ReadOptions& read = {}) const;
+  // Without `libraries`, those of the working library.
   absl::StatusOr<Listing<v1::DataBlock>> ListDataBlocks(
       v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
       const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::DataBlock>> ListDataBlocks(
+      Libraries libraries, v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
+      const v1::ReadOptions& read = {}) const;
+
+  absl::StatusOr<Listing<v1::Library>> ListLibraries(const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<VersionListing> ListVersions(const std::string& data_block,
+                                              const v1::ReadOptions& read = {}) const;
+  // `transitive` adds the users of its users, and so on.
+  absl::StatusOr<Listing<v1::User>> ListUsers(const std::string& data_block,
+                                              bool transitive = false,
+                                              const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::Link>> ListLinks(const LinkOptions& options = {},
+                                              const v1::ReadOptions& read = {}) const;
+  // What a purge would take.
+  absl::StatusOr<Listing<v1::DataBlockName>> ListOrphans(Libraries libraries = Libraries::kWorking,
+                                                         const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Listing<v1::TrashItem>> ListTrash(Libraries libraries = Libraries::kWorking,
+                                                   const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<Preview> GetPreview(const std::string& data_block,
+                                     const v1::ReadOptions& read = {}) const;
+  // One page. For the next, give the same request with the reply's token.
+  absl::StatusOr<v1::SearchResponse> Search(v1::SearchRequest request) const;
+
   // How the channels of the Animation that a data-block plays fit it, or an Animation's its slots.
   absl::StatusOr<v1::BindingReport> GetBinding(const std::string& data_block,
                                                const v1::ReadOptions& read = {}) const;

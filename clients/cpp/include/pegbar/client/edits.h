@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pegbar/client/library.h"
 #include "pegbar/v1/edit.pb.h"
 #include "pegbar/v1/read.pb.h"
 
@@ -20,10 +21,61 @@ class Edits {
   Edits& CreateDataBlock(v1::DataBlock data_block);
   Edits& CreateAnimation(std::string name, int rate_numerator = 24, int rate_denominator = 1);
   Edits& UpdateDataBlock(std::string data_block, v1::DataBlock values, const Fields& fields);
+  // These move it to the trash. The first is refused while it has users.
   Edits& DeleteDataBlock(std::string data_block);
+  Edits& DeleteAndRemap(std::string data_block, v1::Reference to);
+  Edits& DeleteAndUnlink(std::string data_block);
   // An empty slot means the one labelled with its name, or else the only one for its type.
   Edits& Assign(std::string data_block, std::string animation, std::string slot = {},
                 std::string joint_namespace = {});
+  Edits& Assign(std::string data_block, v1::Reference animation, std::string slot = {},
+                std::string joint_namespace = {});
+
+  Edits& RestoreDataBlocks(const std::vector<std::string>& data_blocks);
+  // For these two, an empty list means all there are. Give a purge the ids from ListOrphans, so
+  // that nothing goes that was not seen.
+  Edits& EmptyTrash(const std::vector<std::string>& data_blocks = {});
+  Edits& PurgeOrphans(const std::vector<std::string>& data_blocks = {},
+                      Libraries libraries = Libraries::kWorking);
+
+  Edits& SetFakeUser(std::string data_block, bool fake_user = true);
+  Edits& TagDataBlock(std::string data_block, const std::vector<std::string>& add,
+                      const std::vector<std::string>& remove = {});
+  // The bytes of a PNG, JPEG, GIF or WebP image. None removes it.
+  Edits& SetPreview(std::string data_block, std::string image);
+
+  Edits& CreateLibrary(std::string name, std::string description = {});
+  Edits& UpdateLibrary(std::string library, v1::Library values, const Fields& fields);
+  Edits& DeleteLibrary(std::string library);
+  Edits& DetachLibrary(std::string library);
+  Edits& AttachLibrary(std::string library);
+
+  Edits& CreateLink(v1::Reference source, std::string into);
+  // By default these four change the users in the working library.
+  Edits& Unlink(std::string data_block, v1::UserScope users = {});
+  Edits& RemapUsers(std::string data_block, v1::Reference to, v1::UserScope users = {});
+  // An empty target means the pins of all data-blocks.
+  Edits& UpdateLinks(std::string target = {}, bool approved_only = false, v1::UserScope users = {});
+  Edits& RelocateLinks(std::string from_library, std::string to_library, v1::UserScope users = {});
+
+  // These three make a data-block in the working library, by default with the source's name. Append
+  // also copies what the source uses from other libraries.
+  Edits& Duplicate(v1::Reference source, std::string name = {}, std::string id = {});
+  Edits& Append(v1::Reference source, std::string name = {}, std::string id = {});
+  Edits& CreateOverride(v1::Reference source, std::string name = {}, std::string id = {});
+  // An empty user means all those in the working library.
+  Edits& MakeLocal(std::string data_block, bool with_dependencies = false, std::string user = {});
+  // An empty library means the working library.
+  Edits& MoveDataBlocks(const std::vector<std::string>& data_blocks, std::string library,
+                        bool with_dependencies = false);
+
+  Edits& Publish(std::string data_block,
+                 v1::VersionStatus status = v1::VERSION_STATUS_WORK_IN_PROGRESS,
+                 std::string note = {}, std::string name = {});
+  // Version 0 means the newest.
+  Edits& UpdateVersion(std::string data_block, int version, v1::Version values,
+                       const Fields& fields);
+  Edits& SetVersionStatus(std::string data_block, int version, v1::VersionStatus status);
 
   Edits& CreateSlot(std::string animation, v1::Slot slot);
   Edits& CreateSlot(std::string animation, std::string label, std::string skeleton = {});
@@ -99,6 +151,14 @@ class Edits {
   // Each makes a new layer or Animation called `name`.
   Edits& BakeToLayer(std::string animation, std::string name, v1::Sampling sampling = {});
   Edits& BakeToAnimation(std::string animation, std::string name, v1::Sampling sampling = {});
+
+  // Makes a clip, or of one frame a pose, from what some channels of an Animation show.
+  Edits& ExtractClip(v1::ExtractClip edit);
+  Edits& ExtractClip(v1::ChannelSelector channels, v1::FrameRange range, std::string name);
+  // `channels` says which layer is keyed, and may narrow the pose's channels down.
+  Edits& ApplyPose(v1::ApplyPose edit);
+  Edits& ApplyPose(v1::Reference pose, v1::ChannelSelector channels, double frame,
+                   float weight = 1);
 
   // Makes a read see these edits without storing them.
   v1::ReadOptions AsDraft() const;

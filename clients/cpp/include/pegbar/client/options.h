@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "pegbar/v1/data_block.pb.h"
 
 namespace pegbar::client {
 
@@ -16,6 +17,8 @@ struct ClientOptions {
   // Whose commits these are, and so what Undo takes back. Any UTF-8. Empty means PEGBAR_USER, or
   // else "anonymous".
   std::string author;
+  // The working library. Empty means PEGBAR_LIBRARY, or else "main".
+  std::string library;
   // The longest wait for one reply, or for one batch of a pose stream.
   absl::Duration timeout = absl::InfiniteDuration();
   // How long a call goes on trying while the server cannot be reached. Streams are not retried.
@@ -41,6 +44,8 @@ struct ImportOptions {
   std::string request_id;
   // Called on the importing thread after each piece, with counts of bytes.
   std::function<void(int64_t sent, int64_t total)> progress;
+  // For each Animation.
+  v1::Info info;
 };
 
 }  // namespace pegbar::client

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "pegbar/client/options.h"
 #include "pegbar/client/poses.h"
 #include "pegbar/v1/playback_service.pb.h"
 
@@ -53,7 +54,7 @@ class PlaybackStream {
  private:
   friend class Client;
   PlaybackStream(std::unique_ptr<Stream> stream, const v1::PoseQuery& query,
-                 const PlaybackOptions& options, absl::Duration timeout);
+                 const PlaybackOptions& options, const ClientOptions& client);
 
   absl::StatusOr<std::optional<PlaybackPose>> ReadOne(absl::Time deadline);
 

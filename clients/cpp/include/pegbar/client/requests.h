@@ -8,6 +8,7 @@
 
 #include "pegbar/v1/channel.pb.h"
 #include "pegbar/v1/ghost.pb.h"
+#include "pegbar/v1/library_edit.pb.h"
 #include "pegbar/v1/playback_service.pb.h"
 #include "pegbar/v1/pose.pb.h"
 #include "pegbar/v1/read.pb.h"
@@ -41,8 +42,21 @@ v1::Keys KeysAt(const std::vector<double>& frames, const std::vector<float>& val
 // For an enum, cel or ID chooser. An empty name means none.
 v1::Keys NamesAt(const std::vector<double>& frames, const std::vector<std::string>& names);
 
+// References to a data-block: as it is now; its newest version that is not retired, or that is
+// approved; and pinned to a version or a revision.
+v1::Reference HeadOf(std::string data_block);
+v1::Reference LatestOf(std::string data_block);
+v1::Reference LatestApprovedOf(std::string data_block);
+v1::Reference VersionOf(std::string data_block, int version);
+v1::Reference RevisionOf(std::string data_block, int64_t revision);
+
+// Which users an edit changes: one data-block, or those of all libraries.
+v1::UserScope OnlyUser(std::string data_block);
+v1::UserScope AllUsers();
+
 // A strip in `layer` that plays the Animation `source`.
 v1::Strip StripPlaying(std::string source, std::string layer, std::string name = {});
+v1::Strip StripPlaying(v1::Reference source, std::string layer, std::string name = {});
 
 // `fade` and `time` are seconds.
 v1::Cue CueOf(std::string animation, double fade = 0, std::optional<double> time = {});
@@ -63,6 +77,8 @@ v1::Times AtSeconds(const std::vector<double>& seconds);
 v1::Times OverFrames(double start, double end, double step = 1);
 
 v1::ReadOptions AtRevision(int64_t revision);
+// Reads what the reference sees, such as a version. Address data-blocks there by id.
+v1::ReadOptions Within(v1::Reference reference);
 
 }  // namespace pegbar::client
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -75,7 +76,8 @@ class GhostStream {
 
  private:
   friend class Client;
-  GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query);
+  GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query,
+              const std::string& library);
 
   std::unique_ptr<Stream> stream_;
   std::shared_ptr<const Layout> layout_;
