@@ -29,6 +29,7 @@ build_packages=(
   libcli11-dev:module=CLI11
   nlohmann-json3-dev:module=nlohmann_json
   libssl-dev:module=openssl
+  libutf8proc-dev:module=libutf8proc
   libxxhash-dev:module=libxxhash
   libmeshoptimizer-dev:header=meshoptimizer.h
   libcpp-httplib-dev:module=cpp-httplib

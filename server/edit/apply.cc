@@ -69,7 +69,51 @@ Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit) {
       return Apply(transaction, edit.update_event());
     case v1::Edit::kDeleteEvent:
       return Apply(transaction, edit.delete_event());
+    case v1::Edit::kRestoreDataBlocks:
+      return Apply(transaction, edit.restore_data_blocks());
+    case v1::Edit::kEmptyTrash:
+      return Apply(transaction, edit.empty_trash());
+    case v1::Edit::kPurgeOrphans:
+      return Apply(transaction, edit.purge_orphans());
+    case v1::Edit::kTagDataBlock:
+      return Apply(transaction, edit.tag_data_block());
+    case v1::Edit::kSetPreview:
+      return Apply(transaction, edit.set_preview());
+    case v1::Edit::kCreateLibrary:
+      return Apply(transaction, edit.create_library());
+    case v1::Edit::kUpdateLibrary:
+      return Apply(transaction, edit.update_library());
+    case v1::Edit::kDeleteLibrary:
+      return Apply(transaction, edit.delete_library());
+    case v1::Edit::kDetachLibrary:
+      return Apply(transaction, edit.detach_library());
+    case v1::Edit::kAttachLibrary:
+      return Apply(transaction, edit.attach_library());
+    case v1::Edit::kCreateLink:
+      return Apply(transaction, edit.create_link());
+    case v1::Edit::kUnlink:
+      return Apply(transaction, edit.unlink());
+    case v1::Edit::kRemapUsers:
+      return Apply(transaction, edit.remap_users());
+    case v1::Edit::kUpdateLinks:
+      return Apply(transaction, edit.update_links());
+    case v1::Edit::kRelocateLinks:
+      return Apply(transaction, edit.relocate_links());
+    case v1::Edit::kCopyDataBlock:
+      return Apply(transaction, edit.copy_data_block());
+    case v1::Edit::kMakeLocal:
+      return Apply(transaction, edit.make_local());
+    case v1::Edit::kMoveDataBlocks:
+      return Apply(transaction, edit.move_data_blocks());
+    case v1::Edit::kCreateOverride:
+      return Apply(transaction, edit.create_override());
+    case v1::Edit::kPublish:
+      return Apply(transaction, edit.publish());
+    case v1::Edit::kUpdateVersion:
+      return Apply(transaction, edit.update_version());
     case v1::Edit::kKeyVisible:
+    case v1::Edit::kExtractClip:
+    case v1::Edit::kApplyPose:
     case v1::Edit::kMergeLayers:
     case v1::Edit::kBake:
     case v1::Edit::KIND_NOT_SET:
@@ -85,6 +129,7 @@ absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits, Appl
   }
   constexpr size_t kMaxReportBytes = size_t{1} << 20;
   size_t report_bytes = 0;
+  int room_for_ids = model::kMaxBlocksInEdit;
   Results results;
   for (const v1::Edit& edit : edits) {
     Result result = apply(transaction, edit);
@@ -97,6 +142,8 @@ absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits, Appl
     report_bytes += result->binding().ByteSizeLong();
     if (report_bytes > kMaxReportBytes && result->has_binding())
       result->mutable_binding()->clear_unbound();
+    while (result->ids_size() > room_for_ids) result->mutable_ids()->RemoveLast();
+    room_for_ids -= result->ids_size();
     *results.Add() = *std::move(result);
     transaction.Tidy();
   }

@@ -28,7 +28,42 @@ absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot, const
 // block_edits.cc
 Result Apply(Transaction& transaction, const v1::CreateDataBlock& edit);
 Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit);
+
+// info_edits.cc
+Result Apply(Transaction& transaction, const v1::TagDataBlock& edit);
+Result Apply(Transaction& transaction, const v1::SetPreview& edit);
+
+// trash_edits.cc
 Result Apply(Transaction& transaction, const v1::DeleteDataBlock& edit);
+Result Apply(Transaction& transaction, const v1::RestoreDataBlocks& edit);
+Result Apply(Transaction& transaction, const v1::EmptyTrash& edit);
+Result Apply(Transaction& transaction, const v1::PurgeOrphans& edit);
+Result Apply(Transaction& transaction, const v1::DetachLibrary& edit);
+Result Apply(Transaction& transaction, const v1::AttachLibrary& edit);
+
+// library_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateLibrary& edit);
+Result Apply(Transaction& transaction, const v1::UpdateLibrary& edit);
+Result Apply(Transaction& transaction, const v1::DeleteLibrary& edit);
+Result Apply(Transaction& transaction, const v1::MoveDataBlocks& edit);
+
+// link_edits.cc
+Result Apply(Transaction& transaction, const v1::CreateLink& edit);
+Result Apply(Transaction& transaction, const v1::CreateOverride& edit);
+
+// relink_edits.cc
+Result Apply(Transaction& transaction, const v1::Unlink& edit);
+Result Apply(Transaction& transaction, const v1::RemapUsers& edit);
+Result Apply(Transaction& transaction, const v1::UpdateLinks& edit);
+Result Apply(Transaction& transaction, const v1::RelocateLinks& edit);
+
+// copy_edits.cc
+Result Apply(Transaction& transaction, const v1::CopyDataBlock& edit);
+Result Apply(Transaction& transaction, const v1::MakeLocal& edit);
+
+// version_edits.cc
+Result Apply(Transaction& transaction, const v1::Publish& edit);
+Result Apply(Transaction& transaction, const v1::UpdateVersion& edit);
 
 // slot_edits.cc
 Result Apply(Transaction& transaction, const v1::CreateSlot& edit);

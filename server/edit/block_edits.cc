@@ -2,9 +2,11 @@
 #include <numeric>
 
 #include "server/edit/apply.h"
+#include "server/edit/blocks.h"
 #include "server/edit/fields.h"
 #include "server/edit/links.h"
 #include "server/model/error.h"
+#include "server/model/info.h"
 #include "server/model/lookup.h"
 #include "server/model/skeleton.h"
 
@@ -26,6 +28,7 @@ absl::Status StoreJoints(Transaction& transaction, records::Header& header) {
   v1::Skeleton& skeleton = *header.mutable_settings()->mutable_skeleton();
   ASSIGN_OR_RETURN(std::string chunk, model::EncodeJoints(skeleton));
   header.set_joints(model::AddChunk(transaction.chunks(), std::move(chunk)));
+  header.set_joint_names(model::HashOfJointNames(skeleton));
   skeleton.set_joint_count(skeleton.joints_size());
   skeleton.clear_joints();
   return absl::OkStatus();
@@ -39,6 +42,8 @@ absl::Status ResolveAll(const model::Snapshot& snapshot, v1::DataBlockType type,
 }
 
 absl::Status ResolveData(const model::Snapshot& snapshot, v1::Reference& data) {
+  if (data.has_state())
+    return ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_UNSPECIFIED, data).status();
   for (const auto type : {v1::DATA_BLOCK_TYPE_CAMERA, v1::DATA_BLOCK_TYPE_DRAWING_SET}) {
     if (model::FindBlock(snapshot, data.data_block(), type).ok())
       return ResolveReference(snapshot, type, data).status();
@@ -53,8 +58,6 @@ absl::Status Normalize(const model::Snapshot& snapshot, v1::Object& object) {
   const auto resolve = [&](v1::DataBlockType type, v1::Reference* reference) {
     return ResolveReference(snapshot, type, *reference).status();
   };
-  if (object.rotation_mode() == v1::ROTATION_MODE_UNSPECIFIED)
-    object.set_rotation_mode(v1::ROTATION_MODE_XYZ);
   if (object.has_skeleton())
     RETURN_IF_ERROR(resolve(v1::DATA_BLOCK_TYPE_SKELETON, object.mutable_skeleton()));
   if (object.has_parent())
@@ -70,6 +73,9 @@ absl::Status ResolveAssignment(const model::Snapshot& snapshot, v1::DataBlock& b
   ASSIGN_OR_RETURN(
       const model::BlockPtr animation,
       ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_ANIMATION, *assignment.mutable_animation()));
+  // Its slots are not known, and one that it had is checked when it returns.
+  if (animation->is_placeholder() && model::ParseId(assignment.slot()) == assignment.slot())
+    return absl::OkStatus();
   if (assignment.slot().empty()) {
     std::vector<model::RecordPtr> fit = animation->Slots();
     std::erase_if(fit, [&](const auto& r) { return r->slot().type() != model::TypeOf(block); });
@@ -84,7 +90,17 @@ absl::Status ResolveAssignment(const model::Snapshot& snapshot, v1::DataBlock& b
 
 // Fills in defaults and turns addresses into ids. Doing it twice changes nothing.
 absl::Status Normalize(const model::Snapshot& snapshot, v1::DataBlock& block) {
-  if (block.library().empty()) block.set_library(std::string(model::kMainLibrary));
+  if (block.library().empty()) block.set_library(snapshot.library());
+  if (block.has_info()) model::Normalize(*block.mutable_info());
+  // An override leaves unset what it takes from its source.
+  const bool inherits = block.has_overrides();
+  if (inherits)
+    RETURN_IF_ERROR(
+        ResolveReference(snapshot, model::TypeOf(block), *block.mutable_overrides()).status());
+  if (block.has_object() && !inherits &&
+      block.object().rotation_mode() == v1::ROTATION_MODE_UNSPECIFIED) {
+    block.mutable_object()->set_rotation_mode(v1::ROTATION_MODE_XYZ);
+  }
   if (block.has_animation()) {
     block.mutable_animation()->clear_key_range();
     Normalize(*block.mutable_animation()->mutable_rate());
@@ -99,7 +115,7 @@ absl::Status Normalize(const model::Snapshot& snapshot, v1::DataBlock& block) {
   }
   if (block.has_scene()) {
     v1::Scene& scene = *block.mutable_scene();
-    Normalize(*scene.mutable_rate());
+    if (!inherits || scene.has_rate()) Normalize(*scene.mutable_rate());
     RETURN_IF_ERROR(
         ResolveAll(snapshot, v1::DATA_BLOCK_TYPE_COLLECTION, *scene.mutable_collections()));
     if (scene.has_camera()) {
@@ -127,7 +143,7 @@ absl::Status ReviewLinks(Transaction& transaction, const model::Id& id, const Wa
       (was_set("object.parent") || was_set("object.parent_joint"))) {
     ASSIGN_OR_RETURN(const model::Referent parent, model::Follow(snapshot, object.parent()));
     ASSIGN_OR_RETURN(const eval::Member member, eval::MemberFor(parent));
-    if (!member.skeleton.Find(object.parent_joint())) {
+    if (!parent.block->is_placeholder() && !member.skeleton.Find(object.parent_joint())) {
       return model::NotFound(model::Describe(*parent.block), " has no joint called ",
                              model::Quoted(object.parent_joint()));
     }
@@ -153,8 +169,10 @@ Result Apply(Transaction& transaction, const v1::CreateDataBlock& edit) {
   records::Record record;
   v1::DataBlock& block = *record.mutable_header()->mutable_settings();
   block = edit.data_block();
-  ASSIGN_OR_RETURN(const model::Id id, ChooseId(block.id()));
+  ASSIGN_OR_RETURN(const model::Id id, ChooseBlockId(transaction.snapshot(), block.id()));
   block.set_id(id);
+  if (block.has_info()) block.mutable_info()->clear_preview();
+  MarkAsNew(transaction, block);
   RETURN_IF_ERROR(Normalize(transaction.snapshot(), block));
   if (block.has_skeleton()) RETURN_IF_ERROR(StoreJoints(transaction, *record.mutable_header()));
   RETURN_IF_ERROR(AddRecord(transaction, id, model::kHeaderKey, std::move(record)));
@@ -167,6 +185,14 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
   RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name",
                                                  "properties",
                                                  "assignment",
+                                                 "fake_user",
+                                                 "overrides",
+                                                 "info.catalogue",
+                                                 "info.tags",
+                                                 "info.description",
+                                                 "info.author",
+                                                 "info.kind",
+                                                 "info.preview_frame",
                                                  "animation.rate",
                                                  "animation.additive",
                                                  "object.parent",
@@ -187,9 +213,9 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
                                                  "skeleton.joints",
                                                  "skeleton.meters_per_unit",
                                                  "skeleton.up_axis"}));
-  ASSIGN_OR_RETURN(
-      const model::BlockPtr block,
-      model::FindBlock(transaction.snapshot(), edit.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
+  ASSIGN_OR_RETURN(const model::BlockPtr block,
+                   model::FindBlock(transaction.snapshot(), edit.data_block()));
+  RETURN_IF_ERROR(CheckPresent(*block));
   const model::Id id = block->id();
   records::Record record = block->Find(model::kHeaderKey)->value;
   records::Header& header = *record.mutable_header();
@@ -205,6 +231,7 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
     if (path == "skeleton.joints") {
       RETURN_IF_ERROR(StoreJoints(transaction, header));
       touch("joints");
+      touch("joint_names");
       touch("settings.skeleton.joint_count");
     } else {
       touch("settings." + path);
@@ -224,15 +251,6 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
   v1::EditResult result;
   RETURN_IF_ERROR(ReviewLinks(transaction, id, was_set, result));
   return result;
-}
-
-Result Apply(Transaction& transaction, const v1::DeleteDataBlock& edit) {
-  ASSIGN_OR_RETURN(
-      const model::BlockPtr block,
-      model::FindBlock(transaction.snapshot(), edit.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
-  transaction.footprint().AddWhole(block->id(), model::kHeaderKey);
-  RETURN_IF_ERROR(transaction.Reset(block->id(), nullptr));
-  return v1::EditResult();
 }
 
 }  // namespace pegbar::edit

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_join.h"
+#include "server/edit/library_rules.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
 #include "server/model/instancing.h"
@@ -23,31 +23,6 @@ using model::Record;
 using model::RecordPtr;
 using model::Snapshot;
 
-absl::Status CheckNameIsFree(const Snapshot& snapshot, const DataBlock& block) {
-  const std::string prefix =
-      model::NamePrefix(block.settings().library(), block.type(), block.name());
-  ASSIGN_OR_RETURN(const std::vector<std::string> holders, snapshot.ScanIndex(prefix, "", 2));
-  if (holders.size() < 2) return absl::OkStatus();
-  return Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(block),
-               " already exists; choose another name");
-}
-
-absl::Status CheckReferences(const Snapshot& snapshot, const DataBlock& block,
-                             const Record& record) {
-  for (const model::HeldReference& held : model::ReferencesOf(record.value)) {
-    // Even a pinned target must be alive at the head, where it is counted as in use.
-    ASSIGN_OR_RETURN(const model::BlockPtr alive, snapshot.Block(held.reference->data_block()));
-    const bool is_data =
-        alive && (alive->settings().has_camera() || alive->settings().has_drawing_set());
-    if (!alive ||
-        (held.type == v1::DATA_BLOCK_TYPE_UNSPECIFIED ? !is_data : alive->type() != held.type)) {
-      return model::NotFound(Describe(block, record.key), " needs ", model::TypeName(held.type),
-                             " ", held.reference->data_block(), ", which has been deleted");
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckSharing(const Snapshot& snapshot, const DataBlock& animation,
                           const Record& slot) {
   if (slot.slot().is_shared()) return absl::OkStatus();
@@ -65,6 +40,7 @@ absl::Status CheckAssignment(const Snapshot& snapshot, const DataBlock& block) {
   if (!block.settings().has_assignment()) return absl::OkStatus();
   const v1::Assignment& assignment = block.settings().assignment();
   ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, assignment.animation()));
+  if (played.block->is_placeholder()) return absl::OkStatus();
   const RecordPtr slot = played.block->Find(model::SlotKey(assignment.slot()));
   if (!slot) {
     return Error(v1::ERROR_REASON_IN_USE, Describe(block), " plays a slot of ",
@@ -74,19 +50,8 @@ absl::Status CheckAssignment(const Snapshot& snapshot, const DataBlock& block) {
     return model::InvalidValue(Describe(block), " cannot play ", Describe(*played.block, slot->key),
                                ", which is for the type ", model::TypeName(slot->slot().type()));
   }
-  if (assignment.animation().has_revision()) return absl::OkStatus();
+  if (!model::FollowsHead(assignment.animation())) return absl::OkStatus();
   return CheckSharing(snapshot, *played.block, *slot);
-}
-
-absl::Status CheckUnused(const Snapshot& snapshot, const DataBlock& deleted) {
-  constexpr size_t kNamed = 6;
-  ASSIGN_OR_RETURN(const auto users, model::UsersOf(snapshot, deleted.id(), kNamed + 1));
-  if (users.empty()) return absl::OkStatus();
-  std::vector<std::string> names;
-  names.reserve(users.size());
-  for (const auto& user : users) names.push_back(names.size() < kNamed ? Describe(*user) : "more");
-  return Error(v1::ERROR_REASON_IN_USE, Describe(deleted), " is in use by ",
-               absl::StrJoin(names, ", "), "; change or delete them first");
 }
 
 absl::Status CheckKeyedChoice(const DataBlock& block, const model::Id& layer) {
@@ -227,6 +192,8 @@ absl::Status CheckStack(const DataBlock& block) {
                                    [](const Record& r) -> Name { return r.strip().name(); }));
   RETURN_IF_ERROR(CheckNamesDiffer(block, model::kNamedRangePrefix,
                                    [](const Record& r) -> Name { return r.named_range().name(); }));
+  RETURN_IF_ERROR(CheckNamesDiffer(block, model::kVersionPrefix,
+                                   [](const Record& r) -> Name { return r.version().name(); }));
   for (const RecordPtr& layer : block.Scan(model::kLayerPrefix)) {
     RETURN_IF_ERROR(CheckLayer(block, *layer));
   }
@@ -246,7 +213,7 @@ absl::Status CheckNotInstanced(const Snapshot& snapshot, const DataBlock& block,
   for (const model::BlockPtr& user : users) {
     for (const RecordPtr& strip : user->Scan(model::kStripPrefix)) {
       const v1::AnimationStrip& instance = strip->strip().animation();
-      if (instance.source().data_block() != block.id() || instance.source().has_revision() ||
+      if (instance.source().data_block() != block.id() || !model::FollowsHead(instance.source()) ||
           std::ranges::count(instance.slots(), slot.slot().id(), &v1::SlotMapping::source_slot) ==
               0) {
         continue;
@@ -268,16 +235,44 @@ absl::Status CheckDependents(const Snapshot& snapshot, const DataBlock& block) {
   return absl::OkStatus();
 }
 
+// What depends on which versions it has. Each has its own slots.
+absl::Status CheckFollowers(const Snapshot& snapshot, const DataBlock& block) {
+  RETURN_IF_ERROR(CheckVersionsSuffice(snapshot, block));
+  ASSIGN_OR_RETURN(const auto pins,
+                   snapshot.ScanIndex(model::Text(model::PinsPrefix(block.id()), model::kHeaderKey),
+                                      "", model::kAllEntries));
+  for (const std::string& entry : pins) {
+    ASSIGN_OR_RETURN(const model::BlockPtr player, snapshot.Block(model::BlockOfIndexEntry(entry)));
+    RETURN_IF_ERROR(CheckAssignment(snapshot, *player));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckHeader(const Snapshot& snapshot, const DataBlock& block) {
+  RETURN_IF_ERROR(CheckPlace(snapshot, block));
+  RETURN_IF_ERROR(CheckAssignment(snapshot, block));
+  if (block.settings().has_overrides()) {
+    RETURN_IF_ERROR(
+        model::ResolveOverride({snapshot, std::make_shared<DataBlock>(block)}).status());
+  }
+  return model::CheckAncestry(snapshot, block);
+}
+
 }  // namespace
 
 absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
                               const DataBlock* after, std::span<const std::string_view> changed) {
-  if (!after) return before ? CheckUnused(snapshot, *before) : absl::OkStatus();
+  if ((before && before->is_entry()) || (after && after->is_entry()))
+    return CheckEntry(snapshot, before, after);
+  if (!after) return absl::OkStatus();
   if (before && before->type() != after->type()) {
     return model::InvalidValue("the id of ", Describe(*before), " cannot pass to another type");
   }
+  if (after->is_placeholder()) return CheckPlace(snapshot, *after);
+  const bool healed = before && before->is_placeholder();
   bool stack_changed = false;
-  bool part_removed = false;
+  bool part_removed = healed;
+  bool versions_changed = healed;
   for (const std::string_view key : changed) {
     if (before) RETURN_IF_ERROR(CheckMayChange(*before, *after, key));
     const RecordPtr record = after->Find(key);
@@ -287,19 +282,17 @@ absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
       continue;
     }
     stack_changed = true;
-    part_removed |= !record;
+    (key.starts_with(model::kVersionPrefix) ? versions_changed : part_removed) |=
+        !record || record->value.has_version();
     if (!record && key.starts_with(model::kSlotPrefix)) {
       RETURN_IF_ERROR(CheckNotInstanced(snapshot, *before, *before->Find(key)));
     }
-    if (key == model::kHeaderKey) {
-      RETURN_IF_ERROR(CheckNameIsFree(snapshot, *after));
-      RETURN_IF_ERROR(CheckAssignment(snapshot, *after));
-      RETURN_IF_ERROR(model::CheckAncestry(snapshot, *after));
-    }
+    if (key == model::kHeaderKey) RETURN_IF_ERROR(CheckHeader(snapshot, *after));
     if (record && record->value.has_slot())
       RETURN_IF_ERROR(CheckSharing(snapshot, *after, *record));
   }
   if (stack_changed) RETURN_IF_ERROR(CheckStack(*after));
+  if (versions_changed) RETURN_IF_ERROR(CheckFollowers(snapshot, *after));
   return part_removed ? CheckDependents(snapshot, *after) : absl::OkStatus();
 }
 
@@ -310,6 +303,8 @@ bool Reshapes(const DataBlock* before, const DataBlock* after,
                        model::Serialize(r.strip().animation()));
   };
   return after && std::ranges::any_of(changed, [&](std::string_view key) {
+           // Another version may become the latest.
+           if (key.starts_with(model::kVersionPrefix)) return after->settings().has_animation();
            const RecordPtr now = after->Find(key);
            if (!now || !(now->value.has_layer() || now->value.has_strip())) return false;
            const RecordPtr old = before ? before->Find(key) : nullptr;

@@ -75,8 +75,10 @@ absl::StatusOr<std::string> Resolve(const model::Snapshot& snapshot, const Chann
   if (name.empty()) return name;
   if (channel.kind() == v1::CHANNEL_KIND_ID_CHOOSER) {
     ASSIGN_OR_RETURN(const model::BlockPtr chosen, FindBlock(snapshot, name, channel.id_type()));
-    if (IsAt(place, v1::DATA_BLOCK_TYPE_SCENE, "camera"))
-      RETURN_IF_ERROR(CheckCarriesCamera({snapshot, chosen}));
+    if (IsAt(place, v1::DATA_BLOCK_TYPE_SCENE, "camera")) {
+      ASSIGN_OR_RETURN(const model::Referent object, model::ResolveOverride({snapshot, chosen}));
+      RETURN_IF_ERROR(CheckCarriesCamera(object));
+    }
     return chosen->id();
   }
   if (place.path.property == model::kChoicePath) {

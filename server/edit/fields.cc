@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "server/edit/blocks.h"
 #include "server/model/error.h"
 #include "server/model/layer_rules.h"
+#include "server/model/libraries.h"
 #include "server/model/lookup.h"
 
 namespace pegbar::edit {
@@ -49,13 +51,47 @@ absl::StatusOr<model::Id> ChooseId(std::string_view chosen) {
   return model::InvalidValue("the id ", model::Quoted(chosen), " is not 32 hexadecimal digits");
 }
 
+absl::StatusOr<model::Id> ChooseBlockId(const model::Snapshot& snapshot, std::string_view chosen) {
+  ASSIGN_OR_RETURN(model::Id id, ChooseId(chosen));
+  if (chosen.empty()) return id;
+  for (const model::Id& place : {id, model::TrashId(id)}) {
+    ASSIGN_OR_RETURN(const model::BlockPtr holder, snapshot.Block(place));
+    if (holder)
+      return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, "that id already belongs to ",
+                          model::Describe(*holder));
+  }
+  return id;
+}
+
 absl::StatusOr<model::BlockPtr> ResolveReference(const model::Snapshot& snapshot,
                                                  v1::DataBlockType type, v1::Reference& reference) {
-  ASSIGN_OR_RETURN(const model::BlockPtr target,
-                   model::FindBlock(snapshot, reference.data_block(), type));
-  reference.set_data_block(target->id());
+  // A state holds its data-block even once that is deleted.
+  if (!reference.has_state() || model::ParseId(reference.data_block()) != reference.data_block()) {
+    ASSIGN_OR_RETURN(const model::BlockPtr target,
+                     model::FindBlock(snapshot, reference.data_block(), type));
+    reference.set_data_block(target->id());
+  }
   ASSIGN_OR_RETURN(model::Referent referent, model::Follow(snapshot, reference));
-  return std::move(referent.block);
+  if (type == v1::DATA_BLOCK_TYPE_UNSPECIFIED || referent.block->type() == type)
+    return std::move(referent.block);
+  return model::InvalidValue(model::Describe(*referent.block), " is not of type ",
+                             model::TypeName(type));
+}
+
+absl::StatusOr<model::BlockPtr> FindSubject(const model::Snapshot& snapshot,
+                                            std::string_view address) {
+  return model::FindPreferring(snapshot, address, {v1::DATA_BLOCK_TYPE_ANIMATION});
+}
+
+absl::StatusOr<model::Referent> ResolveSource(const model::Snapshot& snapshot,
+                                              v1::Reference& reference) {
+  if (!reference.has_state() || model::ParseId(reference.data_block()) != reference.data_block()) {
+    ASSIGN_OR_RETURN(const model::BlockPtr target, FindSubject(snapshot, reference.data_block()));
+    reference.set_data_block(target->id());
+  }
+  ASSIGN_OR_RETURN(model::Referent source, model::FollowToStored(snapshot, reference));
+  RETURN_IF_ERROR(CheckPresent(*source.block));
+  return source;
 }
 
 absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::string_view key,

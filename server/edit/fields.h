@@ -27,9 +27,21 @@ void CopyField(const google::protobuf::Message& from, const std::string& path,
 // The id that a client chose, or a new one if it chose none.
 absl::StatusOr<model::Id> ChooseId(std::string_view chosen);
 
+// Likewise for a new data-block. It must be that of none, in the trash either.
+absl::StatusOr<model::Id> ChooseBlockId(const model::Snapshot& snapshot, std::string_view chosen);
+
 // Turns the reference's address into the id of a data-block of that type, and returns the block.
 absl::StatusOr<model::BlockPtr> ResolveReference(const model::Snapshot& snapshot,
                                                  v1::DataBlockType type, v1::Reference& reference);
+
+// Of any type. A name that several types have means the Animation.
+absl::StatusOr<model::BlockPtr> FindSubject(const model::Snapshot& snapshot,
+                                            std::string_view address);
+
+// Likewise turns the reference's address into an id, and follows it to a stored data-block that is
+// no placeholder.
+absl::StatusOr<model::Referent> ResolveSource(const model::Snapshot& snapshot,
+                                              v1::Reference& reference);
 
 // Writes a new record, and enters it in the footprint as a whole.
 absl::Status AddRecord(Transaction& transaction, const model::Id& block, std::string_view key,

@@ -5,6 +5,7 @@
 #include "server/edit/fields.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
+#include "server/model/libraries.h"
 
 namespace pegbar::edit {
 namespace {
@@ -66,6 +67,9 @@ absl::Status Restore(Transaction& transaction, const Touch& touch, const Snapsho
   const model::Id& block = touch.data_block();
   if (IsWhole(touch) && touch.record() == model::kHeaderKey) {
     ASSIGN_OR_RETURN(const model::BlockPtr old, before.Block(block));
+    // If it was gone while something kept it, it may be so again.
+    ASSIGN_OR_RETURN(const auto keepers, before.ScanIndex(model::KeepersPrefix(block), "", 1));
+    if (!keepers.empty()) transaction.Release(block);
     return transaction.Reset(block, old);
   }
   ASSIGN_OR_RETURN(const RecordPtr old, RecordIn(before, touch));
@@ -90,7 +94,10 @@ absl::StatusOr<bool> CreatedSkeleton(const Touch& touch, const Snapshot& before,
   if (!IsWhole(touch) || touch.record() != model::kHeaderKey) return false;
   ASSIGN_OR_RETURN(const RecordPtr old, RecordIn(before, touch));
   ASSIGN_OR_RETURN(const RecordPtr written, RecordIn(after, touch));
-  return !old && written && written->value.header().settings().has_skeleton();
+  if (old || !written || !written->value.header().settings().has_skeleton()) return false;
+  ASSIGN_OR_RETURN(const model::BlockPtr restored_from,
+                   before.Block(model::TrashId(touch.data_block())));
+  return !restored_from && !written->value.header().settings().placeholder();
 }
 
 }  // namespace

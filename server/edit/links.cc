@@ -17,6 +17,7 @@ absl::Status Report(Transaction& transaction, const eval::BindingOutcome& outcom
 }
 
 absl::Status CheckCarriesCamera(const model::Referent& object) {
+  if (object.block->is_placeholder()) return absl::OkStatus();
   if (const v1::Object& settings = object.block->settings().object(); settings.has_data()) {
     ASSIGN_OR_RETURN(const model::Referent data, model::Follow(object.snapshot, settings.data()));
     if (data.block->settings().has_camera()) return absl::OkStatus();

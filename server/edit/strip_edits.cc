@@ -2,6 +2,7 @@
 
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
+#include "server/edit/pins.h"
 #include "server/edit/strip_review.h"
 #include "server/edit/strip_settings.h"
 #include "server/model/check.h"
@@ -48,12 +49,17 @@ absl::Status Rewrite(Transaction& transaction, const Id& animation, v1::Strip st
 }
 
 absl::Status AdoptSlots(Transaction& transaction, const Id& animation, v1::Reference source) {
-  ASSIGN_OR_RETURN(const BlockPtr played,
-                   ResolveReference(transaction.snapshot(), v1::DATA_BLOCK_TYPE_ANIMATION, source));
-  for (const RecordPtr& slot : played->Slots()) {
+  const model::Snapshot& snapshot = transaction.snapshot();
+  RETURN_IF_ERROR(ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_ANIMATION, source).status());
+  ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, source));
+  for (const RecordPtr& slot : played.block->Slots()) {
     v1::CreateSlot create;
     create.set_animation(animation);
     (*create.mutable_slot() = slot->slot()).clear_id();
+    if (slot->slot().has_skeleton()) {
+      ASSIGN_OR_RETURN(*create.mutable_slot()->mutable_skeleton(),
+                       Rebase(snapshot, played.snapshot, slot->slot().skeleton()));
+    }
     RETURN_IF_ERROR(Apply(transaction, create).status());
   }
   return absl::OkStatus();
@@ -172,11 +178,14 @@ Result Apply(Transaction& transaction, const v1::CreateStrip& edit) {
     ASSIGN_OR_RETURN(animation, snapshot.Block(animation->id()));
   }
   RETURN_IF_ERROR(ResolveContent(snapshot, *animation, true, strip));
+  if (strip.has_animation())
+    RETURN_IF_ERROR(ResolveSource(snapshot, *strip.mutable_animation()->mutable_source()).status());
   if (!edit.named_range().empty())
     RETURN_IF_ERROR(TakeNamedRange(snapshot, animation, edit.named_range(), strip));
   if (edit.fit()) RETURN_IF_ERROR(FitNew(snapshot, *animation, strip));
   RETURN_IF_ERROR(ResolvePlacement({snapshot, animation}, strip));
   RETURN_IF_ERROR(AddStrip(transaction, *animation, strip));
+  RETURN_IF_ERROR(PinSkeletonsAlong(transaction, animation->id(), strip, {}));
   v1::EditResult result = Created(strip.id());
   RETURN_IF_ERROR(ReviewStrip(transaction, animation->id(), strip, true, result));
   return result;
@@ -236,11 +245,10 @@ Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
   if (Names(edit.update_mask(), "placement"))
     RETURN_IF_ERROR(ResolvePlacement({snapshot, animation}, strip));
   if (Names(edit.update_mask(), "speed")) Stretch(old->strip().speed(), strip, fields);
-  if (strip.has_source_range() && !Names(edit.update_mask(), "source_range") &&
-      strip.animation().source().data_block() != old->strip().animation().source().data_block()) {
-    transaction.Warn(Text(Describe(*animation, old->key),
-                          " keeps the source range that it had; to play all of the new source, "
-                          "clear that and ask to fit"));
+  const bool new_source = model::Serialize(strip.animation().source()) !=
+                          model::Serialize(old->strip().animation().source());
+  if (new_source && !Names(edit.update_mask(), "source_range")) {
+    RETURN_IF_ERROR(WarnOfKeptRange(transaction, *animation, old->strip(), strip));
   }
   if (edit.fit()) {
     if (!strip.has_source_range()) fields.insert(fields.end(), {"source_range", "offset"});
@@ -248,6 +256,9 @@ Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
     RETURN_IF_ERROR(FitAgain(snapshot, *animation, strip));
   }
   RETURN_IF_ERROR(Rewrite(transaction, animation->id(), strip, fields));
+  if (new_source)
+    RETURN_IF_ERROR(
+        PinSkeletonsAlong(transaction, animation->id(), strip, old->strip().animation().source()));
   v1::EditResult result;
   RETURN_IF_ERROR(ReviewStrip(transaction, animation->id(), strip, binds_anew, result));
   return result;

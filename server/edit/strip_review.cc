@@ -121,4 +121,18 @@ absl::Status ReviewStrip(Transaction& transaction, const model::Id& id, const v1
   return Report(transaction, *outcome, name, result);
 }
 
+absl::Status WarnOfKeptRange(Transaction& transaction, const model::DataBlock& animation,
+                             const v1::Strip& old, const v1::Strip& strip) {
+  if (!strip.has_source_range()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto before, SourceKeyRange(transaction.snapshot(), animation, old));
+  ASSIGN_OR_RETURN(const auto after, SourceKeyRange(transaction.snapshot(), animation, strip));
+  if (after &&
+      model::Serialize(*after) != model::Serialize(before.value_or(strip.source_range()))) {
+    transaction.Warn(Text(Describe(animation, model::StripKey(strip.id())),
+                          " keeps the source range that it had; to play all of the new source, "
+                          "clear that and ask to fit"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace pegbar::edit

@@ -18,6 +18,10 @@ absl::Status ResolvePlacement(const model::Referent& animation, v1::Strip& strip
 absl::Status ReviewStrip(Transaction& transaction, const model::Id& id, const v1::Strip& strip,
                          bool binds_anew, v1::EditResult& result);
 
+// Warns if a strip keeps its source range though its new source has other frames than the old.
+absl::Status WarnOfKeptRange(Transaction& transaction, const model::DataBlock& animation,
+                             const v1::Strip& old, const v1::Strip& strip);
+
 }  // namespace pegbar::edit
 
 #endif  // PEGBAR_SERVER_EDIT_STRIP_REVIEW_H_

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
+#include "server/edit/blocks.h"
 #include "server/edit/consistency.h"
+#include "server/edit/library_rules.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
@@ -13,10 +16,11 @@ namespace pegbar::edit {
 using model::Id;
 using model::RecordPtr;
 
-Transaction::Transaction(model::Snapshot base)
+Transaction::Transaction(model::Snapshot base, Stamp stamp)
     : base_(std::move(base)),
       overlay_(std::make_shared<model::Overlay>(model::Overlay{.beneath = base_.overlay()})),
-      snapshot_(base_.With(overlay_)) {}
+      snapshot_(base_.With(overlay_)),
+      stamp_(std::move(stamp)) {}
 
 model::Snapshot Transaction::Frozen() const {
   if (edited_.empty()) return base_;
@@ -40,6 +44,8 @@ absl::StatusOr<Transaction::Edited*> Transaction::Open(const Id& id) {
 void Transaction::Reindex(const Id& block, const RecordPtr& record, bool present) {
   if (!record) return;
   for (std::string& entry : model::IndexEntriesOf(block, *record)) {
+    if (model::IsUseEntry(entry))
+      overlay_->users_gained[model::ParseUseEntry(entry).target] += present ? 1 : -1;
     // Taking an entry out and putting it back, or the reverse, is no change.
     const auto [at, added] = overlay_->index.try_emplace(std::move(entry), present);
     if (!added && at->second != present) overlay_->index.erase(at);
@@ -48,7 +54,10 @@ void Transaction::Reindex(const Id& block, const RecordPtr& record, bool present
 
 absl::Status Transaction::Put(const Id& block, records::Record value) {
   value.DiscardUnknownFields();
+  ASSIGN_OR_RETURN(const std::vector<Id> kept, model::KeptBy(snapshot_, block, value));
+  value.clear_kept();
   RETURN_IF_ERROR(model::CheckRecord(value));
+  value.mutable_kept()->Assign(kept.begin(), kept.end());
   ASSIGN_OR_RETURN(const RecordPtr record, model::MakeRecord(std::move(value)));
   return Put(block, record);
 }
@@ -93,6 +102,16 @@ absl::Status Transaction::Reset(const Id& id, const model::BlockPtr& block) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> Transaction::Freeze(
+    absl::FunctionRef<absl::StatusOr<std::string>(model::Freezer&)> write) {
+  model::ChunkMap written;
+  model::Freezer freezer(written, &chunks());
+  ASSIGN_OR_RETURN(std::string name, write(freezer));
+  chunks().insert(written.begin(), written.end());
+  frozen_chunks_.insert(written.begin(), written.end());
+  return name;
+}
+
 void Transaction::Warn(std::string warning) {
   constexpr size_t kMaxWarnings = 100;
   if (warnings_.size() == kMaxWarnings) warning = "further warnings are left out";
@@ -108,12 +127,13 @@ void Transaction::Tidy() {
 }
 
 void Transaction::DropUnreachedChunks() {
-  model::ChunkMap reached;
+  model::ChunkMap reached = frozen_chunks_;
   for (const auto& [id, edited] : edited_) {
     if (!edited.after) continue;
-    if (const auto joints = chunks().find(edited.after->header().joints());
-        joints != chunks().end()) {
-      reached.insert(*joints);
+    for (const std::string& hash :
+         {edited.after->header().joints(),
+          absl::HexStringToBytes(edited.after->settings().info().preview())}) {
+      if (const auto chunk = chunks().find(hash); chunk != chunks().end()) reached.insert(*chunk);
     }
     for (const std::string& key : edited.keys) {
       const RecordPtr record = edited.after->Find(key);
@@ -125,7 +145,19 @@ void Transaction::DropUnreachedChunks() {
   chunks() = std::move(reached);
 }
 
+absl::Status Transaction::CheckRights(const Id& id, const Edited& edited) const {
+  const model::DataBlock* block = edited.before.get();
+  if (!confined_ || !block || block->is_entry() || unlocked_.contains(id)) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckPresent(*block));
+  if (block->library() == snapshot_.library()) return absl::OkStatus();
+  return model::Error(v1::ERROR_REASON_READ_ONLY, model::Describe(*block), " is in library ",
+                      model::Quoted(block->library()), ", and read-only from ",
+                      model::Quoted(snapshot_.library()),
+                      "; work in its library, or make an override or a local copy");
+}
+
 absl::StatusOr<Change> Transaction::Finish() && {
+  for (const auto& [id, edited] : edited_) RETURN_IF_ERROR(CheckRights(id, edited));
   Change change;
   std::vector<Id> reshaped;
   for (const auto& [id, edited] : edited_) {
@@ -138,9 +170,16 @@ absl::StatusOr<Change> Transaction::Finish() && {
       change.records.push_back({id, key, std::move(after)});
     }
     RETURN_IF_ERROR(CheckConsistency(snapshot_, edited.before.get(), edited.after.get(), changed));
+    if (edited.before && !edited.after) {
+      RETURN_IF_ERROR(CheckUnused(snapshot_, *edited.before, released_.contains(id)));
+    }
     if (Reshapes(edited.before.get(), edited.after.get(), changed)) reshaped.push_back(id);
   }
   RETURN_IF_ERROR(CheckInstancing(snapshot_, std::move(reshaped)));
+  for (const auto& [id, gained] : overlay_->users_gained) {
+    if (gained == 0) continue;
+    ASSIGN_OR_RETURN(change.user_counts[id], snapshot_.UserCount(id));
+  }
   DropUnreachedChunks();
   change.overlay = std::move(overlay_);
   change.footprint = std::move(footprint_).Build();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/model/error.h"
+#include "server/model/text.h"
 
 namespace pegbar::eval {
 namespace {
@@ -11,7 +12,7 @@ using model::Path;
 using model::Quoted;
 using model::Text;
 
-std::string_view BareName(std::string_view joint) { return joint.substr(joint.rfind(':') + 1); }
+using model::BareName;
 
 absl::StatusOr<Path> Rebase(const Path& path, std::string_view from, std::string_view to) {
   std::string rest = from.empty() ? Text(".", path.property) : path.property.substr(from.size());
@@ -30,6 +31,7 @@ absl::StatusOr<Skeleton> Skeleton::Load(const model::Snapshot& snapshot,
                                         const v1::Reference& reference) {
   if (reference.data_block().empty()) return Skeleton();
   ASSIGN_OR_RETURN(const model::Referent found, model::Follow(snapshot, reference));
+  if (found.block->is_placeholder()) return Skeleton();
   ASSIGN_OR_RETURN(auto joints, model::LoadJoints(found.snapshot, *found.block));
   return Skeleton{found.block, std::move(joints)};
 }

@@ -93,11 +93,12 @@ absl::Status WhyIdle(const Name& name, const Skeleton& posed) {
                          Quoted(joint));
 }
 
-absl::StatusOr<BindingOutcome> ReportBinding(const model::Referent& subject) {
+absl::StatusOr<BindingOutcome> ReportBinding(const model::Referent& stored) {
+  ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
   Reporter reporter;
   if (subject.block->settings().has_assignment()) {
     ASSIGN_OR_RETURN(const Member member, MemberFor(subject));
-    RETURN_IF_ERROR(reporter.Add(member));
+    if (member.casting) RETURN_IF_ERROR(reporter.Add(member));
   } else if (subject.block->settings().has_animation()) {
     ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, ""));
     for (const Member& member : cast.members) RETURN_IF_ERROR(reporter.Add(member));

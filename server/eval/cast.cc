@@ -23,8 +23,7 @@ class CastFinder {
   // Adds it after its parents, unless it is there, and returns its position.
   absl::StatusOr<int> Add(const Referent& referent, int depth) {
     const model::DataBlock& block = *referent.block;
-    const model::Digest key = model::DigestOf(
-        block.id(), referent.snapshot.overlay() ? -1 : referent.snapshot.revision());
+    const model::Digest key = model::DigestOf(block.id(), referent.snapshot.identity());
     if (const auto known = positions_.find(key); known != positions_.end()) return known->second;
     if (depth > model::kMaxParentDepth) {
       return model::LimitExceeded(Describe(block), " lies more than ", model::kMaxParentDepth,
@@ -100,11 +99,8 @@ v1::FrameRate RateFor(const model::DataBlock& subject, const std::vector<Member>
 }  // namespace
 
 absl::StatusOr<BlockPtr> FindSubject(const model::Snapshot& snapshot, const std::string& address) {
-  absl::StatusOr<BlockPtr> animation = model::FindAnimation(snapshot, address);
-  if (animation.ok()) return animation;
-  absl::StatusOr<BlockPtr> object = model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_OBJECT);
-  if (object.ok()) return object;
-  return model::FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_UNSPECIFIED);
+  return model::FindPreferring(snapshot, address,
+                               {v1::DATA_BLOCK_TYPE_ANIMATION, v1::DATA_BLOCK_TYPE_OBJECT});
 }
 
 absl::StatusOr<Member> MemberFor(const Referent& referent) {
@@ -118,6 +114,7 @@ absl::StatusOr<Member> MemberFor(const Referent& referent) {
   if (!settings.has_assignment()) return member;
   const v1::Assignment& assignment = settings.assignment();
   ASSIGN_OR_RETURN(const Referent played, Follow(referent.snapshot, assignment.animation()));
+  if (played.block->is_placeholder()) return member;
   ASSIGN_OR_RETURN(const model::RecordPtr slot, model::FindSlot(*played.block, assignment.slot()));
   if (!member.skeleton) {
     ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(played.snapshot, slot->slot().skeleton()));

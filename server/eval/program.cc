@@ -110,14 +110,17 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
     layout.add_warnings(Text("and ", seen.size() - kMaxWarnings, " more"));
 }
 
-absl::StatusOr<Program> Build(const model::Referent& subject, const v1::PoseQuery& query,
-                              const CompileOptions& options, std::vector<model::Id> dependencies) {
+absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery& query,
+                              const CompileOptions& options, model::Contents contents) {
+  ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
   ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
   ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
   if (subject.block->settings().has_animation()) animations = {subject.block};
   Workshop workshop{.snapshot = subject.snapshot, .from_identity = options.from_identity};
   ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view()));
-  Program program{.dependencies = std::move(dependencies)};
+  for (const model::BlockPtr& missing : contents.placeholders)
+    workshop.warnings.push_back(model::DescribeAbsence(*missing));
+  Program program{.dependencies = std::move(contents.followed)};
   *program.layout.mutable_rate() = cast.rate;
   int64_t room = model::kMaxChannelsInEvaluation;
   for (const Member& member : cast.members) {
@@ -166,7 +169,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   // At a stored revision, the sources of the subject need not be looked at again.
   model::Cache& cache = snapshot.cache();
   const model::Digest at_revision =
-      model::DigestOf("Shortcut", snapshot.revision(), query.subject(), asked);
+      model::DigestOf("Shortcut", snapshot.revision(), snapshot.library(), query.subject(), asked);
   if (const auto shortcut = snapshot.overlay() ? nullptr : cache.Find<Shortcut>(at_revision)) {
     if (auto program = cache.Find<Program>(shortcut->key)) return program;
   }
@@ -176,9 +179,8 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   if (!snapshot.overlay()) {
     cache.Insert(at_revision, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
   }
-  return cache.GetOrMake<Program>(key, [&] {
-    return Build({snapshot, subject}, query, options, std::move(contents.followed));
-  });
+  return cache.GetOrMake<Program>(
+      key, [&] { return Build({snapshot, subject}, query, options, std::move(contents)); });
 }
 
 }  // namespace pegbar::eval

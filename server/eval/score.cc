@@ -61,7 +61,7 @@ class ScoreReader {
                                const PathMappings& paths, const std::string& joint_namespace) {
     model::Digester key;
     key.Add(reinterpret_cast<uintptr_t>(&outer)).Add(played.block->digest()).Add(slot);
-    key.Add(played.snapshot.overlay() ? -1 : played.snapshot.revision()).Add(joint_namespace);
+    key.Add(played.snapshot.identity()).Add(joint_namespace);
     for (const v1::PathMapping& path : paths) key.Add(path.source_path()).Add(path.path());
     Scope*& scope = scopes_[key.Finish()];
     if (scope) return scope;
@@ -162,6 +162,10 @@ class ScoreReader {
     ASSIGN_OR_RETURN(const model::Referent source,
                      Follow(scope.played.snapshot, instance.source()));
     strip.timing = model::Timing(strip.settings(), {RateOf(animation), RateOf(*source.block)});
+    if (source.block->is_placeholder()) {
+      score_.warnings.push_back(model::DescribeAbsence(*source.block));
+      return absl::OkStatus();
+    }
     if (any_slot_) {
       ASSIGN_OR_RETURN(strip.source, source_of(source, {}));
       return absl::OkStatus();

@@ -69,28 +69,10 @@ absl::StatusOr<ImportPlan> Plan(std::string_view file_name, std::string_view byt
   return plan;
 }
 
-// `name`, or else one of name.001, name.002 and so on that is free and follows one that is not.
-absl::StatusOr<std::string> FreeName(const model::Snapshot& snapshot, v1::DataBlockType type,
-                                     const std::string& name) {
-  const auto with_suffix = [&](int suffix) {
-    return suffix == 0 ? name : absl::StrCat(name, ".", absl::Dec(suffix, absl::kZeroPad3));
-  };
-  // Doubling and then halving, so that the thousandth "Take" costs little more than the second.
-  int taken = -1;
-  std::optional<int> free;
-  while (!free || *free > taken + 1) {
-    const int suffix = free ? (taken + *free) / 2 : std::max(taken + 1, 2 * taken);
-    ASSIGN_OR_RETURN(const BlockPtr holder, model::BlockNamed(snapshot, type, with_suffix(suffix)));
-    if (holder) taken = suffix;
-    if (!holder) free = suffix;
-  }
-  return with_suffix(*free);
-}
-
 absl::StatusOr<BlockPtr> Create(edit::Transaction& transaction, v1::DataBlock block,
                                 const std::string& name) {
   ASSIGN_OR_RETURN(*block.mutable_name(),
-                   FreeName(transaction.snapshot(), model::TypeOf(block), name));
+                   model::FreeName(transaction.snapshot(), model::TypeOf(block), name));
   v1::CreateDataBlock create;
   *create.mutable_data_block() = std::move(block);
   ASSIGN_OR_RETURN(const v1::EditResult created, edit::Apply(transaction, create));
@@ -101,8 +83,9 @@ absl::StatusOr<BlockPtr> FindOrCreateSkeleton(edit::Transaction& transaction,
                                               const ImportPlan& plan) {
   constexpr size_t kTwinsConsidered = 16;
   ASSIGN_OR_RETURN(const std::vector<std::string> twins,
-                   transaction.snapshot().ScanIndex(model::JointsPrefix(plan.joints_hash), "",
-                                                    kTwinsConsidered));
+                   transaction.snapshot().ScanIndex(
+                       model::JointsPrefix(transaction.snapshot().library(), plan.joints_hash), "",
+                       kTwinsConsidered));
   for (const std::string& entry : twins) {
     ASSIGN_OR_RETURN(BlockPtr twin, transaction.snapshot().Block(model::BlockOfIndexEntry(entry)));
     // What the file does not say, someone may have filled in.
@@ -119,8 +102,10 @@ absl::StatusOr<BlockPtr> FindOrCreateSkeleton(edit::Transaction& transaction,
 }
 
 absl::StatusOr<BlockPtr> CreateAnimation(edit::Transaction& transaction,
-                                         const ImportPlan::Clip& clip, const Id& skeleton) {
+                                         const ImportPlan::Clip& clip, const Id& skeleton,
+                                         const v1::Info& info) {
   v1::DataBlock block;
+  *block.mutable_info() = info;
   *block.mutable_animation()->mutable_rate() = clip.rate;
   ASSIGN_OR_RETURN(BlockPtr animation, Create(transaction, std::move(block), clip.name));
   const Id id = animation->id();
@@ -154,13 +139,14 @@ absl::StatusOr<ImportPlan> PlanImport(std::string_view file_name, std::string_vi
 }
 
 absl::Status ApplyImport(edit::Transaction& transaction, const ImportPlan& plan,
-                         v1::ImportFilesResponse& response) {
+                         const v1::Info& info, v1::ImportFilesResponse& response) {
   ASSIGN_OR_RETURN(const BlockPtr skeleton, FindOrCreateSkeleton(transaction, plan));
-  *response.add_skeletons() = skeleton->settings();
   for (const ImportPlan::Clip& clip : plan.clips) {
-    ASSIGN_OR_RETURN(const BlockPtr animation, CreateAnimation(transaction, clip, skeleton->id()));
+    ASSIGN_OR_RETURN(const BlockPtr animation,
+                     CreateAnimation(transaction, clip, skeleton->id(), info));
     ASSIGN_OR_RETURN(*response.add_animations(), ToMessage(transaction.snapshot(), *animation));
   }
+  ASSIGN_OR_RETURN(*response.add_skeletons(), ToMessage(transaction.snapshot(), *skeleton));
   for (const std::string& warning : plan.warnings) response.add_warnings(warning);
   return absl::OkStatus();
 }

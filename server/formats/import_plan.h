@@ -34,7 +34,7 @@ absl::StatusOr<ImportPlan> PlanImport(std::string_view file_name, std::string_vi
 // The quick half: chooses names and the Skeleton, and makes the data-blocks. The transaction's
 // snapshot must be able to load the plan's chunks.
 absl::Status ApplyImport(edit::Transaction& transaction, const ImportPlan& plan,
-                         v1::ImportFilesResponse& response);
+                         const v1::Info& info, v1::ImportFilesResponse& response);
 
 }  // namespace pegbar::formats
 

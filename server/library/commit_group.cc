@@ -1,8 +1,11 @@
 #include "server/library/commit_group.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include "absl/time/clock.h"
 #include "server/edit/inverse.h"
 #include "server/model/error.h"
+#include "server/model/libraries.h"
 
 namespace pegbar::library {
 
@@ -55,7 +58,11 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   *entry.mutable_undo_state_before() = undo_state;
 
   ASSIGN_OR_RETURN(const Snapshot at_head, SnapshotAt(head()));
-  edit::Transaction transaction(at_head);
+  edit::Transaction transaction(
+      at_head.In(proposal.library.value_or(at_head.library())),
+      {head() + 1, proposal.author,
+       google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(entry.unix_micros())});
+  if (proposal.library) transaction.ConfineToLibrary();
   absl::Status applied;
   if (proposal.kind == Proposal::Kind::kEdits) {
     undo_state.set_undo(head() + 1);
@@ -63,6 +70,10 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
     applied = proposal.apply(transaction);
   } else {
     applied = Revert(proposal, transaction, entry, undo_state);
+  }
+  // The commit may have made its working library, or deleted it.
+  if (!model::FindLibrary(at_head, transaction.snapshot().library()).ok()) {
+    RETURN_IF_ERROR(model::FindLibrary(transaction.snapshot(), {}).status());
   }
   absl::StatusOr<edit::Change> change = applied.ok() ? std::move(transaction).Finish() : applied;
   if (!change.ok() && entry.reverts() == 0) return change.status();

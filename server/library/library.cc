@@ -1,5 +1,6 @@
 #include "server/library/library.h"
 
+#include "server/edit/fields.h"
 #include "server/formats/import_plan.h"
 #include "server/library/committer.h"
 #include "server/library/history.h"
@@ -7,6 +8,7 @@
 #include "server/library/uploads.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
+#include "server/model/libraries.h"
 #include "server/model/limits.h"
 #include "server/tools/apply.h"
 #include "storage/sqlite/sqlite_store.h"
@@ -31,6 +33,10 @@ absl::StatusOr<Proposal> Propose(Proposal::Kind kind, const std::string& author,
     proposal.request_digest = model::Sha256(request.GetTypeName() + model::Serialize(request));
   }
   return proposal;
+}
+
+std::string WorkingLibrary(const std::string& named) {
+  return named.empty() ? std::string(model::kMainLibrary) : named;
 }
 
 // `complete` adds to `response` what is known only once the proposal has its revision.
@@ -96,8 +102,17 @@ model::Snapshot Library::Head() const { return {*source_, committer_->head()}; }
 absl::StatusOr<model::Snapshot> Library::Read(const v1::ReadOptions& options) const {
   model::Snapshot snapshot = Head();
   RETURN_IF_ERROR(snapshot.At(options.min_revision()).status());
+  if (!options.library().empty()) {
+    RETURN_IF_ERROR(model::FindLibrary(snapshot, options.library()).status());
+    snapshot = snapshot.In(options.library());
+  }
   if (options.has_revision()) {
     ASSIGN_OR_RETURN(snapshot, snapshot.At(options.revision()));
+  }
+  if (options.has_within()) {
+    v1::Reference within = options.within();
+    ASSIGN_OR_RETURN(model::Referent seen, edit::ResolveSource(snapshot, within));
+    snapshot = std::move(seen.snapshot);
   }
   return tools::WithDraft(snapshot, options.draft());
 }
@@ -108,7 +123,8 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const std::string& author,
   ASSIGN_OR_RETURN(Proposal proposal,
                    Propose(Proposal::Kind::kEdits, author, request.message(), request));
   if (request.has_base_revision()) proposal.base_revision = request.base_revision();
-  tools::Rehearse(Head(), request.edits());
+  proposal.library = WorkingLibrary(request.library());
+  tools::Rehearse(Head().In(*proposal.library), request.edits());
   v1::CommitResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     ASSIGN_OR_RETURN(*response.mutable_results(), tools::Apply(transaction, request.edits()));
@@ -149,6 +165,7 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
           ? model::Text("Import ", model::Quoted(request.sources(0).file().name()))
           : request.message();
   ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, author, message, request));
+  proposal.library = WorkingLibrary(request.library());
   // A retry is answered from the log, even after its pieces have expired.
   const History history(*store_, committer_->head());
   ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(author, request.request_id()));
@@ -159,7 +176,7 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
   v1::ImportFilesResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     for (const formats::ImportPlan& plan : plans) {
-      RETURN_IF_ERROR(formats::ApplyImport(transaction, plan, response));
+      RETURN_IF_ERROR(formats::ApplyImport(transaction, plan, request.info(), response));
     }
     return absl::OkStatus();
   };

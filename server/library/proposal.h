@@ -28,6 +28,8 @@ struct Proposal {
   // Tells a retry from another request with the same id.
   std::string request_digest;
   std::optional<model::Revision> base_revision;
+  // The working library, to which the change is confined. Unset: it may change any.
+  std::optional<std::string> library;
 
   // For kEdits: makes the change, on the commit thread and so at the head. Slow work comes before.
   std::function<absl::Status(edit::Transaction&)> apply;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "server/model/error.h"
 
 namespace pegbar::library {
@@ -16,6 +17,8 @@ using model::Text;
 // The first byte of a key in the store. History has "u".
 constexpr std::string_view kBlockSpace = "b";
 constexpr std::string_view kIndexSpace = "i";
+// A user count is in decimal digits, and absent if it is 0.
+constexpr std::string_view kCountSpace = "c";
 
 constexpr size_t kRecordsInRead = 4096;
 constexpr size_t kMaxLatest = 250'000;
@@ -114,6 +117,13 @@ absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_vie
   return scan->entries;
 }
 
+absl::StatusOr<int64_t> StoredSource::LoadUserCount(const Id& id, Revision at) {
+  ASSIGN_OR_RETURN(const auto stored, store_.ReadRecord(Text(kCountSpace, id), at));
+  int64_t count = 0;
+  if (!stored || absl::SimpleAtoi(*stored, &count)) return count;
+  return model::Error(v1::ERROR_REASON_DAMAGED, "the user count of ", id, " does not parse");
+}
+
 absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash) {
   const model::Digest key = ChunkKey(hash);
   if (model::ChunkPtr cached = cache_.Find<std::string>(key)) return cached;
@@ -139,6 +149,11 @@ void StoredSource::Encode(const edit::Change& change, storage::Commit& commit) {
     storage::RecordWrite& write = commit.writes.emplace_back();
     write.key = Text(kIndexSpace, entry);
     if (present) write.value.emplace();
+  }
+  for (const auto& [id, count] : change.user_counts) {
+    storage::RecordWrite& write = commit.writes.emplace_back();
+    write.key = Text(kCountSpace, id);
+    if (count != 0) write.value = Text(count);
   }
   for (const auto& [hash, bytes] : change.overlay->chunks) commit.chunks.push_back({hash, *bytes});
 }

@@ -22,6 +22,7 @@ class StoredSource final : public model::RecordSource {
   absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
                                                      std::string_view after, size_t limit,
                                                      model::Revision at) override;
+  absl::StatusOr<int64_t> LoadUserCount(const model::Id& id, model::Revision at) override;
   absl::StatusOr<model::ChunkPtr> LoadChunk(const std::string& hash) override;
   model::Cache& cache() override { return cache_; }
 

@@ -7,5 +7,6 @@ add_custom_command(
   COMMENT "Generating the stored records' C++ code")
 
 pegbar_library(model pegbar_messages pegbar_curve absl::status absl::statusor absl::strings
-  absl::flat_hash_map absl::flat_hash_set absl::synchronization OpenSSL::Crypto PkgConfig::xxhash)
+  absl::flat_hash_map absl::flat_hash_set absl::synchronization OpenSSL::Crypto PkgConfig::xxhash
+  PkgConfig::utf8proc)
 target_sources(pegbar_model PRIVATE ${records}.cc ${records}.h)

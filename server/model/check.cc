@@ -6,9 +6,12 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/model/data_block.h"
 #include "server/model/error.h"
+#include "server/model/info.h"
+#include "server/model/libraries.h"
 #include "server/model/limits.h"
 #include "server/model/modifiers.h"
 #include "server/model/path.h"
+#include "server/model/references.h"
 #include "server/model/strip_rules.h"
 #include "server/model/text.h"
 
@@ -32,11 +35,6 @@ absl::Status CheckProperty(const std::string& text, const v1::PropertyValue& val
   return CheckFinite(value.numbers(), what);
 }
 
-absl::Status CheckText(std::string_view text, std::string_view what) {
-  if (text.size() <= kMaxMessageBytes) return absl::OkStatus();
-  return LimitExceeded(what, " has ", text.size(), " bytes; the limit is ", kMaxMessageBytes);
-}
-
 absl::Status CheckAssets(const v1::DataBlock& block) {
   absl::flat_hash_set<std::string_view> names;
   for (const v1::Drawing& drawing : block.drawing_set().drawings()) {
@@ -50,13 +48,21 @@ absl::Status CheckAssets(const v1::DataBlock& block) {
   return CheckText(block.material().asset(), "the asset");
 }
 
-absl::Status CheckHeader(const v1::DataBlock& block) {
+absl::Status CheckSettings(const v1::DataBlock& block) {
   if (block.data_case() == v1::DataBlock::DATA_NOT_SET) {
     return InvalidValue("a data-block needs a type: set one field of its `data`");
   }
   RETURN_IF_ERROR(CheckName(block.name(), Text("the ", TypeName(TypeOf(block)), "'s name")));
-  if (block.library() != kMainLibrary) {
-    return NotFound("there is no library ", Quoted(block.library()), ", only \"main\"");
+  RETURN_IF_ERROR(CheckLibraryName(block.library()));
+  RETURN_IF_ERROR(CheckInfo(block.info()));
+  if (block.info().kind() != v1::MOTION_KIND_UNSPECIFIED && !block.has_animation()) {
+    return InvalidValue("only an animation is a clip, pose or snippet");
+  }
+  if (block.has_overrides() && (block.has_animation() || block.has_skeleton())) {
+    return InvalidValue(
+        block.has_animation()
+            ? "an animation overrides another by layers; use CreateOverride"
+            : "a skeleton has no override; set its values on the object that carries it");
   }
   for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
   RETURN_IF_ERROR(CheckAssets(block));
@@ -65,7 +71,8 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
     RETURN_IF_ERROR(CheckName(space, "the namespace"));
   }
   const v1::FrameRate& rate = block.has_scene() ? block.scene().rate() : block.animation().rate();
-  if ((block.has_animation() || block.has_scene()) &&
+  const bool inherits_rate = block.has_overrides() && !block.scene().has_rate();
+  if ((block.has_animation() || block.has_scene()) && !inherits_rate &&
       (rate.numerator() <= 0 || rate.denominator() <= 0)) {
     return InvalidValue("the frame rate ", rate.numerator(), "/", rate.denominator(),
                         " needs two positive numbers");
@@ -76,6 +83,24 @@ absl::Status CheckHeader(const v1::DataBlock& block) {
   }
   RETURN_IF_ERROR(CheckEnum(block.skeleton().up_axis(), v1::UpAxis_MAX, "the up axis"));
   return CheckEnum(block.object().rotation_mode(), v1::RotationMode_MAX, "the rotation mode");
+}
+
+absl::Status CheckHeader(const records::Header& header) {
+  if (header.has_trashed()) return absl::OkStatus();
+  if (!header.has_library()) return CheckSettings(header.settings());
+  RETURN_IF_ERROR(CheckLibraryName(header.library().name()));
+  return CheckText(header.library().description(), "the library's description");
+}
+
+absl::Status CheckVersion(const v1::Version& version) {
+  if (version.number() < 1) return InvalidValue("a version's number counts from 1");
+  if (!version.name().empty()) RETURN_IF_ERROR(CheckName(version.name(), "the version's name"));
+  RETURN_IF_ERROR(CheckText(version.note(), "the version's note"));
+  if (version.status() >= v1::VERSION_STATUS_WORK_IN_PROGRESS &&
+      version.status() <= v1::VERSION_STATUS_RETIRED) {
+    return absl::OkStatus();
+  }
+  return InvalidValue("a version's status is work in progress, approved or retired");
 }
 
 absl::Status CheckSlot(const v1::Slot& slot) {
@@ -124,6 +149,11 @@ absl::Status CheckName(std::string_view name, std::string_view what) {
     return InvalidValue(what, ", ", Quoted(name), ", holds a control character");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckText(std::string_view text, std::string_view what) {
+  if (text.size() <= kMaxMessageBytes) return absl::OkStatus();
+  return LimitExceeded(what, " has ", text.size(), " bytes; the limit is ", kMaxMessageBytes);
 }
 
 absl::Status CheckFrame(double frame, std::string_view what) {
@@ -176,11 +206,21 @@ absl::Status CheckRecord(const records::Record& record) {
   if (record.ByteSizeLong() > kMaxRecordBytes) {
     return LimitExceeded("the properties, members, mask, mappings or names take more than 1 MiB");
   }
+  for (const HeldReference& held : ReferencesOf(record)) {
+    const v1::Reference& to = *held.reference;
+    if (to.has_latest() && to.latest() != v1::LATEST_PUBLISHED &&
+        to.latest() != v1::LATEST_APPROVED) {
+      return InvalidValue(
+          "a reference follows the latest published or the latest approved version");
+    }
+  }
   switch (record.kind_case()) {
     case records::Record::kChannelSet:
       return CheckName(record.channel_set().settings().name(), "the channel set's name");
     case records::Record::kHeader:
-      return CheckHeader(record.header().settings());
+      return CheckHeader(record.header());
+    case records::Record::kVersion:
+      return CheckVersion(record.version().settings());
     case records::Record::kSlot:
       return CheckSlot(record.slot().settings());
     case records::Record::kLayer:

@@ -11,6 +11,7 @@
 namespace pegbar::model {
 
 absl::Status CheckName(std::string_view name, std::string_view what);
+absl::Status CheckText(std::string_view text, std::string_view what);
 absl::Status CheckFrame(double frame, std::string_view what);
 absl::Status CheckRange(const v1::FrameRange& range);
 absl::Status CheckFinite(const google::protobuf::RepeatedField<float>& numbers,

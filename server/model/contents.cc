@@ -2,21 +2,41 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "server/model/error.h"
+#include "server/model/follow.h"
 
 namespace pegbar::model {
 
 absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& block) {
   Digester digester;
-  Contents contents{.followed = {block->id()}};
+  Contents contents;
+  absl::flat_hash_set<Id> noted;
+  const auto note = [&](const BlockPtr& next) {
+    if (!noted.insert(next->id()).second) return;
+    contents.followed.push_back(next->id());
+    if (next->is_placeholder()) contents.placeholders.push_back(next);
+  };
   absl::flat_hash_set<Id> seen = {block->id()};
-  for (size_t i = 0; i < contents.followed.size(); ++i) {
-    ASSIGN_OR_RETURN(const BlockPtr next, i == 0 ? block : snapshot.Block(contents.followed[i]));
-    if (!next) continue;
-    // That covers what is pinned, which never changes.
+  std::vector<BlockPtr> waiting = {block};
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    const BlockPtr next = waiting[i];
+    note(next);
     digester.Add(next->digest());
     for (const auto& [source, count] : next->sources()) {
-      const auto& [id, pinned_at] = source;
-      if (!pinned_at && seen.insert(id).second) contents.followed.push_back(id);
+      const auto& [id, when] = source;
+      if (when.empty() && !seen.insert(id).second) continue;
+      ASSIGN_OR_RETURN(BlockPtr target, snapshot.Block(id));
+      if (!target) continue;
+      if (when.empty() || target->is_placeholder()) {
+        waiting.push_back(std::move(target));
+        continue;
+      }
+      // What is pinned never changes, but the head decides which version is meant.
+      note(target);
+      v1::Reference reference;
+      reference.ParseFromString(when);
+      if (!reference.has_version() && !reference.has_latest()) continue;
+      if (const RecordPtr version = VersionFor(*target, reference))
+        digester.Add(version->version().state());
     }
   }
   contents.digest = digester.Finish();

@@ -13,6 +13,8 @@ struct Contents {
   Digest digest;  // Equal for equal contents.
   // The data-block first, then those whose change at the head may change a result.
   std::vector<Id> followed;
+  // The placeholders among them.
+  std::vector<BlockPtr> placeholders;
 };
 absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& block);
 

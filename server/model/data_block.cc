@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "server/model/error.h"
-#include "server/model/index.h"
+#include "server/model/references.h"
 
 namespace pegbar::model {
 namespace {
@@ -104,10 +104,9 @@ void DataBlock::Account(const RecordPtr& record, bool present) {
   digest_.Toggle(record->digest);
   bytes_ = present ? bytes_ + record->bytes : bytes_ - record->bytes;
   for (const HeldReference& held : ReferencesOf(record->value)) {
-    if (!held.is_played) continue;
+    if (!held.is_played()) continue;
     const v1::Reference& to = *held.reference;
-    const Sources::key_type source(to.data_block(),
-                                   to.has_revision() ? std::optional(to.revision()) : std::nullopt);
+    const Sources::key_type source(to.data_block(), FollowsHead(to) ? "" : Serialize(to));
     sources_[source] += present ? 1 : -1;
     if (sources_[source] == 0) sources_.erase(source);
   }
@@ -171,6 +170,12 @@ std::string TypeName(v1::DataBlockType type) {
 }
 
 std::string Describe(const DataBlock& block) {
+  const records::Header& header = block.header();
+  if (header.has_library()) return Text("library ", Quoted(header.library().name()));
+  if (header.has_trashed()) {
+    const v1::DataBlockName& deleted = header.trashed().item().data_block();
+    return Text("the deleted ", TypeName(deleted.type()), " ", Quoted(deleted.name()));
+  }
   return Text(TypeName(block.type()), " ", Quoted(block.name()));
 }
 
@@ -181,6 +186,7 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
     if (record_key.starts_with(kLayerPrefix)) noun = "layer";
     if (record_key.starts_with(kStripPrefix)) noun = "strip";
     if (record_key.starts_with(kChannelPrefix)) noun = "channel";
+    if (record_key.starts_with(kVersionPrefix)) noun = "version";
     return Text("a deleted ", noun, " of ", Describe(block));
   }
   switch (record->value.kind_case()) {
@@ -205,11 +211,22 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
       return Text("range ", Quoted(record->named_range().name()), " of ", Describe(block));
     case records::Record::kEvent:
       return Text("event ", Quoted(record->event().name()), " of ", Describe(block));
+    case records::Record::kVersion:
+      return Text("version ", record->version().number(), " of ", Describe(block));
     case records::Record::kChannelSet:
       return Text("channel set ", Quoted(record->channel_set().name()), " of ", Describe(block));
     default:
       return Describe(block);
   }
+}
+
+v1::DataBlockName NameOf(const DataBlock& block) {
+  v1::DataBlockName name;
+  name.set_id(block.id());
+  name.set_library(block.library());
+  name.set_type(block.type());
+  name.set_name(block.name());
+  return name;
 }
 
 const v1::FrameRate& RateOf(const DataBlock& block) {

@@ -25,7 +25,11 @@ class DataBlock {
   const v1::DataBlock& settings() const { return header().settings(); }
   const Id& id() const { return settings().id(); }
   const std::string& name() const { return settings().name(); }
+  const std::string& library() const { return settings().library(); }
   v1::DataBlockType type() const;
+  bool is_placeholder() const { return settings().placeholder(); }
+  // It stands for a library or an item of the trash, and is no data-block to the API.
+  bool is_entry() const { return header().entry_case() != records::Header::ENTRY_NOT_SET; }
   // Equal for equal contents.
   const Digest& digest() const { return digest_; }
   size_t Bytes() const { return bytes_; }
@@ -52,8 +56,9 @@ class DataBlock {
   // The layer in which a channel with that key lies. Empty if its strip has none or is gone.
   Id LayerOf(std::string_view channel_key) const;
 
-  // What evaluating it reads: ids, with the revisions of those that are pinned. Each is counted.
-  using Sources = std::map<std::pair<Id, std::optional<Revision>>, int>;
+  // What evaluating it reads: ids, each with its serialised Reference unless that follows the head.
+  // Each is counted.
+  using Sources = std::map<std::pair<Id, std::string>, int>;
   const Sources& sources() const { return sources_; }
 
   void Put(RecordPtr record);
@@ -84,6 +89,8 @@ std::string Describe(const DataBlock& block);
 
 // For messages: `layer "Base" of animation "walk"`, and so on. The record may be gone.
 std::string Describe(const DataBlock& block, std::string_view record_key);
+
+v1::DataBlockName NameOf(const DataBlock& block);
 
 // Its frame rate, if it is an Animation or Scene.
 const v1::FrameRate& RateOf(const DataBlock& block);

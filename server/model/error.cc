@@ -35,6 +35,8 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
     case v1::ERROR_REASON_IN_USE:
     case v1::ERROR_REASON_PROTECTED:
     case v1::ERROR_REASON_UNSOLVABLE:
+    case v1::ERROR_REASON_READ_ONLY:
+    case v1::ERROR_REASON_LIBRARY_ABSENT:
     case v1::ERROR_REASON_HISTORY_EMPTY:
     case v1::ERROR_REASON_UPLOAD_INCOMPLETE:
       return kFailedPrecondition;

@@ -11,7 +11,7 @@ namespace {
 
 // A pinned data-block is another than the same one at the head.
 Digest IdentityOf(const Snapshot& snapshot, const DataBlock& block, const Id& part) {
-  return DigestOf(block.id(), snapshot.overlay() ? -1 : snapshot.revision(), part);
+  return DigestOf(block.id(), snapshot.identity(), part);
 }
 
 absl::Status Descend(const Snapshot& snapshot, const DataBlock& block, const Id& origin,
@@ -29,7 +29,7 @@ absl::Status Descend(const Snapshot& snapshot, const DataBlock& block, const Id&
   }
   if (seen.insert(block.id()).second) {
     for (const auto& [source, count] : block.sources()) {
-      if (source.second) continue;
+      if (!source.second.empty()) continue;
       ASSIGN_OR_RETURN(const BlockPtr next, snapshot.Block(source.first));
       if (next && next->type() == block.type()) {
         RETURN_IF_ERROR(Descend(snapshot, *next, origin, chain, seen));

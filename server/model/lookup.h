@@ -6,31 +6,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/model/snapshot.h"
+#include "server/model/address.h"
+#include "server/model/follow.h"
 
-// Turns the names in a request into data-blocks and records, or into an error that says what is
-// there instead.
+// Turns the names in a request into records, or into an error that says what is there instead.
 
 namespace pegbar::model {
-
-// The data-block of this type with exactly this name, or null.
-absl::StatusOr<BlockPtr> BlockNamed(const Snapshot& snapshot, v1::DataBlockType type,
-                                    std::string_view name);
-
-// `address` is an id, library/type/name, type/name or a name. An unspecified type allows any.
-absl::StatusOr<BlockPtr> FindBlock(const Snapshot& snapshot, std::string_view address,
-                                   v1::DataBlockType type);
-
-inline absl::StatusOr<BlockPtr> FindAnimation(const Snapshot& snapshot, std::string_view address) {
-  return FindBlock(snapshot, address, v1::DATA_BLOCK_TYPE_ANIMATION);
-}
-
-// A data-block and the snapshot in which its own references resolve.
-struct Referent {
-  Snapshot snapshot;
-  BlockPtr block;
-};
-absl::StatusOr<Referent> Follow(const Snapshot& snapshot, const v1::Reference& reference);
 
 // By id or name. Empty means the only one.
 absl::StatusOr<RecordPtr> FindLayer(const DataBlock& animation, std::string_view layer);
@@ -71,9 +52,6 @@ absl::StatusOr<std::vector<BlockPtr>> PlayersOf(const Snapshot& snapshot, const 
 // One layer, or if `layer` is empty all of them.
 absl::StatusOr<std::vector<RecordPtr>> SelectLayers(const DataBlock& animation,
                                                     std::string_view layer);
-
-// `"a", "b" and 7 more`. Those that contain `like`, in any letter case, come first.
-std::string ListNames(std::vector<std::string> names, std::string_view like = {});
 
 }  // namespace pegbar::model
 

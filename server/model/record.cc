@@ -13,6 +13,10 @@ std::string StripKey(std::string_view strip) { return Text(kStripPrefix, strip);
 
 std::string ChannelSetKey(std::string_view set) { return Text(kChannelSetPrefix, set); }
 
+std::string VersionKey(int number) {
+  return Text(kVersionPrefix, absl::Dec(number, absl::kZeroPad10));
+}
+
 std::string ChannelPrefix(std::string_view owner, std::string_view slot) {
   return Text(kChannelPrefix, owner, slot);
 }
@@ -100,6 +104,9 @@ absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
       break;
     case records::Record::kEvent:
       record->key = Text(kEventPrefix, record->event().id());
+      break;
+    case records::Record::kVersion:
+      record->key = VersionKey(record->version().number());
       break;
     case records::Record::KIND_NOT_SET:
       return Error(v1::ERROR_REASON_DAMAGED, "a stored record is of no known kind");

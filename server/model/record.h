@@ -25,6 +25,7 @@ inline constexpr std::string_view kChannelPrefix = "c";
 inline constexpr std::string_view kChannelSetPrefix = "e";
 inline constexpr std::string_view kNamedRangePrefix = "n";
 inline constexpr std::string_view kEventPrefix = "v";
+inline constexpr std::string_view kVersionPrefix = "p";
 
 // A channel's key goes on with its owner, a strip or layer, and its slot. For a layer's or a
 // strip's own channel, one of these stands for the slot.
@@ -50,6 +51,8 @@ std::string SlotKey(std::string_view slot);
 std::string LayerKey(std::string_view layer);
 std::string StripKey(std::string_view strip);
 std::string ChannelSetKey(std::string_view set);
+// These sort by number.
+std::string VersionKey(int number);
 
 // Prefixes of the keys of ever fewer channels.
 std::string ChannelPrefix(std::string_view owner, std::string_view slot = {});
@@ -83,6 +86,7 @@ struct Record {
   const Id& Holder() const { return value.has_layer() ? layer().parent() : strip().layer(); }
 
   const v1::NamedRange& named_range() const { return value.named_range().settings(); }
+  const v1::Version& version() const { return value.version().settings(); }
   const v1::Event& event() const { return value.event().settings(); }
   const v1::ChannelSet& channel_set() const { return value.channel_set().settings(); }
   const v1::Slot& slot() const { return value.slot().settings(); }

@@ -7,6 +7,7 @@
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/model/lookup.h"
+#include "server/model/text.h"
 
 namespace pegbar::model {
 namespace {
@@ -50,8 +51,18 @@ absl::StatusOr<std::string> EncodeJoints(const v1::Skeleton& skeleton) {
   return Serialize(joints);
 }
 
+std::string HashOfJointNames(const v1::Skeleton& skeleton) {
+  std::vector<std::string_view> names;
+  for (const v1::Joint& joint : skeleton.joints()) names.push_back(BareName(joint.name()));
+  std::ranges::sort(names);
+  std::string joined;
+  for (const std::string_view name : names) joined.append(name).push_back('\0');
+  return Sha256(joined);
+}
+
 absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
                                                          const DataBlock& skeleton) {
+  if (skeleton.is_placeholder()) return std::make_shared<const Joints>();
   const std::string& hash = skeleton.header().joints();
   const auto load = [&]() -> absl::StatusOr<Joints> {
     ASSIGN_OR_RETURN(const ChunkPtr chunk, snapshot.Chunk(hash));
@@ -71,6 +82,7 @@ absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapsho
                                                          const v1::Reference& skeleton) {
   if (skeleton.data_block().empty()) return nullptr;
   ASSIGN_OR_RETURN(const Referent found, Follow(snapshot, skeleton));
+  if (found.block->is_placeholder()) return nullptr;
   return LoadJoints(found.snapshot, *found.block);
 }
 

@@ -22,9 +22,13 @@ struct Joints {
 // Checks the joints and returns the chunk that holds them. Equal joints give equal bytes.
 absl::StatusOr<std::string> EncodeJoints(const v1::Skeleton& skeleton);
 
+// For Header.joint_names.
+std::string HashOfJointNames(const v1::Skeleton& skeleton);
+
+// A placeholder has none.
 absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
                                                          const DataBlock& skeleton);
-// Null for a reference that is unset.
+// Null for a reference that is unset or leads to a placeholder.
 absl::StatusOr<std::shared_ptr<const Joints>> LoadJoints(const Snapshot& snapshot,
                                                          const v1::Reference& skeleton);
 

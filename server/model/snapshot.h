@@ -33,6 +33,7 @@ class RecordSource {
   virtual absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
                                                              std::string_view after, size_t limit,
                                                              Revision at) = 0;
+  virtual absl::StatusOr<int64_t> LoadUserCount(const Id& id, Revision at) = 0;
   virtual absl::StatusOr<ChunkPtr> LoadChunk(const std::string& hash) = 0;
   // For whatever is derived from the records.
   virtual Cache& cache() = 0;
@@ -43,7 +44,12 @@ struct Overlay {
   std::shared_ptr<const Overlay> beneath;
   absl::flat_hash_map<Id, BlockPtr> blocks;        // Null: deleted.
   std::map<std::string, bool, std::less<>> index;  // False: removed.
+  absl::flat_hash_map<Id, int64_t> users_gained;   // Negative: lost.
   ChunkMap chunks;
+
+  // A frozen state (see frozen.h), and its name. It hides all but the chunks of what is beneath.
+  std::shared_ptr<const Overlay> frozen;
+  std::string state;
 };
 
 // The library at one revision, with any overlay on top. Cheap to copy, and thread-safe.
@@ -54,22 +60,40 @@ class Snapshot {
   Revision revision() const { return revision_; }
   Cache& cache() const { return source_->cache(); }
   const std::shared_ptr<const Overlay>& overlay() const { return overlay_; }
+  // The working library.
+  const std::string& library() const { return library_; }
+  // The name of the frozen state that it shows, or empty.
+  std::string_view state() const {
+    return overlay_ ? std::string_view(overlay_->state) : std::string_view();
+  }
+  // Tells apart the snapshots that references lead to from any one.
+  Digest identity() const;
 
   // An earlier revision, or this one without its overlay.
   absl::StatusOr<Snapshot> At(Revision revision) const;
   // This revision with another overlay.
   Snapshot With(std::shared_ptr<const Overlay> overlay) const;
+  // The same, with another working library.
+  Snapshot In(std::string library) const;
 
   // Null if there is none.
   absl::StatusOr<BlockPtr> Block(const Id& id) const;
   absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
                                                      std::string_view after, size_t limit) const;
+  absl::StatusOr<int64_t> UserCount(const Id& id) const;
   absl::StatusOr<ChunkPtr> Chunk(const std::string& hash) const;
 
  private:
   RecordSource* source_;
   Revision revision_;
   std::shared_ptr<const Overlay> overlay_;
+  std::string library_{kMainLibrary};
+};
+
+// A data-block and the snapshot in which its own references resolve.
+struct Referent {
+  Snapshot snapshot;
+  BlockPtr block;
 };
 
 }  // namespace pegbar::model

@@ -1,7 +1,10 @@
 #include "server/model/text.h"
 
 #include <google/protobuf/stubs/common.h>
+#include <utf8proc.h>
 
+#include <cstdlib>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -30,6 +33,16 @@ std::string_view CutUtf8(std::string_view text, size_t size) {
   if (text.size() <= size) return text;
   while (size > 0 && IsContinuation(text[size])) --size;
   return text.substr(0, size);
+}
+
+std::string FoldCase(std::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &folded, static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(folded, &std::free);
+  if (size < 0) return std::string(text);
+  return {reinterpret_cast<const char*>(folded), static_cast<size_t>(size)};
 }
 
 bool Fits(std::string_view text, std::string_view pattern) {

@@ -38,8 +38,7 @@ class Surveyor {
  public:
   absl::StatusOr<Extent> OfLayers(const Snapshot& snapshot, const DataBlock& animation,
                                   const Id& parent, int depth) {
-    const Digest key =
-        DigestOf(animation.digest(), snapshot.overlay() ? -1 : snapshot.revision(), parent);
+    const Digest key = DigestOf(animation.digest(), snapshot.identity(), parent);
     if (const auto [known, is_new] = known_.try_emplace(key); !is_new) return known->second;
     Extent extent;
     if (depth > kMaxNesting) return extent;
@@ -167,6 +166,9 @@ absl::StatusOr<v1::DataBlock> ToMessage(const Snapshot& snapshot, const DataBloc
   v1::DataBlock message = block.settings();
   ASSIGN_OR_RETURN(const std::optional<v1::FrameRange> range, KeyRangeOf(snapshot, block));
   if (range) *message.mutable_animation()->mutable_key_range() = *range;
+  ASSIGN_OR_RETURN(const int64_t users, snapshot.UserCount(block.id()));
+  message.set_user_count(users);
+  message.set_newest_version(NewestVersion(block));
   return message;
 }
 

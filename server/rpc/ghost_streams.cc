@@ -32,6 +32,7 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   void AwaitNextCall() override { ServeStreams(host(), service_); }
 
   void OnRequest(v1::StreamGhostsRequest* request) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (request && !started_) read_.set_library(request->library());
     if (request && request->has_query()) {
       query_ = std::move(*request->mutable_query());
       playhead_.reset();
@@ -61,7 +62,8 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
       if (playhead_) feed_.SetPlayhead(*std::exchange(playhead_, std::nullopt));
       stale_ = false;
     }
-    const absl::StatusOr<bool> is_new = feed_.Start(host().library().Head(), asked);
+    const absl::StatusOr<model::Snapshot> head = host().library().Read(read_);
+    const absl::StatusOr<bool> is_new = head.ok() ? feed_.Start(*head, asked) : head.status();
     is_new.value_or(false) ? Write(feed_.message()) : Release(is_new.status());
   }
 
@@ -82,6 +84,7 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   }
 
   AsyncGhostService& service_;
+  v1::ReadOptions read_;  // Set before any work.
   GhostFeed feed_;
 
   bool started_ ABSL_GUARDED_BY(mutex_) = false;

@@ -7,6 +7,7 @@
 #include "server/model/error.h"
 #include "server/model/index.h"
 #include "server/model/key_tree.h"
+#include "server/model/libraries.h"
 #include "server/model/lookup.h"
 #include "server/model/selection.h"
 #include "server/model/skeleton.h"
@@ -33,6 +34,36 @@ std::vector<RecordPtr> Sorted(const model::DataBlock& animation, std::string_vie
   return records;
 }
 
+// The first `limit` from where the page starts.
+absl::StatusOr<std::vector<std::string>> NameEntries(const Page& page,
+                                                     const v1::ListDataBlocksRequest& request,
+                                                     size_t limit) {
+  // A frozen state keeps no libraries, only what lies beneath its data-block.
+  if (!page.snapshot.state().empty()) {
+    ASSIGN_OR_RETURN(auto entries,
+                     page.snapshot.ScanIndex(model::kNamesPrefix, page.cursor, model::kAllEntries));
+    std::erase_if(entries, [&](const std::string& entry) {
+      return request.type() != v1::DATA_BLOCK_TYPE_UNSPECIFIED &&
+             model::ParseNameEntry(entry).type() != request.type();
+    });
+    return entries;
+  }
+  std::vector<v1::Library> libraries(1);
+  libraries[0].set_name(page.snapshot.library());
+  if (request.all_libraries()) {
+    ASSIGN_OR_RETURN(libraries, model::ListLibraries(page.snapshot));
+  }
+  std::vector<std::string> entries;
+  for (const v1::Library& library : libraries) {
+    if (entries.size() == limit) break;
+    ASSIGN_OR_RETURN(std::vector<std::string> more,
+                     page.snapshot.ScanIndex(model::NamesPrefix(library.name(), request.type()),
+                                             page.cursor, limit - entries.size()));
+    std::ranges::move(more, std::back_inserter(entries));
+  }
+  return entries;
+}
+
 absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
   std::vector<std::string> paths;
   for (const RecordPtr& channel : place.Channels()) {
@@ -54,8 +85,12 @@ absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
 absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
                                                 const v1::GetDataBlockRequest& request) {
   ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
-  ASSIGN_OR_RETURN(const BlockPtr block,
+  ASSIGN_OR_RETURN(BlockPtr block,
                    model::FindBlock(snapshot, request.data_block(), request.type()));
+  if (request.resolve_override()) {
+    ASSIGN_OR_RETURN(model::Referent resolved, model::ResolveOverride({snapshot, block}));
+    block = std::move(resolved.block);
+  }
   v1::GetDataBlockResponse response;
   response.set_revision(snapshot.revision());
   ASSIGN_OR_RETURN(*response.mutable_data_block(), model::ToMessage(snapshot, *block));
@@ -67,9 +102,7 @@ absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
   RETURN_IF_ERROR(model::CheckEnum(request.type(), v1::DataBlockType_MAX, "the type"));
   ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
   ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), 100, kUsualPage));
-  ASSIGN_OR_RETURN(const std::vector<std::string> entries,
-                   page.snapshot.ScanIndex(model::NamesPrefix(model::kMainLibrary, request.type()),
-                                           page.cursor, size + 1));
+  ASSIGN_OR_RETURN(const std::vector<std::string> entries, NameEntries(page, request, size + 1));
   v1::ListDataBlocksResponse response;
   response.set_revision(page.snapshot.revision());
   int64_t next = 0;

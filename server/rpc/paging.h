@@ -47,7 +47,7 @@ inline constexpr int64_t kLargestPage = 10'000;
 // A page ends once it is past this. No item is over 1 MiB.
 inline constexpr size_t kFullPageBytes = size_t{2} << 20;
 
-// One page of `items`, each turned into a message of the response's `list`.
+// One page of `items`, each turned into a message of the response's `list`, or a StatusOr of one.
 template <typename Response, typename Message, typename Items, typename Convert>
 absl::StatusOr<Response> PageOf(const Page& page, int32_t page_size, const Items& items,
                                 google::protobuf::RepeatedPtrField<Message>* (Response::*list)(),
@@ -58,7 +58,8 @@ absl::StatusOr<Response> PageOf(const Page& page, int32_t page_size, const Items
   const int64_t end = std::min<int64_t>(page.position + size, items.size());
   int64_t next = page.position;
   for (size_t bytes = 0; next < end && bytes < kFullPageBytes; ++next) {
-    bytes += (*(response.*list)()->Add() = convert(items[next])).ByteSizeLong();
+    ASSIGN_OR_RETURN(Message message, absl::StatusOr<Message>(convert(items[next])));
+    bytes += (*(response.*list)()->Add() = std::move(message)).ByteSizeLong();
   }
   if (next < std::ssize(items)) response.set_next_page_token(page.NextToken(next));
   return response;

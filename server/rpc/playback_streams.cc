@@ -53,6 +53,7 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
       client_done_ = true;
       return;
     }
+    if (!started_) read_.set_library(request->library());
     const size_t bytes = sizeof(Letter) + request->ByteSizeLong();
     inbox_.push_back({std::move(*request), ReadClock(), bytes});
     inbox_bytes_ += bytes;
@@ -84,7 +85,7 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
       clock = ReadClock();
       rung_ = false;
     }
-    const model::Snapshot head = host().library().Head();
+    ASSIGN_OR_RETURN(const model::Snapshot head, host().library().Read(read_));
     for (; waiting > 0; --waiting) {
       Letter letter = TakeLetter();
       ASSIGN_OR_RETURN(const bool answered,
@@ -136,6 +137,7 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
   }
 
   AsyncPlaybackService& service_;
+  v1::ReadOptions read_;  // Set before any work.
   PlaybackFeed feed_;
   StreamHost::Completion ringing_;
 

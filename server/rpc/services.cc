@@ -12,6 +12,7 @@
 #include "server/rpc/playback_feed.h"
 #include "server/rpc/poses.h"
 #include "server/rpc/timeline.h"
+#include "server/rpc/library_listings.h"
 
 // A unary method that only reads, and one that commits through the Library's `function`.
 #define PEGBAR_READS(Method)                                                            \
@@ -44,6 +45,13 @@ class LibraryService final : public Adapter<v1::LibraryService::Service> {
   PEGBAR_READS(ListDataBlocks)
   PEGBAR_READS(GetBinding)
   PEGBAR_READS(ListJoints)
+  PEGBAR_READS(ListLibraries)
+  PEGBAR_READS(ListVersions)
+  PEGBAR_READS(ListUsers)
+  PEGBAR_READS(ListLinks)
+  PEGBAR_READS(ListOrphans)
+  PEGBAR_READS(ListTrash)
+  PEGBAR_READS(GetPreview)
 };
 
 class AnimationService final : public Adapter<v1::AnimationService::Service> {

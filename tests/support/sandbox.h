@@ -60,6 +60,9 @@ class Sandbox : private model::RecordSource {
                                                      model::Revision) override {
     return std::vector<std::string>();
   }
+  absl::StatusOr<int64_t> LoadUserCount(const model::Id& /*id*/, model::Revision) override {
+    return 0;
+  }
   absl::StatusOr<model::ChunkPtr> LoadChunk(const std::string& /*hash*/) override {
     return absl::DataLossError("a change did not bring one of its chunks");
   }
