@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "server/edit/blocks.h"
 #include "server/edit/library_rules.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
@@ -268,7 +269,9 @@ absl::Status CheckConsistency(const Snapshot& snapshot, const DataBlock* before,
   if (before && before->type() != after->type()) {
     return model::InvalidValue("the id of ", Describe(*before), " cannot pass to another type");
   }
-  if (after->is_placeholder()) return CheckPlace(snapshot, *after);
+  if (after->is_placeholder()) {
+    return after->Scan("").size() > 1 ? CheckPresent(*after) : CheckPlace(snapshot, *after);
+  }
   const bool healed = before && before->is_placeholder();
   bool stack_changed = false;
   bool part_removed = healed;
