@@ -62,7 +62,12 @@ class Copier {
   };
 
   static model::Digest KeyOf(const Referent& source) {
-    return model::DigestOf(source.block->id(), source.snapshot.identity());
+    const DataBlock& block = *source.block;
+    // A Skeleton has one copy for each shape, however that is pinned.
+    if (block.settings().has_skeleton() && !block.settings().has_assignment()) {
+      return model::DigestOf(block.id(), block.header().joints(), Essence(block));
+    }
+    return model::DigestOf(block.id(), source.snapshot.identity());
   }
 
   void Note(const Referent& source, const Id& id, const std::string& name) {
