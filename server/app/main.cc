@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "server/app/serve.h"
+#include "server/app/upkeep.h"
 
 namespace {
 
@@ -27,11 +28,21 @@ int Run(int argc, char** argv) {
       ->type_name("MIB")
       ->check(CLI::Range(1, 1 << 24).description(""))
       ->capture_default_str();
+  CLI::App& check = *app.add_subcommand("check", "Verify a library, even one that is served.");
+  CLI::App& reindex =
+      *app.add_subcommand("reindex", "Rebuild a stopped library's search, index and user counts.");
+  for (CLI::App* command : {&check, &reindex}) {
+    command->add_option("--data", options.data, "The library's folder.")
+        ->type_name("DIR")
+        ->required();
+  }
   CLI11_PARSE(app, argc, argv);
 
-  // Standard output is for the ready line.
+  // Standard output is for the ready line and reports.
   spdlog::set_default_logger(spdlog::stderr_logger_mt("pegbard"));
-  const absl::Status status = pegbar::app::Serve(options);
+  const absl::Status status = check.parsed()     ? pegbar::app::Check(options.data)
+                              : reindex.parsed() ? pegbar::app::Reindex(options.data)
+                                                 : pegbar::app::Serve(options);
   if (status.ok()) return 0;
   std::cerr << "pegbard: " << status.message() << '\n';
   return 1;

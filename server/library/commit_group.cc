@@ -4,6 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "server/edit/inverse.h"
+#include "server/library/key_spaces.h"
 #include "server/model/error.h"
 #include "server/model/libraries.h"
 
@@ -13,7 +14,7 @@ using model::Revision;
 using model::Snapshot;
 
 CommitGroup::CommitGroup(storage::Store& store, StoredSource& source, Revision head)
-    : store_(store), source_(source), stored_(source, head), history_(store, head) {}
+    : store_(store), source_(source), stored_(source, head), history_(store, head), items_(store) {}
 
 absl::StatusOr<Snapshot> CommitGroup::SnapshotAt(Revision revision) const {
   if (revision <= stored_.revision() || revision > head()) return stored_.At(revision);
@@ -89,6 +90,7 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
         history_.CheckUntouchedSince(*proposal.base_revision, change->footprint, at_head));
   }
 
+  ASSIGN_OR_RETURN(auto items, items_.Add(at_head, *change, entry.unix_micros()));
   std::string reply = proposal.reply({head() + 1, entry.reverts(), entry.message()});
   *entry.mutable_footprint() = std::move(change->footprint);
   if (!proposal.request_id.empty()) {
@@ -97,6 +99,8 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   }
   storage::Commit& commit = commits_.emplace_back();
   StoredSource::Encode(*change, commit);
+  commit.items = std::move(items);
+  if (head() == 0) commit.writes.push_back({std::string(kIndexedKey), ""});
   history_.Append(std::move(entry), proposal.request_id, undo_state, commit);
   changes_.push_back(*std::move(change));
   return reply;

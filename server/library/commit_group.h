@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/library/history.h"
+#include "server/library/item_keeper.h"
 #include "server/library/proposal.h"
 #include "server/library/stored_source.h"
 
@@ -35,6 +36,7 @@ class CommitGroup {
   StoredSource& source_;
   const model::Snapshot stored_;
   History history_;
+  ItemKeeper items_;
   std::vector<edit::Change> changes_;
   std::vector<storage::Commit> commits_;
 };

@@ -4,6 +4,7 @@
 #include "server/formats/import_plan.h"
 #include "server/library/committer.h"
 #include "server/library/history.h"
+#include "server/library/reindex.h"
 #include "server/library/stored_source.h"
 #include "server/library/uploads.h"
 #include "server/model/check.h"
@@ -77,6 +78,7 @@ absl::StatusOr<std::vector<formats::ImportPlan>> StageFiles(storage::Store& stor
 
 absl::StatusOr<std::unique_ptr<Library>> Library::Open(std::unique_ptr<storage::Store> store,
                                                        size_t memory_budget) {
+  RETURN_IF_ERROR(ReindexIfOld(*store));
   ASSIGN_OR_RETURN(const model::Revision head, store->Head());
   return std::unique_ptr<Library>(new Library(std::move(store), head, memory_budget));
 }

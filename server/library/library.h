@@ -50,6 +50,9 @@ class Library {
   absl::StatusOr<v1::ImportFilesResponse> Import(const std::string& author,
                                                  const v1::ImportFilesRequest& request);
 
+  // For the rest of this folder to read from.
+  storage::Store& store() const { return *store_; }
+
   // Whether the store answers.
   absl::Status CheckHealth() const;
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "server/library/key_spaces.h"
 #include "server/model/error.h"
 
 namespace pegbar::library {
@@ -13,12 +14,6 @@ namespace {
 using model::Id;
 using model::Revision;
 using model::Text;
-
-// The first byte of a key in the store. History has "u".
-constexpr std::string_view kBlockSpace = "b";
-constexpr std::string_view kIndexSpace = "i";
-// A user count is in decimal digits, and absent if it is 0.
-constexpr std::string_view kCountSpace = "c";
 
 constexpr size_t kRecordsInRead = 4096;
 constexpr size_t kMaxLatest = 250'000;

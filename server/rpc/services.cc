@@ -6,7 +6,9 @@
 #include "pegbar/v1/file_service.grpc.pb.h"
 #include "pegbar/v1/ghost_service.grpc.pb.h"
 #include "pegbar/v1/library_service.grpc.pb.h"
+#include "pegbar/v1/search_service.grpc.pb.h"
 #include "pegbar/v1/timeline_service.grpc.pb.h"
+#include "server/library/search.h"
 #include "server/rpc/call.h"
 #include "server/rpc/listings.h"
 #include "server/rpc/playback_feed.h"
@@ -52,6 +54,16 @@ class LibraryService final : public Adapter<v1::LibraryService::Service> {
   PEGBAR_READS(ListOrphans)
   PEGBAR_READS(ListTrash)
   PEGBAR_READS(GetPreview)
+};
+
+class SearchService final : public Adapter<v1::SearchService::Service> {
+ public:
+  using Adapter::Adapter;
+
+  grpc::Status Search(grpc::ServerContext* context, const v1::SearchRequest* request,
+                      v1::SearchResponse* response) override {
+    return Conclude(*context, library::Search(library_, *request), *response);
+  }
 };
 
 class AnimationService final : public Adapter<v1::AnimationService::Service> {
@@ -129,6 +141,7 @@ Services MakeServices(Library& library, WorkerPool& pool) {
   services.all.push_back(std::move(ghosts));
   services.all.push_back(std::move(playback));
   services.all.push_back(std::make_unique<LibraryService>(library));
+  services.all.push_back(std::make_unique<SearchService>(library));
   services.all.push_back(std::make_unique<AnimationService>(library));
   services.all.push_back(std::make_unique<TimelineService>(library));
   services.all.push_back(std::make_unique<EditService>(library));

@@ -1,0 +1,35 @@
+#ifndef PEGBAR_SERVER_LIBRARY_CHUNK_CHECK_H_
+#define PEGBAR_SERVER_LIBRARY_CHUNK_CHECK_H_
+
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "server/model/snapshot.h"
+
+namespace pegbar::library {
+
+// Loads the chunks that records name, and those that these name in turn. It loads a sound one once.
+class ChunkCheck {
+ public:
+  explicit ChunkCheck(model::Snapshot snapshot) : snapshot_(std::move(snapshot)) {}
+
+  absl::Status Run(const records::Record& record);
+
+ private:
+  template <typename Check>
+  absl::Status Once(const model::Digest& key, const Check& check);
+  absl::Status CheckChunk(const std::string& hash);
+  absl::Status CheckKeys(const records::KeyNode& node);
+  absl::Status CheckImage(const std::string& hash);
+  absl::Status CheckState(const std::string& state);
+  absl::Status CheckPast(const model::Id& id, model::Revision revision);
+
+  const model::Snapshot snapshot_;
+  absl::flat_hash_set<model::Digest> entered_;
+};
+
+}  // namespace pegbar::library
+
+#endif  // PEGBAR_SERVER_LIBRARY_CHUNK_CHECK_H_

@@ -1,0 +1,35 @@
+#ifndef PEGBAR_SERVER_LIBRARY_REINDEX_H_
+#define PEGBAR_SERVER_LIBRARY_REINDEX_H_
+
+#include <cstddef>
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "server/model/id.h"
+
+namespace pegbar::storage {
+class Store;
+}  // namespace pegbar::storage
+
+namespace pegbar::library {
+
+struct ReindexReport {
+  model::Revision revision = 0;
+  size_t items = 0;
+  // How many of each were wrong.
+  size_t index_entries = 0;
+  size_t user_counts = 0;
+};
+
+// Rebuilds the search items, the index and the user counts from the records, in one commit that
+// nobody can undo. No Library may have the store open.
+absl::StatusOr<ReindexReport> Reindex(storage::Store& store);
+// The embedded store in `folder`, which must exist.
+absl::StatusOr<ReindexReport> Reindex(const std::filesystem::path& folder);
+
+// Reindexes a store that is from before counts and search, and leaves any other alone.
+absl::Status ReindexIfOld(storage::Store& store);
+
+}  // namespace pegbar::library
+
+#endif  // PEGBAR_SERVER_LIBRARY_REINDEX_H_

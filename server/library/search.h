@@ -1,0 +1,15 @@
+#ifndef PEGBAR_SERVER_LIBRARY_SEARCH_H_
+#define PEGBAR_SERVER_LIBRARY_SEARCH_H_
+
+#include "absl/status/statusor.h"
+#include "pegbar/v1/search_service.pb.h"
+#include "server/library/library.h"
+
+namespace pegbar::library {
+
+// SearchService.Search. Thread-safe.
+absl::StatusOr<v1::SearchResponse> Search(const Library& library, const v1::SearchRequest& request);
+
+}  // namespace pegbar::library
+
+#endif  // PEGBAR_SERVER_LIBRARY_SEARCH_H_
