@@ -7,7 +7,7 @@
 #include "tests/bench/measure.h"
 #include "tests/bench/workload.h"
 
-// Each checks the poses that it times, and throws if they are wrong. Results are named by variant.
+// Each checks what it times, and throws if that is wrong. Results are named by variant.
 
 namespace pegbar::bench {
 
@@ -25,6 +25,15 @@ std::vector<Result> BenchCalls(const Settings& settings, const Workload& workloa
 
 // That other process: prints its port, and serves until its standard input closes.
 void ServeCalls(const std::filesystem::path& folder);
+
+// A page of results from a real server with 100,000 clips, against one with 10,000.
+std::vector<Result> BenchSearch(const Settings& settings, const Workload& workload);
+
+// From starting that server to its ready line, against one with an empty library.
+std::vector<Result> BenchStartUp(const Settings& settings, const Workload& workload);
+
+// The peak memory of a real server that evaluates clip after clip, against its budget.
+std::vector<Result> BenchMemory(const Settings& settings, const Workload& workload);
 
 }  // namespace pegbar::bench
 

@@ -18,16 +18,22 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
   const auto poses = [](Keying keying) {
     return [=](const Settings& s, const Workload& w) { return BenchPoses(s, w, keying); };
   };
-  return {{"pose_dense", poses(Keying::kDense)}, {"pose_thirds", poses(Keying::kThirds)},
-          {"pose_free", poses(Keying::kFree)},   {"pose_shot", BenchShot},
-          {"pose_strips", BenchStrips},          {"call_one_pose", BenchCalls}};
+  return {{"pose_dense", poses(Keying::kDense)},
+          {"pose_thirds", poses(Keying::kThirds)},
+          {"pose_free", poses(Keying::kFree)},
+          {"pose_shot", BenchShot},
+          {"pose_strips", BenchStrips},
+          {"call_one_pose", BenchCalls},
+          {"search_page", BenchSearch},
+          {"start_up", BenchStartUp},
+          {"memory", BenchMemory}};
 }
 
 nlohmann::ordered_json ToJson(const Result& result) {
   nlohmann::ordered_json json = {{"ours", result.timing.ours},
                                  {"baseline", nullptr},
                                  {"baseline_name", result.baseline_name},
-                                 {"unit", "us"},
+                                 {"unit", result.unit},
                                  {"ratio", nullptr}};
   if (const auto cost = result.timing.cost_ratio) {
     json["baseline"] = *result.timing.baseline;
@@ -37,13 +43,14 @@ nlohmann::ordered_json ToJson(const Result& result) {
 }
 
 void Print(const std::string& name, const Result& result) {
-  std::printf("%-34s %8.2f µs", name.c_str(), result.timing.ours);
+  const char* unit = result.unit == "us" ? "µs" : result.unit.c_str();
+  std::printf("%-34s %8.2f %s", name.c_str(), result.timing.ours, unit);
   if (result.timing.baseline) {
     std::printf("  %5.2f times the %s of", ToJson(result)["ratio"].get<double>(),
                 result.ratio_is_speed ? "speed" : "cost");
   }
   std::printf(" %s", result.baseline_name.c_str());
-  if (result.timing.baseline) std::printf(" (%.2f µs)", *result.timing.baseline);
+  if (result.timing.baseline) std::printf(" (%.2f %s)", *result.timing.baseline, unit);
   std::printf("\n");
 }
 
@@ -62,9 +69,13 @@ void Run(std::vector<std::string> arguments) {
     throw std::runtime_error(model::Text("name one benchmark, or none for all:", names));
   }
   const Workload workload(arguments[0]);
-  const Settings settings{
-      .scratch = std::filesystem::temp_directory_path() / model::Text("pegbar-bench-", getpid()),
-      .rounds = only_check ? 1 : 31};
+  const auto folder =
+      std::filesystem::temp_directory_path() / model::Text("pegbar-bench-", getpid());
+  const absl::Cleanup remove_all = [&] { std::filesystem::remove_all(folder); };
+  const Settings settings{.scratch = folder / "scratch",
+                          .kept = folder / "kept",
+                          .rounds = only_check ? 1 : 31,
+                          .small = only_check};
   nlohmann::ordered_json report;
   for (const auto& [name, run] : benchmarks) {
     const absl::Cleanup remove_library = [&] { std::filesystem::remove_all(settings.scratch); };

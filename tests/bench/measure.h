@@ -33,12 +33,24 @@ struct Result {
   std::string baseline_name;
   Timing timing;
   bool ratio_is_speed = true;
+  std::string unit = "us";
 };
 
 struct Settings {
-  std::filesystem::path scratch;
+  std::filesystem::path scratch;  // Emptied after each benchmark.
+  std::filesystem::path kept;     // Emptied after all.
   int rounds = 0;
+  bool small = false;  // Libraries are a hundredth of their size.
 };
+
+// The mean time of `count` operations.
+double Microseconds(size_t count, const Operation& operation);
+
+// Does something, and returns the microseconds that count.
+using TimedRun = std::function<double()>;
+
+// As Compare, for what times itself.
+Timing CompareRuns(int rounds, const TimedRun& ours, const TimedRun& baseline);
 
 // Times the two in turn, `count` operations at once, after one round to warm up. A baseline that
 // is empty is absent.

@@ -22,6 +22,9 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "pose_shot",
         "pose_strips",
         "call_one_pose",
+        "search_page",
+        "start_up",
+        "memory",
     }
     for result in report.values():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}

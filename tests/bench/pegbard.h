@@ -1,0 +1,34 @@
+#ifndef PEGBAR_TESTS_BENCH_PEGBARD_H_
+#define PEGBAR_TESTS_BENCH_PEGBARD_H_
+
+#include <grpcpp/channel.h>
+#include <sys/types.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pegbar::bench {
+
+// The real server, on loopback, for as long as this object lasts.
+class Pegbard {
+ public:
+  // Returns once it is ready.
+  explicit Pegbard(const std::filesystem::path& folder, std::vector<std::string> flags = {});
+  Pegbard(const Pegbard&) = delete;
+  Pegbard& operator=(const Pegbard&) = delete;
+  ~Pegbard();
+
+  std::shared_ptr<grpc::Channel> Connect() const;
+  // The most that it has had resident.
+  double PeakMebibytes() const;
+
+ private:
+  pid_t id_ = 0;
+  std::string address_;
+};
+
+}  // namespace pegbar::bench
+
+#endif  // PEGBAR_TESTS_BENCH_PEGBARD_H_
