@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "server/formats/bundle_plan.h"
 #include "server/formats/bvh.h"
 #include "server/formats/encoding.h"
 #include "server/formats/gltf.h"
@@ -71,7 +72,12 @@ absl::StatusOr<MotionFile> Read(std::string_view bytes, const Resources& resourc
 
 absl::StatusOr<MotionFile> ReadMotionFile(std::string_view bytes, const Resources& resources) {
   try {
-    ASSIGN_OR_RETURN(MotionFile file, Read(bytes, resources));
+    absl::StatusOr<MotionFile> read = Read(bytes, resources);
+    if (!read.ok() && IsBundle(bytes)) {
+      return InvalidFile("The file is a Pegbar bundle. Import it by itself, with ImportBundle or ",
+                         "`pegbar bundle import`.");
+    }
+    ASSIGN_OR_RETURN(MotionFile file, std::move(read));
     if (const size_t count = file.warnings.size(); count > kMaxWarnings) {
       file.warnings.resize(kMaxWarnings);
       file.warnings.push_back(

@@ -1,6 +1,7 @@
 #include "server/library/library.h"
 
 #include "server/edit/fields.h"
+#include "server/formats/bundle_import.h"
 #include "server/formats/import_plan.h"
 #include "server/library/committer.h"
 #include "server/library/history.h"
@@ -54,6 +55,12 @@ absl::StatusOr<Response> Submit(Committer& committer, Proposal proposal, Respons
   return model::Error(v1::ERROR_REASON_DAMAGED, "the stored reply to this request does not parse");
 }
 
+absl::Status PutChunks(storage::Store& store, const model::ChunkMap& chunks) {
+  std::vector<storage::Chunk> staged;
+  for (const auto& [hash, data] : chunks) staged.push_back({hash, *data});
+  return store.PutChunks(staged);
+}
+
 // Reads all the files, and only then stores their keys, so that the commit just has to name them.
 absl::StatusOr<std::vector<formats::ImportPlan>> StageFiles(storage::Store& store,
                                                             const v1::ImportFilesRequest& request) {
@@ -68,10 +75,21 @@ absl::StatusOr<std::vector<formats::ImportPlan>> StageFiles(storage::Store& stor
     ASSIGN_OR_RETURN(plans.emplace_back(),
                      formats::PlanImport(source.file().name(), bytes, resources, chunks));
   }
-  std::vector<storage::Chunk> staged;
-  for (const auto& [hash, data] : chunks) staged.push_back({hash, *data});
-  RETURN_IF_ERROR(store.PutChunks(staged));
+  RETURN_IF_ERROR(PutChunks(store, chunks));
   return plans;
+}
+
+// Likewise, with its previews and states too.
+absl::StatusOr<formats::BundlePlan> StageBundle(storage::Store& store,
+                                                const v1::UploadedFile& file) {
+  model::ChunkMap chunks;
+  absl::StatusOr<formats::BundlePlan> plan;
+  {
+    ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, file));
+    ASSIGN_OR_RETURN(plan, formats::PlanBundleImport(file.name(), bytes, chunks));
+  }
+  RETURN_IF_ERROR(PutChunks(store, chunks));
+  return plan;
 }
 
 }  // namespace
@@ -104,7 +122,7 @@ model::Snapshot Library::Head() const { return {*source_, committer_->head()}; }
 absl::StatusOr<model::Snapshot> Library::Read(const v1::ReadOptions& options) const {
   model::Snapshot snapshot = Head();
   RETURN_IF_ERROR(snapshot.At(options.min_revision()).status());
-  if (!options.library().empty()) {
+  if (!options.library().empty() && options.library() != model::kMainLibrary) {
     RETURN_IF_ERROR(model::FindLibrary(snapshot, options.library()).status());
     snapshot = snapshot.In(options.library());
   }
@@ -180,6 +198,31 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
     for (const formats::ImportPlan& plan : plans) {
       RETURN_IF_ERROR(formats::ApplyImport(transaction, plan, request.info(), response));
     }
+    return absl::OkStatus();
+  };
+  return Submit(*committer_, std::move(proposal), response, [](const Outcome&) {});
+}
+
+absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
+    const std::string& author, const v1::ImportBundleRequest& request) {
+  RETURN_IF_ERROR(CheckUploadSize(request.file()));
+  RETURN_IF_ERROR(model::CheckEnum(request.on_conflict(), v1::BundleConflict_MAX, "on_conflict"));
+  if (!request.into_library().empty()) {
+    RETURN_IF_ERROR(model::CheckLibraryName(request.into_library()));
+  }
+  const std::string message = request.message().empty()
+                                  ? model::Text("Import ", model::Quoted(request.file().name()))
+                                  : request.message();
+  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, author, message, request));
+  const History history(*store_, committer_->head());
+  ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(author, request.request_id()));
+  formats::BundlePlan plan;
+  if (!earlier) {
+    ASSIGN_OR_RETURN(plan, StageBundle(*store_, request.file()));
+  }
+  v1::ImportBundleResponse response;
+  proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
+    ASSIGN_OR_RETURN(response, formats::ApplyBundle(transaction, plan, request));
     return absl::OkStatus();
   };
   return Submit(*committer_, std::move(proposal), response, [](const Outcome&) {});

@@ -49,6 +49,8 @@ class Library {
   absl::StatusOr<std::string> UploadPiece(std::string_view data);
   absl::StatusOr<v1::ImportFilesResponse> Import(const std::string& author,
                                                  const v1::ImportFilesRequest& request);
+  absl::StatusOr<v1::ImportBundleResponse> ImportBundle(const std::string& author,
+                                                        const v1::ImportBundleRequest& request);
 
   // For the rest of this folder to read from.
   storage::Store& store() const { return *store_; }

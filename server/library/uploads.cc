@@ -15,6 +15,18 @@ std::string PieceName(std::string_view data) { return absl::BytesToHexString(mod
 
 std::string PieceKey(std::string_view name) { return model::Text("piece/", name); }
 
+absl::Status TakeRoom(const v1::UploadedFile& file, int64_t& room) {
+  if (file.size() < 0) {
+    return model::InvalidValue("the size of ", model::Quoted(file.name()), " is negative");
+  }
+  if (file.size() > room) {
+    return model::LimitExceeded("with ", model::Quoted(file.name()),
+                                " the import passes the limit of 2 GiB");
+  }
+  room -= file.size();
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view data) {
@@ -29,22 +41,18 @@ absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view d
 
 absl::Status CheckUploadSize(const v1::ImportFilesRequest& request) {
   int64_t room = model::kMaxUploadBytes;
-  const auto take = [&](const v1::UploadedFile& file) {
-    if (file.size() < 0) {
-      return model::InvalidValue("the size of ", model::Quoted(file.name()), " is negative");
-    }
-    if (file.size() > room) {
-      return model::LimitExceeded("with ", model::Quoted(file.name()),
-                                  " the import passes the limit of 2 GiB");
-    }
-    room -= file.size();
-    return absl::OkStatus();
-  };
   for (const v1::ImportSource& source : request.sources()) {
-    RETURN_IF_ERROR(take(source.file()));
-    for (const v1::UploadedFile& resource : source.resources()) RETURN_IF_ERROR(take(resource));
+    RETURN_IF_ERROR(TakeRoom(source.file(), room));
+    for (const v1::UploadedFile& resource : source.resources()) {
+      RETURN_IF_ERROR(TakeRoom(resource, room));
+    }
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckUploadSize(const v1::UploadedFile& file) {
+  int64_t room = model::kMaxUploadBytes;
+  return TakeRoom(file, room);
 }
 
 absl::StatusOr<std::string> JoinPieces(storage::Store& store, const v1::UploadedFile& file) {

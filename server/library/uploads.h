@@ -15,6 +15,7 @@ absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view d
 
 // Refuses files that are too large together, before anything is read.
 absl::Status CheckUploadSize(const v1::ImportFilesRequest& request);
+absl::Status CheckUploadSize(const v1::UploadedFile& file);
 
 // The file's bytes. Its size has passed CheckUploadSize.
 absl::StatusOr<std::string> JoinPieces(storage::Store& store, const v1::UploadedFile& file);

@@ -8,13 +8,14 @@
 #include "pegbar/v1/library_service.grpc.pb.h"
 #include "pegbar/v1/search_service.grpc.pb.h"
 #include "pegbar/v1/timeline_service.grpc.pb.h"
+#include "server/formats/bundle_export.h"
 #include "server/library/search.h"
 #include "server/rpc/call.h"
+#include "server/rpc/library_listings.h"
 #include "server/rpc/listings.h"
 #include "server/rpc/playback_feed.h"
 #include "server/rpc/poses.h"
 #include "server/rpc/timeline.h"
-#include "server/rpc/library_listings.h"
 
 // A unary method that only reads, and one that commits through the Library's `function`.
 #define PEGBAR_READS(Method)                                                            \
@@ -98,6 +99,15 @@ class FileService final : public Adapter<v1::FileService::Service> {
  public:
   using Adapter::Adapter;
   PEGBAR_COMMITS(ImportFiles, Import)
+  PEGBAR_COMMITS(ImportBundle, ImportBundle)
+
+  grpc::Status ExportBundle(grpc::ServerContext* context, const v1::ExportBundleRequest* request,
+                            grpc::ServerWriter<v1::ExportBundleResponse>* writer) override {
+    const absl::StatusOr<model::Snapshot> snapshot = library_.Read(request->read());
+    if (!snapshot.ok()) return Conclude(*context, snapshot.status());
+    const auto send = [&](const v1::ExportBundleResponse& piece) { return writer->Write(piece); };
+    return Conclude(*context, formats::ExportBundle(*snapshot, *request, send));
+  }
 
   grpc::Status UploadPiece(grpc::ServerContext* context, const v1::UploadPieceRequest* request,
                            v1::UploadPieceResponse* response) override {
