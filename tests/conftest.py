@@ -4,6 +4,8 @@ import os
 
 # Otherwise grpcio restarts its threads in each child before exec, and they can abort it.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+# Tests choose their own working library.
+os.environ.pop("PEGBAR_LIBRARY", None)
 
 import pytest
 

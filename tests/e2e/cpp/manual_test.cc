@@ -44,6 +44,28 @@ TEST_F(Manual, AStripIsKeyedFromALayerAbove) {
   EXPECT_NEAR(pose.Position(0, 0).y(), 1.5, 1e-5);
 }
 
+TEST_F(Manual, AShotPinsAPublishedClip) {
+  const Client client = Connect();
+  Edits clip;
+  AddClip(clip, "walk", 1);
+  Must(client.Commit(Edits().CreateLibrary("stock")));
+  Must(client.In("stock").Commit(clip));
+  const std::filesystem::path file = folder() / "shot.json";
+
+  const pb::Client stock = client.In("stock");
+  absl::Status status = stock.Commit(pb::Edits().Publish("walk")).status();
+
+  pb::Edits edits;
+  edits.CreateAnimation("shot").CreateLink(pb::VersionOf("stock/walk", 1), "shot");
+  status.Update(client.Commit(edits).status());
+  status.Update(client.ExportBundle(file, {.data_blocks = {"shot"}}).status());
+
+  ASSERT_TRUE(status.ok()) << status;
+  Must(stock.Commit(Edits().SetKey(ChannelAt("walk", "keys", "location[0]"), 8, {99})));
+  EXPECT_NEAR(Must(client.Evaluate(PoseOf("shot"), 8)).Position(0, 0).x(), 8, 1e-5);
+  EXPECT_GT(std::filesystem::file_size(file), 0);
+}
+
 TEST_F(Manual, ACueFadesInFromTheLatestPose) {
   Edits edits;
   AddClip(edits, "walk", 1);

@@ -48,6 +48,7 @@ class ServerTestBase : public testing::Test {
   void Disconnect() { client_.reset(); }
   const std::string& address() const { return address_; }
 
+  const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path WriteFile(const std::string& name, const std::string& contents) const;
   // The clip "reach": at frame f, from 0 to 20, Hips is at (f, 0, 0), LeftArm 2 above it and
   // LeftHand 3 further along x.

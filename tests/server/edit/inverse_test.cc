@@ -2,6 +2,7 @@
 
 #include "server/model/index.h"
 #include "tests/support/random_edits.h"
+#include "tests/support/random_library_edits.h"
 #include "tests/support/sandbox.h"
 
 namespace pegbar::edit {
@@ -52,32 +53,41 @@ Edits RandomBatch(std::mt19937& random) {
   return testing::Edits(texts);
 }
 
+void ExpectUndoToRestore(const Snapshot& before, const Snapshot& after, const Change& change) {
+  Transaction undo(after);
+  Must(ApplyInverse(undo, change.footprint, before, after));
+  const Snapshot undone = before.With(Must(std::move(undo).Finish()).overlay);
+  ASSERT_EQ(Must(undone.ScanIndex("", "", model::kAllEntries)),
+            Must(before.ScanIndex("", "", model::kAllEntries)));
+  for (const auto& [id, block] : change.overlay->blocks) {
+    const auto digest = [&](const Snapshot& snapshot) {
+      const model::BlockPtr found = Must(snapshot.Block(id));
+      return found ? found->digest() : model::Digest();
+    };
+    ASSERT_EQ(digest(undone), digest(before));
+  }
+}
+
 TEST(Inverse, RestoresTheBytesOfAnyBatch) {
   std::mt19937 random(11);
   std::map<int, int> applied;  // By kind of edit.
-  for (int history = 0; history < 25; ++history) {
+  for (int history = 0; history < 40; ++history) {
+    const bool of_library = history >= 25;
     Sandbox sandbox;
     sandbox.Do(testing::NewShot());
     for (int round = 0; round < 200; ++round) {
+      v1::CommitRequest request;
+      if (of_library) request = testing::RandomLibraryCommit(random, sandbox.snapshot());
+      if (!request.library().empty()) sandbox.Restore(sandbox.snapshot().In(request.library()));
       const Snapshot before = sandbox.snapshot();
-      const Edits batch = RandomBatch(random);
+      const Edits batch = of_library ? request.edits() : RandomBatch(random);
       SCOPED_TRACE(
           model::Text("history ", history, ", round ", round, ": ", batch[0].ShortDebugString()));
       const absl::StatusOr<Change> change = sandbox.Try(batch);
       ASSERT_TRUE(change.ok() || model::ReasonOf(change.status()) != v1::ERROR_REASON_INTERNAL);
       if (!change.ok()) continue;
       for (const v1::Edit& edit : batch) ++applied[edit.kind_case()];
-      Transaction undo(sandbox.snapshot());
-      Must(ApplyInverse(undo, change->footprint, before, sandbox.snapshot()));
-      const Snapshot undone = before.With(Must(std::move(undo).Finish()).overlay);
-      ASSERT_EQ(Must(undone.ScanIndex("", "", 1000)), Must(before.ScanIndex("", "", 1000)));
-      for (const auto& [id, block] : change->overlay->blocks) {
-        const auto digest = [&](const Snapshot& snapshot) {
-          const model::BlockPtr found = Must(snapshot.Block(id));
-          return found ? found->digest() : model::Digest();
-        };
-        ASSERT_EQ(digest(undone), digest(before));
-      }
+      ASSERT_NO_FATAL_FAILURE(ExpectUndoToRestore(before, sandbox.snapshot(), *change));
     }
   }
   const google::protobuf::Descriptor& kinds = *v1::Edit::descriptor();
