@@ -57,12 +57,33 @@ struct LogEntry {
   std::string entry;
 };
 
+inline constexpr Revision kNoEnd = INT64_MAX;
+
+// What a record was from one revision up to but not including another.
+struct RecordVersion {
+  int64_t position = 0;  // Above 0, and greater for one that is written later.
+  std::string key;
+  std::optional<std::string> value;  // Nothing: it was removed.
+  Revision from = 0;
+  Revision until = kNoEnd;
+};
+
+inline constexpr int64_t kChunkStubBytes = 16;
+
+struct ChunkStub {
+  int64_t position = 0;  // Above 0.
+  std::string hash;
+  int64_t size = 0;
+  std::string start;  // Its first kChunkStubBytes.
+};
+
 // Versioned records, chunks, a log of commits and items to search. Thread-safe; a read never waits
 // for a write. A write that returns OK is on disk.
 //
-// Errors: DataLoss for stored bytes that fail their checksum, Unavailable for any other failure of
-// the back end, and those named below. A failed write has changed nothing, unless its outcome
-// cannot be known: then it and every later write fail until the store is opened again.
+// Errors: DataLoss for stored bytes that fail their checksum, ResourceExhausted for a full disk,
+// Unavailable for any other failure of the back end, and those named below. A failed write has
+// changed nothing, unless its outcome cannot be known: then it and every later write fail until the
+// store is opened again.
 class Store {
  public:
   virtual ~Store() = default;
@@ -85,6 +106,10 @@ class Store {
   // The first `limit` commits in (after, through], of one scope or, if `scope` is empty, of all.
   virtual absl::StatusOr<std::vector<LogEntry>> ReadLog(std::string_view scope, Revision after,
                                                         Revision through, size_t limit) = 0;
+
+  // Likewise the last `limit` up to and including `through`, the newest first.
+  virtual absl::StatusOr<std::vector<LogEntry>> ReadLogBack(std::string_view scope,
+                                                            Revision through, size_t limit) = 0;
 
   // The latest commit of `scope` up to and including `at`, or 0. An empty `scope` means all.
   virtual absl::StatusOr<Revision> LastChange(std::string_view scope, Revision at) = 0;
@@ -110,6 +135,20 @@ class Store {
 
   virtual absl::StatusOr<std::optional<std::string>> ReadLeased(std::string_view key,
                                                                 absl::Time now) = 0;
+
+  // All whose keys start with `prefix`, by key.
+  virtual absl::StatusOr<std::vector<Record>> ScanLeased(std::string_view prefix,
+                                                         absl::Time now) = 0;
+
+  virtual absl::Status RemoveLeased(std::string_view key) = 0;
+
+  // For pruning. Each scan gives a page of those after a position, which is empty only at the end.
+  // What a read at a revision gives once its versions are removed is undefined. The latest version
+  // of a record is never removed.
+  virtual absl::StatusOr<std::vector<RecordVersion>> ScanVersions(int64_t after) = 0;
+  virtual absl::Status RemoveVersions(std::span<const int64_t> positions) = 0;
+  virtual absl::StatusOr<std::vector<ChunkStub>> ScanChunks(int64_t after) = 0;
+  virtual absl::Status RemoveChunks(std::span<const std::string> hashes) = 0;
 };
 
 }  // namespace pegbar::storage

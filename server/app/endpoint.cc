@@ -12,16 +12,13 @@
 #include "server/model/error.h"
 
 namespace pegbar::app {
-namespace {
 
-bool IsLoopback(const std::string& host) {
+bool Endpoint::IsLoopback() const {
   in_addr v4{};
   in6_addr v6{};
   if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;
   return inet_pton(AF_INET6, host.c_str(), &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6);
 }
-
-}  // namespace
 
 std::string Endpoint::ToString() const {
   return model::Text(host.find(':') == std::string::npos ? host : model::Text("[", host, "]"), ":",
@@ -39,11 +36,13 @@ absl::StatusOr<Endpoint> ParseEndpoint(const std::string& text, const std::strin
   std::string& host = endpoint.host;
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host == "localhost") host = "127.0.0.1";
-  if (IsLoopback(host)) return endpoint;
-  return model::InvalidValue(
-      flag, " is ", model::Quoted(text),
-      ", which is not a loopback address. Without tokens anyone could change "
-      "the library, so use 127.0.0.1 and reach it through a tunnel");
+  in6_addr parsed{};
+  for (const int family : {AF_INET, AF_INET6}) {
+    if (inet_pton(family, host.c_str(), &parsed) == 1) return endpoint;
+  }
+  return model::InvalidValue(flag, " is ", model::Quoted(text),
+                             ", whose host is not a numeric address; use 127.0.0.1 for loopback, "
+                             "or 0.0.0.0 for all interfaces");
 }
 
 absl::Status CheckFree(const Endpoint& endpoint, const std::string& flag) {

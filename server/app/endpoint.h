@@ -11,10 +11,11 @@ struct Endpoint {
   std::string host;  // A numeric address, without brackets.
   int port = 0;
 
+  bool IsLoopback() const;
   std::string ToString() const;
 };
 
-// HOST:PORT on the loopback network. `flag` is named in errors.
+// HOST:PORT. `flag` is named in errors.
 absl::StatusOr<Endpoint> ParseEndpoint(const std::string& text, const std::string& flag);
 
 // Says why nothing could listen there, which the servers' libraries do not.

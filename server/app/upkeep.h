@@ -14,6 +14,9 @@ absl::Status Check(const std::string& data);
 
 absl::Status Reindex(const std::string& data);
 
+absl::Status BackUp(const std::string& data, const std::string& file);
+absl::Status Restore(const std::string& file, const std::string& data);
+
 }  // namespace pegbar::app
 
 #endif  // PEGBAR_SERVER_APP_UPKEEP_H_

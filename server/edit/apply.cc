@@ -1,5 +1,6 @@
 #include "server/edit/apply.h"
 
+#include "server/model/cancellation.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 
@@ -71,6 +72,8 @@ Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit) {
       return Apply(transaction, edit.delete_event());
     case v1::Edit::kRestoreDataBlocks:
       return Apply(transaction, edit.restore_data_blocks());
+    case v1::Edit::kRestoreRevision:
+      return Apply(transaction, edit.restore_revision());
     case v1::Edit::kEmptyTrash:
       return Apply(transaction, edit.empty_trash());
     case v1::Edit::kPurgeOrphans:
@@ -132,6 +135,7 @@ absl::StatusOr<Results> Apply(Transaction& transaction, const Edits& edits, Appl
   int room_for_ids = model::kMaxBlocksInEdit;
   Results results;
   for (const v1::Edit& edit : edits) {
+    RETURN_IF_ERROR(model::CheckCancelled());
     Result result = apply(transaction, edit);
     if (!result.ok()) {
       if (edits.size() == 1) return result.status();

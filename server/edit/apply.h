@@ -33,6 +33,9 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit);
 Result Apply(Transaction& transaction, const v1::TagDataBlock& edit);
 Result Apply(Transaction& transaction, const v1::SetPreview& edit);
 
+// restore_revision.cc
+Result Apply(Transaction& transaction, const v1::RestoreRevision& edit);
+
 // trash_edits.cc
 Result Apply(Transaction& transaction, const v1::DeleteDataBlock& edit);
 Result Apply(Transaction& transaction, const v1::RestoreDataBlocks& edit);

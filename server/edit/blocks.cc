@@ -79,6 +79,7 @@ absl::Status WritePlaceholder(Transaction& transaction, const v1::DataBlock& set
 
 absl::Status CheckPresent(const model::DataBlock& block) {
   if (!block.is_placeholder()) return absl::OkStatus();
+  if (block.is_hidden()) return model::OutOfSight();
   return model::Error(v1::ERROR_REASON_LIBRARY_ABSENT, model::DescribeAbsence(block));
 }
 

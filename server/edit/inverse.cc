@@ -121,9 +121,9 @@ absl::Status ApplyInverse(Transaction& transaction, const Footprint& footprint,
   }
   // Imports share skeletons unasked, so a later one must not stand in the way of this undo.
   for (const Touch* touch : skeletons) {
-    ASSIGN_OR_RETURN(
-        const std::vector<std::string> users,
-        transaction.snapshot().ScanIndex(model::ReferrersPrefix(touch->data_block()), "", 1));
+    ASSIGN_OR_RETURN(const std::vector<std::string> users,
+                     transaction.snapshot().Unveiled().ScanIndex(
+                         model::ReferrersPrefix(touch->data_block()), "", 1));
     if (users.empty() || std::ssize(skeletons) == footprint.size())
       RETURN_IF_ERROR(restore(*touch));
   }

@@ -116,6 +116,7 @@ absl::StatusOr<std::vector<Id>> Restore(Transaction& transaction, std::vector<Bl
         coming.insert(entry->id());
         entries.push_back(std::move(entry));
       } else if (!alive) {
+        if (!snapshot.access().Reads(need.library())) return model::OutOfSight();
         RETURN_IF_ERROR(WritePlaceholder(transaction, need));
         transaction.Warn(Text(model::TypeName(model::TypeOf(need)), " ", model::Quoted(need.name()),
                               " is needed and cannot come back; a placeholder stands for it"));

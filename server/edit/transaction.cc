@@ -10,6 +10,7 @@
 #include "server/model/error.h"
 #include "server/model/index.h"
 #include "server/model/key_tree.h"
+#include "server/model/libraries.h"
 
 namespace pegbar::edit {
 
@@ -31,9 +32,17 @@ model::Snapshot Transaction::Frozen() const {
   return base_.With(std::move(copy));
 }
 
+absl::Status Transaction::Authorize(const model::DataBlock& block) const {
+  if (block.is_hidden()) return model::OutOfSight();
+  const v1::Role to_commit = block.header().has_library() ? v1::ROLE_ADMIN : v1::ROLE_EDITOR;
+  return base_.access().Require(stamp_.revision == 0 ? v1::ROLE_READER : to_commit,
+                                model::HomeOf(block));
+}
+
 absl::StatusOr<Transaction::Edited*> Transaction::Open(const Id& id) {
   if (const auto found = edited_.find(id); found != edited_.end()) return &found->second;
-  ASSIGN_OR_RETURN(model::BlockPtr before, base_.Block(id));
+  ASSIGN_OR_RETURN(model::BlockPtr before, base_.Unveiled().Block(id));
+  if (before) RETURN_IF_ERROR(Authorize(*before));
   Edited& edited = edited_[id];
   if (before) edited.after = std::make_shared<model::DataBlock>(*before);
   edited.before = std::move(before);
@@ -72,6 +81,7 @@ absl::Status Transaction::Put(const Id& block, const RecordPtr& record) {
   } else {
     return model::NotFound("data-block ", block, " does not exist");
   }
+  if (record->value.has_header()) RETURN_IF_ERROR(Authorize(*edited->after));
   Reindex(block, record, true);
   edited->keys.insert(record->key);
   return absl::OkStatus();
@@ -88,6 +98,7 @@ absl::Status Transaction::Remove(const Id& block, std::string_view key) {
 
 absl::Status Transaction::Reset(const Id& id, const model::BlockPtr& block) {
   ASSIGN_OR_RETURN(Edited* const edited, Open(id));
+  if (block) RETURN_IF_ERROR(Authorize(*block));
   const auto note_all = [&](bool present) {
     if (!edited->after) return;
     for (const RecordPtr& record : edited->after->Scan("")) {
@@ -156,29 +167,45 @@ absl::Status Transaction::CheckRights(const Id& id, const Edited& edited) const 
                       "; work in its library, or make an override or a local copy");
 }
 
-absl::StatusOr<Change> Transaction::Finish() && {
-  for (const auto& [id, edited] : edited_) RETURN_IF_ERROR(CheckRights(id, edited));
-  Change change;
+absl::Status Transaction::CheckRules(const model::Snapshot& seen) const {
   std::vector<Id> reshaped;
   for (const auto& [id, edited] : edited_) {
-    std::vector<std::string_view> changed;
+    const auto& [before, after, keys, changed] = edited;
+    RETURN_IF_ERROR(CheckConsistency(seen, before.get(), after.get(), changed));
+    if (before && !after) RETURN_IF_ERROR(CheckUnused(seen, *before, released_.contains(id)));
+    if (Reshapes(before.get(), after.get(), changed)) reshaped.push_back(id);
+  }
+  return CheckInstancing(seen, std::move(reshaped));
+}
+
+absl::StatusOr<Change> Transaction::Finish() && {
+  Change change;
+  for (auto& [id, edited] : edited_) {
+    RETURN_IF_ERROR(CheckRights(id, edited));
     for (const std::string& key : edited.keys) {
       const RecordPtr before = edited.before ? edited.before->Find(key) : nullptr;
       RecordPtr after = edited.after ? edited.after->Find(key) : nullptr;
       if (before && after ? before->digest == after->digest : before == after) continue;
-      changed.push_back(key);
+      edited.changed.push_back(key);
       change.records.push_back({id, key, std::move(after)});
     }
-    RETURN_IF_ERROR(CheckConsistency(snapshot_, edited.before.get(), edited.after.get(), changed));
-    if (edited.before && !edited.after) {
-      RETURN_IF_ERROR(CheckUnused(snapshot_, *edited.before, released_.contains(id)));
-    }
-    if (Reshapes(edited.before.get(), edited.after.get(), changed)) reshaped.push_back(id);
   }
-  RETURN_IF_ERROR(CheckInstancing(snapshot_, std::move(reshaped)));
+  const model::Snapshot whole = snapshot_.Unveiled();
+  if (const absl::Status broken = CheckRules(whole); !broken.ok()) {
+    const v1::ErrorReason reason = model::ReasonOf(broken);
+    if (!snapshot_.veiled() || reason == v1::ERROR_REASON_CANCELLED ||
+        reason == v1::ERROR_REASON_UNAVAILABLE) {
+      return broken;
+    }
+    // That message may name what is hidden.
+    RETURN_IF_ERROR(CheckRules(snapshot_));
+    return model::Error(v1::ERROR_REASON_IN_USE,
+                        "the change does not fit with something in a library that you may not "
+                        "read; ask someone who may to make it");
+  }
   for (const auto& [id, gained] : overlay_->users_gained) {
     if (gained == 0) continue;
-    ASSIGN_OR_RETURN(change.user_counts[id], snapshot_.UserCount(id));
+    ASSIGN_OR_RETURN(change.user_counts[id], whole.UserCount(id));
   }
   DropUnreachedChunks();
   change.overlay = std::move(overlay_);

@@ -25,6 +25,7 @@ struct RecordChange {
 struct Change {
   // Over that of the snapshot it was made on. Its chunks are those that the change needs.
   std::shared_ptr<const model::Overlay> overlay;
+  // By data-block and key.
   std::vector<RecordChange> records;
   // The user counts that differ, as they now are.
   std::map<model::Id, int64_t> user_counts;
@@ -39,6 +40,10 @@ struct Stamp {
 };
 
 // Gathers changes over a snapshot, which it leaves alone. After an error, drop it.
+//
+// Edits read only what the snapshot's caller may, and each write needs their role: an editor's, an
+// admin's for a library itself, or in a draft a reader's. The result must be consistent for
+// everyone.
 class Transaction {
  public:
   explicit Transaction(model::Snapshot base, Stamp stamp = {});
@@ -58,6 +63,9 @@ class Transaction {
   void Unlock(const model::Id& block) { unlocked_.insert(block); }
   // Lets a data-block be deleted though versions or pins keep it.
   void Release(const model::Id& block) { released_.insert(block); }
+
+  // Whether the caller has the role to change a data-block or entry as it is stored.
+  absl::Status Authorize(const model::DataBlock& block) const;
 
   // Checks and writes a record, and works out its `kept`. A header for an unknown id makes a
   // data-block.
@@ -89,12 +97,14 @@ class Transaction {
     model::BlockPtr before;
     std::shared_ptr<model::DataBlock> after;
     std::set<std::string, std::less<>> keys;
+    std::vector<std::string_view> changed;  // Those of them that differ in the end.
   };
 
   absl::StatusOr<Edited*> Open(const model::Id& id);
   void Reindex(const model::Id& block, const model::RecordPtr& record, bool present);
   void DropUnreachedChunks();
   absl::Status CheckRights(const model::Id& id, const Edited& edited) const;
+  absl::Status CheckRules(const model::Snapshot& seen) const;
 
   model::Snapshot base_;
   std::shared_ptr<model::Overlay> overlay_;

@@ -47,7 +47,7 @@ absl::Status PutAway(Transaction& transaction, const Id& id, bool detached) {
     transaction.Unlock(id);
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const records::Image image, ImageOf(transaction.snapshot(), *block));
+  ASSIGN_OR_RETURN(const records::Image image, ImageOf(transaction.snapshot().Unveiled(), *block));
   records::Record record;
   record.mutable_header()->mutable_settings()->set_id(model::TrashId(id));
   records::Trashed& trashed = *record.mutable_header()->mutable_trashed();
@@ -198,12 +198,12 @@ Result Apply(Transaction& transaction, const v1::DetachLibrary& edit) {
     placeholders.push_back(model::PlaceholderFor(block->settings()));
   }
   ASSIGN_OR_RETURN(v1::EditResult result, PutAway(transaction, members, true));
+  const Snapshot whole = snapshot.Unveiled();
   for (const v1::DataBlock& placeholder : placeholders) {
     transaction.Release(placeholder.id());
     ASSIGN_OR_RETURN(const auto needers,
-                     snapshot.ScanIndex(model::ReferrersPrefix(placeholder.id()), "", 1));
-    ASSIGN_OR_RETURN(const auto pins,
-                     snapshot.ScanIndex(model::PinsPrefix(placeholder.id()), "", 1));
+                     whole.ScanIndex(model::ReferrersPrefix(placeholder.id()), "", 1));
+    ASSIGN_OR_RETURN(const auto pins, whole.ScanIndex(model::PinsPrefix(placeholder.id()), "", 1));
     if (!needers.empty() || !pins.empty())
       RETURN_IF_ERROR(WritePlaceholder(transaction, placeholder));
   }

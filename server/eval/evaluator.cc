@@ -5,6 +5,8 @@
 #include "server/eval/kernels/kernels.h"
 #include "server/eval/kernels/scalar.h"
 #include "server/eval/mixer.h"
+#include "server/model/cancellation.h"
+#include "server/model/error.h"
 
 namespace pegbar::eval {
 
@@ -27,8 +29,10 @@ Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> pr
 }
 
 absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
-  for (const double frame : frames) {
-    WritePose(frame, out);
+  constexpr size_t kFramesBetweenChecks = 32;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    if (i % kFramesBetweenChecks == 0) RETURN_IF_ERROR(model::CheckCancelled());
+    WritePose(frames[i], out);
     if (!pages_.status().ok()) return pages_.status();
     pages_.Trim();
     out += program_->layout.pose_size();

@@ -169,7 +169,8 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   // At a stored revision, the sources of the subject need not be looked at again.
   model::Cache& cache = snapshot.cache();
   const model::Digest at_revision =
-      model::DigestOf("Shortcut", snapshot.revision(), snapshot.library(), query.subject(), asked);
+      model::DigestOf("Shortcut", snapshot.revision(), snapshot.sight(), snapshot.library(),
+                      query.subject(), asked);
   if (const auto shortcut = snapshot.overlay() ? nullptr : cache.Find<Shortcut>(at_revision)) {
     if (auto program = cache.Find<Program>(shortcut->key)) return program;
   }

@@ -82,6 +82,7 @@ class Exporter {
 
   absl::StatusOr<BlockPtr> Load(const Id& id) const {
     ASSIGN_OR_RETURN(BlockPtr block, snapshot_.Block(id));
+    if (block && block->is_hidden()) return model::OutOfSight();
     if (block) return block;
     return model::Error(v1::ERROR_REASON_DAMAGED, "data-block ", id,
                         " is in use and does not exist");

@@ -141,6 +141,7 @@ class Importer {
 
   absl::Status FindExisting(const DataBlock& block) {
     ASSIGN_OR_RETURN(const BlockPtr found, snapshot().Block(block.id()));
+    if (found && found->is_hidden() && !block.is_placeholder()) return model::OutOfSight();
     if (found && found->type() != block.type()) {
       return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, "the id of the bundle's ",
                           Describe(block), " belongs to ", Describe(*found), " here");

@@ -19,12 +19,14 @@ absl::Status ChunkCheck::Once(const model::Digest& key, const Check& check) {
 }
 
 absl::Status ChunkCheck::CheckChunk(const std::string& hash) {
-  if (hash.empty()) return absl::OkStatus();
+  met_.insert(DigestOf(hash));
+  if (hash.empty() || depth_ == Depth::kNames) return absl::OkStatus();
   return Once(DigestOf("Chunk", hash), [&] { return snapshot_.Chunk(hash).status(); });
 }
 
 absl::Status ChunkCheck::CheckKeys(const records::KeyNode& node) {
   if (node.height() == 0) return CheckChunk(node.hash());
+  met_.insert(DigestOf(node.hash()));
   return Once(DigestOf("IndexPage", node.hash()), [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const model::ChunkPtr chunk, snapshot_.Chunk(node.hash()));
     records::IndexPage page;
@@ -37,6 +39,7 @@ absl::Status ChunkCheck::CheckKeys(const records::KeyNode& node) {
 }
 
 absl::Status ChunkCheck::CheckImage(const std::string& hash) {
+  met_.insert(DigestOf(hash));
   return Once(DigestOf("Image", hash), [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const records::Image image, model::LoadImage(snapshot_, hash));
     for (const records::Record& record : image.records()) RETURN_IF_ERROR(Run(record));
@@ -45,6 +48,7 @@ absl::Status ChunkCheck::CheckImage(const std::string& hash) {
 }
 
 absl::Status ChunkCheck::CheckState(const std::string& state) {
+  met_.insert(DigestOf(absl::HexStringToBytes(state)));
   return Once(DigestOf("State", state), [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const records::State contents, model::LoadState(snapshot_, state));
     for (const std::string& image : contents.images()) RETURN_IF_ERROR(CheckImage(image));
@@ -72,7 +76,7 @@ absl::Status ChunkCheck::Run(const records::Record& record) {
   for (const model::HeldReference& held : model::ReferencesOf(record)) {
     const v1::Reference& reference = *held.reference;
     if (reference.has_state()) RETURN_IF_ERROR(CheckState(reference.state()));
-    if (!reference.has_revision()) continue;
+    if (!reference.has_revision() || depth_ == Depth::kNames) continue;
     RETURN_IF_ERROR(CheckPast(reference.data_block(), reference.revision()));
     for (const model::Id& id : record.kept()) RETURN_IF_ERROR(CheckPast(id, reference.revision()));
   }

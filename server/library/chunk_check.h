@@ -13,9 +13,18 @@ namespace pegbar::library {
 // Loads the chunks that records name, and those that these name in turn. It loads a sound one once.
 class ChunkCheck {
  public:
-  explicit ChunkCheck(model::Snapshot snapshot) : snapshot_(std::move(snapshot)) {}
+  enum class Depth : uint8_t {
+    kContents,
+    kNames,  // It loads only those that name others, and follows no pin to a revision.
+  };
+
+  ChunkCheck(model::Snapshot snapshot, Depth depth)
+      : snapshot_(std::move(snapshot)), depth_(depth) {}
 
   absl::Status Run(const records::Record& record);
+
+  // Whether it has met that chunk.
+  bool Has(const std::string& hash) const { return met_.contains(model::DigestOf(hash)); }
 
  private:
   template <typename Check>
@@ -27,7 +36,9 @@ class ChunkCheck {
   absl::Status CheckPast(const model::Id& id, model::Revision revision);
 
   const model::Snapshot snapshot_;
+  const Depth depth_;
   absl::flat_hash_set<model::Digest> entered_;
+  absl::flat_hash_set<model::Digest> met_;
 };
 
 }  // namespace pegbar::library

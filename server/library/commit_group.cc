@@ -5,6 +5,9 @@
 #include "absl/time/clock.h"
 #include "server/edit/inverse.h"
 #include "server/library/key_spaces.h"
+#include "server/library/locks.h"
+#include "server/library/log_entries.h"
+#include "server/model/cancellation.h"
 #include "server/model/error.h"
 #include "server/model/libraries.h"
 
@@ -13,34 +16,92 @@ namespace pegbar::library {
 using model::Revision;
 using model::Snapshot;
 
-CommitGroup::CommitGroup(storage::Store& store, StoredSource& source, Revision head)
-    : store_(store), source_(source), stored_(source, head), history_(store, head), items_(store) {}
+CommitGroup::CommitGroup(storage::Store& store, StoredSource& source, Revision head,
+                         const Locks* locks)
+    : store_(store),
+      source_(source),
+      locks_(locks),
+      stored_(source, head),
+      history_(store, head),
+      items_(store) {}
 
 absl::StatusOr<Snapshot> CommitGroup::SnapshotAt(Revision revision) const {
   if (revision <= stored_.revision() || revision > head()) return stored_.At(revision);
   return stored_.With(changes_[revision - stored_.revision() - 1].overlay);
 }
 
-absl::Status CommitGroup::Revert(const Proposal& proposal, edit::Transaction& transaction,
-                                 records::LogEntry& entry, records::UndoState& undo_state) const {
-  const bool undo = proposal.kind == Proposal::Kind::kUndo;
-  const Revision target = undo ? undo_state.undo() : undo_state.redo();
+absl::Status CommitGroup::Step(const Proposal& proposal, records::LogEntry& entry,
+                               records::UndoState& undo_state) const {
+  using enum Proposal::Kind;
+  entry.set_kind(v1::COMMIT_KIND_EDIT);
+  if (proposal.kind == kEdits) {
+    entry.set_message(proposal.message);
+    undo_state.set_undo(head() + 1);
+    undo_state.set_redo(0);
+    return absl::OkStatus();
+  }
+  const bool redo = proposal.kind == kRedo;
+  const Revision target = redo ? undo_state.redo() : undo_state.undo();
   if (target == 0) {
     return model::Error(v1::ERROR_REASON_HISTORY_EMPTY, model::Quoted(proposal.author),
-                        " has nothing to ", undo ? "undo" : "redo");
+                        " has nothing to ", redo ? "redo" : "undo");
   }
   ASSIGN_OR_RETURN(const records::LogEntry reverted, history_.Entry(target));
+  const records::UndoState& beneath = reverted.undo_state_before();
+  undo_state.set_undo(redo ? head() + 1 : beneath.undo());
+  undo_state.set_redo(redo ? beneath.redo() : head() + 1);
+  if (proposal.kind == kSkip) {
+    undo_state.set_redo(0);
+    entry.set_message(model::Text("Leave revision ", target, " standing"));
+    return absl::OkStatus();
+  }
+  entry.set_kind(redo ? v1::COMMIT_KIND_REDO : v1::COMMIT_KIND_UNDO);
   entry.set_reverts(target);
   entry.set_message(reverted.message());
-  const records::UndoState& beneath = reverted.undo_state_before();
-  undo_state.set_undo(undo ? beneath.undo() : head() + 1);
-  undo_state.set_redo(undo ? head() + 1 : beneath.redo());
+  return absl::OkStatus();
+}
 
+absl::Status CommitGroup::Revert(Revision target, edit::Transaction& transaction) const {
+  ASSIGN_OR_RETURN(const records::LogEntry reverted, history_.Entry(target));
+  // First, since a conflict would tell of what may have moved out of the author's reach.
+  for (const records::Changed& changed : reverted.changed()) {
+    ASSIGN_OR_RETURN(const model::BlockPtr block,
+                     transaction.snapshot().Unveiled().Block(changed.name().id()));
+    if (block) RETURN_IF_ERROR(transaction.Authorize(*block));
+  }
   RETURN_IF_ERROR(
       history_.CheckUntouchedSince(target, reverted.footprint(), transaction.snapshot()));
   ASSIGN_OR_RETURN(const Snapshot before, SnapshotAt(target - 1));
   ASSIGN_OR_RETURN(const Snapshot after, SnapshotAt(target));
   return edit::ApplyInverse(transaction, reverted.footprint(), before, after);
+}
+
+absl::StatusOr<edit::Change> CommitGroup::Make(const Proposal& proposal, const Snapshot& at_head,
+                                               const records::LogEntry& entry) const {
+  const Snapshot seen =
+      at_head.SeenBy(proposal.access).In(proposal.library.value_or(at_head.library()));
+  edit::Transaction transaction(
+      seen, {head() + 1, proposal.author,
+             google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(entry.unix_micros())});
+  if (proposal.library) transaction.ConfineToLibrary();
+  absl::Status applied;
+  if (proposal.kind == Proposal::Kind::kEdits) applied = proposal.apply(transaction);
+  if (entry.reverts() != 0) applied = Revert(entry.reverts(), transaction);
+  // The commit may have made its working library, or deleted it.
+  if (!model::FindLibrary(seen, {}).ok()) {
+    RETURN_IF_ERROR(model::FindLibrary(transaction.snapshot(), {}).status());
+  }
+  RETURN_IF_ERROR(applied);
+  ASSIGN_OR_RETURN(edit::Change change, std::move(transaction).Finish());
+  if (locks_) {
+    RETURN_IF_ERROR(
+        locks_->Check(seen, change, proposal.author, absl::FromUnixMicros(entry.unix_micros())));
+  }
+  if (!proposal.base_revision) return change;
+  if (*proposal.base_revision < 0 || *proposal.base_revision > head())
+    return stored_.CheckReached(*proposal.base_revision);
+  RETURN_IF_ERROR(history_.CheckUntouchedSince(*proposal.base_revision, change.footprint, seen));
+  return change;
 }
 
 absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
@@ -53,30 +114,15 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   }
   records::LogEntry entry;
   entry.set_author(proposal.author);
-  entry.set_message(proposal.message);
   entry.set_unix_micros(absl::ToUnixMicros(absl::Now()));
   ASSIGN_OR_RETURN(records::UndoState undo_state, history_.UndoStateOf(proposal.author));
   *entry.mutable_undo_state_before() = undo_state;
+  RETURN_IF_ERROR(Step(proposal, entry, undo_state));
 
+  RETURN_IF_ERROR(model::CheckCancelled());
   ASSIGN_OR_RETURN(const Snapshot at_head, SnapshotAt(head()));
-  edit::Transaction transaction(
-      at_head.In(proposal.library.value_or(at_head.library())),
-      {head() + 1, proposal.author,
-       google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(entry.unix_micros())});
-  if (proposal.library) transaction.ConfineToLibrary();
-  absl::Status applied;
-  if (proposal.kind == Proposal::Kind::kEdits) {
-    undo_state.set_undo(head() + 1);
-    undo_state.set_redo(0);
-    applied = proposal.apply(transaction);
-  } else {
-    applied = Revert(proposal, transaction, entry, undo_state);
-  }
-  // The commit may have made its working library, or deleted it.
-  if (!model::FindLibrary(at_head, transaction.snapshot().library()).ok()) {
-    RETURN_IF_ERROR(model::FindLibrary(transaction.snapshot(), {}).status());
-  }
-  absl::StatusOr<edit::Change> change = applied.ok() ? std::move(transaction).Finish() : applied;
+  absl::StatusOr<edit::Change> change = Make(proposal, at_head, entry);
+  RETURN_IF_ERROR(model::CheckCancelled());
   if (!change.ok() && entry.reverts() == 0) return change.status();
   if (!change.ok()) {
     return model::WithContext(
@@ -84,24 +130,23 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
                              ? model::Text("revision ", entry.reverts(), " cannot be taken back")
                              : "the change cannot be redone");
   }
-  if (proposal.base_revision) {
-    RETURN_IF_ERROR(SnapshotAt(*proposal.base_revision).status());
-    RETURN_IF_ERROR(
-        history_.CheckUntouchedSince(*proposal.base_revision, change->footprint, at_head));
-  }
 
-  ASSIGN_OR_RETURN(auto items, items_.Add(at_head, *change, entry.unix_micros()));
-  std::string reply = proposal.reply({head() + 1, entry.reverts(), entry.message()});
+  const model::Cancellation::Scope too_late(nullptr);
+  storage::Commit commit;
+  RETURN_IF_ERROR(NoteChanged(at_head, *change, entry, commit));
+  ASSIGN_OR_RETURN(commit.items, items_.Add(at_head, *change, entry.unix_micros()));
+  const bool skips = proposal.kind == Proposal::Kind::kSkip;
+  std::string reply = proposal.reply(
+      {head() + 1, skips ? entry.undo_state_before().undo() : entry.reverts(), entry.message()});
   *entry.mutable_footprint() = std::move(change->footprint);
   if (!proposal.request_id.empty()) {
     entry.set_request_digest(proposal.request_digest);
     entry.set_reply(reply);
   }
-  storage::Commit& commit = commits_.emplace_back();
   StoredSource::Encode(*change, commit);
-  commit.items = std::move(items);
   if (head() == 0) commit.writes.push_back({std::string(kIndexedKey), ""});
   history_.Append(std::move(entry), proposal.request_id, undo_state, commit);
+  commits_.push_back(std::move(commit));
   changes_.push_back(*std::move(change));
   return reply;
 }
@@ -116,8 +161,8 @@ absl::Status CommitGroup::Store() {
 
 std::vector<model::Id> CommitGroup::ChangedBlocks() const {
   std::vector<model::Id> blocks;
-  for (const storage::Commit& commit : commits_) {
-    blocks.insert(blocks.end(), commit.scopes.begin(), commit.scopes.end());
+  for (const edit::Change& change : changes_) {
+    for (const auto& [id, block] : change.overlay->blocks) blocks.push_back(id);
   }
   return blocks;
 }

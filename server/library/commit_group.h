@@ -12,10 +12,13 @@
 
 namespace pegbar::library {
 
+class Locks;
+
 // Commits that reach the disk together. Each has its own revision and sees those before it.
 class CommitGroup {
  public:
-  CommitGroup(storage::Store& store, StoredSource& source, model::Revision head);
+  CommitGroup(storage::Store& store, StoredSource& source, model::Revision head,
+              const Locks* locks = nullptr);
 
   // The reply that the proposal gets once the group is stored. One that fails leaves no trace.
   absl::StatusOr<std::string> Add(const Proposal& proposal);
@@ -29,11 +32,16 @@ class CommitGroup {
 
  private:
   absl::StatusOr<model::Snapshot> SnapshotAt(model::Revision revision) const;
-  absl::Status Revert(const Proposal& proposal, edit::Transaction& transaction,
-                      records::LogEntry& entry, records::UndoState& undo_state) const;
+  // Sets the message and kind, and what it takes back. Moves the author's stacks on.
+  absl::Status Step(const Proposal& proposal, records::LogEntry& entry,
+                    records::UndoState& undo_state) const;
+  absl::Status Revert(model::Revision target, edit::Transaction& transaction) const;
+  absl::StatusOr<edit::Change> Make(const Proposal& proposal, const model::Snapshot& at_head,
+                                    const records::LogEntry& entry) const;
 
   storage::Store& store_;
   StoredSource& source_;
+  const Locks* const locks_;
   const model::Snapshot stored_;
   History history_;
   ItemKeeper items_;

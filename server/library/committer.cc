@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <chrono>
 #include <vector>
 
 #include "server/library/commit_group.h"
@@ -10,16 +11,19 @@ namespace pegbar::library {
 namespace {
 
 constexpr size_t kMaxGroup = 64;
+// A group that has taken this long is stored, so that a quick commit waits for few slow ones.
+constexpr std::chrono::milliseconds kMaxGathering(10);
 
 }  // namespace
 
-Committer::Committer(storage::Store& store, StoredSource& source, model::Revision head,
-                     OnCommit on_commit)
+Committer::Committer(storage::Store& store, StoredSource& source, const Locks& locks,
+                     model::Revision head, OnCommit on_commit)
     : store_(store),
       source_(source),
+      locks_(locks),
       on_commit_(std::move(on_commit)),
       head_(head),
-      thread_([this] { Run(); }) {}
+      thread_([this] { Work(); }) {}
 
 Committer::~Committer() {
   {
@@ -29,37 +33,73 @@ Committer::~Committer() {
   thread_.join();
 }
 
+void Committer::Await(const std::string& owner, Waiting& waiting) {
+  waiting.cancellation = model::Cancellation::Current();
+  {
+    absl::MutexLock lock(&mutex_);
+    queue_.Push(owner, &waiting);
+  }
+  waiting.done.WaitForNotification();
+}
+
 absl::StatusOr<std::string> Committer::Submit(const Proposal& proposal) {
   Waiting waiting;
   waiting.proposal = &proposal;
-  {
-    absl::MutexLock lock(&mutex_);
-    queue_.push_back(&waiting);
-  }
-  waiting.done.WaitForNotification();
+  Await(proposal.author, waiting);
   return std::move(waiting.reply);
 }
 
-void Committer::Run() {
+absl::Status Committer::Run(const std::string& owner, Chore chore) {
+  Waiting waiting;
+  waiting.chore = &chore;
+  waiting.reply = std::string();
+  Await(owner, waiting);
+  return waiting.reply.status();
+}
+
+Committer::Waiting* Committer::Next() {
+  absl::MutexLock lock(&mutex_);
+  return queue_.empty() ? nullptr : queue_.Pop();
+}
+
+void Committer::Work() {
   const auto woken = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return stopping_ || !queue_.empty();
   };
   while (true) {
-    std::vector<Waiting*> batch;
+    Waiting* next = nullptr;
     {
       absl::MutexLock lock(&mutex_, absl::Condition(&woken));
       if (queue_.empty()) return;
-      for (; !queue_.empty() && batch.size() < kMaxGroup; queue_.pop_front()) {
-        batch.push_back(queue_.front());
-      }
+      next = queue_.Pop();
     }
-    Commit(batch);
+    if (next->proposal) next = CommitFrom(next);
+    if (!next) continue;
+    const model::Cancellation::Scope scope(next->cancellation);
+    absl::Status status = model::CheckCancelled();
+    if (status.ok()) status = (*next->chore)();
+    if (!status.ok()) next->reply = status;
+    next->done.Notify();
   }
 }
 
-void Committer::Commit(std::span<Waiting* const> batch) {
-  CommitGroup group(store_, source_, head());
-  for (Waiting* waiting : batch) waiting->reply = group.Add(*waiting->proposal);
+Committer::Waiting* Committer::CommitFrom(Waiting* first) {
+  const auto full_at = std::chrono::steady_clock::now() + kMaxGathering;
+  CommitGroup group(store_, source_, head(), &locks_);
+  std::vector<Waiting*> members;
+  Waiting* next = first;
+  while (next && next->proposal) {
+    members.push_back(next);
+    const model::Cancellation::Scope scope(next->cancellation);
+    next->reply = group.Add(*next->proposal);
+    const bool full = members.size() == kMaxGroup || std::chrono::steady_clock::now() >= full_at;
+    next = full ? nullptr : Next();
+  }
+  Store(group, members);
+  return next;
+}
+
+void Committer::Store(CommitGroup& group, std::span<Waiting* const> members) {
   const absl::Status stored = group.Store();
   if (!stored.ok()) {
     spdlog::error("a commit could not be stored: {}", std::string(stored.message()));
@@ -67,7 +107,7 @@ void Committer::Commit(std::span<Waiting* const> batch) {
     head_ = group.head();
     on_commit_(group.ChangedBlocks());
   }
-  for (Waiting* waiting : batch) {
+  for (Waiting* waiting : members) {
     // Even a refusal may rest on a commit of the group that has now failed.
     if (!stored.ok()) waiting->reply = stored;
     waiting->done.Notify();

@@ -14,6 +14,16 @@ inline constexpr std::string_view kIndexSpace = "i";
 // A whole key. A store with commits but without it is from before counts and search.
 inline constexpr std::string_view kIndexedKey = "x";
 
+// A scope of the log is a data-block's id, or this and a library's name.
+inline constexpr std::string_view kLibraryScopes = "@";
+
+// Keys of leased values, and prefixes of them.
+inline constexpr std::string_view kHistoryIdLease = "history";
+inline constexpr std::string_view kRetainedLease = "retained";
+inline constexpr std::string_view kLockLeases = "lock/";
+inline constexpr std::string_view kPieceLeases = "piece/";
+inline constexpr std::string_view kTokenLeases = "token/";
+
 }  // namespace pegbar::library
 
 #endif  // PEGBAR_SERVER_LIBRARY_KEY_SPACES_H_

@@ -1,12 +1,17 @@
 #include "server/library/library.h"
 
-#include "server/edit/fields.h"
+#include "absl/time/clock.h"
 #include "server/formats/bundle_import.h"
 #include "server/formats/import_plan.h"
+#include "server/library/background.h"
 #include "server/library/committer.h"
 #include "server/library/history.h"
+#include "server/library/key_spaces.h"
+#include "server/library/locks.h"
+#include "server/library/presences.h"
 #include "server/library/reindex.h"
 #include "server/library/stored_source.h"
+#include "server/library/tokens.h"
 #include "server/library/uploads.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
@@ -19,9 +24,9 @@ namespace pegbar::library {
 namespace {
 
 template <typename Request>
-absl::StatusOr<Proposal> Propose(Proposal::Kind kind, const std::string& author,
+absl::StatusOr<Proposal> Propose(Proposal::Kind kind, const Caller& caller,
                                  const std::string& message, const Request& request) {
-  RETURN_IF_ERROR(model::CheckName(author, "the author's name"));
+  RETURN_IF_ERROR(model::CheckName(caller.name, "the author's name"));
   if (message.size() > model::kMaxMessageBytes) {
     return model::LimitExceeded("the message is longer than ", model::kMaxMessageBytes, " bytes");
   }
@@ -29,8 +34,11 @@ absl::StatusOr<Proposal> Propose(Proposal::Kind kind, const std::string& author,
     return model::LimitExceeded("the request id is longer than ", model::kMaxRequestIdBytes,
                                 " bytes");
   }
-  Proposal proposal{
-      .kind = kind, .author = author, .message = message, .request_id = request.request_id()};
+  Proposal proposal{.kind = kind,
+                    .author = caller.name,
+                    .access = caller.access,
+                    .message = message,
+                    .request_id = request.request_id()};
   if (!proposal.request_id.empty()) {
     proposal.request_digest = model::Sha256(request.GetTypeName() + model::Serialize(request));
   }
@@ -55,41 +63,28 @@ absl::StatusOr<Response> Submit(Committer& committer, Proposal proposal, Respons
   return model::Error(v1::ERROR_REASON_DAMAGED, "the stored reply to this request does not parse");
 }
 
-absl::Status PutChunks(storage::Store& store, const model::ChunkMap& chunks) {
+// Does `plan` at low priority, and only then stores the chunks that it made, so that the commit
+// just has to name them.
+absl::Status Stage(storage::Store& store, absl::FunctionRef<absl::Status(model::ChunkMap&)> plan) {
+  model::ChunkMap chunks;
+  absl::Status planned;
+  RunInBackground([&] { planned = plan(chunks); });
+  RETURN_IF_ERROR(planned);
+  RETURN_IF_ERROR(model::CheckCancelled());
   std::vector<storage::Chunk> staged;
   for (const auto& [hash, data] : chunks) staged.push_back({hash, *data});
   return store.PutChunks(staged);
 }
 
-// Reads all the files, and only then stores their keys, so that the commit just has to name them.
-absl::StatusOr<std::vector<formats::ImportPlan>> StageFiles(storage::Store& store,
-                                                            const v1::ImportFilesRequest& request) {
-  std::vector<formats::ImportPlan> plans;
-  model::ChunkMap chunks;
-  for (const v1::ImportSource& source : request.sources()) {
-    ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, source.file()));
-    formats::Resources resources;
-    for (const v1::UploadedFile& resource : source.resources()) {
-      ASSIGN_OR_RETURN(resources[resource.name()], JoinPieces(store, resource));
-    }
-    ASSIGN_OR_RETURN(plans.emplace_back(),
-                     formats::PlanImport(source.file().name(), bytes, resources, chunks));
+absl::StatusOr<formats::ImportPlan> PlanSource(storage::Store& store, const Caller& caller,
+                                               const v1::ImportSource& source,
+                                               model::ChunkMap& chunks) {
+  ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, caller, source.file()));
+  formats::Resources resources;
+  for (const v1::UploadedFile& resource : source.resources()) {
+    ASSIGN_OR_RETURN(resources[resource.name()], JoinPieces(store, caller, resource));
   }
-  RETURN_IF_ERROR(PutChunks(store, chunks));
-  return plans;
-}
-
-// Likewise, with its previews and states too.
-absl::StatusOr<formats::BundlePlan> StageBundle(storage::Store& store,
-                                                const v1::UploadedFile& file) {
-  model::ChunkMap chunks;
-  absl::StatusOr<formats::BundlePlan> plan;
-  {
-    ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(store, file));
-    ASSIGN_OR_RETURN(plan, formats::PlanBundleImport(file.name(), bytes, chunks));
-  }
-  RETURN_IF_ERROR(PutChunks(store, chunks));
-  return plan;
+  return formats::PlanImport(source.file().name(), bytes, resources, chunks);
 }
 
 }  // namespace
@@ -98,7 +93,14 @@ absl::StatusOr<std::unique_ptr<Library>> Library::Open(std::unique_ptr<storage::
                                                        size_t memory_budget) {
   RETURN_IF_ERROR(ReindexIfOld(*store));
   ASSIGN_OR_RETURN(const model::Revision head, store->Head());
-  return std::unique_ptr<Library>(new Library(std::move(store), head, memory_budget));
+  std::unique_ptr<Library> library(new Library(std::move(store), head, memory_budget));
+  RETURN_IF_ERROR(library->retention().Load(library->store()));
+  RETURN_IF_ERROR(library->tokens().Load());
+  RETURN_IF_ERROR(library->locks().Load(absl::Now()));
+  ASSIGN_OR_RETURN(const auto history_id,
+                   library->store().ReadLeased(kHistoryIdLease, absl::Now()));
+  library->history_id_ = history_id.value_or("first");
+  return library;
 }
 
 absl::StatusOr<std::unique_ptr<Library>> Library::Open(const std::filesystem::path& folder,
@@ -107,44 +109,40 @@ absl::StatusOr<std::unique_ptr<Library>> Library::Open(const std::filesystem::pa
   return Open(std::move(store), memory_budget);
 }
 
+absl::Status Library::CheckExists(const std::filesystem::path& folder) {
+  return storage::CheckSqliteStoreExists(folder);
+}
+
 Library::Library(std::unique_ptr<storage::Store> store, model::Revision head, size_t memory_budget)
     : store_(std::move(store)),
       source_(std::make_unique<StoredSource>(*store_, head, memory_budget)),
-      committer_(std::make_unique<Committer>(*store_, *source_, head, [this](auto changed) {
-        absl::MutexLock lock(&mutex_);
-        if (listener_) listener_(changed);
-      })) {}
+      tokens_(std::make_unique<Tokens>(*store_)),
+      locks_(std::make_unique<Locks>(*store_)),
+      presences_(std::make_unique<Presences>()),
+      committer_(std::make_unique<Committer>(
+          *store_, *source_, *locks_, head,
+          [this](auto changed) { Announce({.commit = true, .changed = changed}); })) {}
 
 Library::~Library() = default;
 
 model::Snapshot Library::Head() const { return {*source_, committer_->head()}; }
 
-absl::StatusOr<model::Snapshot> Library::Read(const v1::ReadOptions& options) const {
-  model::Snapshot snapshot = Head();
-  RETURN_IF_ERROR(snapshot.At(options.min_revision()).status());
-  if (!options.library().empty() && options.library() != model::kMainLibrary) {
-    RETURN_IF_ERROR(model::FindLibrary(snapshot, options.library()).status());
-    snapshot = snapshot.In(options.library());
-  }
-  if (options.has_revision()) {
-    ASSIGN_OR_RETURN(snapshot, snapshot.At(options.revision()));
-  }
-  if (options.has_within()) {
-    v1::Reference within = options.within();
-    ASSIGN_OR_RETURN(model::Referent seen, edit::ResolveSource(snapshot, within));
-    snapshot = std::move(seen.snapshot);
-  }
-  return tools::WithDraft(snapshot, options.draft());
-}
-
-absl::StatusOr<v1::CommitResponse> Library::Commit(const std::string& author,
+absl::StatusOr<v1::CommitResponse> Library::Commit(const Caller& caller,
                                                    const v1::CommitRequest& request) {
   if (request.edits().empty()) return model::InvalidValue("the commit has no edits");
   ASSIGN_OR_RETURN(Proposal proposal,
-                   Propose(Proposal::Kind::kEdits, author, request.message(), request));
+                   Propose(Proposal::Kind::kEdits, caller, request.message(), request));
   if (request.has_base_revision()) proposal.base_revision = request.base_revision();
   proposal.library = WorkingLibrary(request.library());
-  tools::Rehearse(Head().In(*proposal.library), request.edits());
+  const auto rehearse = [&] {
+    const Reader reader(*this, caller);
+    tools::Rehearse(reader.Head().In(*proposal.library), request.edits());
+  };
+  if (tools::HasLongTool(request.edits())) {
+    RunInBackground(rehearse);
+  } else if (tools::HasTool(request.edits())) {
+    rehearse();
+  }
   v1::CommitResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     ASSIGN_OR_RETURN(*response.mutable_results(), tools::Apply(transaction, request.edits()));
@@ -154,9 +152,10 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const std::string& author,
   return Submit(*committer_, std::move(proposal), response, [](const Outcome&) {});
 }
 
-absl::StatusOr<v1::UndoResponse> Library::Undo(const std::string& author,
+absl::StatusOr<v1::UndoResponse> Library::Undo(const Caller& caller,
                                                const v1::UndoRequest& request) {
-  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kUndo, author, "", request));
+  const Proposal::Kind kind = request.skip() ? Proposal::Kind::kSkip : Proposal::Kind::kUndo;
+  ASSIGN_OR_RETURN(Proposal proposal, Propose(kind, caller, "", request));
   v1::UndoResponse response;
   return Submit(*committer_, std::move(proposal), response, [&](const Outcome& outcome) {
     response.set_undone_revision(outcome.reverts);
@@ -164,19 +163,19 @@ absl::StatusOr<v1::UndoResponse> Library::Undo(const std::string& author,
   });
 }
 
-absl::StatusOr<v1::RedoResponse> Library::Redo(const std::string& author,
+absl::StatusOr<v1::RedoResponse> Library::Redo(const Caller& caller,
                                                const v1::RedoRequest& request) {
-  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kRedo, author, "", request));
+  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kRedo, caller, "", request));
   v1::RedoResponse response;
   return Submit(*committer_, std::move(proposal), response,
                 [&](const Outcome& outcome) { response.set_message(outcome.message); });
 }
 
-absl::StatusOr<std::string> Library::UploadPiece(std::string_view data) {
-  return StorePiece(*store_, data);
+absl::StatusOr<std::string> Library::UploadPiece(const Caller& caller, std::string_view data) {
+  return StorePiece(*store_, caller, data);
 }
 
-absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& author,
+absl::StatusOr<v1::ImportFilesResponse> Library::Import(const Caller& caller,
                                                         const v1::ImportFilesRequest& request) {
   if (request.sources().empty()) return model::InvalidValue("the import has no files");
   RETURN_IF_ERROR(CheckUploadSize(request));
@@ -184,15 +183,20 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
       request.message().empty()
           ? model::Text("Import ", model::Quoted(request.sources(0).file().name()))
           : request.message();
-  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, author, message, request));
+  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, caller, message, request));
   proposal.library = WorkingLibrary(request.library());
   // A retry is answered from the log, even after its pieces have expired.
   const History history(*store_, committer_->head());
-  ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(author, request.request_id()));
+  ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(caller.name, request.request_id()));
   std::vector<formats::ImportPlan> plans;
-  if (!earlier) {
-    ASSIGN_OR_RETURN(plans, StageFiles(*store_, request));
-  }
+  const auto plan_all = [&](model::ChunkMap& chunks) -> absl::Status {
+    for (const v1::ImportSource& source : request.sources()) {
+      ASSIGN_OR_RETURN(plans.emplace_back(), PlanSource(*store_, caller, source, chunks));
+    }
+    return absl::OkStatus();
+  };
+  const absl::ReaderMutexLock no_pruning(&staging_);
+  if (!earlier) RETURN_IF_ERROR(Stage(*store_, plan_all));
   v1::ImportFilesResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     for (const formats::ImportPlan& plan : plans) {
@@ -204,7 +208,7 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const std::string& autho
 }
 
 absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
-    const std::string& author, const v1::ImportBundleRequest& request) {
+    const Caller& caller, const v1::ImportBundleRequest& request) {
   RETURN_IF_ERROR(CheckUploadSize(request.file()));
   RETURN_IF_ERROR(model::CheckEnum(request.on_conflict(), v1::BundleConflict_MAX, "on_conflict"));
   if (!request.into_library().empty()) {
@@ -213,19 +217,39 @@ absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
   const std::string message = request.message().empty()
                                   ? model::Text("Import ", model::Quoted(request.file().name()))
                                   : request.message();
-  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, author, message, request));
+  ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, caller, message, request));
   const History history(*store_, committer_->head());
-  ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(author, request.request_id()));
+  ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(caller.name, request.request_id()));
   formats::BundlePlan plan;
-  if (!earlier) {
-    ASSIGN_OR_RETURN(plan, StageBundle(*store_, request.file()));
-  }
+  const auto plan_bundle = [&](model::ChunkMap& chunks) -> absl::Status {
+    ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(*store_, caller, request.file()));
+    ASSIGN_OR_RETURN(plan, formats::PlanBundleImport(request.file().name(), bytes, chunks));
+    return absl::OkStatus();
+  };
+  const absl::ReaderMutexLock no_pruning(&staging_);
+  if (!earlier) RETURN_IF_ERROR(Stage(*store_, plan_bundle));
   v1::ImportBundleResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     ASSIGN_OR_RETURN(response, formats::ApplyBundle(transaction, plan, request));
     return absl::OkStatus();
   };
   return Submit(*committer_, std::move(proposal), response, [](const Outcome&) {});
+}
+
+Retention& Library::retention() const { return source_->retention(); }
+
+void Library::ForgetChunks(std::span<const std::string> hashes) {
+  for (const std::string& hash : hashes) source_->ForgetChunk(hash);
+}
+
+absl::Status Library::BetweenCommits(const std::string& owner,
+                                     absl::FunctionRef<absl::Status()> chore) {
+  return committer_->Run(owner, chore);
+}
+
+void Library::Announce(const News& news) {
+  absl::ReaderMutexLock lock(&mutex_);
+  if (listener_) listener_(news);
 }
 
 absl::Status Library::CheckHealth() const { return store_->Head().status(); }

@@ -8,11 +8,13 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "pegbar/v1/edit_service.pb.h"
 #include "pegbar/v1/file_service.pb.h"
-#include "pegbar/v1/read.pb.h"
+#include "server/library/caller.h"
+#include "server/library/reader.h"
 #include "server/model/snapshot.h"
 
 namespace pegbar::storage {
@@ -22,7 +24,19 @@ class Store;
 namespace pegbar::library {
 
 class Committer;
+class Locks;
+class Presences;
+class Retention;
 class StoredSource;
+class Tokens;
+
+// What has just happened.
+struct News {
+  bool commit = false;
+  std::span<const model::Id> changed;  // By the commits.
+  bool team = false;                   // A lock or presence has changed.
+  bool tokens = false;                 // One was made or revoked.
+};
 
 inline constexpr size_t kDefaultMemoryBudget = size_t{1} << 30;
 
@@ -35,32 +49,45 @@ class Library {
   // The embedded store in `folder`.
   static absl::StatusOr<std::unique_ptr<Library>> Open(const std::filesystem::path& folder,
                                                        size_t memory_budget = kDefaultMemoryBudget);
+  static absl::Status CheckExists(const std::filesystem::path& folder);
   ~Library();
 
-  // Snapshots must not outlive the library.
+  // Snapshots must not outlive the library. A call reads through a Reader.
   model::Snapshot Head() const;
-  absl::StatusOr<model::Snapshot> Read(const v1::ReadOptions& options) const;
 
-  absl::StatusOr<v1::CommitResponse> Commit(const std::string& author,
-                                            const v1::CommitRequest& request);
-  absl::StatusOr<v1::UndoResponse> Undo(const std::string& author, const v1::UndoRequest& request);
-  absl::StatusOr<v1::RedoResponse> Redo(const std::string& author, const v1::RedoRequest& request);
+  absl::StatusOr<v1::CommitResponse> Commit(const Caller& caller, const v1::CommitRequest& request);
+  absl::StatusOr<v1::UndoResponse> Undo(const Caller& caller, const v1::UndoRequest& request);
+  absl::StatusOr<v1::RedoResponse> Redo(const Caller& caller, const v1::RedoRequest& request);
 
-  absl::StatusOr<std::string> UploadPiece(std::string_view data);
-  absl::StatusOr<v1::ImportFilesResponse> Import(const std::string& author,
+  absl::StatusOr<std::string> UploadPiece(const Caller& caller, std::string_view data);
+  absl::StatusOr<v1::ImportFilesResponse> Import(const Caller& caller,
                                                  const v1::ImportFilesRequest& request);
-  absl::StatusOr<v1::ImportBundleResponse> ImportBundle(const std::string& author,
+  absl::StatusOr<v1::ImportBundleResponse> ImportBundle(const Caller& caller,
                                                         const v1::ImportBundleRequest& request);
 
-  // For the rest of this folder to read from.
+  Tokens& tokens() const { return *tokens_; }
+  // It changes when the store is restored from a backup.
+  const std::string& history_id() const { return history_id_; }
+
+  // For the rest of this folder.
   storage::Store& store() const { return *store_; }
+  Locks& locks() const { return *locks_; }
+  Presences& presences() const { return *presences_; }
+  Retention& retention() const;
+  // Shared by those who have stored chunks that no record names yet.
+  absl::Mutex& staging() { return staging_; }
+  absl::Mutex& pruning() { return pruning_; }
+  void ForgetChunks(std::span<const std::string> hashes);
+  // As Committer::Run.
+  absl::Status BetweenCommits(const std::string& owner, absl::FunctionRef<absl::Status()> chore);
 
   // Whether the store answers.
   absl::Status CheckHealth() const;
 
-  // Told of the data-blocks that commits changed, once Head shows it. It runs on the commit thread,
-  // so it only takes note. Setting another, or none, waits for a call in progress.
-  using Listener = std::function<void(std::span<const model::Id> changed)>;
+  // Told of commits once Head shows them. It may run on the commit thread, so it only takes note.
+  // Setting another, or none, waits for a call in progress.
+  using Listener = std::function<void(const News&)>;
+  void Announce(const News& news);
   void SetListener(Listener listener);
 
  private:
@@ -69,7 +96,13 @@ class Library {
   absl::Mutex mutex_;
   Listener listener_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<storage::Store> store_;
+  absl::Mutex staging_;
+  absl::Mutex pruning_;
+  std::string history_id_;
   std::unique_ptr<StoredSource> source_;
+  std::unique_ptr<Tokens> tokens_;
+  std::unique_ptr<Locks> locks_;
+  std::unique_ptr<Presences> presences_;
   std::unique_ptr<Committer> committer_;
 };
 

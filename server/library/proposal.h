@@ -13,16 +13,17 @@ namespace pegbar::library {
 // What a proposal's revision turns out to be.
 struct Outcome {
   model::Revision revision = 0;
-  model::Revision reverts = 0;  // For an undo or redo.
+  model::Revision reverts = 0;  // For an undo, redo or skip.
   std::string message;
 };
 
 // A commit that waits for its turn.
 struct Proposal {
-  enum class Kind : uint8_t { kEdits, kUndo, kRedo };
+  enum class Kind : uint8_t { kEdits, kUndo, kRedo, kSkip };
 
   Kind kind = Kind::kEdits;
   std::string author;
+  model::AccessPtr access;
   std::string message;
   std::string request_id;
   // Tells a retry from another request with the same id.

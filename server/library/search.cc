@@ -170,6 +170,7 @@ absl::StatusOr<SearchQuery> QueryOf(const Snapshot& snapshot, const v1::SearchRe
       .limit = size(request.page_size(), kUsualPage, kLargestPage),
       .values_in_count = size(request.facet_size(), kUsualFacetSize, kLargestFacetSize)};
   SetOrder(request.order(), query);
+  if (snapshot.veiled()) query.scope = {v1::FACET_LIBRARY, snapshot.access().Libraries()};
   if (request.has_min_seconds() || request.has_max_seconds()) {
     query.ranges.push_back({kSecondsNumber, request.min_seconds(),
                             request.has_max_seconds() ? request.max_seconds() : HUGE_VAL});
@@ -195,12 +196,15 @@ absl::StatusOr<SearchQuery> QueryOf(const Snapshot& snapshot, const v1::SearchRe
 }
 
 // The store shows a commit once it is on disk, an instant before the head moves to it.
-absl::StatusOr<Snapshot> SnapshotAt(const Library& library, model::Revision revision) {
+Snapshot SnapshotAt(const Reader& reader, model::Revision revision) {
+  const Library& library = reader.library();
   const absl::Time deadline = absl::Now() + absl::Seconds(10);
   while (library.Head().revision() < revision && absl::Now() < deadline) {
     absl::SleepFor(absl::Microseconds(50));
   }
-  return library.Head().At(revision);
+  absl::StatusOr<Snapshot> snapshot = reader.At(revision);
+  // It has been pruned just now.
+  return snapshot.ok() ? *std::move(snapshot) : reader.Head();
 }
 
 void AddCounts(const SearchQuery& query, const storage::SearchPage& page,
@@ -219,15 +223,14 @@ void AddCounts(const SearchQuery& query, const storage::SearchPage& page,
 
 }  // namespace
 
-absl::StatusOr<v1::SearchResponse> Search(const Library& library,
-                                          const v1::SearchRequest& request) {
+absl::StatusOr<v1::SearchResponse> Search(const Reader& reader, const v1::SearchRequest& request) {
   RETURN_IF_ERROR(CheckConditions(request));
   RETURN_IF_ERROR(CheckPresentation(request));
-  ASSIGN_OR_RETURN(const Snapshot head, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const Snapshot head, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const SearchQuery query, QueryOf(head, request));
-  const absl::StatusOr<storage::SearchPage> page = library.store().Search(query);
+  const absl::StatusOr<storage::SearchPage> page = reader.library().store().Search(query);
   if (!page.ok()) return absl::IsInvalidArgument(page.status()) ? ForeignToken() : page.status();
-  ASSIGN_OR_RETURN(const Snapshot snapshot, SnapshotAt(library, page->revision));
+  const Snapshot snapshot = SnapshotAt(reader, page->revision);
 
   v1::SearchResponse response;
   response.set_revision(page->revision);

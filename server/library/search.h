@@ -8,7 +8,7 @@
 namespace pegbar::library {
 
 // SearchService.Search. Thread-safe.
-absl::StatusOr<v1::SearchResponse> Search(const Library& library, const v1::SearchRequest& request);
+absl::StatusOr<v1::SearchResponse> Search(const Reader& reader, const v1::SearchRequest& request);
 
 }  // namespace pegbar::library
 

@@ -37,9 +37,10 @@ class HeadCheck {
         report_(report),
         source_(store, report.revision, kPassMemoryBudget),
         snapshot_(source_, report.revision),
-        chunks_(snapshot_) {}
+        chunks_(snapshot_, ChunkCheck::Depth::kContents) {}
 
   void Run() {
+    Expect(source_.retention().Load(store_), "the pruned revisions cannot be listed");
     const absl::StatusOr<std::vector<Id>> ids = StoredIds(store_, report_.revision);
     if (!ids.ok()) return Expect(ids.status(), "the data-blocks cannot be listed");
     for (const Id& id : *ids) Expect(CheckBlock(id), Text("data-block ", id));

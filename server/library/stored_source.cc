@@ -60,8 +60,9 @@ absl::StatusOr<Revision> StoredSource::VersionAt(const Id& id, Revision at) {
   return latest <= at ? latest : store_.LastChange(id, at);
 }
 
-absl::StatusOr<model::BlockPtr> StoredSource::ReadBlock(const Id& id, Revision version) {
-  const std::string prefix = Text(kBlockSpace, id);
+absl::StatusOr<model::BlockPtr> StoredSource::ReadBlock(const Id& id, Revision version,
+                                                        std::string_view only) {
+  const std::string prefix = Text(kBlockSpace, id, only);
   std::vector<model::RecordPtr> parts;
   std::vector<storage::Record> page;
   do {
@@ -89,9 +90,21 @@ absl::StatusOr<model::BlockPtr> StoredSource::LoadBlock(const Id& id, Revision a
   if (version == 0) return nullptr;
   const model::Digest key = BlockKey(id, version);
   if (model::BlockPtr cached = cache_.Find<model::DataBlock>(key)) return cached;
-  ASSIGN_OR_RETURN(model::BlockPtr block, ReadBlock(id, version));
+  ASSIGN_OR_RETURN(model::BlockPtr block, ReadBlock(id, version, ""));
   if (block) cache_.Insert(key, block, block->Bytes());
   return block;
+}
+
+absl::StatusOr<model::BlockPtr> StoredSource::LoadHeader(const Id& id, Revision at) {
+  ASSIGN_OR_RETURN(const Revision version, VersionAt(id, at));
+  if (version == 0) return nullptr;
+  const model::Digest key = model::DigestOf("DataBlock's header", id, version);
+  for (const model::Digest& either : {key, BlockKey(id, version)}) {
+    if (model::BlockPtr cached = cache_.Find<model::DataBlock>(either)) return cached;
+  }
+  ASSIGN_OR_RETURN(model::BlockPtr header, ReadBlock(id, version, model::kHeaderKey));
+  if (header) cache_.Insert(key, header, header->Bytes());
+  return header;
 }
 
 absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_view prefix,
@@ -132,6 +145,8 @@ absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash)
   cache_.Insert(key, chunk, chunk->size());
   return chunk;
 }
+
+void StoredSource::ForgetChunk(const std::string& hash) { cache_.Erase(ChunkKey(hash)); }
 
 void StoredSource::Encode(const edit::Change& change, storage::Commit& commit) {
   for (const auto& [id, block] : change.overlay->blocks) commit.scopes.push_back(id);

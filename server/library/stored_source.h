@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "server/edit/transaction.h"
+#include "server/library/retention.h"
 #include "server/model/snapshot.h"
 #include "storage/store.h"
 
@@ -19,12 +20,20 @@ class StoredSource final : public model::RecordSource {
   StoredSource(storage::Store& store, model::Revision head, size_t memory_budget);
 
   absl::StatusOr<model::BlockPtr> LoadBlock(const model::Id& id, model::Revision at) override;
+  absl::StatusOr<model::BlockPtr> LoadHeader(const model::Id& id, model::Revision at) override;
+  absl::Status CheckRetained(model::Revision revision) override {
+    return retention_.Check(revision);
+  }
   absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
                                                      std::string_view after, size_t limit,
                                                      model::Revision at) override;
   absl::StatusOr<int64_t> LoadUserCount(const model::Id& id, model::Revision at) override;
   absl::StatusOr<model::ChunkPtr> LoadChunk(const std::string& hash) override;
   model::Cache& cache() override { return cache_; }
+
+  // All revisions, until it is loaded.
+  Retention& retention() { return retention_; }
+  void ForgetChunk(const std::string& hash);
 
   // Adds to `commit` what stores the change. It points into the change's chunks.
   static void Encode(const edit::Change& change, storage::Commit& commit);
@@ -34,10 +43,12 @@ class StoredSource final : public model::RecordSource {
 
  private:
   absl::StatusOr<model::Revision> VersionAt(const model::Id& id, model::Revision at);
-  absl::StatusOr<model::BlockPtr> ReadBlock(const model::Id& id, model::Revision version);
+  absl::StatusOr<model::BlockPtr> ReadBlock(const model::Id& id, model::Revision version,
+                                            std::string_view only);
 
   storage::Store& store_;
   model::Cache cache_;
+  Retention retention_;
   std::atomic<model::Revision> index_version_;
 
   absl::Mutex mutex_;

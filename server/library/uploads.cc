@@ -2,6 +2,8 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/time/clock.h"
+#include "server/library/key_spaces.h"
+#include "server/model/cancellation.h"
 #include "server/model/digest.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
@@ -13,7 +15,10 @@ constexpr absl::Duration kPieceLifetime = absl::Hours(6);
 
 std::string PieceName(std::string_view data) { return absl::BytesToHexString(model::Sha256(data)); }
 
-std::string PieceKey(std::string_view name) { return model::Text("piece/", name); }
+// With tokens, nobody can use another's piece, or find out that it is there.
+std::string PieceKey(const Caller& caller, std::string_view name) {
+  return model::Text(kPieceLeases, caller.access ? PieceName(caller.name) : "", "/", name);
+}
 
 absl::Status TakeRoom(const v1::UploadedFile& file, int64_t& room) {
   if (file.size() < 0) {
@@ -29,13 +34,14 @@ absl::Status TakeRoom(const v1::UploadedFile& file, int64_t& room) {
 
 }  // namespace
 
-absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view data) {
+absl::StatusOr<std::string> StorePiece(storage::Store& store, const Caller& caller,
+                                       std::string_view data) {
   if (data.size() > model::kMaxPieceBytes) {
     return model::LimitExceeded("the piece has ", data.size(), " bytes; the limit is ",
                                 model::kMaxPieceBytes);
   }
   std::string name = PieceName(data);
-  RETURN_IF_ERROR(store.PutLeased(PieceKey(name), data, absl::Now(), kPieceLifetime));
+  RETURN_IF_ERROR(store.PutLeased(PieceKey(caller, name), data, absl::Now(), kPieceLifetime));
   return name;
 }
 
@@ -55,10 +61,12 @@ absl::Status CheckUploadSize(const v1::UploadedFile& file) {
   return TakeRoom(file, room);
 }
 
-absl::StatusOr<std::string> JoinPieces(storage::Store& store, const v1::UploadedFile& file) {
+absl::StatusOr<std::string> JoinPieces(storage::Store& store, const Caller& caller,
+                                       const v1::UploadedFile& file) {
   std::string bytes;
   for (const std::string& name : file.pieces()) {
-    ASSIGN_OR_RETURN(const auto piece, store.ReadLeased(PieceKey(name), absl::Now()));
+    RETURN_IF_ERROR(model::CheckCancelled());
+    ASSIGN_OR_RETURN(const auto piece, store.ReadLeased(PieceKey(caller, name), absl::Now()));
     if (!piece || PieceName(*piece) != name) {
       return model::Error(v1::ERROR_REASON_UPLOAD_INCOMPLETE, "piece ", model::Quoted(name), " of ",
                           model::Quoted(file.name()), " is not on the server; upload it again");

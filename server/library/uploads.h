@@ -6,19 +6,22 @@
 
 #include "absl/status/statusor.h"
 #include "pegbar/v1/file_service.pb.h"
+#include "server/library/caller.h"
 #include "storage/store.h"
 
 namespace pegbar::library {
 
 // Keeps a piece for a few hours, and returns its name.
-absl::StatusOr<std::string> StorePiece(storage::Store& store, std::string_view data);
+absl::StatusOr<std::string> StorePiece(storage::Store& store, const Caller& caller,
+                                       std::string_view data);
 
 // Refuses files that are too large together, before anything is read.
 absl::Status CheckUploadSize(const v1::ImportFilesRequest& request);
 absl::Status CheckUploadSize(const v1::UploadedFile& file);
 
 // The file's bytes. Its size has passed CheckUploadSize.
-absl::StatusOr<std::string> JoinPieces(storage::Store& store, const v1::UploadedFile& file);
+absl::StatusOr<std::string> JoinPieces(storage::Store& store, const Caller& caller,
+                                       const v1::UploadedFile& file);
 
 }  // namespace pegbar::library
 

@@ -44,7 +44,7 @@ absl::StatusOr<std::vector<Candidate>> Candidates(const Snapshot& snapshot,
                                                   v1::DataBlockType wanted) {
   if (const std::optional<Id> id = ParseId(address)) {
     ASSIGN_OR_RETURN(const BlockPtr block, snapshot.Block(*id));
-    if (block) return std::vector<Candidate>{{*id, block->type()}};
+    if (block && !block->is_hidden()) return std::vector<Candidate>{{*id, block->type()}};
   }
   std::vector<Candidate> found;
   for (const std::vector<Reading>& round : ReadingsOf(address, snapshot.library())) {

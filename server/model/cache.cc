@@ -22,6 +22,15 @@ void Cache::Insert(const Digest& key, std::shared_ptr<const void> value, size_t 
   }
 }
 
+void Cache::Erase(const Digest& key) {
+  absl::MutexLock lock(&mutex_);
+  const auto found = owned_.find(key);
+  if (found == owned_.end()) return;
+  used_ -= found->second->bytes;
+  newest_first_.erase(found->second);
+  owned_.erase(found);
+}
+
 size_t Cache::used_bytes() const {
   absl::MutexLock lock(&mutex_);
   return used_;

@@ -25,6 +25,8 @@ class Cache {
 
   void Insert(const Digest& key, std::shared_ptr<const void> value, size_t bytes);
 
+  void Erase(const Digest& key);
+
   // `make` returns StatusOr<T>, and T has Bytes(). Two threads may both make a missing value.
   template <typename T, typename Make>
   absl::StatusOr<std::shared_ptr<const T>> GetOrMake(const Digest& key, const Make& make) {

@@ -5,6 +5,31 @@
 #include "server/model/follow.h"
 
 namespace pegbar::model {
+namespace {
+
+// Each once, beneath pins and versions too.
+absl::StatusOr<std::vector<BlockPtr>> HiddenBeneath(const Referent& root) {
+  std::vector<BlockPtr> hidden;
+  absl::flat_hash_set<Digest> seen;
+  for (std::vector<Referent> waiting = {root}; !waiting.empty();) {
+    const Referent next = std::move(waiting.back());
+    waiting.pop_back();
+    if (!seen.insert(DigestOf(next.block->id(), next.snapshot.identity())).second) continue;
+    if (next.block->is_hidden()) hidden.push_back(next.block);
+    for (const auto& [source, count] : next.block->sources()) {
+      v1::Reference reference;
+      reference.ParseFromString(source.second);
+      reference.set_data_block(source.first);
+      absl::StatusOr<Referent> target = FollowToStored(next.snapshot, reference);
+      // A transaction may be between two edits.
+      if (absl::IsNotFound(target.status())) continue;
+      ASSIGN_OR_RETURN(waiting.emplace_back(next), std::move(target));
+    }
+  }
+  return hidden;
+}
+
+}  // namespace
 
 absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& block) {
   Digester digester;
@@ -37,6 +62,14 @@ absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& bl
       if (!reference.has_version() && !reference.has_latest()) continue;
       if (const RecordPtr version = VersionFor(*target, reference))
         digester.Add(version->version().state());
+    }
+  }
+  if (snapshot.veiled()) {
+    digester.Add(snapshot.access().sight());
+    ASSIGN_OR_RETURN(const std::vector<BlockPtr> hidden, HiddenBeneath({snapshot, block}));
+    for (const BlockPtr& each : hidden) {
+      digester.Add(each->id());
+      note(each);
     }
   }
   contents.digest = digester.Finish();

@@ -28,6 +28,8 @@ class DataBlock {
   const std::string& library() const { return settings().library(); }
   v1::DataBlockType type() const;
   bool is_placeholder() const { return settings().placeholder(); }
+  // A placeholder for one that the caller may not read.
+  bool is_hidden() const { return is_placeholder() && library().empty(); }
   // It stands for a library or an item of the trash, and is no data-block to the API.
   bool is_entry() const { return header().entry_case() != records::Header::ENTRY_NOT_SET; }
   // Equal for equal contents.

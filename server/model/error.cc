@@ -27,13 +27,21 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
       return kAlreadyExists;
     case v1::ERROR_REASON_LIMIT_EXCEEDED:
     case v1::ERROR_REASON_REVISION_UNAVAILABLE:
+    case v1::ERROR_REASON_FELL_BEHIND:
       return kOutOfRange;
     case v1::ERROR_REASON_REPLY_TOO_LARGE:
+    case v1::ERROR_REASON_BUSY:
+    case v1::ERROR_REASON_DISK_FULL:
       return kResourceExhausted;
+    case v1::ERROR_REASON_UNAUTHENTICATED:
+      return kUnauthenticated;
+    case v1::ERROR_REASON_PERMISSION_DENIED:
+      return kPermissionDenied;
     case v1::ERROR_REASON_CONFLICT:
       return kAborted;
     case v1::ERROR_REASON_IN_USE:
     case v1::ERROR_REASON_PROTECTED:
+    case v1::ERROR_REASON_LOCKED:
     case v1::ERROR_REASON_UNSOLVABLE:
     case v1::ERROR_REASON_READ_ONLY:
     case v1::ERROR_REASON_LIBRARY_ABSENT:
@@ -70,6 +78,7 @@ v1::ErrorReason ReasonOf(const absl::Status& status) {
   const auto payload = status.GetPayload(kReasonPayload);
   if (payload && v1::ErrorReason_Parse(std::string(*payload), &reason)) return reason;
   if (absl::IsUnavailable(status)) return v1::ERROR_REASON_UNAVAILABLE;
+  if (absl::IsResourceExhausted(status)) return v1::ERROR_REASON_DISK_FULL;
   if (absl::IsDataLoss(status)) return v1::ERROR_REASON_DAMAGED;
   return v1::ERROR_REASON_INTERNAL;
 }

@@ -147,6 +147,10 @@ absl::StatusOr<v1::Reference> Rebase(const Snapshot& outer, const Snapshot& inne
 }
 
 std::string DescribeAbsence(const DataBlock& placeholder) {
+  if (placeholder.is_hidden()) {
+    return Text("a linked ", TypeName(placeholder.type()),
+                " is in a library that you may not read, and plays nothing for you");
+  }
   return Text(Describe(placeholder), " of library ", Quoted(placeholder.library()),
               " is missing, and its placeholder holds nothing; attach or import that library");
 }

@@ -17,9 +17,6 @@
 namespace pegbar::model {
 namespace {
 
-// No other kind of chunk starts so, and thus none that a client wrote can pass for a state.
-constexpr std::string_view kStateMark = "pegbar state\n";
-
 absl::StatusOr<ChunkPtr> StateChunk(const Snapshot& snapshot, const std::string& state) {
   const auto is_digit = [](char c) { return absl::ascii_isxdigit(c) && !absl::ascii_isupper(c); };
   if (state.size() == 64 && std::ranges::all_of(state, is_digit)) {
@@ -99,8 +96,15 @@ absl::StatusOr<Beneath> FindBeneath(const Referent& root) {
 absl::StatusOr<records::Image> LoadImage(const Snapshot& snapshot, const std::string& hash) {
   ASSIGN_OR_RETURN(const ChunkPtr chunk, snapshot.Chunk(hash));
   records::Image image;
-  if (image.ParseFromString(*chunk)) return image;
-  return Error(v1::ERROR_REASON_DAMAGED, "a frozen data-block does not parse");
+  if (!image.ParseFromString(*chunk))
+    return Error(v1::ERROR_REASON_DAMAGED, "a frozen data-block does not parse");
+  for (const records::Record& record : image.records()) {
+    if (!snapshot.veiled() || !record.has_header()) continue;
+    if (snapshot.access().Reads(record.header().settings().library())) break;
+    ASSIGN_OR_RETURN(const BlockPtr now, snapshot.Block(record.header().settings().id()));
+    if (!now || now->is_hidden()) return OutOfSight();
+  }
+  return image;
 }
 
 absl::StatusOr<std::shared_ptr<DataBlock>> MakeBlock(std::vector<records::Record> records) {
@@ -126,9 +130,9 @@ absl::StatusOr<records::State> LoadState(const Snapshot& snapshot, const std::st
 absl::StatusOr<Snapshot> OpenState(const Snapshot& snapshot, const std::string& state) {
   // The cache may have it from a draft that this snapshot does not see.
   RETURN_IF_ERROR(StateChunk(snapshot, state).status());
-  ASSIGN_OR_RETURN(const auto opened,
-                   snapshot.cache().GetOrMake<OpenedState>(
-                       DigestOf("OpenedState", state), [&] { return ReadState(snapshot, state); }));
+  ASSIGN_OR_RETURN(const auto opened, snapshot.cache().GetOrMake<OpenedState>(
+                                          DigestOf("OpenedState", state),
+                                          [&] { return ReadState(snapshot.Unveiled(), state); }));
   // Only chunks come from beneath, and another state has none of its own.
   const auto& beneath = snapshot.state().empty() ? snapshot.overlay() : snapshot.overlay()->beneath;
   return snapshot.With(std::make_shared<const Overlay>(
@@ -228,7 +232,7 @@ absl::StatusOr<std::vector<Id>> KeptBy(const Snapshot& snapshot, const Id& block
   }
   std::set<Id> kept;
   for (const v1::Reference& pin : pins) {
-    ASSIGN_OR_RETURN(const Referent root, FollowPin(snapshot, pin));
+    ASSIGN_OR_RETURN(const Referent root, FollowPin(snapshot.Unveiled(), pin));
     ASSIGN_OR_RETURN(const auto beneath,
                      snapshot.cache().GetOrMake<Beneath>(
                          DigestOf("Beneath", pin.data_block(), root.snapshot.identity()),

@@ -15,6 +15,10 @@
 
 namespace pegbar::model {
 
+// No other kind of chunk starts so, and thus none that a client wrote can pass for a state.
+inline constexpr std::string_view kStateMark = "pegbar state\n";
+
+// Fails with PERMISSION_DENIED if the snapshot hides its data-block.
 absl::StatusOr<records::Image> LoadImage(const Snapshot& snapshot, const std::string& hash);
 
 // Fails with DAMAGED unless there is a header among them.

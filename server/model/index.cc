@@ -78,6 +78,11 @@ std::vector<std::string> IndexEntriesOf(const Id& block, const Record& record) {
 
 Id BlockOfIndexEntry(std::string_view entry) { return Id(entry.substr(entry.size() - kIdSize)); }
 
+std::optional<std::string_view> LibraryOfIndexEntry(std::string_view entry) {
+  if (std::string_view("njltd").find(entry.front()) == std::string_view::npos) return std::nullopt;
+  return entry.substr(1, entry.find('\0') - 1);
+}
+
 std::string NamesPrefix(std::string_view library, v1::DataBlockType type) {
   std::string prefix = Text(kNamesPrefix, Ended(library));
   if (type != v1::DATA_BLOCK_TYPE_UNSPECIFIED) prefix += static_cast<char>(type);

@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_MODEL_INDEX_H_
 #define PEGBAR_SERVER_MODEL_INDEX_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,9 @@ inline constexpr size_t kAllEntries = size_t{1} << 40;
 std::vector<std::string> IndexEntriesOf(const Id& block, const Record& record);
 
 Id BlockOfIndexEntry(std::string_view entry);
+
+// That of the data-block or entry that gave it, for the kinds of entry that start with it.
+std::optional<std::string_view> LibraryOfIndexEntry(std::string_view entry);
 
 // Of all data-blocks, by library, type and name.
 inline constexpr std::string_view kNamesPrefix = "n";

@@ -28,6 +28,12 @@ Id LibraryId(std::string_view name) { return EntryId('L', name); }
 
 Id TrashId(const Id& block) { return EntryId('T', block); }
 
+const std::string& HomeOf(const DataBlock& block) {
+  const records::Header& header = block.header();
+  if (header.has_library()) return header.library().name();
+  return header.has_trashed() ? header.trashed().item().data_block().library() : block.library();
+}
+
 absl::Status CheckLibraryName(std::string_view name) {
   RETURN_IF_ERROR(CheckName(name, "the library's name"));
   if (name.size() > kMaxLabelBytes) {
@@ -47,7 +53,8 @@ absl::StatusOr<v1::Library> FindLibrary(const Snapshot& snapshot, std::string_vi
   std::vector<std::string> names;
   names.reserve(libraries.size());
   for (const v1::Library& library : libraries) names.push_back(library.name());
-  return NotFound("there is no library ", Quoted(name), ", only ", ListNames(names, name));
+  return NotFound("there is no library ", Quoted(name), names.empty() ? "" : ", only ",
+                  ListNames(names, name));
 }
 
 absl::StatusOr<v1::Library> FindPresentLibrary(const Snapshot& snapshot, std::string_view name) {
@@ -67,7 +74,9 @@ absl::StatusOr<std::vector<v1::Library>> ListLibraries(const Snapshot& snapshot)
   const auto at =
       std::ranges::lower_bound(libraries, kMainLibrary, {},
                                [](const v1::Library& l) -> std::string_view { return l.name(); });
-  if (at == libraries.end() || at->name() != kMainLibrary) libraries.insert(at, BareMain());
+  if ((at == libraries.end() || at->name() != kMainLibrary) &&
+      snapshot.access().Reads(kMainLibrary))
+    libraries.insert(at, BareMain());
   return libraries;
 }
 

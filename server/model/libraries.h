@@ -14,6 +14,9 @@ namespace pegbar::model {
 Id LibraryId(std::string_view name);
 Id TrashId(const Id& block);
 
+// The library of a data-block, or that which an entry is about.
+const std::string& HomeOf(const DataBlock& block);
+
 absl::Status CheckLibraryName(std::string_view name);
 
 // Fails with NOT_FOUND, naming those that there are. An empty name means the working library.

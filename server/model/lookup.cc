@@ -184,6 +184,21 @@ absl::StatusOr<ChannelPlace> FindChannelPlace(const Snapshot& snapshot,
   return place;
 }
 
+absl::StatusOr<RecordPtr> FindChannel(const ChannelPlace& place) {
+  std::vector<std::string> paths;
+  for (const RecordPtr& channel : place.Channels()) {
+    const bool whole = channel->channel().kind() != v1::CHANNEL_KIND_FCURVE;
+    if (channel->path.index == place.path.index ||
+        (!whole && !channel->path.index && place.path.index == 0)) {
+      return channel;
+    }
+    paths.push_back(channel->channel().path());
+  }
+  return NotFound(Describe(*place.animation, (place.layer ? place.layer : place.strip)->key),
+                  " has no channel ", Quoted(place.path.ToString()),
+                  paths.empty() ? "" : "; it has ", ListNames(paths));
+}
+
 absl::StatusOr<std::vector<BlockPtr>> UsersOf(const Snapshot& snapshot, const Id& id,
                                               size_t limit) {
   ASSIGN_OR_RETURN(const std::vector<std::string> entries,

@@ -43,6 +43,9 @@ struct ChannelPlace {
 absl::StatusOr<ChannelPlace> FindChannelPlace(const Snapshot& snapshot,
                                               const v1::ChannelAddress& address);
 
+// The one with the place's path, as a list of channels gives it.
+absl::StatusOr<RecordPtr> FindChannel(const ChannelPlace& place);
+
 // The data-blocks that refer to one, each once, from its first `limit` references.
 absl::StatusOr<std::vector<BlockPtr>> UsersOf(const Snapshot& snapshot, const Id& id, size_t limit);
 

@@ -1,5 +1,6 @@
 #include "server/model/snapshot.h"
 
+#include "server/model/cancellation.h"
 #include "server/model/error.h"
 #include "server/model/index.h"
 
@@ -24,11 +25,15 @@ std::string AddChunk(ChunkMap& chunks, std::string bytes) {
   return hash;
 }
 
+absl::Status Snapshot::CheckReached(Revision revision) const {
+  if (revision >= 0 && revision <= revision_) return absl::OkStatus();
+  return Error(v1::ERROR_REASON_REVISION_UNAVAILABLE, "there is no revision ", revision,
+               "; the library is at revision ", revision_);
+}
+
 absl::StatusOr<Snapshot> Snapshot::At(Revision revision) const {
-  if (revision < 0 || revision > revision_) {
-    return Error(v1::ERROR_REASON_REVISION_UNAVAILABLE, "there is no revision ", revision,
-                 "; the library is at revision ", revision_);
-  }
+  RETURN_IF_ERROR(CheckReached(revision));
+  RETURN_IF_ERROR(source_->CheckRetained(revision));
   Snapshot earlier = With(nullptr);
   earlier.revision_ = revision;
   return earlier;
@@ -38,6 +43,8 @@ Snapshot Snapshot::With(std::shared_ptr<const Overlay> overlay) const {
   Snapshot covered(*source_, revision_);
   covered.overlay_ = std::move(overlay);
   covered.library_ = library_;
+  covered.access_ = access_;
+  covered.head_ = head_;
   return covered;
 }
 
@@ -50,6 +57,12 @@ Snapshot Snapshot::In(std::string library) const {
 Digest Snapshot::identity() const { return DigestOf(overlay_ ? -1 : revision_, state()); }
 
 absl::StatusOr<BlockPtr> Snapshot::Block(const Id& id) const {
+  ASSIGN_OR_RETURN(BlockPtr block, Find(id, &RecordSource::LoadBlock));
+  if (block && veiled()) return Veil(std::move(block));
+  return block;
+}
+
+absl::StatusOr<BlockPtr> Snapshot::Find(const Id& id, Load load) const {
   BlockPtr block;
   const bool reaches_source = Descend(overlay_.get(), [&](const Overlay& overlay) {
     const auto found = overlay.blocks.find(id);
@@ -57,12 +70,18 @@ absl::StatusOr<BlockPtr> Snapshot::Block(const Id& id) const {
     return found == overlay.blocks.end();
   });
   if (!reaches_source) return block;
-  return source_->LoadBlock(id, revision_);
+  return (source_->*load)(id, revision_);
 }
 
 absl::StatusOr<std::vector<std::string>> Snapshot::ScanIndex(std::string_view prefix,
                                                              std::string_view after,
                                                              size_t limit) const {
+  return veiled() ? ScanVeiled(prefix, std::string(after), limit) : ScanAll(prefix, after, limit);
+}
+
+absl::StatusOr<std::vector<std::string>> Snapshot::ScanAll(std::string_view prefix,
+                                                           std::string_view after,
+                                                           size_t limit) const {
   std::map<std::string, bool> present;
   const bool reaches_source = Descend(overlay_.get(), [&](const Overlay& overlay) {
     for (auto entry = overlay.index.lower_bound(prefix);
@@ -87,6 +106,7 @@ absl::StatusOr<std::vector<std::string>> Snapshot::ScanIndex(std::string_view pr
 }
 
 absl::StatusOr<int64_t> Snapshot::UserCount(const Id& id) const {
+  if (veiled()) return CountVeiled(id);
   int64_t gained = 0;
   const bool reaches_source = Descend(overlay_.get(), [&](const Overlay& overlay) {
     const auto found = overlay.users_gained.find(id);
@@ -99,6 +119,7 @@ absl::StatusOr<int64_t> Snapshot::UserCount(const Id& id) const {
 }
 
 absl::StatusOr<ChunkPtr> Snapshot::Chunk(const std::string& hash) const {
+  RETURN_IF_ERROR(CheckCancelled());
   for (const Overlay* overlay = overlay_.get(); overlay; overlay = overlay->beneath.get()) {
     if (const auto found = overlay->chunks.find(hash); found != overlay->chunks.end()) {
       return found->second;

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "server/model/access.h"
 #include "server/model/cache.h"
 #include "server/model/data_block.h"
 
@@ -29,6 +30,12 @@ class RecordSource {
 
   // Null if it does not exist at that revision.
   virtual absl::StatusOr<BlockPtr> LoadBlock(const Id& id, Revision at) = 0;
+  // Likewise, but it may leave out all the other records.
+  virtual absl::StatusOr<BlockPtr> LoadHeader(const Id& id, Revision at) {
+    return LoadBlock(id, at);
+  }
+  // Fails with REVISION_UNAVAILABLE if it has been pruned.
+  virtual absl::Status CheckRetained(Revision /*revision*/) { return absl::OkStatus(); }
   // The first `limit` index entries (see index.h) that start with `prefix` and sort after `after`.
   virtual absl::StatusOr<std::vector<std::string>> ScanIndex(std::string_view prefix,
                                                              std::string_view after, size_t limit,
@@ -53,6 +60,10 @@ struct Overlay {
 };
 
 // The library at one revision, with any overlay on top. Cheap to copy, and thread-safe.
+//
+// One that is seen by a caller who may not read all libraries is *veiled*, like all that are made
+// from it. A data-block of the others is then a hidden placeholder, unless it has since moved to a
+// library that they read, and it has no index entries and is no user. Their entries are not there.
 class Snapshot {
  public:
   Snapshot(RecordSource& source, Revision revision) : source_(&source), revision_(revision) {}
@@ -69,12 +80,24 @@ class Snapshot {
   // Tells apart the snapshots that references lead to from any one.
   Digest identity() const;
 
+  absl::Status CheckReached(Revision revision) const;
   // An earlier revision, or this one without its overlay.
   absl::StatusOr<Snapshot> At(Revision revision) const;
   // This revision with another overlay.
   Snapshot With(std::shared_ptr<const Overlay> overlay) const;
   // The same, with another working library.
   Snapshot In(std::string library) const;
+
+  // This one, which is the head, as a caller sees it.
+  Snapshot SeenBy(AccessPtr access) const;
+  // For the rules that hold whoever asks. What is read from it must not reach the caller.
+  Snapshot Unveiled() const { return SeenBy(nullptr); }
+  const Access& access() const { return OrFull(access_); }
+  bool veiled() const { return access_ && !access_->ReadsAll(); }
+  // Equal if the same is hidden. It belongs in the key of what is cached by revision.
+  Digest sight() const { return veiled() ? DigestOf(access_->sight(), head_) : Digest(); }
+  // Whether it would give this stored data-block or entry as it is.
+  absl::StatusOr<bool> Shows(const DataBlock& block) const;
 
   // Null if there is none.
   absl::StatusOr<BlockPtr> Block(const Id& id) const;
@@ -84,10 +107,25 @@ class Snapshot {
   absl::StatusOr<ChunkPtr> Chunk(const std::string& hash) const;
 
  private:
+  using Load = absl::StatusOr<BlockPtr> (RecordSource::*)(const Id&, Revision);
+
+  // These two look through the veil.
+  absl::StatusOr<BlockPtr> Find(const Id& id, Load load) const;
+  absl::StatusOr<std::vector<std::string>> ScanAll(std::string_view prefix, std::string_view after,
+                                                   size_t limit) const;
+
+  absl::StatusOr<BlockPtr> Veil(BlockPtr block) const;
+  absl::StatusOr<bool> ShowsEntry(std::string_view entry) const;
+  absl::StatusOr<std::vector<std::string>> ScanVeiled(std::string_view prefix, std::string after,
+                                                      size_t limit) const;
+  absl::StatusOr<int64_t> CountVeiled(const Id& id) const;
+
   RecordSource* source_;
   Revision revision_;
   std::shared_ptr<const Overlay> overlay_;
   std::string library_{kMainLibrary};
+  AccessPtr access_;
+  Revision head_ = 0;  // Set with `access_`.
 };
 
 // A data-block and the snapshot in which its own references resolve.

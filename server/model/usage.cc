@@ -98,11 +98,13 @@ absl::StatusOr<std::vector<v1::DataBlockName>> OrphansAmong(
   absl::flat_hash_set<Id> unreached;
   for (const v1::DataBlockName& candidate : candidates) unreached.insert(candidate.id());
   std::vector<Id> reached;
-  ASSIGN_OR_RETURN(const auto roots, snapshot.ScanIndex(kRootsPrefix, "", kAllEntries));
+  // A user counts, whether or not the caller may know of it.
+  const Snapshot whole = snapshot.Unveiled();
+  ASSIGN_OR_RETURN(const auto roots, whole.ScanIndex(kRootsPrefix, "", kAllEntries));
   reached.reserve(roots.size());
   for (const std::string& entry : roots) reached.push_back(BlockOfIndexEntry(entry));
   absl::flat_hash_map<Id, std::vector<Id>> targets;
-  ASSIGN_OR_RETURN(std::vector<Use> uses, UsesOf(snapshot, {}));
+  ASSIGN_OR_RETURN(std::vector<Use> uses, UsesOf(whole, {}));
   for (Use& use : uses) {
     if (!unreached.contains(use.target)) continue;
     (unreached.contains(use.user) ? targets[use.user] : reached).push_back(std::move(use.target));

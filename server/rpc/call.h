@@ -11,18 +11,11 @@
 
 namespace pegbar::rpc {
 
+// As the client gives it, which counts only where there are no tokens.
 std::string AuthorOf(const grpc::ServerContextBase& context);
 
 // For an error, also adds its reason to the call's trailers.
 grpc::Status Conclude(grpc::ServerContextBase& context, const absl::Status& status);
-
-template <typename Response>
-grpc::Status Conclude(grpc::ServerContextBase& context, absl::StatusOr<Response> answer,
-                      Response& response) {
-  if (!answer.ok()) return Conclude(context, answer.status());
-  response = *std::move(answer);
-  return grpc::Status::OK;
-}
 
 }  // namespace pegbar::rpc
 

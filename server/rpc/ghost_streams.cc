@@ -9,22 +9,19 @@
 namespace pegbar::rpc {
 namespace {
 
-// Only the latest query and playhead are kept, so a slow client skips the states between.
+// Only the latest query, playhead and draft are kept, so a slow client skips the states between.
 class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhostsResponse> {
  public:
   GhostStream(StreamHost& host, AsyncGhostService& service) : Stream(host), service_(service) {}
 
-  void NoteCommit(std::span<const model::Id> changed) override {
-    {
-      absl::MutexLock lock(&mutex_);
-      // A set in the making may turn out to depend on anything.
-      if (!busy() && std::ranges::find_first_of(changed, dependencies_) == changed.end()) return;
-      stale_ = true;
-    }
-    Advance();
+ private:
+  void OnNews(const library::News& news) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    // A set in the making, or one with a draft, may depend on anything.
+    stale_ |= news.commit &&
+              (busy() || previewing_ ||
+               std::ranges::find_first_of(news.changed, dependencies_) != news.changed.end());
   }
 
- private:
   void RequestCall(grpc::ServerContext& context, Call& call, void* tag) override {
     service_.RequestStreamGhosts(&context, &call, &host().queue(), &host().queue(), tag);
   }
@@ -45,24 +42,29 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
       return;
     }
     if (request->has_playhead()) playhead_ = request->playhead();
+    if (request->has_draft()) draft_ = std::move(*request->mutable_draft());
     if (request->has_acknowledged_set()) acknowledged_ = request->acknowledged_set();
     ReadNext();
   }
 
   bool HasWork() const override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return (stale_ || query_ || playhead_) && (!acknowledged_ || *acknowledged_ >= sets_sent_);
+    return (stale_ || query_ || playhead_ || draft_) &&
+           (!acknowledged_ || *acknowledged_ >= sets_sent_);
   }
 
   void Work() override {
     bool asked = false;
     {
       absl::MutexLock lock(&mutex_);
-      asked = query_ || playhead_;
+      asked = query_ || playhead_ || draft_;
+      if (draft_) read_.mutable_draft()->Swap(std::exchange(draft_, std::nullopt)->mutable_edits());
+      previewing_ = !read_.draft().empty();
       if (query_) feed_.SetQuery(*std::exchange(query_, std::nullopt));
       if (playhead_) feed_.SetPlayhead(*std::exchange(playhead_, std::nullopt));
       stale_ = false;
     }
-    const absl::StatusOr<model::Snapshot> head = host().library().Read(read_);
+    const absl::StatusOr<model::Snapshot> head =
+        reader_.emplace(host().library(), caller()).Read(read_);
     const absl::StatusOr<bool> is_new = head.ok() ? feed_.Start(*head, asked) : head.status();
     is_new.value_or(false) ? Write(feed_.message()) : Release(is_new.status());
   }
@@ -79,18 +81,22 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   }
 
   void OnIdle() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    reader_.reset();
     dependencies_ = feed_.dependencies();
     sets_sent_ = feed_.message().set_number();
   }
 
   AsyncGhostService& service_;
-  v1::ReadOptions read_;  // Set before any work.
+  v1::ReadOptions read_;                   // Its library is set before any work.
+  std::optional<library::Reader> reader_;  // While a set is made and sent.
   GhostFeed feed_;
 
   bool started_ ABSL_GUARDED_BY(mutex_) = false;
   bool stale_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<v1::GhostQuery> query_ ABSL_GUARDED_BY(mutex_);  // Not yet answered.
   std::optional<double> playhead_ ABSL_GUARDED_BY(mutex_);       // Likewise.
+  std::optional<v1::Draft> draft_ ABSL_GUARDED_BY(mutex_);       // Likewise.
+  bool previewing_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<int64_t> acknowledged_ ABSL_GUARDED_BY(mutex_);
   int64_t sets_sent_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<model::Id> dependencies_ ABSL_GUARDED_BY(mutex_);

@@ -11,20 +11,20 @@
 
 namespace pegbar::rpc {
 
-using library::Library;
+using library::Reader;
 using model::BlockPtr;
 
-absl::StatusOr<v1::ListLibrariesResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListLibrariesResponse> Answer(const Reader& reader,
                                                  const v1::ListLibrariesRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const std::vector<v1::Library> libraries, model::ListLibraries(page.snapshot));
   return PageOf(page, request.page_size(), libraries, &v1::ListLibrariesResponse::mutable_libraries,
                 std::identity());
 }
 
-absl::StatusOr<v1::ListVersionsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListVersionsResponse> Answer(const Reader& reader,
                                                 const v1::ListVersionsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr block, edit::FindSubject(page.snapshot, request.data_block()));
   const std::span<const model::RecordPtr> versions = block->Scan(model::kVersionPrefix);
   ASSIGN_OR_RETURN(
@@ -39,9 +39,9 @@ absl::StatusOr<v1::ListVersionsResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListUsersResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListUsersResponse> Answer(const Reader& reader,
                                              const v1::ListUsersRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr block, edit::FindSubject(page.snapshot, request.data_block()));
   ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), kUsualPage, kLargestPage));
   ASSIGN_OR_RETURN(const std::vector<model::NestedUse> uses,
@@ -60,9 +60,9 @@ absl::StatusOr<v1::ListUsersResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListLinksResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListLinksResponse> Answer(const Reader& reader,
                                              const v1::ListLinksRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), kUsualPage, kLargestPage));
   ASSIGN_OR_RETURN(const std::vector<v1::Link> links,
                    edit::SurveyLinks(page.snapshot, request, page.position + size + 1));
@@ -70,9 +70,9 @@ absl::StatusOr<v1::ListLinksResponse> Answer(const Library& library,
                 std::identity());
 }
 
-absl::StatusOr<v1::ListOrphansResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListOrphansResponse> Answer(const Reader& reader,
                                                const v1::ListOrphansRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(std::vector<v1::DataBlockName> blocks,
                    model::ListBlocks(page.snapshot, request.all_libraries() ? "" : page.snapshot.library()));
   ASSIGN_OR_RETURN(const auto orphans, model::OrphansAmong(page.snapshot, std::move(blocks)));
@@ -83,9 +83,9 @@ absl::StatusOr<v1::ListOrphansResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListTrashResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListTrashResponse> Answer(const Reader& reader,
                                              const v1::ListTrashRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   const std::string prefix = request.all_libraries() ? std::string(model::kTrashPrefix)
                                                      : model::TrashPrefix(page.snapshot.library());
   ASSIGN_OR_RETURN(const auto entries, page.snapshot.ScanIndex(prefix, "", model::kAllEntries));
@@ -97,9 +97,9 @@ absl::StatusOr<v1::ListTrashResponse> Answer(const Library& library,
                 to_message);
 }
 
-absl::StatusOr<v1::GetPreviewResponse> Answer(const Library& library,
+absl::StatusOr<v1::GetPreviewResponse> Answer(const Reader& reader,
                                               const v1::GetPreviewRequest& request) {
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const BlockPtr block, edit::FindSubject(snapshot, request.data_block()));
   v1::GetPreviewResponse response;
   response.set_revision(snapshot.revision());

@@ -64,27 +64,11 @@ absl::StatusOr<std::vector<std::string>> NameEntries(const Page& page,
   return entries;
 }
 
-absl::StatusOr<RecordPtr> ChannelAt(const model::ChannelPlace& place) {
-  std::vector<std::string> paths;
-  for (const RecordPtr& channel : place.Channels()) {
-    const bool whole = channel->channel().kind() != v1::CHANNEL_KIND_FCURVE;
-    if (channel->path.index == place.path.index ||
-        (!whole && !channel->path.index && place.path.index == 0)) {
-      return channel;
-    }
-    paths.push_back(channel->channel().path());
-  }
-  return model::NotFound(
-      model::Describe(*place.animation, (place.layer ? place.layer : place.strip)->key),
-      " has no channel ", model::Quoted(place.path.ToString()), paths.empty() ? "" : "; it has ",
-      model::ListNames(paths));
-}
-
 }  // namespace
 
-absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
+absl::StatusOr<v1::GetDataBlockResponse> Answer(const Reader& reader,
                                                 const v1::GetDataBlockRequest& request) {
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(BlockPtr block,
                    model::FindBlock(snapshot, request.data_block(), request.type()));
   if (request.resolve_override()) {
@@ -97,10 +81,10 @@ absl::StatusOr<v1::GetDataBlockResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Reader& reader,
                                                   const v1::ListDataBlocksRequest& request) {
   RETURN_IF_ERROR(model::CheckEnum(request.type(), v1::DataBlockType_MAX, "the type"));
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const int64_t size, PageSize(request.page_size(), 100, kUsualPage));
   ASSIGN_OR_RETURN(const std::vector<std::string> entries, NameEntries(page, request, size + 1));
   v1::ListDataBlocksResponse response;
@@ -117,9 +101,9 @@ absl::StatusOr<v1::ListDataBlocksResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListJointsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListJointsResponse> Answer(const Reader& reader,
                                               const v1::ListJointsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr skeleton, model::FindBlock(page.snapshot, request.skeleton(),
                                                              v1::DATA_BLOCK_TYPE_SKELETON));
   ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(page.snapshot, *skeleton));
@@ -127,9 +111,9 @@ absl::StatusOr<v1::ListJointsResponse> Answer(const Library& library,
                 std::identity());
 }
 
-absl::StatusOr<v1::ListSlotsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListSlotsResponse> Answer(const Reader& reader,
                                              const v1::ListSlotsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   ASSIGN_OR_RETURN(const std::vector<BlockPtr> players, PlayersOf(page.snapshot, animation->id()));
   const auto with_users = [&](const RecordPtr& record) {
@@ -145,18 +129,18 @@ absl::StatusOr<v1::ListSlotsResponse> Answer(const Library& library,
                 &v1::ListSlotsResponse::mutable_slots, with_users);
 }
 
-absl::StatusOr<v1::ListLayersResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListLayersResponse> Answer(const Reader& reader,
                                               const v1::ListLayersRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   return PageOf(page, request.page_size(), animation->Layers(),
                 &v1::ListLayersResponse::mutable_layers,
                 [](const RecordPtr& record) { return record->layer(); });
 }
 
-absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListStripsResponse> Answer(const Reader& reader,
                                               const v1::ListStripsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> layers, SelectLayers(*animation, request.layer()));
   std::vector<RecordPtr> strips;
@@ -169,9 +153,9 @@ absl::StatusOr<v1::ListStripsResponse> Answer(const Library& library,
                 [](const RecordPtr& record) { return record->strip(); });
 }
 
-absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListChannelsResponse> Answer(const Reader& reader,
                                                 const v1::ListChannelsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    FindAnimation(page.snapshot, request.channels().animation()));
   ASSIGN_OR_RETURN(const std::vector<RecordPtr> channels,
@@ -180,9 +164,9 @@ absl::StatusOr<v1::ListChannelsResponse> Answer(const Library& library,
                 [&](const RecordPtr& record) { return model::ToMessage(*animation, *record); });
 }
 
-absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Reader& reader,
                                                    const v1::ListChannelSetsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   const std::vector<RecordPtr> sets =
       Sorted(*animation, model::kChannelSetPrefix,
@@ -191,9 +175,9 @@ absl::StatusOr<v1::ListChannelSetsResponse> Answer(const Library& library,
                 [](const RecordPtr& record) { return record->channel_set(); });
 }
 
-absl::StatusOr<v1::ListNamedRangesResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListNamedRangesResponse> Answer(const Reader& reader,
                                                    const v1::ListNamedRangesRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   const std::vector<RecordPtr> sorted =
       Sorted(*animation, model::kNamedRangePrefix,
@@ -203,9 +187,9 @@ absl::StatusOr<v1::ListNamedRangesResponse> Answer(const Library& library,
                 [](const RecordPtr& record) { return record->named_range(); });
 }
 
-absl::StatusOr<v1::ListEventsResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListEventsResponse> Answer(const Reader& reader,
                                               const v1::ListEventsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const BlockPtr animation, FindAnimation(page.snapshot, request.animation()));
   const std::vector<RecordPtr> sorted = Sorted(
       *animation, model::kEventPrefix, [](const RecordPtr& r) { return r->event().frame(); });
@@ -213,9 +197,9 @@ absl::StatusOr<v1::ListEventsResponse> Answer(const Library& library,
                 [](const RecordPtr& record) { return record->event(); });
 }
 
-absl::StatusOr<v1::GetBindingResponse> Answer(const Library& library,
+absl::StatusOr<v1::GetBindingResponse> Answer(const Reader& reader,
                                               const v1::GetBindingRequest& request) {
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const BlockPtr block,
                    FindBlock(snapshot, request.data_block(), v1::DATA_BLOCK_TYPE_UNSPECIFIED));
   ASSIGN_OR_RETURN(eval::BindingOutcome outcome, eval::ReportBinding({snapshot, block}));
@@ -225,12 +209,12 @@ absl::StatusOr<v1::GetBindingResponse> Answer(const Library& library,
   return response;
 }
 
-absl::StatusOr<v1::ListKeysResponse> Answer(const Library& library,
+absl::StatusOr<v1::ListKeysResponse> Answer(const Reader& reader,
                                             const v1::ListKeysRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const model::ChannelPlace place,
                    FindChannelPlace(page.snapshot, request.channel()));
-  ASSIGN_OR_RETURN(const RecordPtr channel, ChannelAt(place));
+  ASSIGN_OR_RETURN(const RecordPtr channel, model::FindChannel(place));
   const int64_t most = model::HasNames(channel->channel().kind())
                            ? kNamesInKeyPage
                            : kValuesInKeyPage / channel->channel().width();

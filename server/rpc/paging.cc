@@ -15,7 +15,7 @@ std::string Page::NextToken(int64_t next_position, std::string_view next_cursor)
       model::Text(request_digest, " ", snapshot.revision(), " ", next_position, " ", next_cursor));
 }
 
-absl::StatusOr<Page> OpenPage(const library::Library& library, v1::ReadOptions read,
+absl::StatusOr<Page> OpenPage(const library::Reader& reader, v1::ReadOptions read,
                               const std::string& token, uint64_t request_digest) {
   int64_t position = 0;
   std::string cursor;
@@ -32,7 +32,7 @@ absl::StatusOr<Page> OpenPage(const library::Library& library, v1::ReadOptions r
     read.set_revision(revision);
     cursor = parts[3];
   }
-  ASSIGN_OR_RETURN(model::Snapshot snapshot, library.Read(read));
+  ASSIGN_OR_RETURN(model::Snapshot snapshot, reader.Read(read));
   return Page{std::move(snapshot), position, std::move(cursor), request_digest};
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/library/library.h"
+#include "server/library/reader.h"
 #include "server/model/error.h"
 
 namespace pegbar::rpc {
@@ -25,17 +25,17 @@ struct Page {
   std::string NextToken(int64_t next_position, std::string_view next_cursor = {}) const;
 };
 
-absl::StatusOr<Page> OpenPage(const library::Library& library, v1::ReadOptions read,
+absl::StatusOr<Page> OpenPage(const library::Reader& reader, v1::ReadOptions read,
                               const std::string& token, uint64_t request_digest);
 
 template <typename Request>
-absl::StatusOr<Page> OpenPage(const library::Library& library, const Request& request) {
+absl::StatusOr<Page> OpenPage(const library::Reader& reader, const Request& request) {
   Request rest = request;
   rest.clear_page_token();
   rest.clear_read();
   if constexpr (requires { rest.clear_page_size(); }) rest.clear_page_size();
   if constexpr (requires { rest.clear_known_layout(); }) rest.clear_known_layout();
-  return OpenPage(library, request.read(), request.page_token(),
+  return OpenPage(reader, request.read(), request.page_token(),
                   model::DigestOf(rest.GetTypeName(), rest.SerializeAsString()).low);
 }
 

@@ -42,11 +42,11 @@ absl::Status WritePoses(const tools::Performance& performance, eval::Evaluator& 
 
 }  // namespace
 
-absl::StatusOr<v1::EvaluatePlaybackResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::EvaluatePlaybackResponse> Answer(const library::Reader& reader,
                                                     const v1::EvaluatePlaybackRequest& request) {
   const std::span<const double> times(request.times().data(), request.times_size());
   if (times.empty()) return InvalidValue("no times are given");
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(tools::Playback playback, tools::Playback::Create(snapshot, request.query()));
   for (const v1::Cue& cue : request.cues()) RETURN_IF_ERROR(playback.Add(snapshot, cue, 0));
   ASSIGN_OR_RETURN(const tools::Performance performance, playback.Compile(snapshot));

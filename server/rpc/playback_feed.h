@@ -6,14 +6,14 @@
 #include "absl/status/statusor.h"
 #include "pegbar/v1/playback_service.pb.h"
 #include "server/eval/evaluator.h"
-#include "server/library/library.h"
+#include "server/library/reader.h"
 #include "server/tools/playback.h"
 
 // The answers of PlaybackService.
 
 namespace pegbar::rpc {
 
-absl::StatusOr<v1::EvaluatePlaybackResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::EvaluatePlaybackResponse> Answer(const library::Reader& reader,
                                                     const v1::EvaluatePlaybackRequest& request);
 
 // The messages of one playback stream. `clock` is the seconds since its first request came, and
@@ -29,6 +29,9 @@ class PlaybackFeed {
   // The clock at which Tick next has something to do. Nothing on the client's clock, or while there
   // is no subject.
   std::optional<double> NextTick() const;
+
+  // The head has another draft over it from now on.
+  void NoteDraft() { performance_.reset(); }
 
   const v1::StreamPlaybackResponse& message() const { return message_; }
 

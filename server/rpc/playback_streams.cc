@@ -1,11 +1,7 @@
 #include "server/rpc/playback_streams.h"
 
-#include <grpc/support/time.h>
-#include <grpcpp/alarm.h>
-
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <deque>
 #include <optional>
 
@@ -62,7 +58,7 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
   }
 
   bool HasWork() const override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return !inbox_.empty() || client_done_ || rung_;
+    return !inbox_.empty() || client_done_;
   }
 
   void Work() override {
@@ -83,11 +79,17 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
       }
       waiting = inbox_.size();
       clock = ReadClock();
-      rung_ = false;
+      TakeRing();
     }
-    ASSIGN_OR_RETURN(const model::Snapshot head, host().library().Read(read_));
+    const library::Reader reader(host().library(), caller());
+    ASSIGN_OR_RETURN(model::Snapshot head, reader.Read(read_));
     for (; waiting > 0; --waiting) {
       Letter letter = TakeLetter();
+      if (letter.request.has_draft()) {
+        read_.mutable_draft()->Swap(letter.request.mutable_draft()->mutable_edits());
+        ASSIGN_OR_RETURN(head, reader.Read(read_));
+        feed_.NoteDraft();
+      }
       ASSIGN_OR_RETURN(const bool answered,
                        feed_.Take(head, std::move(letter.request), letter.clock));
       if (answered) return true;
@@ -109,46 +111,18 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
 
   void OnIdle() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const std::optional<double> due = feed_.NextTick();
-    if (!due || alarm_set_) return;
-    const double wait = std::min(*due - ReadClock(), kLongestAlarm);
-    if (wait <= 0) {
-      rung_ = true;
-      return;
-    }
-    alarm_set_ = true;
-    const auto micros = static_cast<int64_t>(std::ceil(wait * 1e6));
-    alarm_.Set(
-        &host().queue(),
-        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_micros(micros, GPR_TIMESPAN)),
-        Then(ringing_, [this](bool) { OnAlarm(); }));
-  }
-
-  void OnAlarm() {
-    {
-      absl::MutexLock lock(&mutex_);
-      alarm_set_ = false;
-      rung_ = true;
-    }
-    Advance();
-  }
-
-  void OnFinish() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (alarm_set_) alarm_.Cancel();
+    if (due) WakeIn(std::min(*due - ReadClock(), kLongestAlarm));
   }
 
   AsyncPlaybackService& service_;
-  v1::ReadOptions read_;  // Set before any work.
+  v1::ReadOptions read_;  // Its library is set before any work.
   PlaybackFeed feed_;
-  StreamHost::Completion ringing_;
 
   std::deque<Letter> inbox_ ABSL_GUARDED_BY(mutex_);
   size_t inbox_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   bool paused_ ABSL_GUARDED_BY(mutex_) = false;
   bool client_done_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<std::chrono::steady_clock::time_point> started_ ABSL_GUARDED_BY(mutex_);
-  grpc::Alarm alarm_ ABSL_GUARDED_BY(mutex_);
-  bool alarm_set_ ABSL_GUARDED_BY(mutex_) = false;
-  bool rung_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace

@@ -48,9 +48,9 @@ absl::Status WritePoses(const model::Snapshot& snapshot, const ProgramPtr& progr
 
 }  // namespace
 
-absl::StatusOr<v1::EvaluateResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
                                             const v1::EvaluateRequest& request) {
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
   const v1::PoseLayout& layout = program->layout;
   ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
@@ -68,10 +68,10 @@ absl::StatusOr<v1::EvaluateResponse> Answer(const library::Library& library,
   return response;
 }
 
-absl::Status StreamPoses(const library::Library& library, WorkerPool& pool,
+absl::Status StreamPoses(const library::Reader& reader, WorkerPool& pool,
                          const v1::StreamPosesRequest& request,
                          absl::FunctionRef<bool(const v1::StreamPosesResponse&)> send) {
-  ASSIGN_OR_RETURN(const model::Snapshot snapshot, library.Read(request.read()));
+  ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
   const v1::PoseLayout& layout = program->layout;
   ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
@@ -97,7 +97,7 @@ absl::Status StreamPoses(const library::Library& library, WorkerPool& pool,
         return poses;
       });
       ahead.push_back(job->get_future());
-      pool.Schedule([job] { (*job)(); });
+      pool.Schedule(reader.caller().name, [job] { (*job)(); });
     }
     if (!send(response)) return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
     if (ahead.empty()) return absl::OkStatus();
@@ -123,9 +123,9 @@ absl::StatusOr<v1::Poses> GhostSet::Evaluate(size_t first, bool with_layout) con
   return poses;
 }
 
-absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Reader& reader,
                                              const v1::GetGhostsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const GhostSet ghosts, GhostSet::Find(page.snapshot, request.query()));
   const v1::PoseLayout& layout = ghosts.program().layout;
   const bool with_layout =

@@ -10,20 +10,20 @@
 #include "pegbar/v1/evaluation_service.pb.h"
 #include "pegbar/v1/ghost_service.pb.h"
 #include "server/eval/program.h"
-#include "server/library/library.h"
+#include "server/library/reader.h"
 #include "server/rpc/worker_pool.h"
 
 // Poses, cut to the size of messages.
 
 namespace pegbar::rpc {
 
-absl::StatusOr<v1::EvaluateResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
                                             const v1::EvaluateRequest& request);
-absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Reader& reader,
                                              const v1::GetGhostsRequest& request);
 
 // Evaluates on the pool, a few messages ahead of `send`, and stops when that returns false.
-absl::Status StreamPoses(const library::Library& library, WorkerPool& pool,
+absl::Status StreamPoses(const library::Reader& reader, WorkerPool& pool,
                          const v1::StreamPosesRequest& request,
                          absl::FunctionRef<bool(const v1::StreamPosesResponse&)> send);
 

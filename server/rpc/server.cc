@@ -30,10 +30,21 @@ void Configure(grpc::ServerBuilder& builder) {
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 8);
 }
 
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerOptions& options) {
+  if (options.certificates.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({options.private_key, options.certificates});
+  return grpc::SslServerCredentials(tls);
+}
+
 }  // namespace
 
 struct Server::Parts {
-  WorkerPool pool;
+  Parts(library::Library& library, const ServerOptions& options)
+      : gate(library, options.limits, options.ignores_tokens) {}
+
+  Gate gate;
+  WorkerPool pool{WorkerPool::Priority::kLow};
   Services services;
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
   std::unique_ptr<grpc::Server> server;
@@ -41,26 +52,30 @@ struct Server::Parts {
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
-                                                      const std::string& address,
-                                                      grpc::Service* extra) {
+                                                      const ServerOptions& options) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  auto parts = std::make_unique<Parts>();
-  parts->services = MakeServices(library, parts->pool);
+  auto parts = std::make_unique<Parts>(library, options);
+  parts->services = MakeServices(parts->gate, parts->pool);
   grpc::ServerBuilder builder;
   Configure(builder);
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  if (!options.address.empty())
+    builder.AddListeningPort(options.address, CredentialsOf(options), &port);
+  if (!options.operator_address.empty())
+    builder.AddListeningPort(options.operator_address, grpc::InsecureServerCredentials());
   for (const auto& service : parts->services.all) builder.RegisterService(service.get());
-  if (extra) builder.RegisterService(extra);
+  if (options.extra) builder.RegisterService(options.extra);
   parts->queue = builder.AddCompletionQueue();
   parts->server = builder.BuildAndStart();
-  if (!parts->server || port == 0) {
-    return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot listen on ", address);
+  if (!parts->server) {
+    return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot listen on ", options.address,
+                        options.address.empty() ? "" : " or on ", "the data folder's socket");
   }
-  StreamHost& streams = parts->streams.emplace(library, *parts->queue);
+  StreamHost& streams = parts->streams.emplace(parts->gate, *parts->queue);
   ServeStreams(streams, *parts->services.ghosts);
   ServeStreams(streams, *parts->services.playback);
+  ServeStreams(streams, *parts->services.history);
   return std::unique_ptr<Server>(new Server(std::move(parts), port));
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/library/library.h"
+#include "server/rpc/quotas.h"
 
 namespace grpc {
 class Service;
@@ -16,13 +17,25 @@ namespace pegbar::rpc {
 
 inline constexpr std::chrono::seconds kTimeToDrain(5);
 
+struct ServerOptions {
+  // HOST:PORT, where port 0 picks a free one. May be empty.
+  std::string address;
+  // From an OperatorSocket. May be empty.
+  std::string operator_address;
+  // In PEM. With these, `address` speaks TLS.
+  std::string certificates;
+  std::string private_key;
+  Limits limits;
+  bool ignores_tokens = false;
+  // Served too, and open to all.
+  grpc::Service* extra = nullptr;
+};
+
 // Serves the API, health and reflection until it is destroyed, which lets calls in progress end.
 class Server {
  public:
-  // `address` is HOST:PORT, where port 0 picks a free one. `extra` is served too, if not null.
   static absl::StatusOr<std::unique_ptr<Server>> Start(library::Library& library,
-                                                       const std::string& address,
-                                                       grpc::Service* extra = nullptr);
+                                                       const ServerOptions& options);
   ~Server();
 
   int port() const { return port_; }

@@ -1,30 +1,36 @@
 #ifndef PEGBAR_SERVER_RPC_STREAM_H_
 #define PEGBAR_SERVER_RPC_STREAM_H_
 
+#include <grpc/support/time.h>
+#include <grpcpp/alarm.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/async_stream.h>
 
+#include <cmath>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
+#include "server/model/cancellation.h"
 #include "server/model/error.h"
 #include "server/rpc/call.h"
 #include "server/rpc/stream_host.h"
 
 namespace pegbar::rpc {
 
-// One two-way call, from waiting for it to its end.
+// One call that stays open, two-way or with one request, from waiting for it to its end.
 //
 // Requests and other events only leave notes. Whoever finds the stream idle makes it busy, and
 // until it is idle again, that one chain of jobs and writes owns the writing side of the call and
 // all state that `mutex_` does not guard.
-template <typename Request, typename Response>
+template <typename Request, typename Response,
+          typename CallType = grpc::ServerAsyncReaderWriter<Response, Request>>
 class Stream : public StreamHost::Guest,
-               public std::enable_shared_from_this<Stream<Request, Response>> {
+               public std::enable_shared_from_this<Stream<Request, Response, CallType>> {
  public:
-  using Call = grpc::ServerAsyncReaderWriter<Response, Request>;
+  using Call = CallType;
 
   explicit Stream(StreamHost& host) : Guest(host), call_(&context_) {}
 
@@ -43,7 +49,20 @@ class Stream : public StreamHost::Guest,
     Advance();
   }
 
+  void Note(const library::News& news) final {
+    {
+      absl::MutexLock lock(&mutex_);
+      if (const absl::Status valid = news.tokens ? pass_.Check() : absl::OkStatus(); !valid.ok())
+        End(valid);
+      OnNews(news);
+    }
+    Advance();
+  }
+
  protected:
+  const library::Caller& caller() const { return pass_.caller(); }
+  // For RequestCall, if there is only one.
+  Request* only_request() { return &request_; }
   bool busy() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return busy_; }
 
   // A tag that keeps the stream alive until it comes back.
@@ -53,8 +72,27 @@ class Stream : public StreamHost::Guest,
   }
 
   void Schedule(std::function<void()> job) {
-    host().pool().Schedule([self = this->shared_from_this(), run = std::move(job)] { run(); });
+    host().pool().Schedule(caller().name, [self = this->shared_from_this(), run = std::move(job)] {
+      const model::Cancellation::Scope scope(&self->cancellation_);
+      run();
+    });
   }
+
+  // Gives it work after this long, unless an alarm is set already.
+  void WakeIn(double seconds) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (alarm_set_ || ending_) return;
+    rung_ |= seconds <= 0;
+    if (rung_) return;
+    alarm_set_ = true;
+    const auto micros = static_cast<int64_t>(std::ceil(seconds * 1e6));
+    alarm_.Set(
+        &host().queue(),
+        gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC), gpr_time_from_micros(micros, GPR_TIMESPAN)),
+        Then(ringing_, [this](bool) { OnAlarm(); }));
+  }
+
+  // Whether the alarm has rung since this was last called, which Work must do.
+  bool TakeRing() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return std::exchange(rung_, false); }
 
   // Under the lock, so that no read starts after the call is finished.
   void ReadNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -67,6 +105,7 @@ class Stream : public StreamHost::Guest,
   }
 
   void Write(const Response& response) {
+    if (const absl::Status valid = pass_.Check(); !valid.ok()) return Release(valid);
     call_.Write(response,
                 Then(writing_, [this](bool ok) { ok ? OnWritten() : Release(Cancelled()); }));
   }
@@ -87,10 +126,10 @@ class Stream : public StreamHost::Guest,
     std::optional<absl::Status> ending;
     {
       absl::MutexLock lock(&mutex_);
-      if (busy_ || !(ending_ || HasWork())) return;
+      if (busy_ || !(ending_ || rung_ || HasWork())) return;
       busy_ = true;
       ending = ending_;
-      if (ending) OnFinish();
+      if (ending && alarm_set_) alarm_.Cancel();
     }
     if (ending) {
       call_.Finish(Conclude(context_, *ending), Then(writing_, [](bool) {}));
@@ -114,8 +153,7 @@ class Stream : public StreamHost::Guest,
   // While busy, after a Write. It ends in Write, Schedule or Release.
   virtual void OnWritten() { Release(absl::OkStatus()); }
   virtual void OnIdle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) = 0;
-  // It must bring back any tags of the subclass's own.
-  virtual void OnFinish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {}
+  virtual void OnNews(const library::News& /*news*/) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {}
 
   static absl::Status Cancelled() {
     return model::Error(v1::ERROR_REASON_CANCELLED, "the stream was closed");
@@ -126,9 +164,36 @@ class Stream : public StreamHost::Guest,
     AwaitNextCall();
     // A call that was cancelled at once may be done already.
     if (!done_) return;
+    const absl::Status admitted = Admit();
     host().Enter(this->shared_from_this());
-    absl::MutexLock lock(&mutex_);
-    ReadNext();
+    {
+      absl::MutexLock lock(&mutex_);
+      // Its token may have ended before it could be told.
+      if (const absl::Status valid = admitted.ok() ? pass_.Check() : admitted; !valid.ok())
+        End(valid);
+      if constexpr (std::is_same_v<Call, grpc::ServerAsyncWriter<Response>>) {
+        OnRequest(&request_);
+      } else {
+        ReadNext();
+      }
+    }
+    Advance();
+  }
+
+  absl::Status Admit() {
+    ASSIGN_OR_RETURN(pass_, host().gate().Admit(context_, v1::ROLE_READER));
+    RETURN_IF_ERROR(host().gate().quotas().Take(caller().name, Load::kStream, 0));
+    counted_ = true;
+    return absl::OkStatus();
+  }
+
+  void OnAlarm() {
+    {
+      absl::MutexLock lock(&mutex_);
+      alarm_set_ = false;
+      rung_ = true;
+    }
+    Advance();
   }
 
   void OnRead(bool ok) {
@@ -142,6 +207,7 @@ class Stream : public StreamHost::Guest,
   void OnDone() {
     const std::shared_ptr<Guest> self = this->shared_from_this();
     Close(Cancelled());
+    if (counted_) host().gate().quotas().Return(caller().name, Load::kStream, 0);
     host().Leave(self);
   }
 
@@ -150,8 +216,18 @@ class Stream : public StreamHost::Guest,
   StreamHost::Completion reading_;
   StreamHost::Completion writing_;
   StreamHost::Completion done_;
+  StreamHost::Completion ringing_;
   Request request_;
+  Pass pass_;  // Set before it enters the host.
+  bool counted_ = false;
+  model::Cancellation cancellation_{[this] {
+    absl::MutexLock lock(&mutex_);
+    return ending_.value_or(absl::OkStatus());
+  }};
 
+  grpc::Alarm alarm_ ABSL_GUARDED_BY(mutex_);
+  bool alarm_set_ ABSL_GUARDED_BY(mutex_) = false;
+  bool rung_ ABSL_GUARDED_BY(mutex_) = false;
   bool busy_ ABSL_GUARDED_BY(mutex_) = false;  // For good, once finished.
   std::optional<absl::Status> ending_ ABSL_GUARDED_BY(mutex_);
 };

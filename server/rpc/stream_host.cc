@@ -16,19 +16,19 @@ StreamHost::Guest::~Guest() {
   --host_.alive_;
 }
 
-StreamHost::StreamHost(library::Library& library, grpc::ServerCompletionQueue& queue)
-    : library_(library), queue_(queue), poller_([&queue] {
+StreamHost::StreamHost(Gate& gate, grpc::ServerCompletionQueue& queue)
+    : gate_(gate), queue_(queue), poller_([&queue] {
         void* tag = nullptr;
         bool ok = false;
         while (queue.Next(&tag, &ok)) std::exchange(*static_cast<Completion*>(tag), nullptr)(ok);
       }) {
-  library_.SetListener([this](std::span<const model::Id> changed) {
-    for (const auto& stream : All()) stream->NoteCommit(changed);
+  library().SetListener([this](const library::News& news) {
+    for (const auto& stream : All()) stream->Note(news);
   });
 }
 
 StreamHost::~StreamHost() {
-  library_.SetListener(nullptr);
+  library().SetListener(nullptr);
   const auto all_gone = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return alive_ == 0; };
   mutex_.LockWhen(absl::Condition(&all_gone));
   mutex_.Unlock();

@@ -5,18 +5,19 @@
 
 #include <functional>
 #include <memory>
-#include <span>
 #include <thread>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
 #include "server/library/library.h"
+#include "server/rpc/gate.h"
 #include "server/rpc/worker_pool.h"
 
 namespace pegbar::rpc {
 
-// What all two-way streams run on. An idle one holds no thread, and a busy one at most one message.
+// What the streams that stay open run on. An idle one holds no thread, and a busy one at most one
+// message.
 //
 // They have a completion queue of their own, because the threads behind the callback API of
 // gRPC 1.51 sleep for 100 ms after each idle second, which an artist feels when scrubbing.
@@ -34,7 +35,7 @@ class StreamHost {
     // Ends it once the message in the making has been sent. The first status given counts.
     virtual void Close(const absl::Status& status) = 0;
     // As a Library's listener.
-    virtual void NoteCommit(std::span<const model::Id> /*changed*/) {}
+    virtual void Note(const library::News& news) = 0;
 
    protected:
     StreamHost& host() const { return host_; }
@@ -44,15 +45,16 @@ class StreamHost {
   };
 
   // The server has started. The arguments must outlive this.
-  StreamHost(library::Library& library, grpc::ServerCompletionQueue& queue);
+  StreamHost(Gate& gate, grpc::ServerCompletionQueue& queue);
   // The server has shut down.
   ~StreamHost();
 
-  library::Library& library() const { return library_; }
+  Gate& gate() const { return gate_; }
+  library::Library& library() const { return gate_.library(); }
   grpc::ServerCompletionQueue& queue() const { return queue_; }
   WorkerPool& pool() { return pool_; }
 
-  // From the start of its call to the end, a stream is kept alive and told of commits.
+  // From the start of its call to the end, a stream is kept alive and told the news.
   void Enter(std::shared_ptr<Guest> stream);
   void Leave(const std::shared_ptr<Guest>& stream);
 
@@ -62,13 +64,13 @@ class StreamHost {
  private:
   std::vector<std::shared_ptr<Guest>> All();
 
-  library::Library& library_;
+  Gate& gate_;
   grpc::ServerCompletionQueue& queue_;
 
   absl::Mutex mutex_;
   absl::flat_hash_set<std::shared_ptr<Guest>> open_ ABSL_GUARDED_BY(mutex_);
   int alive_ ABSL_GUARDED_BY(mutex_) = 0;  // Any of them may still use the queue.
-  WorkerPool pool_;
+  WorkerPool pool_{WorkerPool::Priority::kUsual};
   std::thread poller_;
 };
 

@@ -8,9 +8,9 @@
 
 namespace pegbar::rpc {
 
-absl::StatusOr<v1::FindEventsResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::FindEventsResponse> Answer(const library::Reader& reader,
                                               const v1::FindEventsRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const model::BlockPtr animation,
                    FindAnimation(page.snapshot, request.animation()));
   ASSIGN_OR_RETURN(const std::vector<tools::Occurrence> found,
@@ -19,9 +19,9 @@ absl::StatusOr<v1::FindEventsResponse> Answer(const library::Library& library,
                 [](const tools::Occurrence& each) { return each.ToMessage(); });
 }
 
-absl::StatusOr<v1::SummarizeKeysResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::SummarizeKeysResponse> Answer(const library::Reader& reader,
                                                  const v1::SummarizeKeysRequest& request) {
-  ASSIGN_OR_RETURN(const Page page, OpenPage(library, request));
+  ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
   ASSIGN_OR_RETURN(const std::vector<v1::SummaryRow> rows,
                    tools::SummarizeKeys(page.snapshot, request));
   return PageOf(page, request.page_size(), rows, &v1::SummarizeKeysResponse::mutable_rows,

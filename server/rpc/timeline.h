@@ -3,15 +3,15 @@
 
 #include "absl/status/statusor.h"
 #include "pegbar/v1/timeline_service.pb.h"
-#include "server/library/library.h"
+#include "server/library/reader.h"
 
 // The answers of TimelineService.
 
 namespace pegbar::rpc {
 
-absl::StatusOr<v1::FindEventsResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::FindEventsResponse> Answer(const library::Reader& reader,
                                               const v1::FindEventsRequest& request);
-absl::StatusOr<v1::SummarizeKeysResponse> Answer(const library::Library& library,
+absl::StatusOr<v1::SummarizeKeysResponse> Answer(const library::Reader& reader,
                                                  const v1::SummarizeKeysRequest& request);
 
 }  // namespace pegbar::rpc

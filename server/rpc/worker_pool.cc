@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include "server/library/background.h"
+
 namespace pegbar::rpc {
 
-WorkerPool::WorkerPool() {
+WorkerPool::WorkerPool(Priority priority) {
   for (unsigned i = 0; i < std::max(2U, std::thread::hardware_concurrency()); ++i) {
-    threads_.emplace_back([this] { Work(); });
+    threads_.emplace_back([this, priority] {
+      if (priority == Priority::kLow) library::LowerPriority();
+      Work();
+    });
   }
 }
 
@@ -18,9 +23,9 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::Schedule(std::function<void()> job) {
+void WorkerPool::Schedule(const std::string& owner, std::function<void()> job) {
   absl::MutexLock lock(&mutex_);
-  jobs_.push_back(std::move(job));
+  jobs_.Push(owner, std::move(job));
 }
 
 void WorkerPool::Work() {
@@ -31,8 +36,7 @@ void WorkerPool::Work() {
     {
       absl::MutexLock lock(&mutex_, absl::Condition(&woken));
       if (jobs_.empty()) return;
-      job = std::move(jobs_.front());
-      jobs_.pop_front();
+      job = jobs_.Pop();
     }
     job();
   }

@@ -25,11 +25,18 @@ absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot,
   return edit::WithDraft(snapshot, edits, ApplyAny);
 }
 
+bool HasTool(const edit::Edits& edits) {
+  return std::ranges::any_of(
+      edits, [](const v1::Edit& edit) { return edit.kind_case() >= v1::Edit::kKeyVisible; });
+}
+
+bool HasLongTool(const edit::Edits& edits) {
+  return std::ranges::any_of(edits, [](const v1::Edit& edit) {
+    return edit.has_merge_layers() || edit.has_bake() || edit.has_extract_clip();
+  });
+}
+
 void Rehearse(const model::Snapshot& snapshot, const edit::Edits& edits) {
-  const auto is_tool = [](const v1::Edit& edit) {
-    return edit.kind_case() >= v1::Edit::kKeyVisible;
-  };
-  if (std::ranges::none_of(edits, is_tool)) return;
   edit::Transaction transaction(snapshot);
   tools::Apply(transaction, edits).IgnoreError();
 }

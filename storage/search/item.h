@@ -56,6 +56,8 @@ struct SearchQuery {
   };
   enum class Order : uint8_t { kRelevance, kName, kNumber };
 
+  // If set, other items count for nothing, not even in correcting a word.
+  std::optional<Filter> scope;
   std::string text;  // See words.h and text_match.h.
   std::vector<Filter> filters;
   std::vector<Range> ranges;

@@ -124,6 +124,7 @@ absl::StatusOr<SearchPage> Mirror::Search(const SearchQuery& query,
                                           const std::optional<TextMatches>& text,
                                           std::vector<Slot>& slots) {
   Bitmap unfiltered = live_;
+  if (query.scope) unfiltered.Intersect(Meeting(*query.scope));
   if (text) unfiltered.Intersect(text->anywhere);
   for (const SearchQuery::Range& range : query.ranges) {
     const std::vector<double>& column = numbers_[range.number];

@@ -29,6 +29,8 @@ class Mirror {
   // Null removes what is there.
   void Set(Slot slot, std::string_view key, const Item* item);
 
+  Bitmap Meeting(const SearchQuery::Filter& filter) { return facets_.Meeting(filter); }
+
   // The page without its revision, corrections and summaries. `slots` gets those of its hits.
   // InvalidArgument for a cursor that no search gave.
   absl::StatusOr<SearchPage> Search(const SearchQuery& query,

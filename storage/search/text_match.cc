@@ -75,7 +75,8 @@ struct NearWords {
 };
 
 // Walks the index words in order, and leaps over all those with a start that is decided.
-absl::StatusOr<NearWords> FindNear(const std::string& typed, int typos, WordSeeker seek) {
+absl::StatusOr<NearWords> FindNear(const std::string& typed, int typos, WordSeeker seek,
+                                   WordTest in_scope) {
   NearWords near;
   Distances distances(Decode(typed));
   for (std::string from; near.prefixes.size() < kMostCorrections;) {
@@ -95,6 +96,9 @@ absl::StatusOr<NearWords> FindNear(const std::string& typed, int typos, WordSeek
       }
       if (distances.whole() <= typos &&
           distances.path().size() >= std::min(kShortestStart, letters.size())) {
+        const absl::StatusOr<bool> counts = in_scope(*word, false);
+        if (!counts.ok()) return counts.status();
+        if (!*counts) break;
         near.prefixes.push_back(Encode(distances.path()));
         near.examples.push_back(*word);
         from = near.prefixes.back() + kPastAll;
@@ -106,17 +110,19 @@ absl::StatusOr<NearWords> FindNear(const std::string& typed, int typos, WordSeek
 }
 
 absl::Status AddNeed(const std::string& word, std::span<const std::string> parts, WordSeeker seek,
-                     TextPlan& plan) {
+                     WordTest in_scope, TextPlan& plan) {
   const absl::StatusOr<std::string> next = seek(word);
   if (!next.ok()) return next.status();
-  const bool known = next->starts_with(word);
+  const absl::StatusOr<bool> counts = next->starts_with(word) ? in_scope(word, true) : false;
+  if (!counts.ok()) return counts.status();
+  const bool known = *counts;
   if (!known && !parts.empty()) {
     absl::Status status;
-    for (const std::string& part : parts) status.Update(AddNeed(part, {}, seek, plan));
+    for (const std::string& part : parts) status.Update(AddNeed(part, {}, seek, in_scope, plan));
     return status;
   }
   for (int typos = 1; !known && typos <= TyposAllowed(word); ++typos) {
-    absl::StatusOr<NearWords> near = FindNear(word, typos, seek);
+    absl::StatusOr<NearWords> near = FindNear(word, typos, seek, in_scope);
     if (!near.ok()) return near.status();
     if (near->prefixes.empty()) continue;
     plan.needs.push_back(std::move(near->prefixes));
@@ -129,11 +135,11 @@ absl::Status AddNeed(const std::string& word, std::span<const std::string> parts
 
 }  // namespace
 
-absl::StatusOr<TextPlan> PlanText(std::string_view text, WordSeeker seek) {
+absl::StatusOr<TextPlan> PlanText(std::string_view text, WordSeeker seek, WordTest in_scope) {
   TextPlan plan;
   for (const QueryWord& word : QueryWords(text)) {
     for (const std::string& prefix : word.prefixes) {
-      if (absl::Status status = AddNeed(prefix, word.parts, seek, plan); !status.ok())
+      if (absl::Status status = AddNeed(prefix, word.parts, seek, in_scope, plan); !status.ok())
         return status;
     }
   }

@@ -15,6 +15,9 @@ namespace pegbar::storage::search {
 // The first index word that does not sort before the argument. Empty if there is none.
 using WordSeeker = absl::FunctionRef<absl::StatusOr<std::string>(const std::string&)>;
 
+// Whether an item within the search's scope has this index word, or one that starts so.
+using WordTest = absl::FunctionRef<absl::StatusOr<bool>(const std::string&, bool as_prefix)>;
+
 struct TextPlan {
   // For each of these, an item needs a word that starts with one of its prefixes.
   std::vector<std::vector<std::string>> needs;
@@ -24,7 +27,7 @@ struct TextPlan {
 // A word that starts no index word is split where letters meet digits. If it has only letters, it
 // stands for the words, and their starts of four letters or more, that are the fewest typos away.
 // A typo is a letter that is added, dropped, changed or swapped with the next.
-absl::StatusOr<TextPlan> PlanText(std::string_view text, WordSeeker seek);
+absl::StatusOr<TextPlan> PlanText(std::string_view text, WordSeeker seek, WordTest in_scope);
 
 }  // namespace pegbar::storage::search
 

@@ -1,5 +1,7 @@
 #include "storage/sqlite/connection.h"
 
+#include <cerrno>
+
 #include "absl/strings/str_cat.h"
 
 namespace pegbar::storage::sqlite {
@@ -13,6 +15,11 @@ absl::Status LastError(sqlite3* handle) {
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
     return absl::DataLossError(absl::StrCat("The database is damaged: ", sqlite3_errmsg(handle),
                                             ". Restore it from a backup."));
+  }
+  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(handle) : 0;
+  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+    return absl::ResourceExhaustedError(
+        "The disk is full, and nothing was changed. Make room there, and try again.");
   }
   return absl::UnavailableError(absl::StrCat("The database failed: ", sqlite3_errmsg(handle), "."));
 }

@@ -54,7 +54,7 @@ class Query {
 };
 
 // A connection and its prepared statements, for one thread at a time. A damaged file gives
-// DataLoss, and any other failure Unavailable.
+// DataLoss, a full disk ResourceExhausted, and any other failure Unavailable.
 class Connection {
  public:
   enum class Access { kReadOnly, kReadWrite };

@@ -4,17 +4,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#ifdef __linux__
-#include <sys/vfs.h>
-#endif
-
-#include <algorithm>
 #include <cerrno>
-#include <cstdint>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "storage/sqlite/file_system.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -39,29 +34,11 @@ absl::Status CreateFolder(const fs::path& folder) {
   return SyncFolder(folder.parent_path());
 }
 
-bool IsOnNetwork([[maybe_unused]] const fs::path& folder) {
-#ifdef __linux__
-  // NFS, three generations of SMB, AFS, Ceph and Lustre.
-  constexpr uint32_t kTypes[] = {0x6969,     0x517b,     0xff534d42, 0xfe534d42,
-                                 0x5346414f, 0x00c36400, 0x0bd00bd0};
-  struct statfs system;
-  return statfs(folder.c_str(), &system) == 0 &&
-         std::ranges::count(kTypes, static_cast<uint32_t>(system.f_type)) > 0;
-#else
-  return false;
-#endif
-}
-
 }  // namespace
 
 absl::StatusOr<FolderLock> FolderLock::Acquire(const fs::path& folder) {
   if (absl::Status status = CreateFolder(folder); !status.ok()) return status;
-  if (IsOnNetwork(folder)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("The folder ", folder.string(),
-                     " is on a network file system, where SQLite can lose data. Choose a folder on "
-                     "a local disk."));
-  }
+  if (absl::Status status = CheckIsLocal(folder); !status.ok()) return status;
   const fs::path file = folder / kLockFile;
   FolderLock lock(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
   if (lock.descriptor_ < 0) return Unusable("write in", folder, errno);

@@ -13,7 +13,7 @@ namespace pegbar::storage::sqlite {
 class FolderLock {
  public:
   // Creates `folder`, an absolute path, if need be. FailedPrecondition if it is locked, cannot be
-  // written, or is on a network file system, where a write-ahead log is not safe.
+  // written, or is on a shared file system, where a write-ahead log is not safe.
   static absl::StatusOr<FolderLock> Acquire(const std::filesystem::path& folder);
 
   FolderLock(FolderLock&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}

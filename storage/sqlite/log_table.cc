@@ -20,6 +20,17 @@ absl::StatusOr<LogEntry> CheckedEntry(const Query& row) {
                                           " is damaged. Restore the library from a backup."));
 }
 
+absl::StatusOr<std::vector<LogEntry>> CheckedEntries(Query& rows, size_t limit) {
+  std::vector<LogEntry> entries;
+  while (entries.size() < limit && rows.Next()) {
+    absl::StatusOr<LogEntry> entry = CheckedEntry(rows);
+    if (!entry.ok()) return entry.status();
+    entries.push_back(*std::move(entry));
+  }
+  if (!rows.status().ok()) return rows.status();
+  return entries;
+}
+
 absl::Status CheckRequestIsNew(Connection& connection, std::string_view request_id) {
   const absl::StatusOr<Revision> earlier =
       connection.SelectInteger("SELECT revision FROM log WHERE request_id = ?", request_id);
@@ -63,14 +74,21 @@ absl::StatusOr<std::vector<LogEntry>> ReadLog(Connection& connection, std::strin
       WHERE scope = ? AND s.revision > ? AND s.revision <= ? ORDER BY s.revision)sql";
   Query query = scope.empty() ? connection.Select(kAll, after, through)
                               : connection.Select(kOfScope, scope, after, through);
-  std::vector<LogEntry> entries;
-  while (entries.size() < limit && query.Next()) {
-    absl::StatusOr<LogEntry> entry = CheckedEntry(query);
-    if (!entry.ok()) return entry.status();
-    entries.push_back(*std::move(entry));
-  }
-  if (!query.status().ok()) return query.status();
-  return entries;
+  return CheckedEntries(query, limit);
+}
+
+absl::StatusOr<std::vector<LogEntry>> ReadLogBack(Connection& connection, std::string_view scope,
+                                                  Revision through, size_t limit) {
+  constexpr std::string_view kAll = R"sql(
+      SELECT revision, request_id, checksum, entry FROM log
+      WHERE revision <= ? ORDER BY revision DESC)sql";
+  constexpr std::string_view kOfScope = R"sql(
+      SELECT s.revision, request_id, checksum, entry
+      FROM log_scopes AS s LEFT JOIN log USING (revision)
+      WHERE scope = ? AND s.revision <= ? ORDER BY s.revision DESC)sql";
+  Query query = scope.empty() ? connection.Select(kAll, through)
+                              : connection.Select(kOfScope, scope, through);
+  return CheckedEntries(query, limit);
 }
 
 absl::StatusOr<Revision> LastChange(Connection& connection, std::string_view scope, Revision at) {

@@ -19,6 +19,9 @@ absl::StatusOr<Revision> Head(Connection& connection);
 absl::StatusOr<std::vector<LogEntry>> ReadLog(Connection& connection, std::string_view scope,
                                               Revision after, Revision through, size_t limit);
 
+absl::StatusOr<std::vector<LogEntry>> ReadLogBack(Connection& connection, std::string_view scope,
+                                                  Revision through, size_t limit);
+
 absl::StatusOr<Revision> LastChange(Connection& connection, std::string_view scope, Revision at);
 
 absl::StatusOr<std::optional<LogEntry>> FindRequest(Connection& connection,

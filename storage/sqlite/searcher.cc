@@ -31,12 +31,27 @@ absl::Status Match(Connection& connection, const std::string& expression, int64_
   return query.status();
 }
 
+absl::StatusOr<bool> MatchesAny(Connection& connection, const std::string& expression,
+                                const search::Bitmap& slots) {
+  Query query = connection.Select(
+      "SELECT rowid FROM item_words WHERE item_words MATCH CAST(? AS TEXT)", expression);
+  while (query.Next()) {
+    if (slots.Has(static_cast<Slot>(query.Integer(0)))) return true;
+  }
+  if (!query.status().ok()) return query.status();
+  return false;
+}
+
 // Nothing for a text without words.
 absl::StatusOr<std::optional<search::TextMatches>> MatchText(
     Connection& connection, const SearchQuery& query, int64_t last_id,
-    std::vector<SearchPage::Correction>& corrections) {
+    const std::optional<search::Bitmap>& scope, std::vector<SearchPage::Correction>& corrections) {
+  const auto in_scope = [&](const std::string& word, bool as_prefix) -> absl::StatusOr<bool> {
+    if (!scope) return true;
+    return MatchesAny(connection, absl::StrCat("\"", word, as_prefix ? "\"*" : "\""), *scope);
+  };
   absl::StatusOr<search::TextPlan> plan = search::PlanText(
-      query.text, [&](const std::string& from) { return SeekWord(connection, from); });
+      query.text, [&](const std::string& from) { return SeekWord(connection, from); }, in_scope);
   if (!plan.ok()) return plan.status();
   if (plan->needs.empty()) return std::nullopt;
   corrections = std::move(plan->corrections);
@@ -84,11 +99,16 @@ absl::StatusOr<std::optional<SearchPage>> Searcher::Attempt(Connection& connecti
              (SELECT max(revision) FROM log), (SELECT max(id) FROM items))sql");
   if (!state.Next()) return state.status();
   const Age age{state.Integer(0), state.Integer(1)};
+  const bool locked_throughout = lock.owns_lock();
+  std::optional<search::Bitmap> scope;
+  if (query.scope) {
+    if (absl::Status status = CatchUp(connection, age); !status.ok()) return status;
+    scope = mirror_.Meeting(*query.scope);
+  }
   std::vector<SearchPage::Correction> corrections;
-  const auto text = MatchText(connection, query, state.Integer(3), corrections);
+  const auto text = MatchText(connection, query, state.Integer(3), scope, corrections);
   if (!text.ok()) return text.status();
 
-  const bool locked_throughout = lock.owns_lock();
   if (!locked_throughout) lock.lock();
   if (age < age_ && !locked_throughout) return std::nullopt;
   if (absl::Status status = CatchUp(connection, age); !status.ok()) return status;
@@ -114,8 +134,8 @@ absl::StatusOr<SearchPage> Searcher::Search(Connection& connection, const Search
       std::ranges::any_of(query.ranges, is_unknown)) {
     return absl::InvalidArgumentError("The search has a limit of 0, or names an unknown number.");
   }
-  // The second attempt cannot be overtaken.
-  for (bool first = true;; first = false) {
+  // The second attempt cannot be overtaken. A scope needs the mirror from the start.
+  for (bool first = !query.scope;; first = false) {
     auto page =
         Attempt(connection, query,
                 first ? std::unique_lock(mutex_, std::defer_lock) : std::unique_lock(mutex_));

@@ -9,6 +9,7 @@
 #include "storage/sqlite/item_table.h"
 #include "storage/sqlite/lease_table.h"
 #include "storage/sqlite/log_table.h"
+#include "storage/sqlite/pruning.h"
 #include "storage/sqlite/reader_pool.h"
 #include "storage/sqlite/record_table.h"
 #include "storage/sqlite/schema.h"
@@ -20,8 +21,7 @@ namespace pegbar::storage {
 namespace {
 
 using sqlite::Connection;
-
-constexpr char kDatabaseFile[] = "library.db";
+using sqlite::kDatabaseFile;
 
 // One transaction of PutChunks takes a few milliseconds, and no Append waits longer for it.
 constexpr size_t kBatchBytes = 512 << 10;
@@ -95,6 +95,11 @@ class SqliteStore final : public Store {
     return readers_.Read(sqlite::ReadLog, scope, after, through, limit);
   }
 
+  absl::StatusOr<std::vector<LogEntry>> ReadLogBack(std::string_view scope, Revision through,
+                                                    size_t limit) override {
+    return readers_.Read(sqlite::ReadLogBack, scope, through, limit);
+  }
+
   absl::StatusOr<Revision> LastChange(std::string_view scope, Revision at) override {
     return readers_.Read(sqlite::LastChange, scope, at);
   }
@@ -137,6 +142,32 @@ class SqliteStore final : public Store {
   absl::StatusOr<std::optional<std::string>> ReadLeased(std::string_view key,
                                                         absl::Time now) override {
     return readers_.Read(sqlite::ReadLeased, key, now);
+  }
+
+  absl::StatusOr<std::vector<Record>> ScanLeased(std::string_view prefix, absl::Time now) override {
+    return readers_.Read(sqlite::ScanLeased, prefix, now);
+  }
+
+  absl::Status RemoveLeased(std::string_view key) override {
+    return Transact([&](Connection& connection) { return sqlite::RemoveLeased(connection, key); });
+  }
+
+  absl::StatusOr<std::vector<RecordVersion>> ScanVersions(int64_t after) override {
+    return readers_.Read(sqlite::ScanVersions, after);
+  }
+
+  absl::Status RemoveVersions(std::span<const int64_t> positions) override {
+    return Transact(
+        [&](Connection& connection) { return sqlite::RemoveVersions(connection, positions); });
+  }
+
+  absl::StatusOr<std::vector<ChunkStub>> ScanChunks(int64_t after) override {
+    return readers_.Read(sqlite::ScanChunks, after);
+  }
+
+  absl::Status RemoveChunks(std::span<const std::string> hashes) override {
+    return Transact(
+        [&](Connection& connection) { return sqlite::RemoveChunks(connection, hashes); });
   }
 
  private:

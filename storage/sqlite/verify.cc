@@ -83,6 +83,15 @@ absl::Status VerifyChunks(Connection& connection, const Verification& verificati
   return rows.status();
 }
 
+absl::Status VerifyLeases(Connection& connection, const Verification& verification) {
+  Query rows = connection.Select("SELECT key, expiry, checksum, value FROM leases");
+  while (rows.Next()) {
+    if (rows.Integer(2) == Checksum(rows.Integer(1), rows.Blob(0), rows.Blob(3))) continue;
+    verification.report(StrCat("the leased value ", Shown(rows.Blob(0)), " fails its checksum"));
+  }
+  return rows.status();
+}
+
 // What the full-text index must hold for the items, by their ids.
 struct Postings {
   struct OfItem {
@@ -157,6 +166,7 @@ void Verify(Connection& connection, const Verification& verification) {
                                      {&VerifyLog, "the log"},
                                      {&VerifyRecords, "the records"},
                                      {&VerifyChunks, "the chunks"},
+                                     {&VerifyLeases, "the tokens, locks and uploads"},
                                      {&VerifyItems, "the search index"}}) {
     const absl::Status status = verify(connection, verification);
     if (!status.ok()) verification.report(StrCat(what, " cannot be read: ", status.message()));

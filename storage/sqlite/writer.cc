@@ -87,7 +87,8 @@ absl::Status Writer::Commit(absl::FunctionRef<absl::Status(Connection&)> body) {
 absl::Status Writer::Stop(const absl::Status& cause) {
   stopped_ = absl::UnavailableError(
       absl::StrCat("Writing has stopped, because a write may or may not have reached the disk. ",
-                   cause.message(), " Check the disk and restart the server."));
+                   absl::IsResourceExhausted(cause) ? "The disk is full." : cause.message(),
+                   " Check the disk and restart the server."));
   return stopped_;
 }
 

@@ -80,7 +80,8 @@ v1::EvaluateResponse Call(Stub& stub, Method method, const v1::EvaluateRequest& 
 void ServeCalls(const std::filesystem::path& folder) {
   const auto library = Must(library::Library::Open(folder));
   FloorService floor;
-  const auto server = Must(rpc::Server::Start(*library, "127.0.0.1:0", &floor));
+  const auto server =
+      Must(rpc::Server::Start(*library, {.address = "127.0.0.1:0", .extra = &floor}));
   std::cout << server->port() << '\n' << std::flush;
   std::cin.get();
 }

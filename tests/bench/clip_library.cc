@@ -147,7 +147,7 @@ const ClipLibrary& ClipLibraryOf(const Settings& settings, int count) {
   for (int clip = 1; clip <= count; ++clip) {
     generator.AddClip(request);
     if (clip % kClipsInCommit != 0 && clip < count) continue;
-    Must(library->Commit("bench", request));
+    Must(library->Commit({"bench"}, request));
     request.Clear();
   }
   return clips;

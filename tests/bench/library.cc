@@ -103,7 +103,7 @@ std::vector<std::string> AddLargeClips(const std::filesystem::path& folder,
         value += 1e-5F * static_cast<float>(clip);
       }
     }
-    Must(library->Commit("bench", request));
+    Must(library->Commit({"bench"}, request));
     request.Clear();
   }
   return ids;

@@ -48,7 +48,7 @@ class Builder {
              path, "' } keys { ", keys, " } }"));
   }
 
-  void CommitTo(library::Library& library) const { Must(library.Commit("bench", request_)); }
+  void CommitTo(library::Library& library) const { Must(library.Commit({"bench"}, request_)); }
 
  private:
   void Add(const std::string& edit) {

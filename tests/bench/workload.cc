@@ -121,7 +121,7 @@ std::string Workload::AddTo(library::Library& library, Keying keying, int layers
     added.mutable_layer()->set_influence(kLayerShares[layer] / shares);
     AddKeys(keying, layer, animation, added.layer().name(), request);
   }
-  Must(library.Commit("bench", request));
+  Must(library.Commit({"bench"}, request));
   return animation;
 }
 

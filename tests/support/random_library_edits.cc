@@ -133,10 +133,12 @@ class CommitMaker {
       case 1:
         return {update(DATA_BLOCK_TYPE_UNSPECIFIED, "fake_user: " + Flag(), "fake_user")};
       case 2:
-        return {update(DATA_BLOCK_TYPE_UNSPECIFIED, Text("name: 'n", dice_.Below(12), "'"), "name")};
+        return {
+            update(DATA_BLOCK_TYPE_UNSPECIFIED, Text("name: 'n", dice_.Below(12), "'"), "name")};
       case 3:
         return {update(DATA_BLOCK_TYPE_OBJECT,
-                       Text("object { parent ", To(DATA_BLOCK_TYPE_OBJECT), " }"), "object.parent")};
+                       Text("object { parent ", To(DATA_BLOCK_TYPE_OBJECT), " }"),
+                       "object.parent")};
       case 4:
         return {Text("tag_data_block { data_block: '", Subject().id(), "' ",
                      Pick({"add: 'fast'", "add: 'slow'", "remove: 'FAST'"}), " }")};
@@ -157,7 +159,8 @@ class CommitMaker {
         Subject(dice_.OneIn(3) ? DATA_BLOCK_TYPE_UNSPECIFIED : DATA_BLOCK_TYPE_ANIMATION).id();
     const std::string status = Text("status: ", 1 + dice_.Below(3));
     if (dice_.OneIn(3)) {
-      return {Text("update_version { data_block: '", id, "' values { ", status, " }", Mask("status"))};
+      return {
+          Text("update_version { data_block: '", id, "' values { ", status, " }", Mask("status"))};
     }
     return {Text("publish { data_block: '", id, "' status: ", 1 + dice_.Below(2), " }")};
   }
@@ -221,7 +224,8 @@ class CommitMaker {
     const absl::StatusOr<v1::Library> library = model::FindLibrary(snapshot_, name);
     if (!library.ok()) return {Text("create_library { library { name: '", name, "' } }")};
     if (library->absent()) return {Text("attach_library { library: '", name, "' }")};
-    if (name == "spare" || dice_.OneIn(5)) return {Text("delete_library { library: '", name, "' }")};
+    if (name == "spare" || dice_.OneIn(5))
+      return {Text("delete_library { library: '", name, "' }")};
     if (dice_.OneIn(2)) return {Text("detach_library { library: '", name, "' }")};
     return {Text("update_library { library: '", name, "' values { description: 'd", dice_.Below(3),
                  "' }", Mask("description"))};

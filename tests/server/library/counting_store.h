@@ -63,6 +63,28 @@ class CountingStore final : public storage::Store {
   MaybeBytes ReadLeased(std::string_view key, absl::Time now) override {
     return real_->ReadLeased(key, now);
   }
+  absl::StatusOr<std::vector<storage::LogEntry>> ReadLogBack(std::string_view scope,
+                                                             Revision through,
+                                                             size_t limit) override {
+    return real_->ReadLogBack(scope, through, limit);
+  }
+  absl::StatusOr<std::vector<storage::Record>> ScanLeased(std::string_view prefix,
+                                                          absl::Time now) override {
+    return real_->ScanLeased(prefix, now);
+  }
+  absl::Status RemoveLeased(std::string_view key) override { return real_->RemoveLeased(key); }
+  absl::StatusOr<std::vector<storage::RecordVersion>> ScanVersions(int64_t after) override {
+    return real_->ScanVersions(after);
+  }
+  absl::Status RemoveVersions(std::span<const int64_t> positions) override {
+    return real_->RemoveVersions(positions);
+  }
+  absl::StatusOr<std::vector<storage::ChunkStub>> ScanChunks(int64_t after) override {
+    return real_->ScanChunks(after);
+  }
+  absl::Status RemoveChunks(std::span<const std::string> hashes) override {
+    return real_->RemoveChunks(hashes);
+  }
 
   std::atomic<int> item_writes = 0;
   std::atomic<int> record_reads = 0;

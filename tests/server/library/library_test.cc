@@ -48,7 +48,7 @@ class LibraryTest : public ::testing::Test {
     library_ = Must(Library::Open(folder_, memory_budget));
   }
   model::Revision Commit(const std::string& author, const std::vector<std::string>& edits) {
-    return Must(library_->Commit(author, Request(edits))).revision();
+    return Must(library_->Commit({author}, Request(edits))).revision();
   }
   auto Points(const std::string& path) const {
     return testing::Points(testing::KeysOf(library_->Head(), "base", path));
@@ -68,9 +68,9 @@ TEST_F(LibraryTest, EveryRevisionReadsTheSameAfterReopeningWithoutACache) {
   for (int round = 0; round < 250; ++round) {
     const std::string author = round % 3 ? "ana" : "ben";
     if (random() % 5 == 0) {
-      library_->Undo(author, {}).IgnoreError();
+      library_->Undo({author}, {}).IgnoreError();
     } else {
-      library_->Commit(author, Request({testing::RandomEdit(random)})).IgnoreError();
+      library_->Commit({author}, Request({testing::RandomEdit(random)})).IgnoreError();
     }
     digests[library_->Head().revision()] = DigestAt(library_->Head().revision());
   }
@@ -87,23 +87,24 @@ TEST_F(LibraryTest, UndoWalksBackThroughAnAuthorsCommitsAndRedoForward) {
     states.push_back(DigestAt(Commit("ana", {Key("x", 0, value)})));
   for (int pass = 0; pass < 2; ++pass) {
     for (int i = 2; i >= 0; --i)
-      EXPECT_EQ(DigestAt(Must(library_->Undo("ana", {})).revision()), states[i]);
-    EXPECT_THAT(library_->Undo("ana", {}),
+      EXPECT_EQ(DigestAt(Must(library_->Undo({"ana"}, {})).revision()), states[i]);
+    EXPECT_THAT(library_->Undo({"ana"}, {}),
                 Fails(v1::ERROR_REASON_HISTORY_EMPTY, "nothing to undo"));
     Reopen();
     for (int i = 1; i <= 3; ++i)
-      EXPECT_EQ(DigestAt(Must(library_->Redo("ana", {})).revision()), states[i]);
+      EXPECT_EQ(DigestAt(Must(library_->Redo({"ana"}, {})).revision()), states[i]);
   }
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ana"}, {}));
   Commit("ana", {Key("y", 0, 1)});
-  EXPECT_THAT(library_->Redo("ana", {}), Fails(v1::ERROR_REASON_HISTORY_EMPTY, "nothing to redo"));
+  EXPECT_THAT(library_->Redo({"ana"}, {}),
+              Fails(v1::ERROR_REASON_HISTORY_EMPTY, "nothing to redo"));
 }
 
 TEST_F(LibraryTest, UndoTakesBackOnlyItsAuthorsWork) {
   Commit("setup", {Key("hand", 0, 1)});
   Commit("ana", {Key("hand", 0, 2)});
   Commit("ben", {Key("hand", 9, 7), Key("jaw", 0, 5)});
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ana"}, {}));
   EXPECT_THAT(Points("hand"), ElementsAre(Pair(0, 1), Pair(9, 7)));
   EXPECT_THAT(Points("jaw"), ElementsAre(Pair(0, 5)));
 }
@@ -112,11 +113,11 @@ TEST_F(LibraryTest, UndoIsRefusedWhileAnothersChangeToTheKeyStands) {
   Commit("ana", {Key("hand", 0, 2)});
   Commit("ben", {Key("hand", 0, 3)});
   EXPECT_THAT(
-      library_->Undo("ana", {}),
+      library_->Undo({"ana"}, {}),
       Fails(v1::ERROR_REASON_CONFLICT, R"("ben" changed the key at frame 0 of channel "hand")"));
   EXPECT_THAT(Points("hand"), ElementsAre(Pair(0, 3)));
-  Must(library_->Undo("ben", {}));
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ben"}, {}));
+  Must(library_->Undo({"ana"}, {}));
   EXPECT_THAT(Points("hand"), IsEmpty());
 }
 
@@ -127,13 +128,13 @@ TEST_F(LibraryTest, AChannelsSettingsComeAndGoWithItsKeys) {
   const std::string delete_all = "delete_keys { channels { animation: 'shot' } }";
   Commit("ana", {Key("x", 0, 1)});
   Commit("ben", {set_slope});
-  EXPECT_THAT(library_->Undo("ana", {}), Fails(v1::ERROR_REASON_CONFLICT, "settings"));
-  EXPECT_THAT(library_->Commit("ana", Request({delete_all}, "base_revision: 2")),
+  EXPECT_THAT(library_->Undo({"ana"}, {}), Fails(v1::ERROR_REASON_CONFLICT, "settings"));
+  EXPECT_THAT(library_->Commit({"ana"}, Request({delete_all}, "base_revision: 2")),
               Fails(v1::ERROR_REASON_CONFLICT, "extrapolation"));
 
   Commit("ana", {delete_all});
   Commit("ben", {Key("x", 50, 2)});
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ana"}, {}));
   const model::BlockPtr shot = Must(FindAnimation(library_->Head(), "shot"));
   EXPECT_EQ(shot->Scan(model::kChannelPrefix)[0]->channel().extrapolation(),
             v1::EXTRAPOLATION_LINEAR);
@@ -150,10 +151,10 @@ TEST_F(LibraryTest, UndoRespectsProtection) {
   Commit("cy", {Key("x", 0, 1)});
   Commit("lead", {update("protect", "true")});
   for (const char* author : {"ana", "ben", "cy"}) {
-    EXPECT_THAT(library_->Undo(author, {}), Fails(v1::ERROR_REASON_PROTECTED, "base")) << author;
+    EXPECT_THAT(library_->Undo({author}, {}), Fails(v1::ERROR_REASON_PROTECTED, "base")) << author;
   }
-  Must(library_->Undo("lead", {}));
-  for (const char* author : {"ana", "ben", "cy"}) Must(library_->Undo(author, {}));
+  Must(library_->Undo({"lead"}, {}));
+  for (const char* author : {"ana", "ben", "cy"}) Must(library_->Undo({author}, {}));
 }
 
 TEST_F(LibraryTest, UndoLeavesASkeletonThatAnotherHasComeToShare) {
@@ -163,33 +164,33 @@ TEST_F(LibraryTest, UndoLeavesASkeletonThatAnotherHasComeToShare) {
   const char* on_skeleton = "object { skeleton { data_block: 'bones' } }";
   Commit("ana", {create("bones", "skeleton {}"), create("hers", on_skeleton)});
   Commit("ben", {create("his", on_skeleton)});
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ana"}, {}));
   const auto exists = [&](const char* name) {
     return FindBlock(library_->Head(), name, v1::DATA_BLOCK_TYPE_UNSPECIFIED).ok();
   };
   EXPECT_TRUE(exists("bones") && exists("his") && !exists("hers"));
-  Must(library_->Redo("ana", {}));
+  Must(library_->Redo({"ana"}, {}));
   EXPECT_TRUE(exists("hers"));
 }
 
 TEST_F(LibraryTest, ABaseRevisionRefusesOnlyWhatOverlaps) {
   Commit("ben", {Key("x", 0, 1)});
-  Must(library_->Commit("ana", Request({Key("x", 1, 2)}, "base_revision: 1")));
-  EXPECT_THAT(library_->Commit("ana", Request({Key("x", 0, 2)}, "base_revision: 1")),
+  Must(library_->Commit({"ana"}, Request({Key("x", 1, 2)}, "base_revision: 1")));
+  EXPECT_THAT(library_->Commit({"ana"}, Request({Key("x", 0, 2)}, "base_revision: 1")),
               Fails(v1::ERROR_REASON_CONFLICT, "at revision 2"));
-  EXPECT_THAT(library_->Commit("ana", Request({Key("x", 0, 2)}, "base_revision: 9")),
+  EXPECT_THAT(library_->Commit({"ana"}, Request({Key("x", 0, 2)}, "base_revision: 9")),
               Fails(v1::ERROR_REASON_REVISION_UNAVAILABLE, "revision 9"));
 }
 
 TEST_F(LibraryTest, ARetryGetsTheFirstReplyEvenAfterReopening) {
   const v1::CommitRequest request = Request({testing::AddLayer("a")}, "request_id: 'r'");
-  const v1::CommitResponse first = Must(library_->Commit("ana", request));
+  const v1::CommitResponse first = Must(library_->Commit({"ana"}, request));
   Reopen();
-  EXPECT_EQ(Must(library_->Commit("ana", request)).DebugString(), first.DebugString());
+  EXPECT_EQ(Must(library_->Commit({"ana"}, request)).DebugString(), first.DebugString());
   EXPECT_EQ(library_->Head().revision(), first.revision());
   const v1::CommitRequest other = Request({testing::AddLayer("b")}, "request_id: 'r'");
-  EXPECT_THAT(library_->Commit("ana", other), Fails(v1::ERROR_REASON_REQUEST_ID_REUSED, "\"r\""));
-  EXPECT_TRUE(library_->Commit("ben", other).ok());
+  EXPECT_THAT(library_->Commit({"ana"}, other), Fails(v1::ERROR_REASON_REQUEST_ID_REUSED, "\"r\""));
+  EXPECT_TRUE(library_->Commit({"ben"}, other).ok());
 }
 
 TEST_F(LibraryTest, ConcurrentWritersLoseNothingAndReadersSeeWholeCommits) {
@@ -261,7 +262,7 @@ TEST_F(LibraryTest, ListenersAreToldOnceTheHeadShowsTheCommit) {
     told.emplace_back(library_->Head().revision(), changed.front());
   });
   Commit("ana", {Key("x", 0, 1)});
-  library_->Commit("ana", Request({Key("[", 0, 1)})).IgnoreError();
+  library_->Commit({"ana"}, Request({Key("[", 0, 1)})).IgnoreError();
   EXPECT_THAT(told, ElementsAre(Pair(2, Must(FindAnimation(library_->Head(), "shot"))->id())));
 }
 

@@ -101,7 +101,8 @@ std::set<Id> UsedByRecord(const Snapshot& snapshot, const Id& id, const model::R
 bool Dangles(const Snapshot& snapshot, const v1::Reference& reference) {
   const Snapshot place = reference.has_state() ? SeenThrough(snapshot, reference) : snapshot;
   const BlockPtr target = Must(place.Block(reference.data_block()));
-  return !target || (WantsVersion(reference, *target) && StateOfVersion(*target, reference).empty());
+  return !target ||
+         (WantsVersion(reference, *target) && StateOfVersion(*target, reference).empty());
 }
 
 }  // namespace

@@ -83,9 +83,9 @@ void ExpectToTravel(const Snapshot& snapshot, bool json) {
   request.mutable_file()->set_size(std::ssize(bytes));
   constexpr size_t kPiece = size_t{1} << 20;
   for (size_t at = 0; at < bytes.size(); at += kPiece) {
-    request.mutable_file()->add_pieces(Must(other->UploadPiece(bytes.substr(at, kPiece))));
+    request.mutable_file()->add_pieces(Must(other->UploadPiece({}, bytes.substr(at, kPiece))));
   }
-  Must(other->ImportBundle("ana", request));
+  Must(other->ImportBundle({"ana"}, request));
   EXPECT_TRUE(ExportAll(other->Head(), json) == bytes);
   EXPECT_THAT(other.Faults(), IsEmpty());
   for (const auto& [id, block] : Recount(snapshot).blocks) {
@@ -109,15 +109,15 @@ class History {
       library_.Restart();
     } else if (roll < 14) {
       kind = "undo";
-      status = library_->Undo(author, {}).status();
+      status = library_->Undo({author}, {}).status();
     } else if (roll < 19) {
       kind = "redo";
-      status = library_->Redo(author, {}).status();
+      status = library_->Redo({author}, {}).status();
     } else {
       const v1::CommitRequest request = testing::RandomLibraryCommit(random_, library_->Head());
       kind = v1::Edit::descriptor()->FindFieldByNumber(request.edits(0).kind_case())->name();
       SCOPED_TRACE(request.ShortDebugString());
-      status = library_->Commit(author, request).status();
+      status = library_->Commit({author}, request).status();
       if (status.ok()) CheckNothingIsLost(before, request);
     }
     SCOPED_TRACE(kind);
@@ -154,7 +154,8 @@ class History {
       EXPECT_TRUE(block->is_placeholder() || Must(head.Block(model::TrashId(id)))) << id;
     }
     if (edit.has_purge_orphans()) {
-      EXPECT_EQ(gone, before.Orphans(edit.purge_orphans().all_libraries() ? "" : request.library()));
+      EXPECT_EQ(gone,
+                before.Orphans(edit.purge_orphans().all_libraries() ? "" : request.library()));
     } else if (edit.has_delete_data_block()) {
       EXPECT_EQ(gone, std::set{edit.delete_data_block().data_block()});
     } else if (!edit.has_detach_library()) {

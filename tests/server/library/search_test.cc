@@ -65,10 +65,10 @@ class SearchTest : public ::testing::Test {
   void Commit(const Edits& edits) {
     v1::CommitRequest request;
     *request.mutable_edits() = testing::Edits(edits);
-    Must(library_->Commit("ana", request));
+    Must(library_->Commit({"ana"}, request));
   }
   absl::StatusOr<v1::SearchResponse> Try(const std::string& request) const {
-    return Search(*library_, testing::Parse<v1::SearchRequest>(request));
+    return Search(Reader(*library_), testing::Parse<v1::SearchRequest>(request));
   }
   std::vector<std::string> Names(const std::string& request) const {
     const v1::SearchResponse response = Must(Try(request));
@@ -143,8 +143,8 @@ TEST_F(SearchTest, AShotsLengthFollowsItsSourcesButKeepsItsDate) {
   EXPECT_EQ(Named("reel").update_time().nanos(), before.update_time().nanos());
   Commit({"publish { data_block: 'walk' }"});
   EXPECT_EQ(Named("latest").seconds(), 2);
-  Must(library_->Undo("ana", {}));
-  Must(library_->Undo("ana", {}));
+  Must(library_->Undo({"ana"}, {}));
+  Must(library_->Undo({"ana"}, {}));
   EXPECT_THAT(Names("min_seconds: 1.5"), IsEmpty());
 }
 

@@ -1,0 +1,135 @@
+#include "server/app/admin.h"
+
+#include <spdlog/spdlog.h>
+
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
+#include "server/library/times.h"
+#include "server/model/text.h"
+#include "server/rpc/operator_socket.h"
+#include "server/rpc/server.h"
+
+namespace pegbar::app {
+namespace {
+
+using model::Quoted;
+using model::Text;
+
+// The way to a store: through its server, or if it has none through one in this process.
+struct Line {
+  std::unique_ptr<library::Library> library;
+  std::unique_ptr<rpc::OperatorSocket> socket;
+  std::unique_ptr<rpc::Server> server;
+};
+
+absl::StatusOr<Line> Connect(const std::string& data, bool may_create) {
+  spdlog::set_level(spdlog::level::warn);
+  if (!may_create) RETURN_IF_ERROR(library::Library::CheckExists(data));
+  auto opened = library::Library::Open(data);
+  if (!opened.ok() && !rpc::OperatorSocket::ExistsIn(data)) return opened.status();
+  Line line;
+  ASSIGN_OR_RETURN(line.socket, rpc::OperatorSocket::In(data));
+  if (!opened.ok()) {
+    const bool answers = line.socket->Call(v1::ListTokensRequest()).ok();
+    if (answers) return line;
+    return opened.status();
+  }
+  line.library = *std::move(opened);
+  ASSIGN_OR_RETURN(line.server,
+                   rpc::Server::Start(*line.library, {.operator_address = line.socket->address()}));
+  return line;
+}
+
+absl::StatusOr<v1::Grant> ParseGrant(const std::string& text) {
+  const size_t colon = text.find(':');
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(text.substr(0, colon)), &role);
+  if (role == v1::ROLE_UNSPECIFIED || text.ends_with(':') || !model::IsUtf8(text)) {
+    return model::InvalidValue("--role is ", Quoted(text),
+                               "; it must be reader, editor or admin, for all libraries, or one of "
+                               "those and a library, as in editor:shots");
+  }
+  v1::Grant grant;
+  grant.set_role(role);
+  if (colon != std::string::npos) grant.set_library(text.substr(colon + 1));
+  return grant;
+}
+
+std::string Describe(const v1::Token& token) {
+  std::string text = Text(token.id(), "  ", Quoted(token.user()), " ");
+  for (const v1::Grant& grant : token.grants()) {
+    text += Text(" ", model::RoleName(grant.role()),
+                 grant.library().empty() ? "" : ":" + Quoted(grant.library()));
+  }
+  const absl::Time expiry = library::ToTime(token.expire_time());
+  if (token.has_revoke_time()) {
+    text += "  revoked " + library::ShowTime(library::ToTime(token.revoke_time()));
+  } else if (token.has_expire_time()) {
+    text += Text(expiry > absl::Now() ? "  expires " : "  expired ", library::ShowTime(expiry));
+  }
+  return token.note().empty() ? text : Text(text, "  ", Quoted(token.note()));
+}
+
+google::protobuf::Timestamp InDays(double days) {
+  return library::ToTimestamp(absl::Now() + absl::Hours(24) * days);
+}
+
+}  // namespace
+
+absl::Status CreateToken(const std::string& data, const TokenOptions& options) {
+  if (!model::IsUtf8(options.user + options.note))
+    return model::InvalidValue("the user's name and the note must be UTF-8");
+  v1::CreateTokenRequest request;
+  v1::Token& token = *request.mutable_token();
+  token.set_user(options.user);
+  token.set_note(options.note);
+  if (options.days) *token.mutable_expire_time() = InDays(*options.days);
+  for (const std::string& role : options.roles) {
+    ASSIGN_OR_RETURN(*token.add_grants(), ParseGrant(role));
+  }
+  ASSIGN_OR_RETURN(const Line line, Connect(data, true));
+  ASSIGN_OR_RETURN(const v1::CreateTokenResponse response, line.socket->Call(request));
+  std::cout << response.secret() << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status ListTokens(const std::string& data) {
+  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
+  v1::ListTokensRequest request;
+  do {
+    ASSIGN_OR_RETURN(const v1::ListTokensResponse response, line.socket->Call(request));
+    for (const v1::Token& token : response.tokens()) std::cout << Describe(token) << '\n';
+    request.set_page_token(response.next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
+absl::Status RevokeToken(const std::string& data, const std::string& id) {
+  if (!model::IsUtf8(id)) return model::InvalidValue("a token's id is 12 hexadecimal digits");
+  v1::RevokeTokenRequest request;
+  request.set_token(id);
+  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
+  ASSIGN_OR_RETURN(const v1::RevokeTokenResponse response, line.socket->Call(request));
+  std::cout << Describe(response.token()) << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status Prune(const std::string& data, const PruneOptions& options) {
+  if (options.keep_days.has_value() == options.from_revision.has_value())
+    return model::InvalidValue("say what stays, with either --keep-days or --from-revision");
+  v1::PruneHistoryRequest request;
+  request.set_dry_run(options.dry_run);
+  if (options.keep_days) *request.mutable_from_time() = InDays(-*options.keep_days);
+  if (options.from_revision) request.set_from_revision(*options.from_revision);
+  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
+  ASSIGN_OR_RETURN(const v1::PruneHistoryResponse pruned, line.socket->Call(request));
+  std::cout << (options.dry_run ? "would free " : "freed ") << pruned.byte_count()
+            << " bytes (records: " << pruned.record_count() << ", chunks: " << pruned.chunk_count()
+            << "), keeping all from revision " << pruned.oldest_revision() << " and "
+            << pruned.kept_revision_count() << " before it\n";
+  return absl::OkStatus();
+}
+
+}  // namespace pegbar::app

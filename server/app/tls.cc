@@ -1,0 +1,66 @@
+#include "server/app/tls.h"
+
+#include <openssl/pem.h>
+#include <openssl/x509.h>
+#include <spdlog/spdlog.h>
+
+#include <cerrno>
+#include <fstream>
+#include <memory>
+#include <sstream>
+#include <system_error>
+
+#include "server/model/error.h"
+
+namespace pegbar::app {
+namespace {
+
+using model::InvalidValue;
+using model::Quoted;
+
+absl::StatusOr<std::string> Read(const std::string& file, const char* flag) {
+  const std::ifstream in(file, std::ios::binary);
+  if (!in) {
+    return InvalidValue("cannot read ", flag, " ", Quoted(file), ": ",
+                        std::generic_category().message(errno));
+  }
+  std::ostringstream text;
+  text << in.rdbuf();
+  return text.str();
+}
+
+std::unique_ptr<BIO, decltype(&BIO_free)> Over(const std::string& text) {
+  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
+}
+
+int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return 0; }
+
+}  // namespace
+
+absl::Status ReadTlsFiles(const std::string& certificate_file, const std::string& key_file,
+                          rpc::ServerOptions& options) {
+  if (certificate_file.empty() || key_file.empty())
+    return InvalidValue("TLS needs both --tls-cert and --tls-key");
+  ASSIGN_OR_RETURN(options.certificates, Read(certificate_file, "--tls-cert"));
+  ASSIGN_OR_RETURN(options.private_key, Read(key_file, "--tls-key"));
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      PEM_read_bio_X509(Over(options.certificates).get(), nullptr, NoPassword, nullptr), X509_free);
+  if (!certificate)
+    return InvalidValue("--tls-cert ", Quoted(certificate_file), " holds no certificate in PEM");
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      PEM_read_bio_PrivateKey(Over(options.private_key).get(), nullptr, NoPassword, nullptr),
+      EVP_PKEY_free);
+  if (!key) {
+    return InvalidValue("--tls-key ", Quoted(key_file),
+                        " holds no private key in PEM, or one with a password");
+  }
+  if (X509_check_private_key(certificate.get(), key.get()) != 1) {
+    return InvalidValue("--tls-key ", Quoted(key_file), " is not the key of the certificate ",
+                        Quoted(certificate_file));
+  }
+  if (X509_cmp_current_time(X509_get0_notAfter(certificate.get())) < 0)
+    spdlog::warn("the certificate has expired, and clients will refuse it");
+  return absl::OkStatus();
+}
+
+}  // namespace pegbar::app
