@@ -102,6 +102,13 @@ class Copier {
                                       const model::HeldReference& held) {
     const model::Snapshot& head = transaction_.snapshot();
     ASSIGN_OR_RETURN(const BlockPtr alive, head.Block(held.reference->data_block()));
+    if (!deep_ && !alive && held.kind == v1::USE_KIND_CHOSEN) {
+      ASSIGN_OR_RETURN(const Referent gone, model::FollowToStored(within, *held.reference));
+      transaction_.Warn(model::Text(model::Describe(*gone.block),
+                                    " has been deleted, so the keys that chose it choose none; an "
+                                    "append would copy it too"));
+      return v1::Reference();
+    }
     if (!deep_ || (alive && alive->library() == head.library())) {
       return held.kind == v1::USE_KIND_CHOSEN ? *held.reference
                                               : Rebase(head, within, *held.reference);
@@ -141,6 +148,7 @@ class Copier {
       for (const model::MutableReference& each : model::MutableReferencesOf(record)) {
         ASSIGN_OR_RETURN(*each.reference, Carry(job.source.snapshot, each.held));
       }
+      if (record.has_channel()) DropEmptyReferences(*record.mutable_channel());
       if (record.has_header())
         RETURN_IF_ERROR(Rename(job, *record.mutable_header()->mutable_settings()));
     }

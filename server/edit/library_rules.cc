@@ -29,7 +29,9 @@ absl::Status VersionNeeded(const DataBlock& user, const model::Record& record,
                                                         : "a version that is not retired";
   }
   return Error(v1::ERROR_REASON_IN_USE, Describe(user, record.key), " needs ", version, " of ",
-               Describe(target), ", which would have none; point it elsewhere first");
+               Describe(target),
+               ", which would have none; point it elsewhere, or import a bundle with "
+               "that version, first");
 }
 
 absl::Status CheckEmpty(const Snapshot& snapshot, const std::string& library) {

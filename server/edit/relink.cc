@@ -136,9 +136,7 @@ absl::Status WriteStrip(Transaction& transaction, const Id& user, const v1::Stri
 // Keys hold positions among the choices, so they stay as they are.
 absl::Status WriteChooser(Transaction& transaction, const Id& user, const std::string& key,
                           records::Record record) {
-  for (records::Choice& choice : *record.mutable_channel()->mutable_choices()) {
-    if (choice.has_reference() && choice.reference().data_block().empty()) choice.clear_reference();
-  }
+  DropEmptyReferences(*record.mutable_channel());
   transaction.footprint().AddWhole(user, key);
   return transaction.Put(user, std::move(record));
 }
@@ -181,6 +179,12 @@ absl::StatusOr<bool> RelinkRecord(Transaction& transaction, const Id& id, const 
 }
 
 }  // namespace
+
+void DropEmptyReferences(records::Channel& chooser) {
+  for (records::Choice& choice : *chooser.mutable_choices()) {
+    if (choice.has_reference() && choice.reference().data_block().empty()) choice.clear_reference();
+  }
+}
 
 absl::StatusOr<std::vector<model::Use>> Narrow(const Snapshot& snapshot,
                                                std::vector<model::Use> uses,

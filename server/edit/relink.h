@@ -39,6 +39,9 @@ absl::StatusOr<std::vector<model::Use>> Narrow(const model::Snapshot& snapshot,
 absl::StatusOr<v1::Reference> ResolveReplacement(const model::Snapshot& snapshot,
                                                  const model::DataBlock& old, v1::Reference to);
 
+// Has the keys whose references were emptied choose none.
+void DropEmptyReferences(records::Channel& chooser);
+
 }  // namespace pegbar::edit
 
 #endif  // PEGBAR_SERVER_EDIT_RELINK_H_

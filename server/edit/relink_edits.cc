@@ -25,6 +25,9 @@ Result RedirectAll(Transaction& transaction, const DataBlock& block, const v1::U
   ASSIGN_OR_RETURN(const std::vector<model::Use> all,
                    model::UsesOf(transaction.snapshot(), block.id()));
   ASSIGN_OR_RETURN(std::vector<model::Use> uses, Narrow(transaction.snapshot(), all, scope));
+  // An override goes on using its source.
+  if (to.data_block() != block.id())
+    std::erase_if(uses, [&](const model::Use& use) { return use.user == to.data_block(); });
   if (uses.empty()) {
     std::string where =
         model::Text(" in library ", model::Quoted(transaction.snapshot().library()));
@@ -106,6 +109,11 @@ Result Apply(Transaction& transaction, const v1::RelocateLinks& edit) {
     if (namesake && !namesake->is_placeholder()) {
       relocated.set_data_block(namesake->id());
       const absl::Status found = model::Follow(snapshot, relocated).status();
+      if (found.ok() && (relocated.has_version() || relocated.has_revision())) {
+        transaction.Warn(model::Text(Describe(user, record.key), " is now pinned to ",
+                                     model::Quoted(model::AddressOf(model::NameOf(*namesake))),
+                                     " by the same number, and may play other poses"));
+      }
       if (found.ok()) return Replacement(relocated);
       if (!absl::IsNotFound(found)) return found;
       why = "its namesake cannot be pinned in the same way; remap it";

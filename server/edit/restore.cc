@@ -1,3 +1,5 @@
+#include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
@@ -70,8 +72,44 @@ absl::StatusOr<bool> HasLostItsSlot(const model::Snapshot& snapshot,
   });
 }
 
+// The state that a pin to a version meant when its user was deleted. Empty if that is not known.
+absl::StatusOr<std::string> StateThen(const model::Snapshot& snapshot, const v1::TrashItem& item,
+                                      const v1::Reference& pin) {
+  const absl::StatusOr<model::Snapshot> then = snapshot.At(item.revision() - 1);
+  if (!then.ok() || !pin.has_version()) return "";
+  ASSIGN_OR_RETURN(const BlockPtr target, then->Block(pin.data_block()));
+  const model::RecordPtr version = target ? model::VersionFor(*target, pin) : nullptr;
+  return version ? version->version().state() : "";
+}
+
+// Returns a warning, or nothing if the reference still means what it did.
+absl::StatusOr<std::string> MendReference(const model::Snapshot& snapshot,
+                                          const v1::TrashItem& item, v1::Reference& reference) {
+  if (!reference.has_version() && !reference.has_latest()) return "";
+  ASSIGN_OR_RETURN(const BlockPtr target, snapshot.Block(reference.data_block()));
+  if (target->is_placeholder()) return "";
+  const model::RecordPtr version = model::VersionFor(*target, reference);
+  ASSIGN_OR_RETURN(const std::string state, StateThen(snapshot, item, reference));
+  if (!state.empty() && (!version || version->version().state() != state)) {
+    reference.set_state(state);
+    return Text("is pinned to its own copy of ", Describe(*target),
+                ", whose version of that number has been taken back");
+  }
+  if (!version) {
+    reference.clear_when();
+    return Text("now follows the head of ", Describe(*target),
+                ", which no longer has the version that it had");
+  }
+  if (!state.empty() || !reference.has_version() ||
+      version->version().publish_time() <= item.delete_time()) {
+    return "";
+  }
+  return Text("plays a version of ", Describe(*target), " that was published after its deletion");
+}
+
 // What it refers to may have changed while it was away, and that must not keep it there.
-absl::Status Mend(Transaction& transaction, const Id& id) {
+absl::Status Mend(Transaction& transaction, const v1::TrashItem& item) {
+  const Id& id = item.data_block().id();
   const model::Snapshot& snapshot = transaction.snapshot();
   ASSIGN_OR_RETURN(const BlockPtr block, snapshot.Block(id));
   const std::span<const model::RecordPtr> all = block->Scan("");
@@ -79,12 +117,8 @@ absl::Status Mend(Transaction& transaction, const Id& id) {
     if (model::ReferencesOf(old->value).empty()) continue;
     records::Record record = old->value;
     for (const model::MutableReference& each : model::MutableReferencesOf(record)) {
-      if (!each.reference->has_version() && !each.reference->has_latest()) continue;
-      ASSIGN_OR_RETURN(const BlockPtr target, snapshot.Block(each.reference->data_block()));
-      if (target->is_placeholder() || model::VersionFor(*target, *each.reference)) continue;
-      each.reference->clear_when();
-      transaction.Warn(Text(Describe(*block, old->key), " now follows the head of ",
-                            Describe(*target), ", which no longer has the version that it had"));
+      ASSIGN_OR_RETURN(const std::string warning, MendReference(snapshot, item, *each.reference));
+      if (!warning.empty()) transaction.Warn(Text(Describe(*block, old->key), " ", warning));
     }
     ASSIGN_OR_RETURN(const bool lost, HasLostItsSlot(snapshot, record.header().settings()));
     if (lost) {
@@ -123,7 +157,8 @@ absl::StatusOr<std::vector<Id>> Restore(Transaction& transaction, std::vector<Bl
       }
     }
   }
-  for (const Id& id : restored) RETURN_IF_ERROR(Mend(transaction, id));
+  for (const BlockPtr& entry : entries)
+    RETURN_IF_ERROR(Mend(transaction, entry->header().trashed().item()));
   return restored;
 }
 

@@ -52,6 +52,8 @@ absl::StatusOr<Transaction::Edited*> Transaction::Open(const Id& id) {
 
 void Transaction::Reindex(const Id& block, const RecordPtr& record, bool present) {
   if (!record) return;
+  // Edits hold a data-block's id and name, which lie in its header, across writes.
+  if (!present && record->value.has_header()) former_headers_.push_back(record);
   for (std::string& entry : model::IndexEntriesOf(block, *record)) {
     if (model::IsUseEntry(entry))
       overlay_->users_gained[model::ParseUseEntry(entry).target] += present ? 1 : -1;

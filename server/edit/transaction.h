@@ -114,6 +114,7 @@ class Transaction {
   bool confined_ = false;
   std::set<model::Id> unlocked_;
   std::set<model::Id> released_;
+  std::vector<model::RecordPtr> former_headers_;
   model::ChunkMap frozen_chunks_;
   FootprintBuilder footprint_;
   std::vector<std::string> warnings_;

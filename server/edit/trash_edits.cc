@@ -113,13 +113,30 @@ absl::Status RedirectUsers(Transaction& transaction, const v1::DeleteDataBlock& 
   ASSIGN_OR_RETURN(std::vector<model::Use> uses,
                    model::UsesOf(transaction.snapshot(), block->id()));
   std::erase_if(uses, [&](const model::Use& use) { return use.user == block->id(); });
-  RETURN_IF_ERROR(Redirect(transaction, std::move(uses), everywhere, to).status());
+  const auto decide = [&](const model::DataBlock&, const model::Record& record,
+                          const model::HeldReference& held) -> absl::StatusOr<Replacement> {
+    if (held.reference->data_block() != block->id()) return Replacement();
+    if (!record.value.has_slot() || model::FollowsHead(*held.reference) || block->is_placeholder())
+      return Replacement(to);
+    // A pinned shot goes on posing the skeleton that it was pinned with.
+    v1::Reference frozen = *held.reference;
+    ASSIGN_OR_RETURN(std::string state, transaction.Freeze([&](model::Freezer& freezer) {
+      return freezer.Freeze(transaction.snapshot().Unveiled(), frozen);
+    }));
+    frozen.set_state(std::move(state));
+    return Replacement(frozen);
+  };
+  RETURN_IF_ERROR(Relink(transaction, std::move(uses), everywhere, decide).status());
   transaction.Release(block->id());
-  ASSIGN_OR_RETURN(const auto keepers,
-                   transaction.snapshot().ScanIndex(model::KeepersPrefix(block->id()), "", 1));
-  if (!keepers.empty()) {
-    transaction.Warn(model::Text("versions and pins keep their own copy of ",
-                                 model::Describe(*block), ", and play as before"));
+  ASSIGN_OR_RETURN(uses, model::UsesOf(transaction.snapshot(), block->id()));
+  for (const model::Use& use : uses) {
+    if (!use.only_kept) continue;
+    transaction.Warn(
+        model::ParseId(use.user)
+            ? model::Text("versions and pins keep their own copy of ", model::Describe(*block),
+                          ", and play as before")
+            : model::Text("a detached library needs ", model::Describe(*block),
+                          ", and attaching it brings that back for as long as it is in the trash"));
   }
   return absl::OkStatus();
 }

@@ -19,6 +19,10 @@ Result Apply(Transaction& transaction, const v1::Publish& edit) {
     return model::WithContext(CheckPresent(*freezer.placeholder()),
                               model::Describe(*block) + " cannot be published");
   };
+  if (!edit.name().empty() && edit.name().find_first_not_of("0123456789") == std::string::npos) {
+    return model::InvalidValue("the version's name, ", model::Quoted(edit.name()),
+                               ", would be taken for a version's number; put a letter in it");
+  }
   const int newest = model::NewestVersion(*block);
   if (newest == std::numeric_limits<int>::max()) {
     return model::LimitExceeded(model::Describe(*block), " has no number left for a version");

@@ -77,7 +77,8 @@ class BinaryWriter final : public BundleWriter {
       checksum_ = model::Text(kMagic, Word(kBundleFormat));
       RETURN_IF_ERROR(sink_(checksum_));
     }
-    const std::string frame = Word(payload_.size()) + std::exchange(payload_, {});
+    const std::string frame = Word(payload_.size()) + payload_;
+    payload_.clear();
     checksum_ = model::Sha256(checksum_ + frame);
     RETURN_IF_ERROR(sink_(frame));
     return sink_(checksum_);

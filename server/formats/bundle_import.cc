@@ -150,6 +150,11 @@ class Importer {
     const auto versioned = std::make_shared<DataBlock>(*found);
     existing_[block.id()] = {found, versioned};
     for (const RecordPtr& version : block.Scan(model::kVersionPrefix)) {
+      if (HasVersion(*found, *version) &&
+          found->Find(version->key)->version().status() != version->version().status()) {
+        transaction_.Warn(Text(Describe(*found, version->key),
+                               " has another status in the bundle, and keeps the one it has here"));
+      }
       if (!Replaces() || HasVersion(*found, *version)) continue;
       RETURN_IF_ERROR(AddVersion(*version, *versioned));
     }
@@ -181,7 +186,13 @@ class Importer {
     if (existing == existing_.end() || !(reference.has_version() || reference.has_latest())) return;
     const DataBlock& target = *existing->second.versioned;
     const RecordPtr meant = model::VersionFor(*plan_.blocks.at(target.id()), reference);
-    if (!meant || (HasVersion(target, *meant) && model::VersionFor(target, reference))) return;
+    if (!meant) return;
+    // A reference to the latest may follow a newer version here, but never an older one.
+    const RecordPtr played = model::VersionFor(target, reference);
+    if (HasVersion(target, *meant) && played &&
+        played->version().number() >= meant->version().number()) {
+      return;
+    }
     reference.set_state(meant->version().state());
     draft.warnings.push_back(Text(user, " is pinned to the bundle's own copy of version ",
                                   meant->version().number(), " of ", Describe(target),
@@ -233,6 +244,10 @@ class Importer {
       // Its own pins to revisions are as good as the bundle's to their states.
       if (same_head) draft = {block.id(), RecordsOf(*own)};
       for (const RecordPtr& version : versions) draft.records.push_back(version->value);
+      if (!same_head && !std::ranges::count(plan_.requested, block.id())) {
+        draft.warnings.push_back(Text(Quoted(model::AddressOf(model::NameOf(*own))),
+                                      " came along with the bundle, and is replaced too"));
+      }
       response_.set_replaced_count(response_.replaced_count() + 1);
       drafts_.push_back(std::move(draft));
       return absl::OkStatus();

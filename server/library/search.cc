@@ -10,6 +10,7 @@
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/info.h"
+#include "server/model/libraries.h"
 #include "server/model/text.h"
 #include "storage/search/words.h"
 #include "storage/store.h"
@@ -61,7 +62,7 @@ absl::Status CheckConditions(const v1::SearchRequest& request) {
     return InvalidValue("the rate ", rate.numerator(), "/", rate.denominator(), " is not positive");
   }
   if (std::isnan(request.min_seconds()) || std::isnan(request.max_seconds())) {
-    return InvalidValue("a limit of the length is not a number");
+    return InvalidValue("a limit of the length in seconds is not a number");
   }
   if (request.has_min_seconds() && request.has_max_seconds() &&
       request.min_seconds() > request.max_seconds()) {
@@ -227,6 +228,8 @@ absl::StatusOr<v1::SearchResponse> Search(const Reader& reader, const v1::Search
   RETURN_IF_ERROR(CheckConditions(request));
   RETURN_IF_ERROR(CheckPresentation(request));
   ASSIGN_OR_RETURN(const Snapshot head, reader.Read(request.read()));
+  for (const std::string& name : request.libraries())
+    RETURN_IF_ERROR(model::FindLibrary(head, name).status());
   ASSIGN_OR_RETURN(const SearchQuery query, QueryOf(head, request));
   const absl::StatusOr<storage::SearchPage> page = reader.library().store().Search(query);
   if (!page.ok()) return absl::IsInvalidArgument(page.status()) ? ForeignToken() : page.status();

@@ -212,7 +212,9 @@ std::string Describe(const DataBlock& block, std::string_view record_key) {
     case records::Record::kEvent:
       return Text("event ", Quoted(record->event().name()), " of ", Describe(block));
     case records::Record::kVersion:
-      return Text("version ", record->version().number(), " of ", Describe(block));
+      return Text("version ", record->version().number(),
+                  record->version().name().empty() ? "" : " " + Quoted(record->version().name()),
+                  " of ", Describe(block));
     case records::Record::kChannelSet:
       return Text("channel set ", Quoted(record->channel_set().name()), " of ", Describe(block));
     default:

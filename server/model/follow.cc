@@ -152,7 +152,8 @@ std::string DescribeAbsence(const DataBlock& placeholder) {
                 " is in a library that you may not read, and plays nothing for you");
   }
   return Text(Describe(placeholder), " of library ", Quoted(placeholder.library()),
-              " is missing, and its placeholder holds nothing; attach or import that library");
+              " is missing, and its placeholder holds nothing; attach that library, "
+              "import a bundle of it, or remap its users");
 }
 
 }  // namespace pegbar::model

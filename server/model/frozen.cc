@@ -231,6 +231,12 @@ absl::StatusOr<std::vector<Id>> KeptBy(const Snapshot& snapshot, const Id& block
     if (IsPin(*held.reference)) pins.push_back(*held.reference);
   }
   std::set<Id> kept;
+  if (const records::Trashed& away = record.header().trashed(); away.detached()) {
+    ASSIGN_OR_RETURN(const records::Image image, LoadImage(snapshot.Unveiled(), away.image()));
+    for (const v1::DataBlock& need : image.needs()) {
+      if (need.library() != away.item().data_block().library()) kept.insert(need.id());
+    }
+  }
   for (const v1::Reference& pin : pins) {
     ASSIGN_OR_RETURN(const Referent root, FollowPin(snapshot.Unveiled(), pin));
     ASSIGN_OR_RETURN(const auto beneath,

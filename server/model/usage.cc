@@ -90,6 +90,11 @@ absl::StatusOr<v1::User> ToMessage(const Snapshot& snapshot, const Use& use) {
       *user, *record,
       {.reference = &beneath, .kind = version ? v1::USE_KIND_VERSION : v1::USE_KIND_BENEATH_PIN});
   if (!version) message.set_description(Text("what ", message.description(), " has pinned"));
+  if (user->is_entry()) {
+    const v1::DataBlockName& away = user->header().trashed().item().data_block();
+    *message.mutable_data_block() = away;
+    message.set_description(Text("the detached ", TypeName(away.type()), " ", Quoted(away.name())));
+  }
   return message;
 }
 

@@ -78,10 +78,10 @@ def test_bad_reads(client, heroes):
 class Cutting(GrpcTransport):
     """Loses the second half of each piece that is uploaded."""
 
-    def call(self, method, request, metadata):
+    def call(self, method, request, metadata, timeout):
         if method.descriptor.name == "UploadPiece":
             request.data = request.data[: len(request.data) // 2]
-        return super().call(method, request, metadata)
+        return super().call(method, request, metadata, timeout)
 
 
 def test_an_upload_that_is_cut_off_lists_no_clip_and_its_retry_one(server, client, tmp_path):
@@ -97,4 +97,4 @@ def test_an_upload_that_is_cut_off_lists_no_clip_and_its_retry_one(server, clien
     for _ in range(2):
         client.import_files(file, request_id="save")
     assert found(client.search(types="animation")) == ["take"]
-    assert [channel.key_count for channel in client.list_channels("take")] == [1000]
+    assert [channel.key_count for channel in client.list_channels("take")] == [1000] * 3

@@ -1,6 +1,7 @@
 #include "tests/server/library/recount.h"
 
 #include "server/model/frozen.h"
+#include "server/model/index.h"
 #include "server/model/libraries.h"
 #include "tests/support/status.h"
 
@@ -98,6 +99,22 @@ std::set<Id> UsedByRecord(const Snapshot& snapshot, const Id& id, const model::R
   return beneath.ids;
 }
 
+// Once for each data-block that went with its library and refers to it from there.
+std::vector<Id> UsedByDetached(const Snapshot& snapshot) {
+  std::vector<Id> used;
+  for (const v1::Library& library : Must(model::ListLibraries(snapshot))) {
+    const std::string prefix = model::DetachedPrefix(library.name());
+    for (const std::string& key : Must(snapshot.ScanIndex(prefix, "", model::kAllEntries))) {
+      const BlockPtr entry = Must(snapshot.Block(model::BlockOfIndexEntry(key)));
+      const auto image = Must(model::LoadImage(snapshot, entry->header().trashed().image()));
+      for (const v1::DataBlock& need : image.needs()) {
+        if (need.library() != library.name()) used.push_back(need.id());
+      }
+    }
+  }
+  return used;
+}
+
 bool Dangles(const Snapshot& snapshot, const v1::Reference& reference) {
   const Snapshot place = reference.has_state() ? SeenThrough(snapshot, reference) : snapshot;
   const BlockPtr target = Must(place.Block(reference.data_block()));
@@ -120,11 +137,15 @@ Recount::Recount(const Snapshot& snapshot) {
       }
     }
   }
+  for (const Id& target : UsedByDetached(snapshot)) {
+    ++counts[target];
+    used_by[{}].insert(target);
+  }
 }
 
 std::set<Id> Recount::Orphans(const std::string& library) const {
   std::set<Id> orphans;
-  std::vector<Id> spared;
+  std::vector<Id> spared = {Id()};
   for (const auto& [id, block] : blocks) {
     const bool is_root = block->settings().fake_user() ||
                          (block->settings().has_scene() && !block->is_placeholder()) ||

@@ -15,7 +15,7 @@ from pegbar.records import Info
 
 _BUNDLE_SUFFIXES = (".pegbar", ".json")
 # How the binary form and the JSON form begin.
-_BUNDLE_START = re.compile(rb'.?PEGBAR|\s*\{\s*"format"\s*:\s*"pegbar', re.DOTALL)
+_BUNDLE_START = re.compile(rb'.?PEGBAR|\s*\{\s*"pegbar_?[bB]undle"', re.DOTALL)
 
 
 def register(commands: Commands) -> None:
