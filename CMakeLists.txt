@@ -1,15 +1,18 @@
 cmake_minimum_required(VERSION 3.25)
 
 find_program(CCACHE ccache)
+set(PEGBAR_CCACHE_SETTINGS CCACHE_SLOPPINESS=pch_defines,time_macros)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let another checkout reuse the cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR}
+    ${PEGBAR_CCACHE_SETTINGS} ${CCACHE})
 endif()
 
 project(Pegbar VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PEGBAR_TESTS "Build tests and benchmarks" ON)
 option(PEGBAR_WERROR "Treat compiler warnings as errors" OFF)
+set(PEGBAR_SANITIZE "" CACHE STRING "Sanitizers for the project's own code, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -45,15 +48,36 @@ target_include_directories(pegbar_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(pegbar_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PEGBAR_WERROR}>:-Werror>)
 
+set(PEGBAR_TEST_FLAGS -O1)
+if(PEGBAR_SANITIZE)
+  # Unoptimised, which builds far sooner. Generated code stays as in any build, and so is cached.
+  set(PEGBAR_FLAGS -O0 -fsanitize=${PEGBAR_SANITIZE} -fno-sanitize-recover=all)
+  set(PEGBAR_TEST_FLAGS ${PEGBAR_FLAGS})
+  target_compile_options(pegbar_options INTERFACE ${PEGBAR_FLAGS})
+  target_link_options(pegbar_options INTERFACE -fsanitize=${PEGBAR_SANITIZE})
+  if(PEGBAR_SANITIZE STREQUAL "thread")
+    add_library(pegbar_thread_hooks OBJECT tests/support/sanitizers/thread_hooks.cc)
+    target_link_libraries(pegbar_options INTERFACE $<TARGET_OBJECTS:pegbar_thread_hooks> ${CMAKE_DL_LIBS})
+    target_link_options(pegbar_options INTERFACE -rdynamic)
+  endif()
+endif()
+
+include(deploy/precompiled.cmake)
+
 # pegbar_library(NAME DEPENDENCY...): all sources below this folder, as the library pegbar_NAME.
 function(pegbar_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc *.h)
   add_library(pegbar_${name} STATIC ${sources})
   set_target_properties(pegbar_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(pegbar_${name} PUBLIC pegbar_options ${ARGN})
+  # These three know nothing of the API.
+  if(PEGBAR_SANITIZE AND NOT name MATCHES "^(storage|curve|solve)$")
+    pegbar_use_precompiled(pegbar_${name} server_headers)
+  endif()
 endfunction()
 
 add_subdirectory(proto)
+pegbar_precompiled_header(server_headers HEADERS ${PEGBAR_COMMON_HEADERS} FLAGS ${PEGBAR_FLAGS})
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(clients)

@@ -1,4 +1,13 @@
 find_package(GTest REQUIRED)
+pegbar_precompiled_header(test_headers FLAGS ${PEGBAR_TEST_FLAGS}
+  HEADERS ${PEGBAR_COMMON_HEADERS} random gmock/gmock.h gtest/gtest.h)
+
+# pegbar_testing(TARGET): how tests and their helpers are compiled.
+function(pegbar_testing target)
+  target_compile_options(${target} PRIVATE ${PEGBAR_TEST_FLAGS})
+  target_link_libraries(${target} PRIVATE pegbar_messages)
+  pegbar_use_precompiled(${target} test_headers)
+endfunction()
 
 # pegbar_test(FOLDER DEPENDENCY...): the GoogleTest program of tests/FOLDER.
 function(pegbar_test folder)
@@ -6,7 +15,7 @@ function(pegbar_test folder)
   get_filename_component(name ${folder} NAME)
   add_executable(${name}_test ${sources})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  target_compile_options(${name}_test PRIVATE -O1)
+  pegbar_testing(${name}_test)
   target_compile_definitions(${name}_test PRIVATE PEGBAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name}_test PRIVATE pegbar_options ${ARGN} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test)
@@ -14,13 +23,16 @@ endfunction()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(pegbar_test_support STATIC ${support})
-target_compile_options(pegbar_test_support PRIVATE -O1)
+pegbar_testing(pegbar_test_support)
 target_link_libraries(pegbar_test_support PUBLIC pegbar_tools GTest::gmock)
 
 file(GLOB plain CONFIGURE_DEPENDS server/eval/plain/*.cc)
 add_library(pegbar_plain_evaluator STATIC ${plain})
-target_compile_options(pegbar_plain_evaluator PRIVATE -O1)
+pegbar_testing(pegbar_plain_evaluator)
 target_link_libraries(pegbar_plain_evaluator PUBLIC pegbar_model pegbar_solve GTest::gmock)
+
+add_library(mock_file_system MODULE support/mock/file_system.cc)
+set_target_properties(mock_file_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 pegbar_test(storage pegbar_storage)
 pegbar_test(server/curve pegbar_curve nlohmann_json::nlohmann_json)

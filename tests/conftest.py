@@ -4,8 +4,10 @@ import os
 
 # Otherwise grpcio restarts its threads in each child before exec, and they can abort it.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
-# Tests choose their own working library.
+# Tests choose these for themselves.
 os.environ.pop("PEGBAR_LIBRARY", None)
+os.environ.pop("PEGBAR_TOKEN", None)
+os.environ.pop("PEGBAR_CA_FILE", None)
 
 import pytest
 

@@ -63,11 +63,16 @@ absl::Status Serve(const ServeOptions& options) {
       .ignores_tokens = options.ignore_tokens};
   if (!options.tls_certificate.empty() || !options.tls_key.empty())
     RETURN_IF_ERROR(ReadTlsFiles(options.tls_certificate, options.tls_key, serving));
+  const auto check_exposure = [&](bool has_tokens) -> absl::Status {
+    RETURN_IF_ERROR(CheckExposure(grpc, "--listen", has_tokens));
+    return CheckExposure(http, "--http", has_tokens);
+  };
+  // A new store would have none, and is then not even made.
+  RETURN_IF_ERROR(check_exposure(library::Library::CheckExists(options.data).ok()));
   ASSIGN_OR_RETURN(const auto library,
                    library::Library::Open(options.data, options.memory_mib << 20));
   const bool has_tokens = library->tokens().any() && !options.ignore_tokens;
-  RETURN_IF_ERROR(CheckExposure(grpc, "--listen", has_tokens));
-  RETURN_IF_ERROR(CheckExposure(http, "--http", has_tokens));
+  RETURN_IF_ERROR(check_exposure(has_tokens));
   if (!grpc.IsLoopback() && serving.certificates.empty())
     spdlog::warn("without --tls-cert, tokens and animation cross the network in the clear");
   RETURN_IF_ERROR(CheckFree(grpc, "--listen"));

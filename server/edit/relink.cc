@@ -239,7 +239,9 @@ absl::StatusOr<std::vector<Id>> Redirect(Transaction& transaction, std::vector<m
 absl::StatusOr<v1::Reference> ResolveReplacement(const Snapshot& snapshot, const DataBlock& old,
                                                  v1::Reference to) {
   ASSIGN_OR_RETURN(const BlockPtr replacement, ResolveReference(snapshot, old.type(), to));
-  RETURN_IF_ERROR(CheckPresent(*replacement));
+  // A link to a placeholder can still be unpinned.
+  if (replacement->id() != old.id() || !model::FollowsHead(to))
+    RETURN_IF_ERROR(CheckPresent(*replacement));
   return to;
 }
 

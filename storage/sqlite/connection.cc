@@ -10,14 +10,24 @@ namespace {
 // Only a forced checkpoint or another program makes a connection wait.
 constexpr int kBusyTimeoutMilliseconds = 2'000;
 
+// SQLite calls only ENOSPC full. A quota or a limit on files' sizes fails a write to the log.
+bool IsOutOfRoom(sqlite3* handle) {
+  if (sqlite3_extended_errcode(handle) != SQLITE_IOERR_WRITE)
+    return sqlite3_errcode(handle) == SQLITE_FULL;
+  sqlite3_file* log = nullptr;
+  int cause = 0;
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+  if (log && log->pMethods) log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+  return cause == EDQUOT || cause == EFBIG;
+}
+
 absl::Status LastError(sqlite3* handle) {
   const int code = sqlite3_errcode(handle);
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
     return absl::DataLossError(absl::StrCat("The database is damaged: ", sqlite3_errmsg(handle),
                                             ". Restore it from a backup."));
   }
-  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(handle) : 0;
-  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+  if (IsOutOfRoom(handle)) {
     return absl::ResourceExhaustedError(
         "The disk is full, and nothing was changed. Make room there, and try again.");
   }

@@ -35,6 +35,18 @@ std::vector<Result> BenchStartUp(const Settings& settings, const Workload& workl
 // The peak memory of a real server that evaluates clip after clip, against its budget.
 std::vector<Result> BenchMemory(const Settings& settings, const Workload& workload);
 
+// One key set and undone among 10 million, against the same among 100.
+std::vector<Result> BenchLargeEdit(const Settings& settings, const Workload& workload);
+
+// Durable commits of one key by 32 callers at once, against their calls that do nothing.
+std::vector<Result> BenchWriters(const Settings& settings, const Workload& workload);
+
+// The 99th percentile of the time for one pose during imports and bakes, against an idle server's.
+std::vector<Result> BenchReadUnderWrite(const Settings& settings, const Workload& workload);
+
+// The threads of a real server with 500 streams open.
+std::vector<Result> BenchIdleStreams(const Settings& settings, const Workload& workload);
+
 }  // namespace pegbar::bench
 
 #endif  // PEGBAR_TESTS_BENCH_BENCHMARKS_H_

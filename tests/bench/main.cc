@@ -26,7 +26,11 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"call_one_pose", BenchCalls},
           {"search_page", BenchSearch},
           {"start_up", BenchStartUp},
-          {"memory", BenchMemory}};
+          {"memory", BenchMemory},
+          {"edit_large", BenchLargeEdit},
+          {"commits_32_writers", BenchWriters},
+          {"read_under_write", BenchReadUnderWrite},
+          {"idle_streams", BenchIdleStreams}};
 }
 
 nlohmann::ordered_json ToJson(const Result& result) {

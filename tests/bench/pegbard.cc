@@ -45,13 +45,13 @@ std::shared_ptr<grpc::Channel> Pegbard::Connect() const {
   return grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments);
 }
 
-double Pegbard::PeakMebibytes() const {
-  std::ifstream status("/proc/" + std::to_string(id_) + "/status");
-  for (std::string word; status >> word;) {
-    double kibibytes = 0;
-    if (word == "VmHWM:" && status >> kibibytes) return kibibytes / 1024;
+double Pegbard::Figure(const std::string& file, const std::string& name) const {
+  std::ifstream figures("/proc/" + std::to_string(id_) + "/" + file);
+  for (std::string word; figures >> word;) {
+    double figure = 0;
+    if (word == name && figures >> figure) return figure;
   }
-  throw std::runtime_error("the system does not tell the server's peak memory");
+  throw std::runtime_error("the system does not tell the server's " + name);
 }
 
 }  // namespace pegbar::bench

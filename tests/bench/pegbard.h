@@ -22,9 +22,14 @@ class Pegbard {
 
   std::shared_ptr<grpc::Channel> Connect() const;
   // The most that it has had resident.
-  double PeakMebibytes() const;
+  double PeakMebibytes() const { return Figure("status", "VmHWM:") / 1024; }
+  double Threads() const { return Figure("status", "Threads:"); }
+  // To files, so far.
+  double KibibytesWritten() const { return Figure("io", "wchar:") / 1024; }
 
  private:
+  double Figure(const std::string& file, const std::string& name) const;
+
   pid_t id_ = 0;
   std::string address_;
 };

@@ -12,6 +12,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
+# PEGBAR_TEST_SERVER names another build of it, such as one with a sanitizer.
+PEGBARD = Path(os.environ.get("PEGBAR_TEST_SERVER") or BIN / "pegbard")
 SHARED = ROOT.parent / "shared"
 
 # Seconds after which anything is taken to hang. No test waits this long when it passes.
@@ -21,8 +23,9 @@ PATIENCE = 120
 class Server:
     """A pegbard of the test's own. It takes free loopback ports, and keeps them over restarts."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, *flags: object) -> None:
         self.data = data
+        self.flags = [str(flag) for flag in flags]
         self.log = data.with_suffix(".log")
         self.address = "127.0.0.1:0"
         self.http_address = "127.0.0.1:0"
@@ -31,7 +34,7 @@ class Server:
     def start(self) -> None:
         """Returns once the server is serving."""
         assert self.process is None, "the server is already running"
-        command = [BIN / "pegbard", "serve", "--data", self.data]
+        command = [PEGBARD, "serve", "--data", self.data, *self.flags]
         command += ["--listen", self.address, "--http", self.http_address]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
@@ -64,8 +67,9 @@ class Server:
 class Cli:
     """The pegbar command, pointed at one server."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, token: str | None = None) -> None:
         self._server = server
+        self._variables = {"PEGBAR_TOKEN": token} if token else {}
 
     def __call__(
         self, *arguments: object, check: bool = True, user: str = "tester"
@@ -95,14 +99,29 @@ class Cli:
         self, *arguments: object, user: str = "tester", stderr: int = subprocess.PIPE
     ) -> subprocess.Popen[str]:
         """Starts it, with its output piped."""
+        variables = {"PEGBAR_SERVER": self._server.address, "PEGBAR_USER": user, **self._variables}
         return subprocess.Popen(
             [BIN / "pegbar", *map(str, arguments)],
-            env={**os.environ, "PEGBAR_SERVER": self._server.address, "PEGBAR_USER": user},
+            env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=stderr,
             text=True,
         )
+
+
+def pegbard(*arguments: object, check: bool = True, **variables: str) -> str:
+    """Runs a command of the server's. Returns its stdout, or if it must fail its stderr."""
+    result = subprocess.run(
+        [PEGBARD, *map(str, arguments)],
+        env={**os.environ, **variables},
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        check=False,
+    )
+    assert (result.returncode == 0) == check, result.stdout + result.stderr
+    return result.stdout if check else result.stderr
 
 
 def read_line(process: subprocess.Popen[str]) -> str:

@@ -188,7 +188,9 @@ TEST_F(SqliteStore, GoesOnAfterTheDiskFillsAtAnyWrite) {
       const absl::Status status = TryAppend({{.writes = {{key, std::string(9000, 'v')}}}});
       disk_.before_write = nullptr;
       if (status.ok()) break;
-      ASSERT_TRUE(absl::IsUnavailable(status)) << status;
+      ASSERT_TRUE(fault == SQLITE_FULL ? absl::IsResourceExhausted(status)
+                                       : absl::IsUnavailable(status))
+          << status;
       ASSERT_EQ(Read(key, head + 1), std::nullopt);
       ASSERT_LT(allowed, 100) << status;
     }

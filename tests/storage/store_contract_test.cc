@@ -19,6 +19,51 @@ TEST_P(StoreContract, StartsEmpty) {
   EXPECT_EQ(Must(store_->ReadChunk("h")), nullopt);
 }
 
+TEST_P(StoreContract, ReadsTheLogBackwards) {
+  Append({{.scopes = {"s"}}, {}, {.scopes = {"s"}}, {.scopes = {"s"}}});
+  const auto revisions = [&](std::string_view scope, Revision through, size_t limit) {
+    std::vector<Revision> found;
+    for (const LogEntry& entry : Must(store_->ReadLogBack(scope, through, limit)))
+      found.push_back(entry.revision);
+    return found;
+  };
+  EXPECT_EQ(revisions("", 3, 2), (std::vector<Revision>{3, 2}));
+  EXPECT_EQ(revisions("s", 3, kNoLimit), (std::vector<Revision>{3, 1}));
+}
+
+TEST_P(StoreContract, ScansAndRemovesLeases) {
+  const absl::Time now = absl::FromUnixSeconds(1000);
+  for (const char* key : {"a/2", "a/1", "a/gone", "b/1"})
+    ASSERT_TRUE(store_->PutLeased(key, "v", now, absl::InfiniteDuration()).ok());
+  ASSERT_TRUE(store_->PutLeased("a/brief", "v", now, absl::Seconds(1)).ok());
+  ASSERT_TRUE(store_->RemoveLeased("a/gone").ok());
+  Reopen();
+  std::vector<std::string> keys;
+  for (const Record& lease : Must(store_->ScanLeased("a/", now + absl::Seconds(1))))
+    keys.push_back(lease.key);
+  EXPECT_EQ(keys, (std::vector<std::string>{"a/1", "a/2"}));
+}
+
+TEST_P(StoreContract, RemovesOldVersionsAndChunksButNeverTheLatestVersion) {
+  const std::string data(40, 'd');
+  Append({{.writes = {{"a", "1"}}, .chunks = {{"x", data}, {"y", data}}},
+          {.writes = {{"a", "2"}}},
+          {.writes = {{"a", "3"}}}});
+  const std::vector<RecordVersion> versions = Must(store_->ScanVersions(0));
+  ASSERT_EQ(versions.size(), 3);
+  EXPECT_EQ(std::pair(versions[1].from, versions[1].until), (std::pair<Revision, Revision>(2, 3)));
+  EXPECT_EQ(versions[2].until, kNoEnd);
+  ASSERT_TRUE(store_->RemoveVersions(std::vector{versions[1].position, versions[2].position}).ok());
+  EXPECT_EQ(Must(store_->ScanVersions(versions[0].position)).size(), 1);
+  EXPECT_EQ(Read("a", 1), "1");
+  EXPECT_EQ(Read("a", 3), "3");
+  ASSERT_TRUE(store_->RemoveChunks(std::vector{"x"s}).ok());
+  const std::vector<ChunkStub> chunks = Must(store_->ScanChunks(0));
+  ASSERT_EQ(chunks.size(), 1);
+  EXPECT_EQ(std::tie(chunks[0].hash, chunks[0].size, chunks[0].start),
+            std::tuple("y"s, int64_t{40}, data.substr(0, kChunkStubBytes)));
+}
+
 TEST_P(StoreContract, KeepsEveryVersionOfARecord) {
   Append({{.writes = {{"a", "one"}}}, {}, {.writes = {{"a", nullopt}}}, {.writes = {{"a", ""}}}});
   Reopen();

@@ -25,6 +25,10 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "search_page",
         "start_up",
         "memory",
+        "edit_large",
+        "commits_32_writers",
+        "read_under_write",
+        "idle_streams",
     }
     for result in report.values():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}

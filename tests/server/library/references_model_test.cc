@@ -1,13 +1,13 @@
-// Random histories of a studio's library, held against a recount from scratch after every step.
-
-#include <unistd.h>
+// Random histories of a studio's library, held against a recount from scratch after every step, and
+// against what watchers make of them.
 
 #include "server/eval/evaluator.h"
 #include "server/formats/bundle_export.h"
-#include "server/library/library.h"
-#include "server/library/store_check.h"
+#include "server/library/pruning.h"
 #include "server/model/libraries.h"
 #include "tests/server/library/recount.h"
+#include "tests/server/library/replica.h"
+#include "tests/server/library/scratch_library.h"
 #include "tests/support/random_library_edits.h"
 #include "tests/support/status.h"
 
@@ -20,32 +20,10 @@ using model::Text;
 using ::testing::IsEmpty;
 using testing::Must;
 using testing::Recount;
+using testing::ScratchLibrary;
 
 constexpr int kHistories = 12;
 constexpr int kSteps = 400;
-
-class ScratchLibrary {
- public:
-  explicit ScratchLibrary(const std::string& name)
-      : folder_(std::filesystem::path(::testing::TempDir()) / Text("pegbar-", name, getpid())) {
-    Restart();
-  }
-  ~ScratchLibrary() {
-    library_.reset();
-    std::filesystem::remove_all(folder_);
-  }
-
-  void Restart() {
-    library_.reset();
-    library_ = Must(Library::Open(folder_));
-  }
-  Library* operator->() const { return library_.get(); }
-  std::vector<std::string> Faults() const { return Must(CheckStore(folder_)).faults; }
-
- private:
-  const std::filesystem::path folder_;
-  std::unique_ptr<Library> library_;
-};
 
 std::vector<float> PosesOf(const Snapshot& snapshot, const Id& id) {
   v1::PoseQuery query;
@@ -95,13 +73,34 @@ void ExpectToTravel(const Snapshot& snapshot, bool json) {
   }
 }
 
+// An editor of "main", who reads no other library.
+Caller Outsider() {
+  const auto token = testing::Parse<v1::Token>("grants { library: 'main' role: ROLE_EDITOR }");
+  return {"cy", std::make_shared<const model::Access>(token.grants())};
+}
+
+// The digests of the data-blocks, and their poses.
+using Contents = std::map<Id, std::pair<uint64_t, std::vector<float>>>;
+Contents ContentsAt(const Snapshot& snapshot) {
+  Contents contents;
+  for (const v1::DataBlockName& name : Must(model::ListBlocks(snapshot, ""))) {
+    const model::BlockPtr block = Must(snapshot.Block(name.id()));
+    contents[name.id()].first = block->digest().low;
+    if (HasPoses(*block)) contents[name.id()].second = PosesOf(snapshot, name.id());
+  }
+  return contents;
+}
+
 class History {
  public:
-  explicit History(unsigned seed) : random_(seed) {}
+  explicit History(unsigned seed) : random_(seed) {
+    for (const Caller& caller : {Caller{"ana"}, Outsider()})
+      watchers_.emplace_back(caller, Reader(*library_, caller));
+  }
 
   void Step(std::map<std::string, int>& done) {
     const Recount before(library_->Head());
-    const std::string author = random_() % 3 ? "ana" : "ben";
+    const Caller author = random_() % 6 == 0 ? Outsider() : Caller{random_() % 3 ? "ana" : "ben"};
     std::string kind;
     absl::Status status;
     if (const unsigned roll = random_() % 100; roll < 2) {
@@ -109,21 +108,35 @@ class History {
       library_.Restart();
     } else if (roll < 14) {
       kind = "undo";
-      status = library_->Undo({author}, {}).status();
+      status = library_->Undo(author, {}).status();
     } else if (roll < 19) {
       kind = "redo";
-      status = library_->Redo({author}, {}).status();
+      status = library_->Redo(author, {}).status();
+    } else if (roll < 20) {
+      kind = "prune";
+      Prune();
+    } else if (roll < 23) {
+      kind = "restore_revision";
+      status = library_
+                   ->Commit(author, testing::CommitOf({Text(
+                                        "restore_revision { revision: ", RecentRevision(), " }")}))
+                   .status();
     } else {
       const v1::CommitRequest request = testing::RandomLibraryCommit(random_, library_->Head());
       kind = v1::Edit::descriptor()->FindFieldByNumber(request.edits(0).kind_case())->name();
       SCOPED_TRACE(request.ShortDebugString());
-      status = library_->Commit({author}, request).status();
-      if (status.ok()) CheckNothingIsLost(before, request);
+      status = library_->Commit(author, request).status();
+      if (status.ok() && !author.access) CheckNothingIsLost(before, request);
+    }
+    if (status.ok() && author.access && kind != "restart" && kind != "prune") {
+      ++done["by the outsider"];
+      CheckOnlyMainChanged(before);
     }
     SCOPED_TRACE(kind);
     ASSERT_TRUE(status.ok() || !(absl::IsInternal(status) || absl::IsDataLoss(status))) << status;
     if (status.ok()) ++done[kind];
     if (status.ok()) CheckCounts();
+    if (status.ok()) CheckWatchers();
   }
 
   void Finish(bool json) {
@@ -132,14 +145,55 @@ class History {
   }
 
  private:
+  model::Revision RecentRevision() {
+    return std::max<model::Revision>(
+        0, library_->Head().revision() - static_cast<int>(random_() % 12));
+  }
+
+  // Without the cache, what stays reads and plays as it did.
+  void Prune() {
+    v1::PruneHistoryRequest request;
+    request.set_from_revision(RecentRevision());
+    const model::Revision oldest =
+        Must(PruneHistory(*library_, {"ana"}, request)).oldest_revision();
+    library_.Restart();
+    ASSERT_THAT(library_.Faults(), IsEmpty());
+    for (const auto& [revision, contents] : past_) {
+      const absl::StatusOr<Snapshot> then = library_->Head().At(revision);
+      ASSERT_TRUE(then.ok() || revision < oldest) << revision;
+      if (then.ok()) {
+        ASSERT_EQ(ContentsAt(*then), contents) << revision;
+      }
+    }
+  }
+
+  void CheckWatchers() {
+    for (auto& [caller, replica] : watchers_) {
+      const Reader reader(*library_, caller);
+      replica.CatchUp(reader);
+      ASSERT_THAT(replica.DifferencesFrom(reader.Head()), IsEmpty()) << caller.name;
+    }
+  }
+
+  void CheckOnlyMainChanged(const Recount& before) const {
+    const auto elsewhere = [](const Recount& recount) {
+      std::map<Id, uint64_t> digests;
+      for (const auto& [id, block] : recount.blocks) {
+        if (block->library() != "main") digests[id] = block->digest().low;
+      }
+      return digests;
+    };
+    EXPECT_EQ(elsewhere(Recount(library_->Head())), elsewhere(before));
+  }
+
   void CheckCounts() {
     const Snapshot head = library_->Head();
     Recount recount(head);
     ASSERT_THAT(recount.dangling, IsEmpty());
-    for (const auto& [id, block] : recount.blocks) {
-      ever_.insert(id);
-      if (HasPoses(*block)) PosesOf(head, id);
-    }
+    for (const auto& [id, block] : recount.blocks) ever_.insert(id);
+    // First, so that nothing that is cached for the outsider can pass for the whole.
+    ContentsAt(head.SeenBy(Outsider().access));
+    past_[head.revision()] = ContentsAt(head);
     for (const Id& id : ever_) ASSERT_EQ(Must(head.UserCount(id)), recount.counts[id]) << id;
   }
 
@@ -166,6 +220,8 @@ class History {
   std::mt19937 random_;
   ScratchLibrary library_{"model"};
   std::set<Id> ever_;
+  std::map<model::Revision, Contents> past_;
+  std::vector<std::pair<Caller, testing::Replica>> watchers_;
 };
 
 TEST(References, AreCountedAndNeverDangleInRandomHistories) {
@@ -182,9 +238,10 @@ TEST(References, AreCountedAndNeverDangleInRandomHistories) {
     SCOPED_TRACE(Text("seed ", seed));
     history.Finish(/*json=*/seed % 2 == 0);
   }
-  for (const char* kind : {"create_data_block", "create_link", "remap_users", "publish",
-                           "delete_data_block", "restore_data_blocks", "purge_orphans",
-                           "detach_library", "make_local", "undo", "redo", "restart"}) {
+  for (const char* kind :
+       {"create_data_block", "create_link", "remap_users", "publish", "delete_data_block",
+        "restore_data_blocks", "purge_orphans", "detach_library", "make_local", "undo", "redo",
+        "restart", "prune", "restore_revision", "by the outsider"}) {
     EXPECT_GE(done[kind], 10) << kind;
   }
 }
