@@ -122,8 +122,8 @@ class Spy(GrpcTransport):
         self._after_call = after_call
         self._calls = []
 
-    def call(self, method, request, metadata):
-        reply = super().call(method, request, metadata)
+    def call(self, method, request, metadata, timeout=None):
+        reply = super().call(method, request, metadata, timeout)
         self._calls.append((method.descriptor.name, type(request)(), type(reply)()))
         self._calls[-1][1].CopyFrom(request)
         self._calls[-1][2].CopyFrom(reply)

@@ -109,8 +109,9 @@ def test_a_stream_fails_when_its_subject_is_deleted(client, other):
 
 
 @pytest.mark.parametrize("end", ["kill", "stop"])
-def test_a_stream_fails_when_the_server_ends(server, client, end):
-    with client.stream_ghosts("slide", 10) as stream:
+def test_a_stream_fails_when_the_server_stays_away(server, end):
+    client = pegbar.Client(server.address, retry_for=0.2)
+    with client, client.stream_ghosts("slide", 10) as stream:
         stream.next(PATIENCE)
         getattr(server, end)()
         with pytest.raises((pegbar.UnreachableError, pegbar.UnavailableError)):

@@ -58,13 +58,14 @@ def test_a_proxy_is_used_only_on_request(server, dead_address, monkeypatch):
         proxied.revision()
 
 
-def test_a_client_outlives_its_servers_absence(server, client):
-    revision = create_slide(client)
-    server.kill()
-    with pytest.raises(pegbar.UnreachableError):
-        client.revision()
-    server.start()
-    assert set_x(client, 1, 2) == revision + 1
+def test_a_client_outlives_its_servers_absence(server):
+    with pegbar.Client(server.address, retry_for=2) as client:
+        revision = create_slide(client)
+        server.kill()
+        with pytest.raises(pegbar.UnreachableError):
+            client.revision()
+        server.start()
+        assert set_x(client, 1, 2) == revision + 1
 
 
 def test_closing_a_stream_cancels_the_call(watched, spy, monkeypatch):

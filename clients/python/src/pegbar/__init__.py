@@ -1,13 +1,18 @@
 """The Python client of Pegbar, the animation server. Start with `Client`."""
 
 from pegbar.client import Client
+from pegbar.drafts import Draft
+from pegbar.drag import Drag
 from pegbar.edit import Edit
 from pegbar.errors import (
     AlreadyExistsError,
     AmbiguousError,
+    BusyError,
     CancelledError,
     ConflictError,
     DamagedError,
+    DiskFullError,
+    FellBehindError,
     HistoryEmptyError,
     InternalError,
     InUseError,
@@ -16,19 +21,34 @@ from pegbar.errors import (
     InvalidValueError,
     LibraryAbsentError,
     LimitExceededError,
+    LockedError,
+    LockLostError,
     NotFoundError,
     PegbarError,
+    PermissionDeniedError,
     ProtectedError,
     ReadOnlyError,
     ReplyTooLargeError,
     RequestIdReusedError,
     RevisionUnavailableError,
+    UnauthenticatedError,
     UnavailableError,
     UnreachableError,
     UnsolvableError,
     UploadIncompleteError,
 )
 from pegbar.ghosts import Ghosts, GhostStream
+from pegbar.history import (
+    Blame,
+    Change,
+    ChangedDataBlock,
+    Commit,
+    HistoryEntry,
+    KeyPatch,
+    ProgressMark,
+    PruneResult,
+    UndoState,
+)
 from pegbar.keys import Keys
 from pegbar.library import (
     BundleExportResult,
@@ -41,6 +61,7 @@ from pegbar.library import (
     User,
     Version,
 )
+from pegbar.locks import HeldLock
 from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
 from pegbar.paths import (
     LAYER_CHOICE,
@@ -52,6 +73,7 @@ from pegbar.paths import (
 )
 from pegbar.playback import Cue, PlaybackPose, PlaybackStream
 from pegbar.poses import Layout, Poses, PoseStream, Range
+from pegbar.presence import OwnPresence
 from pegbar.reader import Reader
 from pegbar.records import (
     BindingReport,
@@ -74,7 +96,9 @@ from pegbar.records import (
 from pegbar.search import FacetCounts, SearchResult, SearchResults
 from pegbar.selector import MaskEntry, Selector
 from pegbar.strips import Fade, Placement, ReferencePose, Strip
+from pegbar.team import Caller, Grant, Lock, NewToken, Presence, Team, Token
 from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
+from pegbar.watch import Watch
 
 __all__ = [
     "LAYER_CHOICE",
@@ -85,12 +109,18 @@ __all__ = [
     "AlreadyExistsError",
     "AmbiguousError",
     "BindingReport",
+    "Blame",
     "BundleExportResult",
     "BundleImportResult",
+    "BusyError",
+    "Caller",
     "CancelledError",
+    "Change",
+    "ChangedDataBlock",
     "Channel",
     "ChannelSet",
     "Client",
+    "Commit",
     "CommitResult",
     "ConflictError",
     "Cue",
@@ -98,15 +128,22 @@ __all__ = [
     "DamagedError",
     "DataBlock",
     "DataBlockName",
+    "DiskFullError",
+    "Draft",
+    "Drag",
     "Drawing",
     "Edit",
     "EditResult",
     "Event",
     "FacetCounts",
     "Fade",
+    "FellBehindError",
     "GhostStream",
     "Ghosts",
+    "Grant",
+    "HeldLock",
     "HistoryEmptyError",
+    "HistoryEntry",
     "ImportResult",
     "InUseError",
     "Info",
@@ -116,6 +153,7 @@ __all__ = [
     "InvalidValueError",
     "Joint",
     "KeyMark",
+    "KeyPatch",
     "Keys",
     "Layer",
     "Layout",
@@ -124,20 +162,29 @@ __all__ = [
     "LimitExceededError",
     "Limits",
     "Link",
+    "Lock",
+    "LockLostError",
+    "LockedError",
     "MaskEntry",
     "Modifier",
     "ModifierRange",
     "NamedRange",
+    "NewToken",
     "NotFoundError",
     "Occurrence",
+    "OwnPresence",
     "PegbarError",
+    "PermissionDeniedError",
     "Placement",
     "PlaybackPose",
     "PlaybackStream",
     "PoseStream",
     "Poses",
+    "Presence",
     "Preview",
+    "ProgressMark",
     "ProtectedError",
+    "PruneResult",
     "Range",
     "ReadOnlyError",
     "Reader",
@@ -154,15 +201,20 @@ __all__ = [
     "Stepped",
     "Strip",
     "SummaryRow",
+    "Team",
+    "Token",
     "TrashItem",
+    "UnauthenticatedError",
     "UnavailableError",
     "UnboundChannel",
     "UndoResult",
+    "UndoState",
     "UnreachableError",
     "UnsolvableError",
     "UploadIncompleteError",
     "User",
     "ValueBar",
     "Version",
+    "Watch",
     "joint_path",
 ]

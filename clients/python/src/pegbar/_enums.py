@@ -6,9 +6,11 @@ from typing import Any
 
 from pegbar.errors import InvalidValueError
 from pegbar.v1 import (
+    access_pb2,
     channel_pb2,
     data_block_pb2,
     file_service_pb2,
+    history_pb2,
     layer_pb2,
     library_pb2,
     modifier_pb2,
@@ -48,8 +50,10 @@ class Enum:
 
 
 BUNDLE_CONFLICT = Enum(file_service_pb2.BundleConflict)
+CHANGE_KIND = Enum(history_pb2.ChangeKind)
 CHANNEL_KIND = Enum(channel_pb2.ChannelKind)
 CHILD_MODE = Enum(layer_pb2.ChildMode)
+COMMIT_KIND = Enum(history_pb2.CommitKind)
 CYCLE_MODE = Enum(modifier_pb2.CycleMode)
 DATA_BLOCK_TYPE = Enum(data_block_pb2.DataBlockType)
 EASING = Enum(channel_pb2.Easing)
@@ -65,6 +69,7 @@ LATEST = Enum(data_block_pb2.Latest)
 MIX_MODE = Enum(layer_pb2.MixMode)
 MOTION_KIND = Enum(data_block_pb2.MotionKind)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)
+ROLE = Enum(access_pb2.Role)
 ROTATION_BLEND = Enum(layer_pb2.RotationBlend)
 ROTATION_MODE = Enum(data_block_pb2.RotationMode)
 SEARCH_ORDER = Enum(search_service_pb2.SearchOrder)

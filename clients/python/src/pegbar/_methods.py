@@ -5,14 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from pegbar.transport import Method, Response
+from pegbar.v1 import admin_service_pb2 as admin
 from pegbar.v1 import animation_service_pb2 as animation
 from pegbar.v1 import edit_service_pb2 as edit
 from pegbar.v1 import evaluation_service_pb2 as evaluation
 from pegbar.v1 import file_service_pb2 as files
 from pegbar.v1 import ghost_service_pb2 as ghost
+from pegbar.v1 import history_service_pb2 as history
 from pegbar.v1 import library_service_pb2 as library
 from pegbar.v1 import playback_service_pb2 as playback
 from pegbar.v1 import search_service_pb2 as search
+from pegbar.v1 import team_service_pb2 as team
 from pegbar.v1 import timeline_service_pb2 as timeline
 
 
@@ -58,3 +61,17 @@ UPLOAD_PIECE = _method(files.UploadPieceResponse)
 IMPORT_FILES = _method(files.ImportFilesResponse)
 EXPORT_BUNDLE = _method(files.ExportBundleResponse)
 IMPORT_BUNDLE = _method(files.ImportBundleResponse)
+LIST_HISTORY = _method(history.ListHistoryResponse)
+BLAME_KEYS = _method(history.BlameKeysResponse)
+GET_UNDO_STATE = _method(history.GetUndoStateResponse)
+WATCH = _method(history.WatchResponse)
+GET_CALLER = _method(team.GetCallerResponse)
+GET_TEAM = _method(team.GetTeamResponse)
+ACQUIRE_LOCK = _method(team.AcquireLockResponse)
+RELEASE_LOCK = _method(team.ReleaseLockResponse)
+SET_PRESENCE = _method(team.SetPresenceResponse)
+CLEAR_PRESENCE = _method(team.ClearPresenceResponse)
+CREATE_TOKEN = _method(admin.CreateTokenResponse)
+LIST_TOKENS = _method(admin.ListTokensResponse)
+REVOKE_TOKEN = _method(admin.RevokeTokenResponse)
+PRUNE_HISTORY = _method(admin.PruneHistoryResponse)

@@ -1,39 +1,105 @@
-"""What all of a client's calls share: the transport, author and library, retries and paging."""
+"""What all of a client's calls share: the transport, the caller and library, and paging."""
 
 from __future__ import annotations
 
-import time
+import copy
+import re
+import threading
 from collections.abc import Iterator
-from typing import Any, Callable, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
-from pegbar.errors import UnreachableError
+from pegbar import errors
+from pegbar._retry import Attempts, Contact
 from pegbar.transport import Method, Replies, Response, Transport
 from pegbar.v1.read_pb2 import ReadOptions
 
-_Result = TypeVar("_Result")
-_RETRY_PAUSE = 0.05
+# A change may have been made in spite of these.
+_DOUBTFUL = (errors.UnavailableError, errors.CancelledError, errors.InternalError)
+# These come before the server looks for the request id, so say nothing of an earlier try.
+_TURNED_AWAY = (
+    errors.UnreachableError,
+    errors.BusyError,
+    errors.UnauthenticatedError,
+    errors.PermissionDeniedError,
+)
 
 
 class Session:
-    """Makes calls for one author. Every call is a read or has a request id, so may be repeated."""
+    """Makes calls for one caller, and repeats those that are safe to repeat."""
 
-    def __init__(self, transport: Transport, author: str, library: str, retry_for: float) -> None:
+    def __init__(
+        self,
+        transport: Transport,
+        *,
+        author: str,
+        token: str,
+        library: str,
+        timeout: float | None,
+        retry_for: float,
+    ) -> None:
         """A `library` of "" is the server's default."""
+        if not re.fullmatch(r"[!-~]*", token):
+            raise errors.InvalidValueError("the token has characters that no token has")
+        if not retry_for >= 0:
+            raise errors.InvalidValueError("retry_for is a count of seconds, or 0 for no retries")
         self.transport = transport
-        self.author = author
         self.library = library
-        self.retry_for = retry_for
-        self._metadata = (("pegbar-author-bin", author.encode()),) if author else ()
+        self.contact = Contact(retry_for)
+        # Tells callers apart. It may be a secret.
+        self.identity = token or author
+        self._timeout = timeout
+        self._metadata = [("pegbar-author-bin", author.encode())] if author else []
+        if token:
+            self._metadata.append(("authorization", f"Bearer {token}".encode()))
+
+    def in_library(self, library: str) -> Session:
+        """The same caller and connection, with another working library."""
+        other = copy.copy(self)
+        other.library = library
+        return other
+
+    def close(self) -> None:
+        """Cancels all calls, and the pauses between their tries."""
+        self.contact.closed.set()
+        self.transport.close()
 
     def head(self) -> ReadOptions | None:
         """What reads the head, in the working library."""
         return ReadOptions(library=self.library) if self.library else None
 
-    def call(self, method: Method[Response], request: Message) -> Response:
-        """Makes a unary call."""
-        return self._retry(lambda: self.transport.call(method, request, self._metadata))
+    def call(
+        self,
+        method: Method[Response],
+        request: Message,
+        *,
+        timeout: float | None = None,
+        stop: threading.Event | None = None,
+    ) -> Response:
+        """Makes a unary call. `timeout` can only shorten the client's."""
+        limit = min((each for each in (timeout, self._timeout) if each is not None), default=None)
+        attempts = Attempts(self.contact, limit, stop)
+        request_id: str = getattr(request, "request_id", "")
+        is_in_doubt = False
+        try:
+            while True:
+                try:
+                    reply = self.transport.call(
+                        method, request, self._metadata, attempts.time_left()
+                    )
+                except errors.PegbarError as error:
+                    is_in_doubt = _leaves_doubt(error, is_in_doubt)
+                    if not (request_id or method.is_idempotent):
+                        raise
+                    attempts.wait_or_raise(error)
+                else:
+                    self.contact.was_reached = True
+                    return reply
+        except errors.PegbarError as error:
+            if request_id and is_in_doubt:
+                error.request_id = request_id
+            raise
 
     def pages(self, method: Method[Response], request: Any) -> Iterator[Response]:
         """Yields each page of a list as it is needed. Takes over `request`."""
@@ -44,29 +110,19 @@ class Session:
                 return
             request.page_token = page.next_page_token
 
-    def stream(
-        self, method: Method[Response], request: Message
-    ) -> tuple[Response, Replies[Response]]:
-        """Starts a stream, and returns its first reply and the rest."""
-
-        def start() -> tuple[Response, Replies[Response]]:
-            replies = self.transport.stream(method, request, self._metadata)
-            return next(replies), replies
-
-        return self._retry(start)
+    def stream(self, method: Method[Response], request: Message) -> Replies[Response]:
+        """Starts a stream of replies, once."""
+        return self.transport.stream(method, request, self._metadata)
 
     def converse(self, method: Method[Response], requests: Iterator[Message]) -> Replies[Response]:
-        """Starts a two-way stream."""
+        """Starts a two-way stream, once."""
         return self.transport.converse(method, requests, self._metadata)
 
-    def _retry(self, attempt: Callable[[], _Result]) -> _Result:
-        deadline = None
-        while True:
-            try:
-                return attempt()
-            except UnreachableError:
-                if deadline is None:
-                    deadline = time.monotonic() + self.retry_for
-                if time.monotonic() >= deadline:
-                    raise
-            time.sleep(_RETRY_PAUSE)
+
+def _leaves_doubt(error: errors.PegbarError, was_in_doubt: bool) -> bool:
+    if isinstance(error, errors.UnreachableError) and error.connected:
+        return True
+    if isinstance(error, _DOUBTFUL):
+        # Without a code, the client refused to send it.
+        return was_in_doubt or bool(error.code)
+    return was_in_doubt and isinstance(error, _TURNED_AWAY)

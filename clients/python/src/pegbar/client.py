@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import copy
 import getpass
 import os
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from pegbar import _decode, _encode, _enums, _library_messages, _methods, _upload
+from pegbar import _decode, _encode, _enums, _library_messages, _methods, _sharing_messages, _upload
+from pegbar._admin_calls import AdminCalls
 from pegbar._files import FilePath
 from pegbar._layouts import Layouts
 from pegbar._session import Session
+from pegbar._team_calls import TeamCalls
+from pegbar.drafts import Edits, Previewer
+from pegbar.drag import Drag
 from pegbar.edit import Edit
 from pegbar.ghosts import GhostStream
 from pegbar.grpc_transport import GrpcTransport
+from pegbar.history import UndoState
 from pegbar.library import BundleImportResult
 from pegbar.playback import Cue, PlaybackStream
 from pegbar.poses import Progress, encode_query
@@ -22,22 +28,27 @@ from pegbar.reader import MAIN_LIBRARY, Reader
 from pegbar.records import ImportResult, Info, RedoResult, UndoResult
 from pegbar.selector import Names
 from pegbar.transport import Transport
-from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2
+from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2, history_service_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:7340"
 
 
-class Client(Reader):
+class Client(Reader, TeamCalls, AdminCalls):
     """A connection to a Pegbar server, made on first use. Thread-safe.
 
     Args:
-        address: HOST:PORT. The default is $PEGBAR_SERVER, or else 127.0.0.1:7340.
-        author: Whose commits these are. The default is $PEGBAR_USER, or else the login name.
+        address: HOST:PORT or tls://HOST:PORT. The default is $PEGBAR_SERVER, or 127.0.0.1:7340.
+        author: Whose commits these are, on a server without tokens. The default is $PEGBAR_USER,
+            or else the login name.
+        token: A token's secret, or "" for none. The default is $PEGBAR_TOKEN.
+        ca_file: The PEM certificate of the authority to trust instead of the public ones, which
+            implies TLS, or "" for none. The default is $PEGBAR_CA_FILE.
         library: The working library. The default is $PEGBAR_LIBRARY, or else "main".
-        timeout: Seconds that a call other than a stream may take. The default is no limit.
-        retry_for: Seconds to go on trying while no server answers.
+        timeout: Seconds that a call other than a stream may take, with all its tries. The default
+            is no limit.
+        retry_for: Seconds to go on trying while a server that was reached before is away or busy.
         use_proxy: Obey `grpc_proxy`, `https_proxy` and `http_proxy`.
-        transport: What carries the calls, instead of gRPC with the settings above.
+        transport: What carries the calls, instead of gRPC with `address` and its settings.
     """
 
     def __init__(
@@ -45,17 +56,25 @@ class Client(Reader):
         address: str | None = None,
         author: str | None = None,
         *,
+        token: str | None = None,
+        ca_file: FilePath | None = None,
         library: str | None = None,
         timeout: float | None = None,
-        retry_for: float = 1.5,
+        retry_for: float = 30,
         use_proxy: bool = False,
         transport: Transport | None = None,
     ) -> None:
         self.address = address or os.environ.get("PEGBAR_SERVER") or DEFAULT_ADDRESS
         self.author = author or os.environ.get("PEGBAR_USER") or _login_name()
-        transport = transport or GrpcTransport(self.address, timeout=timeout, use_proxy=use_proxy)
-        library = library or os.environ.get("PEGBAR_LIBRARY", "")
-        session = Session(transport, self.author, library, retry_for)
+        ca_file = os.environ.get("PEGBAR_CA_FILE") if ca_file is None else ca_file
+        session = Session(
+            transport or GrpcTransport(self.address, use_proxy=use_proxy, ca_file=ca_file),
+            author=self.author,
+            token=(os.environ.get("PEGBAR_TOKEN", "") if token is None else token).strip(),
+            library=library or os.environ.get("PEGBAR_LIBRARY", ""),
+            timeout=timeout,
+            retry_for=retry_for,
+        )
         super().__init__(session, Layouts(), session.head())
         self._owns_transport = True
 
@@ -68,17 +87,13 @@ class Client(Reader):
     def close(self) -> None:
         """Cancels all calls and streams, and disconnects. Does nothing after `in_library`."""
         if self._owns_transport:
-            self._session.transport.close()
+            self._session.close()
 
     def in_library(self, library: str) -> Client:
         """A client that works in another library, over this one's connection. Makes no call."""
-        other = Client(
-            self.address,
-            self.author,
-            library=library or MAIN_LIBRARY,
-            retry_for=self._session.retry_for,
-            transport=self._session.transport,
-        )
+        other = copy.copy(self)
+        session = self._session.in_library(library or MAIN_LIBRARY)
+        Reader.__init__(other, session, Layouts(), session.head())
         other._owns_transport = False
         return other
 
@@ -95,9 +110,29 @@ class Client(Reader):
         """
         return Edit(self._session, message, base_revision, request_id)
 
-    def undo(self, *, request_id: str | None = None) -> UndoResult:
-        """Takes back this author's latest commit that is not yet undone, as a new revision."""
-        request = edit_service_pb2.UndoRequest(request_id=request_id or uuid.uuid4().hex)
+    def drag(
+        self, message: str = "", *, show: Iterable[Previewer] = (), base_revision: int | None = None
+    ) -> Drag:
+        """Starts a change that is previewed many times, and ends as one commit and undo step.
+
+        Args:
+            message: As in `edit`.
+            show: Streams of ghosts, playbacks and presences that are to show each step.
+            base_revision: As in `edit`.
+        """
+        # With one request id, what the steps create keeps its id.
+        id = uuid.uuid4().hex
+        return Drag(
+            self, lambda: self.edit(message, base_revision=base_revision, request_id=id), show
+        )
+
+    def undo(self, *, skip: bool = False, request_id: str | None = None) -> UndoResult:
+        """Takes back this author's latest commit that is not yet undone, as a new revision.
+
+        Raises `ConflictError` if someone has changed the same data since. `skip` leaves that
+        commit standing, so that the next undo gets at the one before it.
+        """
+        request = edit_service_pb2.UndoRequest(request_id=request_id or uuid.uuid4().hex, skip=skip)
         reply = self._session.call(_methods.UNDO, request)
         return UndoResult(reply.revision, reply.undone_revision, reply.message)
 
@@ -106,6 +141,16 @@ class Client(Reader):
         request = edit_service_pb2.RedoRequest(request_id=request_id or uuid.uuid4().hex)
         reply = self._session.call(_methods.REDO, request)
         return RedoResult(reply.revision, reply.message)
+
+    def get_undo_state(self) -> UndoState:
+        """What `undo` and `redo` would take back, as for a menu."""
+        request = history_service_pb2.GetUndoStateRequest()
+        reply = self._session.call(_methods.GET_UNDO_STATE, request)
+        return UndoState(
+            reply.revision,
+            undo=_sharing_messages.entry(reply.undo) if reply.HasField("undo") else None,
+            redo=_sharing_messages.entry(reply.redo) if reply.HasField("redo") else None,
+        )
 
     def import_files(
         self,
@@ -186,13 +231,14 @@ class Client(Reader):
         slot: str = "",
         solo: Names = (),
         mute: Names = (),
+        draft: Edits | None = None,
     ) -> GhostStream:
         """Follows what `ghosts` returns, as the playhead moves and the library changes."""
         pose = encode_query(subject, format, targets, slot, solo, mute)
         query = ghost_pb2.GhostQuery(
             pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
         )
-        return GhostStream(self._session, query)
+        return GhostStream(self._session, query, draft)
 
     def stream_playback(
         self,
@@ -203,6 +249,7 @@ class Client(Reader):
         format: str = "world_matrices",
         targets: Names = (),
         slot: str = "",
+        draft: Edits | None = None,
     ) -> PlaybackStream:
         """What `evaluate_playback` returns, for cues that are given as they come.
 
@@ -210,7 +257,7 @@ class Client(Reader):
         A first `cue` given here plays from the first pose on.
         """
         query = encode_query(subject, format, targets, slot, (), ())
-        return PlaybackStream(self._session, query, poses_per_second, cue)
+        return PlaybackStream(self._session, query, poses_per_second, cue, draft)
 
 
 def _login_name() -> str:

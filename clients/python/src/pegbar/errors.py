@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pegbar import _connection_errors
+
 
 class PegbarError(Exception):
     """A failed call. `str(error)` is a sentence for people, and may change.
@@ -9,17 +11,34 @@ class PegbarError(Exception):
     Attributes:
         reason: The API's stable name for the cause, such as "NOT_FOUND", or "" if it has none.
         code: The name of the gRPC status code, or "" if the client itself refused.
+        request_id: Set only if it is unknown whether a change was made. Sent again with this id,
+            the change applies once.
     """
 
     reason = ""
+    request_id: str | None = None
 
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
         self.code = code
 
+    def __str__(self) -> str:
+        message = super().__str__()
+        if self.request_id is None:
+            return message
+        return (
+            f'it is unknown whether the change (request id "{self.request_id}") was made: {message}'
+        )
+
 
 class UnreachableError(PegbarError, ConnectionError):
-    """No server answered. A change may or may not have been made: retry with its request id."""
+    """No server answered.
+
+    Attributes:
+        connected: A connection was lost, rather than never made, so the request may have arrived.
+    """
+
+    connected = True
 
 
 class InvalidValueError(PegbarError, ValueError):
@@ -71,7 +90,7 @@ class LimitExceededError(PegbarError):
 
 
 class RevisionUnavailableError(PegbarError):
-    """The library has not reached that revision."""
+    """The library has not reached that revision, or it is pruned."""
 
     reason = "REVISION_UNAVAILABLE"
 
@@ -154,6 +173,46 @@ class InternalError(PegbarError):
     reason = "INTERNAL"
 
 
+class UnauthenticatedError(PegbarError):
+    """The token is missing, unknown, expired or revoked."""
+
+    reason = "UNAUTHENTICATED"
+
+
+class PermissionDeniedError(PegbarError):
+    """The caller's role in a library is too weak."""
+
+    reason = "PERMISSION_DENIED"
+
+
+class LockedError(PegbarError):
+    """Another user holds a lock on it."""
+
+    reason = "LOCKED"
+
+
+class LockLostError(PegbarError):
+    """A `HeldLock` was broken, or could not be renewed in time."""
+
+
+class BusyError(PegbarError):
+    """The caller has too many calls or streams open."""
+
+    reason = "BUSY"
+
+
+class FellBehindError(PegbarError):
+    """A watch fell further behind than its `max_lag`. Its `revision` is where to go on from."""
+
+    reason = "FELL_BEHIND"
+
+
+class DiskFullError(PegbarError):
+    """The server's disk is full. Nothing was changed."""
+
+    reason = "DISK_FULL"
+
+
 _BY_REASON = {kind.reason: kind for kind in PegbarError.__subclasses__()}
 
 
@@ -164,12 +223,9 @@ def from_status(code: str, reason: str, message: str, address: str) -> PegbarErr
         error.reason = reason
         return error
     if code == "UNAVAILABLE":
-        cause = message.rpartition(": ")[2]
-        return UnreachableError(
-            f"cannot reach a Pegbar server at {address} ({cause}); start one with "
-            "`pegbard serve`, or give its address in PEGBAR_SERVER",
-            code,
-        )
+        unreachable = UnreachableError(_connection_errors.explain(message, address), code)
+        unreachable.connected = _connection_errors.was_connected(message)
+        return unreachable
     if code == "DEADLINE_EXCEEDED":
         return CancelledError(f"the server at {address} did not answer in time", code)
     if code == "CANCELLED":

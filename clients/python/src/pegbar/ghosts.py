@@ -6,11 +6,15 @@ from dataclasses import dataclass
 
 from pegbar import _enums, _methods
 from pegbar._conversation import Conversation
+from pegbar._feed import Feed
+from pegbar._retry import Attempts
 from pegbar._session import Session
+from pegbar.drafts import Edits, encode_draft
+from pegbar.errors import CancelledError, PegbarError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
 from pegbar.selector import Names, names
 from pegbar.v1 import ghost_pb2, pose_pb2
-from pegbar.v1.ghost_service_pb2 import StreamGhostsRequest
+from pegbar.v1.ghost_service_pb2 import StreamGhostsRequest, StreamGhostsResponse
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +24,24 @@ class Ghosts(Poses):
     playhead: float
 
 
-class GhostStream(Conversation[Ghosts]):
+class GhostStream(Feed[Ghosts]):
     """Sets of ghosts: one at first, then one whenever the query or anyone's commit changes them.
 
     The server is asked for a set only when the reader is, so a slow reader skips to the latest
-    state. One thread may read while others steer or close. Close it, or use a `with` block.
+    state. It resumes by itself, with a set. One thread may read while others steer or close. Close
+    it, or use a `with` block.
     """
 
-    def __init__(self, session: Session, query: ghost_pb2.GhostQuery) -> None:
+    def __init__(self, session: Session, query: ghost_pb2.GhostQuery, draft: Edits | None) -> None:
+        super().__init__("stream of ghosts")
+        self._session = session
         self._query = query
+        self._draft = encode_draft(draft)
+        self._has_replaced_draft = False
         self._waiting: tuple[int, Ghosts] | None = None
         self._unacknowledged = 0
-        first = StreamGhostsRequest(query=query, acknowledged_set=0, library=session.library)
-        super().__init__(session, _methods.STREAM_GHOSTS, first, "stream of ghosts")
+        self._call = self._open()
+        self._start()
 
     def next(self, timeout: float | None = None) -> Ghosts | None:
         """The next set, or None after `timeout` seconds or once closed. A timeout of 0 polls.
@@ -41,10 +50,10 @@ class GhostStream(Conversation[Ghosts]):
         """
         with self._changed:
             if self._unacknowledged:
-                self._requests.put(StreamGhostsRequest(acknowledged_set=self._unacknowledged))
+                self._call.send(StreamGhostsRequest(acknowledged_set=self._unacknowledged))
                 self._unacknowledged = 0
-            self._changed.wait_for(lambda: self._waiting or self._failure or self._closed, timeout)
-            if self._closed:
+            self._changed.wait_for(lambda: self._waiting or self._has_ended(), timeout)
+            if self._closed.is_set():
                 return None
             if self._waiting is not None:
                 (self._unacknowledged, ghosts), self._waiting = self._waiting, None
@@ -57,7 +66,18 @@ class GhostStream(Conversation[Ghosts]):
         """Moves the playhead, without waiting."""
         with self._changed:
             self._query.playhead = playhead
-            self._requests.put(StreamGhostsRequest(playhead=playhead))
+            self._call.send(StreamGhostsRequest(playhead=playhead))
+
+    def preview(self, draft: Edits | None) -> None:
+        """Applies edits, as they stand now, to all later sets, without waiting. None ends that.
+
+        A draft that cannot be applied ends the stream.
+        """
+        message = encode_draft(draft)
+        with self._changed:
+            self._has_replaced_draft |= bool(self._draft.edits)
+            self._draft = message
+            self._call.send(StreamGhostsRequest(draft=message))
 
     def change(
         self,
@@ -95,12 +115,45 @@ class GhostStream(Conversation[Ghosts]):
                 step=old.step if step is None else step,
                 keys_only=old.keys_only if keys_only is None else keys_only,
             )
-            self._requests.put(StreamGhostsRequest(query=self._query))
+            self._call.send(StreamGhostsRequest(query=self._query))
+
+    def _open(self) -> Conversation[StreamGhostsResponse]:
+        first = StreamGhostsRequest(
+            query=self._query,
+            draft=self._draft if self._draft.edits else None,
+            acknowledged_set=0,
+            library=self._session.library,
+        )
+        return Conversation(self._session, _methods.STREAM_GHOSTS, first)
+
+    def _hang_up(self) -> None:
+        self._call.end()
 
     def _take_in_replies(self) -> None:
+        attempts = Attempts(self._session.contact, stop=self._closed)
+        while True:
+            try:
+                self._take_in_sets(attempts)
+                return
+            except PegbarError as error:
+                self._call.end()
+                # The cause may be a draft that is no longer wanted, such as one just committed.
+                if not self._has_replaced_draft or isinstance(error, CancelledError):
+                    attempts.wait_or_raise(error)
+            with self._changed:
+                if self._closed.is_set():
+                    return
+                # The new call counts its sets from 1 again.
+                self._waiting = self._waiting and (0, self._waiting[1])
+                self._unacknowledged = 0
+                self._has_replaced_draft = False
+                self._call = self._open()
+
+    def _take_in_sets(self, attempts: Attempts) -> None:
         layout: Layout | None = None
         parts = []
-        for reply in self._replies:
+        for reply in self._call.replies:
+            attempts.replied()
             if layout is None or reply.HasField("layout"):
                 layout = decode_layout(reply.layout)
             parts.append(reply.ghosts)

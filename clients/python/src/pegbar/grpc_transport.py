@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Callable, Generic
 
 import grpc
 from google.protobuf.message import Message
 
-from pegbar.errors import CancelledError, PegbarError, from_status
+from pegbar._connection_errors import TLS_SCHEME
+from pegbar._files import FilePath
+from pegbar.errors import CancelledError, InvalidFileError, PegbarError, from_status
 from pegbar.transport import Metadata, Method, Replies, Response
 
 
 class GrpcTransport:
-    """One gRPC channel, which connects on first use and again after a loss."""
+    """One gRPC channel, which connects on first use and again after a loss.
 
-    def __init__(self, address: str, *, timeout: float | None, use_proxy: bool) -> None:
-        self._address = address
+    It uses TLS if the address starts with "tls://" or there is a `ca_file`. `timeout` is for the
+    calls that bring none.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        *,
+        timeout: float | None = None,
+        use_proxy: bool = False,
+        ca_file: FilePath | None = None,
+    ) -> None:
+        target = address.removeprefix(TLS_SCHEME)
+        uses_tls = bool(ca_file) or target != address
+        self._address = TLS_SCHEME + target if uses_tls else target
         self._timeout = timeout
         self._closed = False
         self._callables: dict[Method[Any], Any] = {}
@@ -27,49 +43,81 @@ class GrpcTransport:
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 500),
             ("grpc.use_local_subchannel_pool", 1),
+            # A call notices a server that has gone without a word.
+            ("grpc.keepalive_time_ms", 20_000),
+            ("grpc.keepalive_timeout_ms", 20_000),
+            ("grpc.http2.max_pings_without_data", 0),
         ]
-        self._channel = grpc.insecure_channel(address, options)
+        if uses_tls:
+            credentials = grpc.ssl_channel_credentials(_authority(ca_file) if ca_file else None)
+            self._channel = grpc.secure_channel(target, credentials, options)
+        else:
+            self._channel = grpc.insecure_channel(target, options)
 
-    def call(self, method: Method[Response], request: Message, metadata: Metadata) -> Response:
+    def call(
+        self,
+        method: Method[Response],
+        request: Message,
+        metadata: Metadata,
+        timeout: float | None = None,
+    ) -> Response:
         """Makes a unary call."""
-        invoke = self._callable(method, self._channel.unary_unary)
-        try:
-            reply: Response = invoke(request, metadata=metadata, timeout=self._timeout)
-        except grpc.RpcError as error:
-            raise _translate(error, self._address) from None
+        timeout = self._timeout if timeout is None else timeout
+        reply: Response = self._invoke(
+            method, self._channel.unary_unary, request, metadata=metadata, timeout=timeout
+        )
         return reply
 
     def stream(
         self, method: Method[Response], request: Message, metadata: Metadata
     ) -> Replies[Response]:
         """Starts a call with a stream of replies."""
-        invoke = self._callable(method, self._channel.unary_stream)
-        return _Replies(invoke(request, metadata=metadata), self._address)
+        call = self._invoke(method, self._channel.unary_stream, request, metadata=metadata)
+        return _Replies(call, self._translate)
 
     def converse(
         self, method: Method[Response], requests: Iterator[Message], metadata: Metadata
     ) -> Replies[Response]:
         """Starts a two-way stream."""
-        invoke = self._callable(method, self._channel.stream_stream)
-        return _Replies(invoke(requests, metadata=metadata), self._address)
+        call = self._invoke(method, self._channel.stream_stream, requests, metadata=metadata)
+        return _Replies(call, self._translate)
 
     def close(self) -> None:
         """Cancels all calls and disconnects."""
         self._closed = True
         self._channel.close()
 
-    def _callable(self, method: Method[Response], make: Callable[..., Any]) -> Any:
-        if self._closed:
-            raise CancelledError("the client is closed")
-        if method not in self._callables:
-            self._callables[method] = make(method.path, _serialize, method.response.FromString)
-        return self._callables[method]
+    def _invoke(
+        self, method: Method[Response], make: Callable[..., Any], request: object, **options: Any
+    ) -> Any:
+        try:
+            if not self._closed:
+                if method not in self._callables:
+                    parse = method.response.FromString
+                    self._callables[method] = make(method.path, _serialize, parse)
+                return self._callables[method](request, **options)
+        except grpc.RpcError as error:
+            raise self._translate(error, False) from None
+        except ValueError:  # How gRPC refuses a channel that another thread has just closed.
+            if not self._closed:
+                raise
+        raise CancelledError("the client is closed")
+
+    def _translate(self, error: Any, was_cancelled: bool) -> PegbarError:
+        reason = dict(error.trailing_metadata() or ()).get("pegbar-reason", "")
+        code, details = error.code().name, error.details() or ""
+        # A server that stops may also cancel a call, or just drop it.
+        was_dropped = code == "CANCELLED" or (code == "UNKNOWN" and "Stream removed" in details)
+        if was_dropped and not reason:
+            code = "CANCELLED" if was_cancelled or self._closed else "UNAVAILABLE"
+        return from_status(code, reason, details, self._address)
 
 
 class _Replies(Generic[Response]):
-    def __init__(self, call: Any, address: str) -> None:
+    def __init__(self, call: Any, translate: Callable[[Any, bool], PegbarError]) -> None:
         self._call = call
-        self._address = address
+        self._translate = translate
+        self._was_cancelled = False
 
     def __iter__(self) -> Iterator[Response]:
         return self
@@ -78,10 +126,11 @@ class _Replies(Generic[Response]):
         try:
             reply: Response = next(self._call)
         except grpc.RpcError as error:
-            raise _translate(error, self._address) from None
+            raise self._translate(error, self._was_cancelled) from None
         return reply
 
     def cancel(self) -> None:
+        self._was_cancelled = True
         self._call.cancel()
 
 
@@ -89,6 +138,8 @@ def _serialize(message: Message) -> bytes:
     return message.SerializeToString()
 
 
-def _translate(error: Any, address: str) -> PegbarError:
-    reason = dict(error.trailing_metadata() or ()).get("pegbar-reason", "")
-    return from_status(error.code().name, reason, error.details() or "", address)
+def _authority(file: FilePath) -> bytes:
+    certificates = Path(file).read_bytes()
+    if b"-----BEGIN CERTIFICATE-----" not in certificates:
+        raise InvalidFileError(f'"{file}" holds no certificate in the PEM form')
+    return certificates

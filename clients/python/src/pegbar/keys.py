@@ -65,6 +65,12 @@ def decode_keys(pages: Sequence[animation_service_pb2.ListKeysResponse]) -> Keys
     return Keys(pages[0].revision, channel, **columns)
 
 
+def decode_patch(message: channel_pb2.Keys, channel: Channel, revision: int) -> Keys:
+    """The keys that a watch sends."""
+    columns = {name: _join([column]) for name, column in _columns(message, channel).items()}
+    return Keys(revision, channel, **columns)
+
+
 def encode_keys(
     frames: ArrayLike, values: Values, columns: Mapping[str, ArrayLike | None]
 ) -> tuple[channel_pb2.Keys, int]:

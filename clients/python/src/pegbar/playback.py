@@ -6,12 +6,16 @@ from dataclasses import dataclass
 
 from pegbar import _encode, _enums, _methods, _strip_messages
 from pegbar._conversation import Conversation
+from pegbar._feed import Feed
 from pegbar._session import Session
+from pegbar.drafts import Edits, encode_draft
 from pegbar.errors import CancelledError, InvalidValueError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
 from pegbar.strips import Placement
 from pegbar.v1 import playback_service_pb2, pose_pb2
 from pegbar.v1.playback_service_pb2 import StreamPlaybackRequest
+
+_FLUSH_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,13 @@ class PlaybackPose(Poses):
     time: float
 
 
-class PlaybackStream(Conversation[PlaybackPose]):
+class PlaybackStream(Feed[PlaybackPose]):
     """A playback that takes cues as they come, and follows the head of the library.
 
     On the caller's clock, ask for each pose with `pose_at`. In real time, iterate or call `next`;
     a slow reader skips to the latest pose. A cue that the server refuses ends the stream, and
-    reading then raises the error. One thread may read while others play or close. Close it, or
-    use a `with` block.
+    reading then raises the error. So does a lost connection, as the server holds the mix. One
+    thread may read while others play or close. Close it, or use a `with` block.
     """
 
     def __init__(
@@ -63,7 +67,10 @@ class PlaybackStream(Conversation[PlaybackPose]):
         query: pose_pb2.PoseQuery,
         poses_per_second: float,
         cue: Cue | str | None,
+        draft: Edits | None,
     ) -> None:
+        super().__init__("playback")
+        self._contact = session.contact
         self._is_real_time = poses_per_second != 0
         self._waiting: PlaybackPose | None = None
         self._received = 0
@@ -73,24 +80,34 @@ class PlaybackStream(Conversation[PlaybackPose]):
             poses_per_second=poses_per_second,
             cue=None if cue is None else encode_cue(cue),
             library=session.library,
+            draft=None if draft is None else encode_draft(draft),
         )
-        super().__init__(session, _methods.STREAM_PLAYBACK, first, "playback")
+        self._call = Conversation(session, _methods.STREAM_PLAYBACK, first)
+        self._start()
 
     def play(self, cue: Cue | str) -> None:
         """Starts a cue, or cuts to an Animation, without waiting."""
-        self._requests.put(StreamPlaybackRequest(cue=encode_cue(cue)))
+        self._call.send(StreamPlaybackRequest(cue=encode_cue(cue)))
+
+    def preview(self, draft: Edits | None) -> None:
+        """Applies edits, as they stand now, to all later poses, without waiting.
+
+        A draft that cannot be applied ends the stream. So None, which ends the preview, waits until
+        that has been sent: a commit of the same edits may follow.
+        """
+        self._call.send(StreamPlaybackRequest(draft=encode_draft(draft)))
+        if draft is None and not self._has_ended():
+            self._call.flush(_FLUSH_SECONDS)
 
     def pose_at(self, time: float) -> PlaybackPose:
         """On the caller's clock: the pose at a time that is not before the latest started cue."""
         if self._is_real_time:
             raise InvalidValueError("the server keeps this playback's clock; use next()")
         with self._changed:
-            self._requests.put(StreamPlaybackRequest(time=time))
+            self._call.send(StreamPlaybackRequest(time=time))
             # Counted, so that the reply to an interrupted call is not taken for this one's.
             self._asked += 1
-            self._changed.wait_for(
-                lambda: self._received >= self._asked or self._failure or self._closed
-            )
+            self._changed.wait_for(lambda: self._received >= self._asked or self._has_ended())
             if self._received < self._asked:
                 self._waiting = None
             pose = self._take()
@@ -103,21 +120,25 @@ class PlaybackStream(Conversation[PlaybackPose]):
         if not self._is_real_time:
             raise InvalidValueError("this playback is on your clock; use pose_at()")
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._failure or self._closed, timeout)
+            self._changed.wait_for(lambda: self._waiting or self._has_ended(), timeout)
             return self._take()
 
     def _take(self) -> PlaybackPose | None:
         """The caller holds the lock."""
-        if self._closed:
+        if self._closed.is_set():
             return None
         pose, self._waiting = self._waiting, None
         if pose is None and self._failure is not None:
             raise self._failure
         return pose
 
+    def _hang_up(self) -> None:
+        self._call.end()
+
     def _take_in_replies(self) -> None:
         layout: Layout | None = None
-        for reply in self._replies:
+        for reply in self._call.replies:
+            self._contact.was_reached = True
             if layout is None or reply.HasField("layout"):
                 layout = decode_layout(reply.layout)
             arrays = decode_arrays([reply.pose], layout)

@@ -11,10 +11,11 @@ from typing import Any, Callable, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pegbar import _decode, _enums, _packed
+from pegbar import _decode, _enums, _methods, _packed
+from pegbar._resuming import Resuming
+from pegbar._session import Session
 from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.selector import Names, names
-from pegbar.transport import Replies
 from pegbar.v1 import evaluation_service_pb2, pose_pb2
 
 # Called with how much is done, and how much there is in all.
@@ -133,7 +134,8 @@ class Poses:
 class PoseStream:
     """An iterator over runs of poses, in order and all at one revision.
 
-    Closing it, leaving its `with` block or dropping it stops the server's work.
+    Closing it, leaving its `with` block or dropping it stops the server's work. If it breaks, it
+    goes on by itself at the same revision.
 
     Attributes:
         revision: What is evaluated.
@@ -142,13 +144,14 @@ class PoseStream:
     """
 
     def __init__(
-        self,
-        first: evaluation_service_pb2.StreamPosesResponse,
-        rest: Replies[evaluation_service_pb2.StreamPosesResponse],
+        self, session: Session, request: evaluation_service_pb2.StreamPosesRequest
     ) -> None:
-        self._replies = rest
+        self._replies = Resuming(session, _methods.STREAM_POSES, request)
         self._closed = False
-        self.revision = first.revision
+        # Counts of poses: those that the reader has, and those that the present call has sent.
+        self._given = self._received = 0
+        first = next(self._replies)
+        self.revision = request.read.revision = first.revision
         self.layout = decode_layout(first.layout)
         self.total_count = first.total_count
 
@@ -162,10 +165,18 @@ class PoseStream:
         return self
 
     def __next__(self) -> Poses:
-        if self._closed:
-            raise StopIteration
-        arrays = decode_arrays([next(self._replies).poses], self.layout)
-        return Poses(self.revision, self.layout, *arrays)
+        while not self._closed:
+            reply = next(self._replies)
+            if self._replies.is_first:
+                self._received = 0
+                continue
+            frames, values = decode_arrays([reply.poses], self.layout)
+            known = self._given - self._received
+            self._received += len(frames)
+            if self._received > self._given:
+                self._given = self._received
+                return Poses(self.revision, self.layout, frames[known:], values[known:])
+        raise StopIteration
 
     def close(self) -> None:
         """Cancels whatever is left."""

@@ -26,6 +26,11 @@ class Method(Generic[Response]):
         """Such as "/pegbar.v1.EditService/Commit"."""
         return f"/{self.descriptor.containing_service.full_name}/{self.descriptor.name}"
 
+    @property
+    def is_idempotent(self) -> bool:
+        """Whether the API says that it may be repeated even without a request id."""
+        return bool(self.descriptor.GetOptions().idempotency_level)
+
 
 class Replies(Protocol[Response_co]):
     """The replies of a streaming call."""
@@ -41,8 +46,10 @@ class Replies(Protocol[Response_co]):
 class Transport(Protocol):
     """Carries calls. It is thread-safe, and raises only what `errors.from_status` returns."""
 
-    def call(self, method: Method[Response], request: Message, metadata: Metadata) -> Response:
-        """Makes a unary call."""
+    def call(
+        self, method: Method[Response], request: Message, metadata: Metadata, timeout: float | None
+    ) -> Response:
+        """Makes a unary call, once, in at most `timeout` seconds."""
 
     def stream(
         self, method: Method[Response], request: Message, metadata: Metadata

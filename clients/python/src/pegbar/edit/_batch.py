@@ -71,5 +71,5 @@ class Batch:
 
     def _new_id(self) -> str:
         """Derived from the request id, so that a batch built again for a retry is the same."""
-        seed = f"{self._session.author}\0{self.request_id}\0{len(self._request.edits)}"
+        seed = f"{self._session.identity}\0{self.request_id}\0{len(self._request.edits)}"
         return hashlib.sha256(seed.encode()).hexdigest()[:32]

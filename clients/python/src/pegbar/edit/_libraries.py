@@ -56,6 +56,16 @@ class LibraryEdits(Batch):
         restore = library_edit_pb2.RestoreDataBlocks(data_blocks=names(data_blocks))
         self._add(restore_data_blocks=restore)
 
+    def restore_revision(self, revision: int, data_blocks: Names | None = None) -> None:
+        """Gives data-blocks the contents that they had at a revision, even if deleted since.
+
+        None means the whole working library, whose newer data-blocks go to the trash.
+        """
+        restore = library_edit_pb2.RestoreRevision(
+            revision=revision, data_blocks=_some(data_blocks)
+        )
+        self._add(restore_revision=restore)
+
     def empty_trash(self, data_blocks: Names | None = None) -> None:
         """Takes these data-blocks out of the trash, or all those of the working library."""
         self._add(empty_trash=library_edit_pb2.EmptyTrash(data_blocks=_some(data_blocks)))

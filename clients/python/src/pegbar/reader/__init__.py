@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pegbar import _encode, _methods, _versions
-from pegbar.edit import Edit
+from pegbar.drafts import Draft, Edits
 from pegbar.reader._bundles import BundleReads
 from pegbar.reader._contents import ContentReads
+from pegbar.reader._history import HistoryReads
 from pegbar.reader._library import LibraryReads
 from pegbar.reader._poses import PoseReads
 from pegbar.reader._search import SearchReads
@@ -16,7 +17,9 @@ from pegbar.v1 import library_service_pb2, read_pb2
 MAIN_LIBRARY = "main"
 
 
-class Reader(ContentReads, TimelineReads, PoseReads, LibraryReads, SearchReads, BundleReads):
+class Reader(
+    ContentReads, TimelineReads, PoseReads, LibraryReads, SearchReads, HistoryReads, BundleReads
+):
     """All the reading calls. A `Client` reads the head, and `at` gives any other state.
 
     Data-blocks are named by address: an id, a name, `type/name`, `library/name` or
@@ -30,22 +33,26 @@ class Reader(ContentReads, TimelineReads, PoseReads, LibraryReads, SearchReads, 
         return self._session.library or MAIN_LIBRARY
 
     def at(
-        self, revision: int | None = None, *, draft: Edit | None = None, min_revision: int = 0
+        self, revision: int | None = None, *, draft: Edits | None = None, min_revision: int = 0
     ) -> Reader:
         """Reads another state of the library. Makes no call itself.
 
         Args:
             revision: The library as it was after this commit. None means the head.
-            draft: Edits to apply for each read, as they stand now. Nothing is stored.
+            draft: Edits to apply for each read, as they stand now. Nothing is stored. The
+                `Draft` of a presence also brings its working library.
             min_revision: Reads fail unless the head has reached this.
         """
+        session = self._session
+        if isinstance(draft, Draft):
+            session = session.in_library(draft.library)
         read = read_pb2.ReadOptions(
             revision=revision,
             min_revision=min_revision,
             draft=draft.messages if draft else (),
-            library=self._session.library,
+            library=session.library,
         )
-        return Reader(self._session, self._layouts, read)
+        return Reader(session, self._layouts, read)
 
     def within(self, reference: Reference) -> Reader:
         """Reads what a reference sees, such as a published version.

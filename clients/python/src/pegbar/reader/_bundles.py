@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from pathlib import Path
+from typing import BinaryIO
 
 from pegbar import _files, _methods
 from pegbar._files import FilePath
+from pegbar._retry import Attempts
+from pegbar.errors import PegbarError
 from pegbar.library import BundleExportResult
 from pegbar.reader._state import State
 from pegbar.selector import Names, names
@@ -43,10 +45,29 @@ class BundleReads(State):
             without_links=without_links,
             read=self._read,
         )
+        attempts = Attempts(self._session.contact)
         with _files.replacing(file) as output:
-            first, rest = self._session.stream(_methods.EXPORT_BUNDLE, request)
-            try:
-                size = sum(output.write(reply.data) for reply in itertools.chain([first], rest))
-            finally:
-                rest.cancel()
-        return BundleExportResult(first.revision, size, tuple(first.warnings))
+            while True:
+                try:
+                    return self._download(request, output)
+                except PegbarError as error:
+                    attempts.wait_or_raise(error)
+
+    def _download(
+        self, request: file_service_pb2.ExportBundleRequest, output: BinaryIO
+    ) -> BundleExportResult:
+        """Writes from the start, and fixes the request's revision for any further try."""
+        output.seek(0)
+        output.truncate()
+        warnings: list[str] = []
+        replies = self._session.stream(_methods.EXPORT_BUNDLE, request)
+        try:
+            for reply in replies:
+                if not output.tell():
+                    self._session.contact.was_reached = True
+                    request.read.revision = reply.revision
+                warnings += reply.warnings
+                output.write(reply.data)
+        finally:
+            replies.cancel()
+        return BundleExportResult(request.read.revision, output.tell(), tuple(warnings))

@@ -158,4 +158,4 @@ class PoseReads(State):
         request = evaluation_service_pb2.StreamPosesRequest(
             query=query, times=times, read=self._read
         )
-        return PoseStream(*self._session.stream(_methods.STREAM_POSES, request))
+        return PoseStream(self._session, request)
