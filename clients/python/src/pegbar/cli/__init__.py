@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from pegbar.cli import (
     baking,
+    base_revision,
     binding,
     channel_sets,
     channels,
@@ -23,19 +24,21 @@ from pegbar.cli import (
     layers,
     libraries,
     links,
+    log,
     markers,
     playback,
     pose_library,
     search,
     slots,
     strips,
+    team,
+    tokens,
     trash,
     usage,
     versions,
 )
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
-from pegbar.client import Client
 from pegbar.errors import PegbarError
 
 # As a shell reports death by SIGINT and SIGPIPE.
@@ -44,8 +47,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 # In the order of the help.
 _MODULES = (
     *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
-    *(channels, channel_sets, keys, markers, baking, pose_library, history),
-    *(search, filing, versions, usage, links, copies, libraries, trash),
+    *(channels, channel_sets, keys, markers, baking, pose_library, history, log, team),
+    *(search, filing, versions, usage, links, copies, libraries, trash, tokens),
 )
 
 _EXAMPLES = """
@@ -63,6 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Or gRPC would log each failed TLS handshake, beside our own sentence.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
@@ -82,15 +87,18 @@ def _run(arguments: Sequence[str]) -> None:
     commands = Commands(parser)
     for module in _MODULES:
         module.register(commands)
+    base_revision.add_option(commands)
     args = parser.parse(arguments)
-    with Client(args.server, library=args.library) as client:
+    client = base_revision.BasedClient(args.server, library=args.library)
+    client.base = args.base
+    with client:
         args.run(client, args)
     sys.stdout.flush()
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, PegbarError):
-        return str(error)
+        return str(error) + ("; `pegbar log` will tell" if error.request_id else "")
     if isinstance(error, OSError) and error.strerror:
         action = f'read "{error.filename}"' if error.filename else "go on"
         return f"cannot {action}: {error.strerror}"

@@ -7,6 +7,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any, Callable, NoReturn
 
 from pegbar.cli.output import complain
@@ -18,6 +19,7 @@ Run = Callable[[Client, argparse.Namespace], None]
 # Options of which at most one may be given.
 Options = argparse._MutuallyExclusiveGroup
 
+_MOST_DAYS = 36_500
 _NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 _LIST_ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^,])+')
 
@@ -36,7 +38,7 @@ class Parser(argparse.ArgumentParser):
         )
         common.add_argument(
             "--server",
-            metavar="HOST:PORT",
+            metavar="[tls://]HOST:PORT",
             default=argparse.SUPPRESS,
             help=f"default: $PEGBAR_SERVER, or else {DEFAULT_ADDRESS}",
         )
@@ -63,7 +65,7 @@ class Parser(argparse.ArgumentParser):
             setattr(args, listed, [*getattr(args, listed), *rest])
         elif rest:
             self.error(f"unrecognized arguments: {' '.join(rest)}")
-        for name in ("json", "server", "library"):
+        for name in ("json", "server", "library", "base"):
             vars(args).setdefault(name, None)
         return args
 
@@ -101,9 +103,15 @@ class Parser(argparse.ArgumentParser):
 
 
 class Commands:
-    """The subcommands of one parser."""
+    """The subcommands of one parser.
 
-    def __init__(self, parser: Parser) -> None:
+    Attributes:
+        leaves: The parser of each command, however deep, by its words.
+    """
+
+    def __init__(self, parser: Parser, words: tuple[str, ...] = ()) -> None:
+        self.leaves: dict[tuple[str, ...], Parser] = {}
+        self._words = words
         self._choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def add(
@@ -112,11 +120,14 @@ class Commands:
         """Adds a command, and returns the parser for its arguments."""
         parser = self._parser(name, summary, _epilog(examples), aliases)
         parser.set_defaults(run=run)
+        self.leaves[(*self._words, name)] = parser
         return parser
 
     def group(self, name: str, summary: str) -> Commands:
         """Adds a command that has subcommands of its own."""
-        return Commands(self._parser(name, summary, None))
+        group = Commands(self._parser(name, summary, None), (*self._words, name))
+        group.leaves = self.leaves
+        return group
 
     def _parser(
         self, name: str, summary: str, epilog: str | None, aliases: Sequence[str] = ()
@@ -152,6 +163,22 @@ def require_change(settings: Mapping[str, object], options: str) -> None:
 def numbers(text: str) -> list[float]:
     """Parses "1,2.5,-3"."""
     return _floats(text, ",", None, "a list of numbers such as 0,1.5,-2")
+
+
+def amount(text: str) -> int:
+    """Parses a whole number that is not negative."""
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f'"{text}" is not a count such as 20')
+    return int(text)
+
+
+def days(text: str) -> timedelta:
+    """Parses "30" or "0.5"."""
+    wanted = f"a count of days from 0 to {_MOST_DAYS}"
+    (count,) = _floats(text, ",", (1,), wanted)
+    if not 0 <= count <= _MOST_DAYS:
+        raise argparse.ArgumentTypeError(f'"{text}" is not {wanted}')
+    return timedelta(days=count)
 
 
 def time_range(text: str) -> Range:

@@ -23,12 +23,12 @@ def register(commands: Commands) -> None:
     dope_sheet.register(group)
 
     parser = group.add("ls", _list, "list keys", "pegbar key ls ball location --range 0:24")
-    _add_selection(parser, required=False)
+    add_selection(parser, required=False)
     parser.add_revision()
 
     examples = """pegbar key move wave 'pose.bones["hand.R"]' --range 20:50 --by 2"""
     parser = group.add("move", _move, "shift keys in time", examples)
-    _add_selection(parser, required=True)
+    add_selection(parser, required=True)
     parser.add_argument("--by", type=float, required=True, metavar="N", help="frames later")
 
     examples = """
@@ -36,7 +36,7 @@ def register(commands: Commands) -> None:
         pegbar key scale ball 'location[1]' --all --value 2 --pivot-value 0.12
     """
     parser = group.add("scale", _scale, "stretch keys in time or value", examples)
-    _add_selection(parser, required=True)
+    add_selection(parser, required=True)
     parser.add_argument("--time", type=float, metavar="K", help="the factor for frames")
     parser.add_argument("--pivot-frame", type=float, default=0, metavar="F", help="default: 0")
     parser.add_argument("--value", type=float, metavar="K", help="the factor for values")
@@ -44,7 +44,7 @@ def register(commands: Commands) -> None:
 
     examples = "pegbar key copy wave --subtree spine --all --to walk --to-layer Tweak"
     parser = group.add("copy", _copy, "copy one strip's keys elsewhere or in time", examples)
-    _add_selection(parser, required=True)
+    add_selection(parser, required=True)
     same = "default: the same, or the only one in B"
     parser.add_argument("--to", metavar="B", help="another Animation")
     parser.add_argument("--to-layer", metavar="NAME", help=same)
@@ -57,14 +57,15 @@ def register(commands: Commands) -> None:
 
     examples = "pegbar key update ball location --range 0:24 --interpolation bounce"
     parser = group.add("update", _update, "change keys' interpolation, handles or type", examples)
-    _add_selection(parser, required=True)
+    add_selection(parser, required=True)
     keying.add_attributes(parser)
 
     examples = "pegbar key rm ball scale --all\npegbar key rm walk --layer Tweak --frame 8"
-    _add_selection(group.add("rm", _remove, "delete keys", examples), required=True)
+    add_selection(group.add("rm", _remove, "delete keys", examples), required=True)
 
 
-def _add_selection(parser: Parser, *, required: bool) -> None:
+def add_selection(parser: Parser, *, required: bool) -> None:
+    """Takes an Animation, channels and frames."""
     parser.add_animation()
     selection.add_arguments(parser)
     frames = parser.add_mutually_exclusive_group(required=required)
@@ -79,11 +80,11 @@ def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
     found = [
-        reader.get_keys(args.animation, c.path, frames=args.frames, **_place(c))
+        reader.get_keys(args.animation, c.path, frames=args.frames, **place(c))
         for c in reader.list_channels(args.animation, selection.selector(args))
     ]
     if args.json:
-        channels = [{**vars(keys.channel), "keys": _key_objects(keys)} for keys in found]
+        channels = [{**vars(keys.channel), "keys": key_objects(keys)} for keys in found]
         print(output.to_json({"revision": revision, "channels": channels}))
         return
     contents = Stack.read(reader, args.animation)
@@ -103,11 +104,12 @@ def _list(client: Client, args: Namespace) -> None:
     output.table(("LAYER", "SLOT", "PATH", "FRAME", "VALUE", "INTERPOLATION"), rows)
 
 
-def _place(channel: Channel) -> dict[str, Any]:
+def place(channel: Channel) -> dict[str, Any]:
+    """The arguments that, with its path, name a channel."""
     return {"layer": channel.layer, "strip": channel.strip, "slot": channel.slot}
 
 
-def _key_objects(keys: Keys) -> list[dict[str, Any]]:
+def key_objects(keys: Keys) -> list[dict[str, Any]]:
     """An object for each key, whose fields are the columns' names in the singular."""
     columns = {
         name.removesuffix("s"): column.tolist()
@@ -133,15 +135,15 @@ def _scale(client: Client, args: Namespace) -> None:
 
 
 def _copy(client: Client, args: Namespace) -> None:
-    place = {
+    destination = {
         "to_animation": args.to,
         "to_layer": args.to_layer,
         "to_strip": args.to_strip,
         "to_slot": args.to_slot,
         "offset": args.by,
     }
-    arguments.require_change(place, "--to, --to-layer, --to-strip, --to-slot or --by")
-    given = {name: value for name, value in place.items() if value is not None}
+    arguments.require_change(destination, "--to, --to-layer, --to-strip, --to-slot or --by")
+    given = {name: value for name, value in destination.items() if value is not None}
     edit = client.edit(f'Copy keys of "{args.animation}"')
     edit.copy_keys(args.animation, overwrite=args.overwrite, **_selection(args), **given)
     _commit(client, args, edit, "Copied")
@@ -178,7 +180,7 @@ def _commit(client: Client, args: Namespace, edit: Edit, verb: str) -> None:
     """Refuses a choice without keys, which is a slip and would leave an empty step to undo."""
     channels = client.list_channels(args.animation, selection.selector(args))
     first_pages = (
-        next(client.list_keys(args.animation, c.path, frames=args.frames, **_place(c), page_size=1))
+        next(client.list_keys(args.animation, c.path, frames=args.frames, **place(c), page_size=1))
         for c in channels
     )
     if not any(map(len, first_pages)):

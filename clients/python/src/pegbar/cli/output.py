@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 import sys
 import unicodedata
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timezone
 from fractions import Fraction
 from typing import Any
 
 from pegbar.errors import InvalidFileError
 from pegbar.poses import Progress
 from pegbar.records import CommitResult
+
+SECRET = re.compile(r"pgb_[0-9a-f]+_[0-9a-f]+")
 
 
 def printable(text: str) -> str:
@@ -31,8 +34,8 @@ def say(text: str = "") -> None:
 
 
 def complain(text: str) -> None:
-    """Prints a line on stderr."""
-    print(f"pegbar: {printable(text)}", file=sys.stderr)
+    """Prints a line on stderr, without any secret that was typed in the wrong place."""
+    print(f"pegbar: {printable(SECRET.sub('(a secret)', text))}", file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -132,6 +135,11 @@ def count(amount: int, noun: str) -> str:
 def users(user_count: int, *, fake_user: bool) -> str:
     """A cell for a count of users."""
     return f"{user_count}{' + fake' if fake_user else ''}"
+
+
+def now() -> datetime:
+    """The time, with its zone."""
+    return datetime.now(timezone.utc)
 
 
 def time(moment: datetime | None) -> str:

@@ -46,12 +46,15 @@ def _users(client: Client, args: Namespace) -> None:
     fake = ", and a fake user" if block.fake_user else ""
     what = lookup.phrase(block).removeprefix("the")
     output.say(f"The{what} has {output.count(block.user_count, 'user')}{fake}.")
-    rows = [
-        (user.depth, *_place(reader, user), lookup.spell_when(user.reference)) for user in users
-    ]
+    rows = [(user.depth, *_place(reader, user), _when(user)) for user in users]
     skipped = 0 if args.transitive else 1
     headings = ("DEPTH", "USER", "TYPE", "WHERE", "WHEN")
     output.section(headings[skipped:], [row[skipped:] for row in rows])
+
+
+def _when(user: User) -> str:
+    """What lies beneath a pin or a version has no time of its own."""
+    return "-" if user.kind in ("version", "beneath_pin") else lookup.spell_when(user.reference)
 
 
 def _place(reader: Reader, user: User) -> tuple[str, ...]:

@@ -1,0 +1,38 @@
+"""The option --base, of every command that commits edits."""
+
+from __future__ import annotations
+
+from pegbar.cli.arguments import Commands
+from pegbar.client import Client
+from pegbar.edit import Edit
+
+# These commands edit, and so do their subcommands but for those that read.
+_EDITING = {
+    *("new", "set", "rename", "rm", "assign", "unassign", "slot", "layer", "strip", "channel"),
+    *("channel-set", "key", "range", "event", "merge", "bake", "pose", "revert", "info", "tag"),
+    *("untag", "fake-user", "preview", "publish", "version", "link", "unlink", "remap", "relocate"),
+    *("pin", "follow", "update-links", "duplicate", "append", "override", "make-local"),
+    *("library", "mv", "trash", "restore", "purge"),
+}
+_READING = {"ls", "get", "find", "summary"}
+
+
+class BasedClient(Client):
+    """A client whose edits assume one revision."""
+
+    base: int | None = None
+
+    def edit(
+        self, message: str = "", *, base_revision: int | None = None, request_id: str | None = None
+    ) -> Edit:
+        """Where a command has a base of its own, the earlier counts."""
+        bases = [each for each in (base_revision, self.base) if each is not None]
+        return super().edit(message, base_revision=min(bases, default=None), request_id=request_id)
+
+
+def add_option(commands: Commands) -> None:
+    """Call it once all commands are there."""
+    for words, parser in commands.leaves.items():
+        if words[0] in _EDITING and words[-1] not in _READING:
+            meaning = "fail if the same data has changed since this revision"
+            parser.add_argument("--base", type=int, metavar="REVISION", help=meaning)
