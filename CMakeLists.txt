@@ -71,7 +71,7 @@ function(pegbar_library name)
   set_target_properties(pegbar_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(pegbar_${name} PUBLIC pegbar_options ${ARGN})
   # These three know nothing of the API.
-  if(PEGBAR_SANITIZE AND NOT name MATCHES "^(storage|curve|solve)$")
+  if(NOT name MATCHES "^(storage|curve|solve)$")
     pegbar_use_precompiled(pegbar_${name} server_headers)
   endif()
 endfunction()

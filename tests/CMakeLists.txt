@@ -1,5 +1,5 @@
 find_package(GTest REQUIRED)
-pegbar_precompiled_header(test_headers FLAGS ${PEGBAR_TEST_FLAGS}
+pegbar_precompiled_header(test_headers FLAGS ${PEGBAR_TEST_FLAGS} -DGTEST_HAS_PTHREAD=1
   HEADERS ${PEGBAR_COMMON_HEADERS} random gmock/gmock.h gtest/gtest.h)
 
 # pegbar_testing(TARGET): how tests and their helpers are compiled.

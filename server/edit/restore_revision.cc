@@ -75,7 +75,7 @@ absl::StatusOr<std::vector<Id>> Named(const Snapshot& now, const Snapshot& then,
   return ids;
 }
 
-// Those of the working library that were there, or have come from another. The rest go to
+// Those that are in the working library, or were deleted from it, and existed then. The rest go to
 // `younger`.
 absl::StatusOr<std::vector<Id>> WholeLibrary(const Snapshot& now, const Snapshot& then,
                                              std::vector<Id>& younger) {
@@ -86,9 +86,10 @@ absl::StatusOr<std::vector<Id>> WholeLibrary(const Snapshot& now, const Snapshot
     for (const v1::DataBlockName& name : names) {
       ASSIGN_OR_RETURN(const BlockPtr old, then.Block(name.id()));
       ASSIGN_OR_RETURN(const BlockPtr alive, now.Block(name.id()));
+      ASSIGN_OR_RETURN(const std::string home, alive ? alive->library() : now.LastHome(name.id()));
       if (!old) {
         younger.push_back(name.id());
-      } else if (!old->is_placeholder() && (listed == &now || !alive)) {
+      } else if (!old->is_placeholder() && home == now.library() && (listed == &now || !alive)) {
         ids.push_back(name.id());
       }
     }

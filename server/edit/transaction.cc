@@ -17,6 +17,22 @@ namespace pegbar::edit {
 using model::Id;
 using model::RecordPtr;
 
+namespace {
+
+// A data-block's past goes with its id, so nobody may take an id whose past they cannot read.
+absl::Status CheckHasNoHiddenPast(const model::Snapshot& snapshot, const Id& id) {
+  if (!snapshot.veiled() || !model::ParseId(id)) return absl::OkStatus();
+  const model::Snapshot whole = snapshot.Unveiled();
+  ASSIGN_OR_RETURN(const model::BlockPtr trashed, whole.Block(model::TrashId(id)));
+  ASSIGN_OR_RETURN(const std::string home, trashed ? model::HomeOf(*trashed) : snapshot.LastHome(id));
+  if (!home.empty()) return snapshot.access().Require(v1::ROLE_READER, home);
+  // It may have come only in a bundle's states.
+  ASSIGN_OR_RETURN(const auto keepers, whole.ScanIndex(model::KeepersPrefix(id), "", 1));
+  return keepers.empty() ? absl::OkStatus() : model::OutOfSight();
+}
+
+}  // namespace
+
 Transaction::Transaction(model::Snapshot base, Stamp stamp)
     : base_(std::move(base)),
       overlay_(std::make_shared<model::Overlay>(model::Overlay{.beneath = base_.overlay()})),
@@ -42,7 +58,7 @@ absl::Status Transaction::Authorize(const model::DataBlock& block) const {
 absl::StatusOr<Transaction::Edited*> Transaction::Open(const Id& id) {
   if (const auto found = edited_.find(id); found != edited_.end()) return &found->second;
   ASSIGN_OR_RETURN(model::BlockPtr before, base_.Unveiled().Block(id));
-  if (before) RETURN_IF_ERROR(Authorize(*before));
+  RETURN_IF_ERROR(before ? Authorize(*before) : CheckHasNoHiddenPast(base_, id));
   Edited& edited = edited_[id];
   if (before) edited.after = std::make_shared<model::DataBlock>(*before);
   edited.before = std::move(before);

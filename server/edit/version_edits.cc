@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "absl/strings/numbers.h"
 #include "server/edit/apply.h"
 #include "server/edit/blocks.h"
 #include "server/edit/fields.h"
@@ -19,7 +20,8 @@ Result Apply(Transaction& transaction, const v1::Publish& edit) {
     return model::WithContext(CheckPresent(*freezer.placeholder()),
                               model::Describe(*block) + " cannot be published");
   };
-  if (!edit.name().empty() && edit.name().find_first_not_of("0123456789") == std::string::npos) {
+  // A year makes a fine name.
+  if (int number = 0; absl::SimpleAtoi(edit.name(), &number) && number < 1'000) {
     return model::InvalidValue("the version's name, ", model::Quoted(edit.name()),
                                ", would be taken for a version's number; put a letter in it");
   }

@@ -132,12 +132,16 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   }
 
   const model::Cancellation::Scope too_late(nullptr);
+  Outcome outcome{head() + 1, entry.reverts(), entry.message()};
+  if (proposal.kind == Proposal::Kind::kSkip) {
+    outcome.reverts = entry.undo_state_before().undo();
+    ASSIGN_OR_RETURN(const records::LogEntry skipped, history_.Entry(outcome.reverts));
+    outcome.message = skipped.message();
+  }
   storage::Commit commit;
   RETURN_IF_ERROR(NoteChanged(at_head, *change, entry, commit));
   ASSIGN_OR_RETURN(commit.items, items_.Add(at_head, *change, entry.unix_micros()));
-  const bool skips = proposal.kind == Proposal::Kind::kSkip;
-  std::string reply = proposal.reply(
-      {head() + 1, skips ? entry.undo_state_before().undo() : entry.reverts(), entry.message()});
+  std::string reply = proposal.reply(outcome);
   *entry.mutable_footprint() = std::move(change->footprint);
   if (!proposal.request_id.empty()) {
     entry.set_request_digest(proposal.request_digest);

@@ -72,6 +72,13 @@ absl::StatusOr<std::optional<LogEntry>> History::FindRequest(const std::string& 
   return Parse<LogEntry>(stored->entry);
 }
 
+absl::StatusOr<bool> History::HasStored(const std::string& author,
+                                        const std::string& request_id) const {
+  if (request_id.empty()) return false;
+  ASSIGN_OR_RETURN(const auto stored, store_.FindRequest(RequestKey(author, request_id)));
+  return stored && stored->revision <= stored_head_;
+}
+
 absl::StatusOr<History::Entries> History::EntriesSince(Revision base,
                                                        const edit::Footprint& footprint) const {
   Entries entries(pending_.begin(), pending_.lower_bound(base));

@@ -29,6 +29,9 @@ class History {
   absl::StatusOr<std::optional<records::LogEntry>> FindRequest(const std::string& author,
                                                                const std::string& request_id) const;
 
+  // Whether there is one up to the stored head.
+  absl::StatusOr<bool> HasStored(const std::string& author, const std::string& request_id) const;
+
   // Fails with CONFLICT, naming who changed what in `snapshot`, if a commit after `base` overlaps
   // the footprint. Commits that have been undone again do not count.
   absl::Status CheckUntouchedSince(model::Revision base, const edit::Footprint& footprint,

@@ -48,6 +48,7 @@ absl::Status NoteChanged(const model::Snapshot& before, const edit::Change& chan
     libraries.insert(model::HomeOf(last));
     if (!old || model::HomeOf(*old) == model::HomeOf(last)) continue;
     changed.set_former_library(model::HomeOf(*old));
+    changed.set_former_name(old->name());
     libraries.insert(changed.former_library());
   }
   for (const std::string& library : libraries)
@@ -69,6 +70,7 @@ std::vector<records::Changed> ChangedWithin(
     }
     records::Changed seen = changed;
     seen.mutable_name()->set_library(changed.former_library());
+    seen.mutable_name()->set_name(changed.former_name());
     const bool was = is_within(seen.name());
     const bool is = is_within(changed.name());
     if (!was && !is) continue;

@@ -26,6 +26,8 @@ absl::Status CheckPresence(const v1::Presence& presence) {
   if (!presence.program().empty())
     RETURN_IF_ERROR(model::CheckName(presence.program(), "the program's name"));
   RETURN_IF_ERROR(model::CheckFrame(presence.playhead(), "the playhead"));
+  if (tools::HasLongTool(presence.draft()))
+    return model::InvalidValue("a shared draft cannot bake, merge or extract; commit that instead");
   if (presence.ByteSizeLong() <= kMaxPresenceBytes) return absl::OkStatus();
   return model::LimitExceeded("the presence has ", presence.ByteSizeLong(),
                               " bytes, and the limit is 256 KiB; share a smaller draft");
@@ -73,6 +75,18 @@ void Presences::Clear(const std::string& user, const std::string& id) {
   entries_.erase({user, id});
 }
 
+// A draft that applies for a caller names nothing that is hidden from them.
+bool Presences::ShowsDraft(const model::Snapshot& head, const Entry& entry) const {
+  const model::Digest& sight = head.access().sight();
+  if (absl::ReaderMutexLock lock(&mutex_); entry.shows_draft.contains(sight))
+    return entry.shows_draft.at(sight);
+  const absl::Status applied =
+      tools::WithDraft(head.In(entry.presence.library()), entry.presence.draft()).status();
+  absl::MutexLock lock(&mutex_);
+  if (!absl::IsCancelled(applied)) entry.shows_draft[sight] = applied.ok();
+  return applied.ok();
+}
+
 absl::StatusOr<std::vector<v1::Presence>> Presences::List(
     const model::Snapshot& head, absl::FunctionRef<bool(const v1::DataBlockName&)> wanted,
     absl::Time now) const {
@@ -91,11 +105,7 @@ absl::StatusOr<std::vector<v1::Presence>> Presences::List(
     *presence.mutable_data_block_name() = model::NameOf(*block);
     if (head.access().ReadsAllThat(model::OrFull(entry->access))) continue;
     if (!head.access().Reads(presence.library())) presence.clear_library();
-    // A draft that applies for this caller names nothing that is hidden from them.
-    if (presence.library().empty() ||
-        !tools::WithDraft(head.In(presence.library()), presence.draft()).ok()) {
-      presence.clear_draft();
-    }
+    if (presence.library().empty() || !ShowsDraft(head, *entry)) presence.clear_draft();
   }
   return shown;
 }

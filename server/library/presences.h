@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
@@ -33,7 +34,11 @@ class Presences {
     v1::Presence presence;
     model::AccessPtr access;
     absl::Time expiry;
+    // By Access::sight, under the mutex.
+    mutable absl::flat_hash_map<model::Digest, bool> shows_draft;
   };
+
+  bool ShowsDraft(const model::Snapshot& head, const Entry& entry) const;
 
   mutable absl::Mutex mutex_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const Entry>> entries_

@@ -129,7 +129,9 @@ class Pruner {
       return wanted;
     };
     retained_ = library_.retention().Narrow(plan, trial_);
-    return trial_ ? absl::OkStatus() : library_.retention().Save(store_);
+    absl::Status saved = trial_ ? absl::OkStatus() : library_.retention().Save(store_);
+    if (!saved.ok()) library_.retention().Load(store_).IgnoreError();
+    return saved;
   }
 
   // Removes the versions that no retained revision shows, and notes the chunks of the others.

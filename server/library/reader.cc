@@ -1,10 +1,12 @@
 #include "server/library/reader.h"
 
 #include "server/edit/fields.h"
+#include "server/library/history.h"
 #include "server/library/library.h"
 #include "server/library/retention.h"
 #include "server/model/error.h"
 #include "server/model/libraries.h"
+#include "server/model/limits.h"
 #include "server/tools/apply.h"
 
 namespace pegbar::library {
@@ -40,6 +42,20 @@ absl::StatusOr<Snapshot> Reader::In(const std::string& library) const {
   if (library.empty() || library == model::kMainLibrary) return head;
   RETURN_IF_ERROR(model::FindLibrary(head, library).status());
   return head.In(library);
+}
+
+absl::StatusOr<Snapshot> Reader::Preview(const std::string& library, const v1::Draft& draft) const {
+  ASSIGN_OR_RETURN(Snapshot head, In(library));
+  if (draft.edits().empty()) return head;
+  if (draft.ByteSizeLong() > model::kMaxStreamDraftBytes) {
+    return model::LimitExceeded("the draft has ", draft.ByteSizeLong(),
+                                " bytes, and a stream keeps at most 4 MiB");
+  }
+  ASSIGN_OR_RETURN(
+      const bool committed,
+      History(library_.store(), head.revision()).HasStored(caller_.name, draft.request_id()));
+  if (committed) return head;
+  return tools::WithDraft(head, draft.edits());
 }
 
 absl::StatusOr<Snapshot> Reader::Read(const v1::ReadOptions& options) const {

@@ -23,6 +23,8 @@ class Reader {
   ~Reader();
 
   absl::StatusOr<model::Snapshot> Read(const v1::ReadOptions& options) const;
+  // For a stream: the head, with the draft over it unless that has been committed.
+  absl::StatusOr<model::Snapshot> Preview(const std::string& library, const v1::Draft& draft) const;
   model::Snapshot Head() const;
   absl::StatusOr<model::Snapshot> At(model::Revision revision) const;
   // The head, with that working library.

@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "server/library/key_spaces.h"
+#include "server/library/log_entries.h"
 #include "server/model/error.h"
 
 namespace pegbar::library {
@@ -107,6 +108,19 @@ absl::StatusOr<model::BlockPtr> StoredSource::LoadHeader(const Id& id, Revision 
   return header;
 }
 
+absl::StatusOr<std::string> StoredSource::LastHome(const Id& id, Revision at) {
+  // From the log, which is never pruned. A commit may be filed under an id that it left alone.
+  while (true) {
+    ASSIGN_OR_RETURN(const auto last, store_.ReadLogBack(id, at, 1));
+    if (last.empty()) return "";
+    ASSIGN_OR_RETURN(const records::LogEntry entry, ParseEntry(last.front()));
+    for (const records::Changed& changed : entry.changed()) {
+      if (changed.name().id() == id) return changed.name().library();
+    }
+    at = last.front().revision - 1;
+  }
+}
+
 absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_view prefix,
                                                                  std::string_view after,
                                                                  size_t limit, Revision at) {
@@ -135,6 +149,7 @@ absl::StatusOr<int64_t> StoredSource::LoadUserCount(const Id& id, Revision at) {
 absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash) {
   const model::Digest key = ChunkKey(hash);
   if (model::ChunkPtr cached = cache_.Find<std::string>(key)) return cached;
+  const int64_t forgotten = chunks_forgotten_;
   ASSIGN_OR_RETURN(std::optional<std::string> bytes, store_.ReadChunk(hash));
   if (!bytes || model::Sha256(*bytes) != hash) {
     return model::Error(v1::ERROR_REASON_DAMAGED, "the stored chunk ", absl::BytesToHexString(hash),
@@ -143,10 +158,15 @@ absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash)
   }
   auto chunk = std::make_shared<const std::string>(*std::move(bytes));
   cache_.Insert(key, chunk, chunk->size());
+  // It may have been pruned since it was read.
+  if (forgotten != chunks_forgotten_) cache_.Erase(key);
   return chunk;
 }
 
-void StoredSource::ForgetChunk(const std::string& hash) { cache_.Erase(ChunkKey(hash)); }
+void StoredSource::ForgetChunk(const std::string& hash) {
+  ++chunks_forgotten_;
+  cache_.Erase(ChunkKey(hash));
+}
 
 void StoredSource::Encode(const edit::Change& change, storage::Commit& commit) {
   for (const auto& [id, block] : change.overlay->blocks) commit.scopes.push_back(id);

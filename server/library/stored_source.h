@@ -21,6 +21,7 @@ class StoredSource final : public model::RecordSource {
 
   absl::StatusOr<model::BlockPtr> LoadBlock(const model::Id& id, model::Revision at) override;
   absl::StatusOr<model::BlockPtr> LoadHeader(const model::Id& id, model::Revision at) override;
+  absl::StatusOr<std::string> LastHome(const model::Id& id, model::Revision at) override;
   absl::Status CheckRetained(model::Revision revision) override {
     return retention_.Check(revision);
   }
@@ -49,6 +50,7 @@ class StoredSource final : public model::RecordSource {
   storage::Store& store_;
   model::Cache cache_;
   Retention retention_;
+  std::atomic<int64_t> chunks_forgotten_ = 0;
   std::atomic<model::Revision> index_version_;
 
   absl::Mutex mutex_;

@@ -100,9 +100,9 @@ absl::StatusOr<records::Image> LoadImage(const Snapshot& snapshot, const std::st
     return Error(v1::ERROR_REASON_DAMAGED, "a frozen data-block does not parse");
   for (const records::Record& record : image.records()) {
     if (!snapshot.veiled() || !record.has_header()) continue;
-    if (snapshot.access().Reads(record.header().settings().library())) break;
-    ASSIGN_OR_RETURN(const BlockPtr now, snapshot.Block(record.header().settings().id()));
-    if (!now || now->is_hidden()) return OutOfSight();
+    const v1::DataBlock& settings = record.header().settings();
+    ASSIGN_OR_RETURN(const bool shown, snapshot.ShowsPast(settings.id(), settings.library()));
+    if (!shown) return OutOfSight();
   }
   return image;
 }

@@ -38,6 +38,7 @@ inline constexpr size_t kMaxPreviewBytes = size_t{2} << 20;
 inline constexpr int kMaxPinDepth = 64;
 inline constexpr size_t kMaxMessageBytes = 4'096;
 inline constexpr size_t kMaxRequestIdBytes = 128;
+inline constexpr size_t kMaxStreamDraftBytes = size_t{4} << 20;
 inline constexpr size_t kMaxPieceBytes = size_t{2} << 20;
 inline constexpr int64_t kMaxUploadBytes = int64_t{2} << 30;
 

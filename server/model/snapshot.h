@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_MODEL_SNAPSHOT_H_
 #define PEGBAR_SERVER_MODEL_SNAPSHOT_H_
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -34,6 +35,8 @@ class RecordSource {
   virtual absl::StatusOr<BlockPtr> LoadHeader(const Id& id, Revision at) {
     return LoadBlock(id, at);
   }
+  // The library that it is in, or was in when it was deleted. Empty if it has never existed.
+  virtual absl::StatusOr<std::string> LastHome(const Id& /*id*/, Revision /*at*/) { return ""; }
   // Fails with REVISION_UNAVAILABLE if it has been pruned.
   virtual absl::Status CheckRetained(Revision /*revision*/) { return absl::OkStatus(); }
   // The first `limit` index entries (see index.h) that start with `prefix` and sort after `after`.
@@ -96,8 +99,12 @@ class Snapshot {
   bool veiled() const { return access_ && !access_->ReadsAll(); }
   // Equal if the same is hidden. It belongs in the key of what is cached by revision.
   Digest sight() const { return veiled() ? DigestOf(access_->sight(), head_) : Digest(); }
-  // Whether it would give this stored data-block or entry as it is.
-  absl::StatusOr<bool> Shows(const DataBlock& block) const;
+  // Whether the caller may read a data-block as it once was, in that library.
+  absl::StatusOr<bool> ShowsPast(const Id& id, std::string_view library) const;
+  // As the source has it, without the overlay or the veil.
+  absl::StatusOr<std::string> LastHome(const Id& id) const {
+    return source_->LastHome(id, std::max(revision_, head_));
+  }
 
   // Null if there is none.
   absl::StatusOr<BlockPtr> Block(const Id& id) const;
@@ -114,6 +121,7 @@ class Snapshot {
   absl::StatusOr<std::vector<std::string>> ScanAll(std::string_view prefix, std::string_view after,
                                                    size_t limit) const;
 
+  absl::StatusOr<bool> Shows(const DataBlock& block) const;
   absl::StatusOr<BlockPtr> Veil(BlockPtr block) const;
   absl::StatusOr<bool> ShowsEntry(std::string_view entry) const;
   absl::StatusOr<std::vector<std::string>> ScanVeiled(std::string_view prefix, std::string after,

@@ -28,11 +28,17 @@ Snapshot Snapshot::SeenBy(AccessPtr access) const {
   return seen;
 }
 
-absl::StatusOr<bool> Snapshot::Shows(const DataBlock& block) const {
-  if (!veiled() || access_->Reads(HomeOf(block))) return true;
-  if (block.is_entry() || (revision_ == head_ && state().empty())) return false;
-  ASSIGN_OR_RETURN(const BlockPtr now, source_->LoadHeader(block.id(), head_));
+absl::StatusOr<bool> Snapshot::ShowsPast(const Id& id, std::string_view library) const {
+  if (access().Reads(library)) return true;
+  // The stored head decides, which no draft and no choice of revision can sway.
+  ASSIGN_OR_RETURN(const BlockPtr now, source_->LoadHeader(id, head_));
   return now && access_->Reads(now->library());
+}
+
+absl::StatusOr<bool> Snapshot::Shows(const DataBlock& block) const {
+  if (block.is_entry() || (revision_ == head_ && state().empty()))
+    return access().Reads(HomeOf(block));
+  return ShowsPast(block.id(), block.library());
 }
 
 absl::StatusOr<BlockPtr> Snapshot::Veil(BlockPtr block) const {

@@ -29,7 +29,7 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   void AwaitNextCall() override { ServeStreams(host(), service_); }
 
   void OnRequest(v1::StreamGhostsRequest* request) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (request && !started_) read_.set_library(request->library());
+    if (request && !started_) library_ = request->library();
     if (request && request->has_query()) {
       query_ = std::move(*request->mutable_query());
       playhead_.reset();
@@ -57,14 +57,14 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
     {
       absl::MutexLock lock(&mutex_);
       asked = query_ || playhead_ || draft_;
-      if (draft_) read_.mutable_draft()->Swap(std::exchange(draft_, std::nullopt)->mutable_edits());
-      previewing_ = !read_.draft().empty();
+      if (draft_) shown_ = *std::exchange(draft_, std::nullopt);
+      previewing_ = !shown_.edits().empty();
       if (query_) feed_.SetQuery(*std::exchange(query_, std::nullopt));
       if (playhead_) feed_.SetPlayhead(*std::exchange(playhead_, std::nullopt));
       stale_ = false;
     }
     const absl::StatusOr<model::Snapshot> head =
-        reader_.emplace(host().library(), caller()).Read(read_);
+        reader_.emplace(host().library(), caller()).Preview(library_, shown_);
     const absl::StatusOr<bool> is_new = head.ok() ? feed_.Start(*head, asked) : head.status();
     is_new.value_or(false) ? Write(feed_.message()) : Release(is_new.status());
   }
@@ -87,7 +87,8 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   }
 
   AsyncGhostService& service_;
-  v1::ReadOptions read_;                   // Its library is set before any work.
+  std::string library_;  // Set before any work.
+  v1::Draft shown_;
   std::optional<library::Reader> reader_;  // While a set is made and sent.
   GhostFeed feed_;
 

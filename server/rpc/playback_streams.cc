@@ -49,7 +49,7 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
       client_done_ = true;
       return;
     }
-    if (!started_) read_.set_library(request->library());
+    if (!started_) library_ = request->library();
     const size_t bytes = sizeof(Letter) + request->ByteSizeLong();
     inbox_.push_back({std::move(*request), ReadClock(), bytes});
     inbox_bytes_ += bytes;
@@ -82,12 +82,12 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
       TakeRing();
     }
     const library::Reader reader(host().library(), caller());
-    ASSIGN_OR_RETURN(model::Snapshot head, reader.Read(read_));
+    ASSIGN_OR_RETURN(model::Snapshot head, reader.Preview(library_, draft_));
     for (; waiting > 0; --waiting) {
       Letter letter = TakeLetter();
       if (letter.request.has_draft()) {
-        read_.mutable_draft()->Swap(letter.request.mutable_draft()->mutable_edits());
-        ASSIGN_OR_RETURN(head, reader.Read(read_));
+        draft_ = std::move(*letter.request.mutable_draft());
+        ASSIGN_OR_RETURN(head, reader.Preview(library_, draft_));
         feed_.NoteDraft();
       }
       ASSIGN_OR_RETURN(const bool answered,
@@ -115,7 +115,8 @@ class PlaybackStream final : public Stream<v1::StreamPlaybackRequest, v1::Stream
   }
 
   AsyncPlaybackService& service_;
-  v1::ReadOptions read_;  // Its library is set before any work.
+  std::string library_;  // Set before any work.
+  v1::Draft draft_;
   PlaybackFeed feed_;
 
   std::deque<Letter> inbox_ ABSL_GUARDED_BY(mutex_);

@@ -101,7 +101,8 @@ class Adapter : public Generated {
   template <typename Request, typename Response, typename Work>
   grpc::Status Stream(grpc::ServerContext& context, const Request& request,
                       grpc::ServerWriter<Response>& writer, const Work& work) {
-    const Demand demand{v1::ROLE_READER, Load::kWaiting, MemoryFor(request)};
+    const Load load = request.read().draft().empty() ? Load::kWaiting : Load::kComputing;
+    const Demand demand{v1::ROLE_READER, load, MemoryFor(request)};
     return gate_.Serve(context, demand, [&](const Pass& pass) {
       return work(Reader(library_, pass.caller()), [&](const Response& response) {
         return pass.Check().ok() && writer.Write(response);

@@ -1,19 +1,20 @@
 #include "server/rpc/worker_pool.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "server/library/background.h"
 
 namespace pegbar::rpc {
+namespace {
 
-WorkerPool::WorkerPool(Priority priority) {
-  for (unsigned i = 0; i < std::max(2U, std::thread::hardware_concurrency()); ++i) {
-    threads_.emplace_back([this, priority] {
-      if (priority == Priority::kLow) library::LowerPriority();
-      Work();
-    });
-  }
-}
+// It takes this many owners, each with all its share, to make another wait.
+constexpr size_t kShares = 4;
+
+}  // namespace
+
+WorkerPool::WorkerPool(Priority priority)
+    : priority_(priority), size_(std::max(2U, std::thread::hardware_concurrency())) {}
 
 WorkerPool::~WorkerPool() {
   {
@@ -25,20 +26,46 @@ WorkerPool::~WorkerPool() {
 
 void WorkerPool::Schedule(const std::string& owner, std::function<void()> job) {
   absl::MutexLock lock(&mutex_);
-  jobs_.Push(owner, std::move(job));
+  Share& share = shares_[owner];
+  if (share.admitted == size_) {
+    share.held_back.push_back({owner, std::move(job)});
+    return;
+  }
+  ++share.admitted;
+  ready_.push_back({owner, std::move(job)});
+  if (!stopping_ && threads_.size() < std::min(running_ + ready_.size(), kShares * size_))
+    threads_.emplace_back([this] { Work(); });
+}
+
+void WorkerPool::Finish(const std::string& owner) {
+  --running_;
+  Share& share = shares_[owner];
+  if (share.held_back.empty()) {
+    --share.admitted;
+    if (share.admitted == 0) shares_.erase(owner);
+    return;
+  }
+  ready_.push_back(std::move(share.held_back.front()));
+  share.held_back.pop_front();
 }
 
 void WorkerPool::Work() {
-  const auto woken = [this]()
-                         ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return stopping_ || !jobs_.empty(); };
+  if (priority_ == Priority::kLow) library::LowerPriority();
+  const auto woken = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return stopping_ || !ready_.empty();
+  };
   while (true) {
-    std::function<void()> job;
+    Job job;
     {
       absl::MutexLock lock(&mutex_, absl::Condition(&woken));
-      if (jobs_.empty()) return;
-      job = jobs_.Pop();
+      if (ready_.empty()) return;
+      job = std::move(ready_.front());
+      ready_.pop_front();
+      ++running_;
     }
-    job();
+    std::exchange(job.run, nullptr)();
+    absl::MutexLock lock(&mutex_);
+    Finish(job.owner);
   }
 }
 

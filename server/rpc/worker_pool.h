@@ -1,18 +1,19 @@
 #ifndef PEGBAR_SERVER_RPC_WORKER_POOL_H_
 #define PEGBAR_SERVER_RPC_WORKER_POOL_H_
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
-#include "server/library/fair_queue.h"
 
 namespace pegbar::rpc {
 
-// A thread for each core. Owners take turns, and each one's jobs start in the order given.
-// Destroying it finishes them first.
+// Runs each owner's jobs in the order given, and at most `size` of them at once. It makes threads
+// as they are needed, for several such owners. Destroying it finishes the jobs first.
 class WorkerPool {
  public:
   enum class Priority : uint8_t { kUsual, kLow };
@@ -20,16 +21,31 @@ class WorkerPool {
   explicit WorkerPool(Priority priority);
   ~WorkerPool();
 
-  size_t size() const { return threads_.size(); }
+  // The count of cores.
+  size_t size() const { return size_; }
   void Schedule(const std::string& owner, std::function<void()> job);
 
  private:
-  void Work();
+  struct Job {
+    std::string owner;
+    std::function<void()> run;
+  };
+  struct Share {
+    size_t admitted = 0;  // Ready or running.
+    std::deque<Job> held_back;
+  };
 
+  void Work();
+  void Finish(const std::string& owner) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const Priority priority_;
+  const size_t size_;
   absl::Mutex mutex_;
-  library::FairQueue<std::function<void()>> jobs_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, Share> shares_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Job> ready_ ABSL_GUARDED_BY(mutex_);
+  size_t running_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  std::vector<std::thread> threads_;
+  std::vector<std::thread> threads_;  // Under the mutex, until it is stopping.
 };
 
 }  // namespace pegbar::rpc

@@ -177,6 +177,24 @@ def test_a_drag_previews_on_every_evaluating_call_and_ends_as_one_commit(ana, be
     assert ana.value("hand") == 0
 
 
+def test_a_draft_that_names_its_commit_shows_once_before_and_after_it(ana):
+    ana.commit(key("hand", [0, 10], [0, 10]))
+    nudge = batch("move_keys { channels { animation: 'shot' } offset: -2 }", rest="request_id: 'r'")
+    pose = f"{{ {query('hand')} }}"
+    ghosts = ana(
+        "StreamGhosts", f"query {{ pose {pose} playhead: 1 before: 1 }} draft {{ {nudge} }}"
+    )
+    cue = "cue { animation: 'shot' source_range { start: 0 end: 5 } }"
+    playback = ana("StreamPlayback", f"query {pose} {cue} time: 0 draft {{ {nudge} }}")
+    assert floats(next(ghosts).ghosts) == floats(next(playback).pose) == [2]
+    head = ana("Commit", nudge).revision
+    ghosts.send("playhead: 1")
+    playback.send("time: 0")
+    shown, played = next(ghosts), next(playback)
+    assert floats(shown.ghosts) == floats(played.pose) == [2]
+    assert shown.revision == played.revision == head
+
+
 def test_pruning_keeps_what_is_pinned_published_or_in_the_trash(server, ana):
     def plays(value):
         return ana.commit(key("hand", [0, 9], [value, value], "clip"))

@@ -10,8 +10,12 @@ import pytest
 from harness import PATIENCE
 from sharing.api import Api, animation, batch, floats, key, query, reason_of, refused
 
-# Hours of evaluating, were it not cancelled.
+# Either would outlast a test's patience, were it not cancelled.
 ENDLESS = "times { range { start: 0 end: 9e7 step: 1 } }"
+BAKES = [
+    f"bake {{ animation: 'shot' to_animation: 'b{i}' sampling {{ tolerance: 0.1 }} }}"
+    for i in range(1000)
+]
 
 
 def eventually(condition):
@@ -73,16 +77,23 @@ def test_a_deadline_stops_the_work_and_commits_nothing(serve, call):
     server = serve("small", "--max-calls", 1)
     ana = Api(server.address, "ana")
     ana.commit(*animation(), key("hand", [0, 9e5], [0, 9]))
-    # A thousand bakes of 900,000 frames would outlast the test's patience many times over.
-    bakes = [
-        f"bake {{ animation: 'shot' to_animation: 'b{i}' sampling {{ tolerance: 0.1 }} }}"
-        for i in range(1000)
-    ]
-    draft = "read {" + "".join(f"draft {{ {bake} }}" for bake in bakes) + "}"
+    draft = "read {" + "".join(f"draft {{ {bake} }}" for bake in BAKES) + "}"
     with refused("DEADLINE_EXCEEDED"):
-        ana(call, batch(*bakes) if call == "Commit" else draft, timeout=0.5)
+        ana(call, batch(*BAKES) if call == "Commit" else draft, timeout=0.5)
     eventually(lambda: succeeds(ana.head))
     assert ana.commit(key("hand", 0, 1)) == 2
+
+
+def test_one_users_busy_streams_do_not_hold_up_anothers(ana, ben):
+    ana.commit(key("hand", [0, 9e5], [0, 9]))
+    query_text = f"query {{ pose {{ {query('hand')} }} }}"
+    hogs = [ana("StreamGhosts", f"{query_text} draft {{ {batch(*BAKES)} }}") for _ in range(40)]
+    stream = ben.watch()
+    head = ben.commit(key("jaw", 0, 1))
+    assert next(m for m in stream if m.HasField("entry")).revision == head
+    assert not any(hog.done() for hog in hogs)
+    for hog in hogs:
+        hog.cancel()
 
 
 def test_a_clean_shutdown_answers_the_commits_under_way_and_ends_streams(server, ana):

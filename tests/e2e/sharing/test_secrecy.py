@@ -225,3 +225,35 @@ def test_a_commit_to_both_shows_only_its_readable_part_and_versions_move_with_th
     entry = next_commit(stream).entry
     assert (entry.message, list(entry.libraries)) == ("", ["main"])
     assert guest.value("hand", 1, "reel") == VALUE
+
+
+def test_no_draft_or_new_data_block_with_a_hidden_id_opens_its_past(admin, guest):
+    (version,) = guest("ListVersions", "data_block: 'shot'").versions
+    shot = guest("GetDataBlock", "data_block: 'shot'").data_block.id
+    namesake = f"create_data_block {{ data_block {{ id: '{ID}' name: 'mine' animation {{}} }} }}"
+    edits = [namesake, *animation("out"), link(shot, "out", f"state: '{version.state}'")]
+    draft = "".join(f"draft {{ {edit} }}" for edit in edits)
+    request = f"data_blocks: 'out' json: true read {{ revision: 1 {draft} }}"
+    assert answer(guest, "ExportBundle", request).startswith(b"PERMISSION_DENIED")
+
+    (held,) = admin("GetTeam").team.locks
+    admin("ReleaseLock", f"lock: '{held.id}' force: true")
+    admin.commit(f"delete_data_block {{ data_block: '{ID}' unlink: true }}", rest=IN_HIDDEN)
+    for step in ("empty_trash {}", "purge_orphans {}"):
+        with refused("PERMISSION_DENIED"):
+            guest.commit(namesake)
+        admin.commit(step, rest=IN_HIDDEN)
+
+
+def test_what_moves_out_of_sight_keeps_its_new_name_and_its_place_to_itself(admin, guest):
+    then = admin.commit(*animation("run"))
+    admin.commit(
+        "update_data_block { data_block: 'run' values { name: 'dragonrun' } "
+        "update_mask { paths: 'name' } }",
+        "move_data_blocks { data_blocks: 'dragonrun' library: 'dragonfilm' }",
+    )
+    assert guest("ListHistory").entries[0].data_blocks[0].data_block.name == "run"
+    admin.commit("delete_data_block { data_block: 'dragonrun' }", rest=IN_HIDDEN)
+    for caller in (guest, admin):
+        (result,) = caller("Commit", batch(f"restore_revision {{ revision: {then} }}")).results
+        assert not result.ids

@@ -258,8 +258,8 @@ TEST_F(LibraryTest, APinnedReferenceKeepsItsRevision) {
 
 TEST_F(LibraryTest, ListenersAreToldOnceTheHeadShowsTheCommit) {
   std::vector<std::pair<model::Revision, model::Id>> told;
-  library_->SetListener([&](std::span<const model::Id> changed) {
-    told.emplace_back(library_->Head().revision(), changed.front());
+  library_->SetListener([&](const News& news) {
+    told.emplace_back(library_->Head().revision(), news.changed.front());
   });
   Commit("ana", {Key("x", 0, 1)});
   library_->Commit({"ana"}, Request({Key("[", 0, 1)})).IgnoreError();

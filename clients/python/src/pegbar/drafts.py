@@ -33,4 +33,7 @@ class Previewer(Protocol):
 
 def encode_draft(draft: Edits | None) -> read_pb2.Draft:
     """The message for the edits as they stand now."""
-    return read_pb2.Draft(edits=() if draft is None else draft.messages)
+    if draft is None:
+        return read_pb2.Draft()
+    # An Edit has one, and the preview then ends where it is committed.
+    return read_pb2.Draft(edits=draft.messages, request_id=getattr(draft, "request_id", ""))

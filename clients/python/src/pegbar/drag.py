@@ -60,11 +60,12 @@ class Drag:
         return self._step_to_commit().result
 
     def commit(self) -> CommitResult:
-        """Ends the preview, and commits the last step. Safe to call again, as `Edit.commit` is."""
+        """Commits the last step, and ends the preview. Safe to call again, as `Edit.commit` is."""
         edit = self._step_to_commit()
-        # First, or a stream would apply the draft over its own commit.
-        self._end()
-        return edit.commit()
+        try:
+            return edit.commit()
+        finally:
+            self._end()
 
     def cancel(self) -> None:
         """Ends the preview, and changes nothing."""

@@ -37,7 +37,6 @@ class GhostStream(Feed[Ghosts]):
         self._session = session
         self._query = query
         self._draft = encode_draft(draft)
-        self._has_replaced_draft = False
         self._waiting: tuple[int, Ghosts] | None = None
         self._unacknowledged = 0
         self._call = self._open()
@@ -75,7 +74,6 @@ class GhostStream(Feed[Ghosts]):
         """
         message = encode_draft(draft)
         with self._changed:
-            self._has_replaced_draft |= bool(self._draft.edits)
             self._draft = message
             self._call.send(StreamGhostsRequest(draft=message))
 
@@ -137,16 +135,13 @@ class GhostStream(Feed[Ghosts]):
                 return
             except PegbarError as error:
                 self._call.end()
-                # The cause may be a draft that is no longer wanted, such as one just committed.
-                if not self._has_replaced_draft or isinstance(error, CancelledError):
-                    attempts.wait_or_raise(error)
+                attempts.wait_or_raise(error)
             with self._changed:
                 if self._closed.is_set():
                     return
                 # The new call counts its sets from 1 again.
                 self._waiting = self._waiting and (0, self._waiting[1])
                 self._unacknowledged = 0
-                self._has_replaced_draft = False
                 self._call = self._open()
 
     def _take_in_sets(self, attempts: Attempts) -> None:

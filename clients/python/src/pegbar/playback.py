@@ -15,8 +15,6 @@ from pegbar.strips import Placement
 from pegbar.v1 import playback_service_pb2, pose_pb2
 from pegbar.v1.playback_service_pb2 import StreamPlaybackRequest
 
-_FLUSH_SECONDS = 1
-
 
 @dataclass(frozen=True)
 class Cue:
@@ -92,12 +90,9 @@ class PlaybackStream(Feed[PlaybackPose]):
     def preview(self, draft: Edits | None) -> None:
         """Applies edits, as they stand now, to all later poses, without waiting.
 
-        A draft that cannot be applied ends the stream. So None, which ends the preview, waits until
-        that has been sent: a commit of the same edits may follow.
+        A draft that cannot be applied ends the stream. None, or its commit, ends the preview.
         """
         self._call.send(StreamPlaybackRequest(draft=encode_draft(draft)))
-        if draft is None and not self._has_ended():
-            self._call.flush(_FLUSH_SECONDS)
 
     def pose_at(self, time: float) -> PlaybackPose:
         """On the caller's clock: the pose at a time that is not before the latest started cue."""
