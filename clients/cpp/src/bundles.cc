@@ -6,25 +6,20 @@
 #include "clients/cpp/src/upload.h"
 
 namespace pegbar::client {
+namespace {
 
-absl::StatusOr<ExportedBundle> Client::ExportBundle(const std::filesystem::path& file,
-                                                    const ExportBundleOptions& options,
-                                                    const v1::ReadOptions& read) const {
-  v1::ExportBundleRequest request;
-  request.mutable_data_blocks()->Assign(options.data_blocks.begin(), options.data_blocks.end());
-  request.mutable_libraries()->Assign(options.libraries.begin(), options.libraries.end());
-  request.set_json(options.json.value_or(file.extension() == ".json"));
-  request.set_without_links(options.without_links);
-  *request.mutable_read() = connection_->Reading(read);
+absl::StatusOr<ExportedBundle> Download(const Connection& connection,
+                                        const v1::ExportBundleRequest& request,
+                                        const std::filesystem::path& file) {
   PendingFile output(file);
   RETURN_IF_ERROR(output.Open());
-  const auto stream = connection_->Open(*v1::ExportBundleRequest::descriptor(),
-                                        v1::ExportBundleResponse::default_instance());
+  const auto stream = connection.Open(*v1::ExportBundleRequest::descriptor(),
+                                      v1::ExportBundleResponse::default_instance());
   stream->Write(request, /*last=*/true);
   ExportedBundle bundle;
   while (true) {
     v1::ExportBundleResponse part;
-    const auto event = stream->Read(part, absl::Now() + connection_->options().timeout);
+    const auto event = stream->Read(part, absl::Now() + connection.options().timeout);
     RETURN_IF_ERROR(event.status());
     if (*event == Stream::Event::kEnd) break;
     if (*event == Stream::Event::kTimeout) {
@@ -37,6 +32,20 @@ absl::StatusOr<ExportedBundle> Client::ExportBundle(const std::filesystem::path&
   }
   RETURN_IF_ERROR(output.Finish());
   return bundle;
+}
+
+}  // namespace
+
+absl::StatusOr<ExportedBundle> Client::ExportBundle(const std::filesystem::path& file,
+                                                    const ExportBundleOptions& options,
+                                                    const v1::ReadOptions& read) const {
+  v1::ExportBundleRequest request;
+  request.mutable_data_blocks()->Assign(options.data_blocks.begin(), options.data_blocks.end());
+  request.mutable_libraries()->Assign(options.libraries.begin(), options.libraries.end());
+  request.set_json(options.json.value_or(file.extension() == ".json"));
+  request.set_without_links(options.without_links);
+  *request.mutable_read() = connection_->Reading(read);
+  return Retrying(*connection_, [&] { return Download(*connection_, request, file); });
 }
 
 absl::StatusOr<v1::ImportBundleResponse> Client::ImportBundle(

@@ -17,6 +17,19 @@ absl::StatusOr<Reply> Call(const Connection& connection, const google::protobuf:
   return reply;
 }
 
+// For a read that is more than one unary call. `attempt` returns a StatusOr.
+template <typename Attempt>
+auto Retrying(const Connection& connection, const Attempt& attempt) {
+  decltype(attempt()) result;
+  connection
+      .Retry([&](absl::Time /*deadline*/) {
+        result = attempt();
+        return result.status();
+      })
+      .IgnoreError();
+  return result;
+}
+
 // Hands each page to `take`, which may move from any field but the token.
 template <typename Reply, typename Request, typename Take>
 absl::Status ForEachPage(const Connection& connection, Request& request,

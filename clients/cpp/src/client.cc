@@ -48,6 +48,13 @@ absl::StatusOr<v1::UndoResponse> Client::Undo(const std::string& request_id) con
   return Call<v1::UndoResponse>(*connection_, request);
 }
 
+absl::StatusOr<v1::UndoResponse> Client::SkipUndo(const std::string& request_id) const {
+  v1::UndoRequest request;
+  request.set_request_id(RequestId(request_id));
+  request.set_skip(true);
+  return Call<v1::UndoResponse>(*connection_, request);
+}
+
 absl::StatusOr<v1::RedoResponse> Client::Redo(const std::string& request_id) const {
   v1::RedoRequest request;
   request.set_request_id(RequestId(request_id));

@@ -1,19 +1,14 @@
 #include "clients/cpp/src/connection.h"
 
-#include <google/protobuf/descriptor.h>
-#include <grpcpp/channel.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
+#include <google/protobuf/descriptor.pb.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <deque>
-#include <optional>
 #include <random>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/client/errors.h"
@@ -23,168 +18,48 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::Message;
-using Stub = grpc::TemplatedGenericStub<Message, Message>;
 
 constexpr char kDefaultAddress[] = "127.0.0.1:7340";
 constexpr char kMainLibrary[] = "main";
-constexpr int kReconnectMilliseconds = 100;
-constexpr int kLongestReconnectMilliseconds = 1000;
+constexpr absl::Duration kFirstPause = absl::Milliseconds(20);
+constexpr absl::Duration kLongestPause = absl::Seconds(1);
 
 std::string Environment(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-// "/pegbar.v1.EditService/Commit" for CommitRequest.
-std::string MethodOf(const Descriptor& request) {
-  const std::string& name = request.name();
-  return absl::StrCat("/", request.file()->service(0)->full_name(), "/",
-                      name.substr(0, name.rfind("Request")));
-}
-
-void SetAuthor(const ClientOptions& options, grpc::ClientContext& context) {
-  if (!options.author.empty()) context.AddMetadata("pegbar-author-bin", options.author);
-}
-
-absl::Status ToStatus(const grpc::Status& outcome, const grpc::ClientContext& context,
-                      const std::string& address) {
-  if (outcome.ok()) return absl::OkStatus();
-  const auto code = static_cast<absl::StatusCode>(outcome.error_code());
-  const auto& trailers = context.GetServerTrailingMetadata();
-  if (const auto reason = trailers.find("pegbar-reason"); reason != trailers.end()) {
-    return WithReason({code, outcome.error_message()},
-                      std::string(reason->second.data(), reason->second.size()));
-  }
-  if (code != absl::StatusCode::kUnavailable) return {code, outcome.error_message()};
-  return absl::UnavailableError(absl::StrCat("No Pegbar server answers at ", address, " (",
-                                             outcome.error_message(),
-                                             "). Check the address and that pegbard is running."));
-}
-
-void Drain(grpc::CompletionQueue& queue) {
-  queue.Shutdown();
-  void* tag = nullptr;
-  bool ok = false;
-  while (queue.Next(&tag, &ok)) {
-  }
-}
-
-// Driven by the reader's thread, so that a stream needs no thread of its own and a read can time
-// out without ending the call.
-class QueueStream final : public Stream {
- public:
-  QueueStream(std::shared_ptr<grpc::Channel> channel, const ClientOptions& options,
-              std::string method, const Message& reply_prototype)
-      : address_(options.address), method_(std::move(method)), incoming_(reply_prototype.New()) {
-    SetAuthor(options, context_);
-    call_ = Stub(std::move(channel)).PrepareCall(&context_, method_, &queue_);
-    call_->StartCall(&outbox_);
-  }
-
-  ~QueueStream() override {
-    context_.TryCancel();
-    Drain(queue_);
-  }
-
-  void Write(const Message& request, bool last) override {
-    std::unique_ptr<Message> copy(request.New());
-    copy->CopyFrom(request);
-    absl::MutexLock lock(&mutex_);
-    if (closed_) return;
-    outbox_.push_back({std::move(copy), last});
-    if (!writing_) WriteNext();
-  }
-
-  absl::StatusOr<Event> Read(Message& reply, absl::Time deadline) override {
-    if (state_ == State::kIdle) {
-      state_ = State::kReading;
-      call_->Read(incoming_.get(), &state_);
-    }
-    while (state_ == State::kReading || state_ == State::kFinishing) {
-      if (!Advance(deadline)) return Event::kTimeout;
-    }
-    if (state_ == State::kEnded) {
-      RETURN_IF_ERROR(ToStatus(outcome_, context_, address_));
-      return Event::kEnd;
-    }
-    reply.GetReflection()->Swap(&reply, incoming_.get());
-    state_ = State::kIdle;
-    return Event::kMessage;
-  }
-
-  void Cancel() override { context_.TryCancel(); }
-
- private:
-  enum class State { kIdle, kReading, kReceived, kFinishing, kEnded };
-  struct Outgoing {
-    std::unique_ptr<Message> request;
-    bool last = false;
-  };
-
-  // Handles one completed operation, or returns false at the deadline. Writes are tagged with
-  // `outbox_`, and the reader's operations with `state_`.
-  bool Advance(absl::Time deadline) {
-    void* tag = nullptr;
-    bool ok = false;
-    if (queue_.AsyncNext(&tag, &ok, absl::ToChronoTime(deadline)) !=
-        grpc::CompletionQueue::GOT_EVENT) {
+// Whether a write may have been applied unacknowledged, after one more attempt at it.
+bool InDoubt(const Transport::Attempt& attempt, bool before) {
+  if (!attempt.sent) return before;
+  switch (attempt.status.code()) {
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kDeadlineExceeded:
+    case absl::StatusCode::kCancelled:
+    case absl::StatusCode::kInternal:
+    case absl::StatusCode::kUnknown:
+      return true;
+    // These can come before the server has looked the request id up.
+    case absl::StatusCode::kResourceExhausted:
+    case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
+    case absl::StatusCode::kDataLoss:
+      return before;
+    default:
       return false;
-    }
-    absl::MutexLock lock(&mutex_);
-    if (!ok) closed_ = true;
-    if (tag == &outbox_) {
-      WriteNext();
-    } else if (state_ == State::kFinishing) {
-      state_ = State::kEnded;
-    } else if (ok) {
-      state_ = State::kReceived;
-    } else {
-      state_ = State::kFinishing;
-      call_->Finish(&outcome_, &state_);
-    }
-    return true;
   }
-
-  void WriteNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    writing_ = !closed_ && !outbox_.empty();
-    if (!writing_) return;
-    grpc::WriteOptions options;
-    if (outbox_.front().last) options.set_last_message();
-    call_->Write(*outbox_.front().request, options, &outbox_);
-    outbox_.pop_front();
-  }
-
-  const std::string address_;
-  const std::string method_;
-  grpc::CompletionQueue queue_;
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> call_;
-
-  State state_ = State::kIdle;
-  std::unique_ptr<Message> incoming_;
-  grpc::Status outcome_;
-
-  absl::Mutex mutex_;
-  std::deque<Outgoing> outbox_ ABSL_GUARDED_BY(mutex_);
-  // Starting the call counts as a write.
-  bool writing_ ABSL_GUARDED_BY(mutex_) = true;
-  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
-};
+}
 
 }  // namespace
 
 Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   if (options_.address.empty()) options_.address = Environment("PEGBAR_SERVER", kDefaultAddress);
   if (options_.author.empty()) options_.author = Environment("PEGBAR_USER", "");
+  if (options_.token.empty()) options_.token = Environment("PEGBAR_TOKEN", "");
+  if (options_.ca_file.empty()) options_.ca_file = Environment("PEGBAR_CA_FILE", "");
   if (options_.library.empty()) options_.library = Environment("PEGBAR_LIBRARY", kMainLibrary);
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, options_.use_http_proxy ? 1 : 0);
-  // By default gRPC waits up to two minutes between attempts, and new channels inherit the wait.
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectMilliseconds);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  channel_ =
-      grpc::CreateCustomChannel(options_.address, grpc::InsecureChannelCredentials(), arguments);
+  absl::StripAsciiWhitespace(&options_.token);
+  transport_ = Transport::Create(options_);
 }
 
 Connection Connection::In(std::string library) const {
@@ -199,40 +74,60 @@ v1::ReadOptions Connection::Reading(v1::ReadOptions read) const {
 }
 
 absl::Status Connection::Call(const Message& request, Message& reply) const {
-  const absl::Time deadline = absl::Now() + options_.timeout;
-  std::optional<absl::Time> give_up;
-  while (true) {
-    absl::Status status = CallOnce(request, reply, deadline);
-    if (!absl::IsUnavailable(status) || ReasonOf(status) != v1::ERROR_REASON_UNSPECIFIED) {
-      return status;
-    }
-    if (!give_up) give_up = std::min(deadline, absl::Now() + options_.retry_for);
-    // Also polls the connection, which a failing call alone does too briefly to restore it.
-    if (!channel_->WaitForConnected(absl::ToChronoTime(*give_up)) || absl::Now() >= *give_up) {
-      return status;
-    }
-    absl::SleepFor(absl::Milliseconds(kReconnectMilliseconds));
+  const Descriptor& type = *request.GetDescriptor();
+  const auto attempt = [&](absl::Time deadline) {
+    return transport_->Call(request, reply, deadline).status;
+  };
+  if (MethodOf(type).options().idempotency_level() !=
+      google::protobuf::MethodOptions::IDEMPOTENCY_UNKNOWN) {
+    return Retry(attempt);
   }
+  const auto* id = type.FindFieldByName("request_id");
+  if (id == nullptr) return attempt(absl::Now() + options_.timeout);
+  return CallToWrite(request, request.GetReflection()->GetString(request, id), reply);
 }
 
-absl::Status Connection::CallOnce(const Message& request, Message& reply,
-                                  absl::Time deadline) const {
-  grpc::CompletionQueue queue;
-  grpc::ClientContext context;
-  SetAuthor(options_, context);
-  context.set_deadline(absl::ToChronoTime(deadline));
-  const std::string method = MethodOf(*request.GetDescriptor());
-  const auto call = Stub(channel_).PrepareUnaryCall(&context, method, request, &queue);
-  grpc::Status outcome;
-  call->StartCall();
-  call->Finish(&reply, &outcome, &outcome);
-  Drain(queue);
-  return ToStatus(outcome, context, options_.address);
+absl::Status Connection::CallToWrite(const Message& request, const std::string& request_id,
+                                     Message& reply) const {
+  bool in_doubt = false;
+  const absl::Status status = Retry([&](absl::Time deadline) {
+    const Transport::Attempt attempt = transport_->Call(request, reply, deadline);
+    in_doubt = InDoubt(attempt, in_doubt);
+    return attempt.status;
+  });
+  return in_doubt ? WithDoubt(status, request_id) : status;
 }
 
 std::unique_ptr<Stream> Connection::Open(const Descriptor& request,
                                          const Message& reply_prototype) const {
-  return std::make_unique<QueueStream>(channel_, options_, MethodOf(request), reply_prototype);
+  return transport_->Open(request, reply_prototype);
+}
+
+absl::Status Connection::Retry(absl::FunctionRef<absl::Status(absl::Time)> attempt) const {
+  const absl::Time deadline = absl::Now() + options_.timeout;
+  Outage outage;
+  while (true) {
+    absl::Status status = attempt(deadline);
+    const std::optional<absl::Time> next = NextAttempt(status, outage);
+    if (!next || *next >= deadline) return status;
+    absl::SleepFor(*next - absl::Now());
+  }
+}
+
+std::optional<absl::Time> Connection::NextAttempt(const absl::Status& outcome,
+                                                  Outage& outage) const {
+  if (outcome.ok() || !transport_->reached()) return std::nullopt;
+  if (!absl::IsUnavailable(outcome) && ReasonOf(outcome) != v1::ERROR_REASON_BUSY) {
+    return std::nullopt;
+  }
+  const absl::Time now = absl::Now();
+  if (!outage.start) outage.start = now;
+  const absl::Time end = *outage.start + options_.retry_for;
+  if (now >= end) return std::nullopt;
+  outage.pause = std::clamp(2 * outage.pause, kFirstPause, kLongestPause);
+  // So that a restarted server's clients do not all come back at once.
+  std::random_device random;
+  return std::min(end, now + outage.pause * std::uniform_real_distribution(0.5, 1.0)(random));
 }
 
 std::string RequestId(const std::string& chosen) {

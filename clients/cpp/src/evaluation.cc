@@ -3,6 +3,7 @@
 #include "clients/cpp/src/calls.h"
 #include "clients/cpp/src/join.h"
 #include "clients/cpp/src/layout_cache.h"
+#include "clients/cpp/src/resuming_stream.h"
 #include "pegbar/v1/evaluation_service.pb.h"
 #include "pegbar/v1/ghost_service.pb.h"
 
@@ -35,9 +36,11 @@ absl::StatusOr<Poses> Client::Evaluate(const v1::PoseQuery& query, const v1::Tim
   v1::EvaluateResponse reply;
   const absl::Status status = connection_->Call(request, reply);
   if (ReasonOf(status) == v1::ERROR_REASON_REPLY_TOO_LARGE) {
-    auto stream = StreamPoses(query, times, read);
-    RETURN_IF_ERROR(stream.status());
-    return stream->Rest();
+    return Retrying(*connection_, [&]() -> absl::StatusOr<Poses> {
+      auto stream = OpenPoses(query, times, read);
+      RETURN_IF_ERROR(stream.status());
+      return stream->Rest();
+    });
   }
   RETURN_IF_ERROR(status);
   return ToPoses(*layouts_, query, std::move(known), reply, *reply.mutable_poses());
@@ -50,6 +53,11 @@ absl::StatusOr<Poses> Client::Evaluate(const v1::PoseQuery& query, double frame,
 
 absl::StatusOr<PoseStream> Client::StreamPoses(const v1::PoseQuery& query, const v1::Times& times,
                                                const v1::ReadOptions& read) const {
+  return Retrying(*connection_, [&] { return OpenPoses(query, times, read); });
+}
+
+absl::StatusOr<PoseStream> Client::OpenPoses(const v1::PoseQuery& query, const v1::Times& times,
+                                             const v1::ReadOptions& read) const {
   v1::StreamPosesRequest request;
   *request.mutable_query() = query;
   *request.mutable_times() = times;
@@ -77,10 +85,13 @@ absl::StatusOr<Poses> Client::GetGhosts(const v1::GhostQuery& query,
   return ToPoses(*layouts_, query.pose(), std::move(known), all, *all.mutable_ghosts());
 }
 
-GhostStream Client::StreamGhosts(const v1::GhostQuery& query) const {
-  return {connection_->Open(*v1::StreamGhostsRequest::descriptor(),
-                            v1::StreamGhostsResponse::default_instance()),
-          query, library()};
+GhostStream Client::StreamGhosts(const v1::GhostQuery& query, const Edits& draft) const {
+  v1::StreamGhostsRequest request;
+  *request.mutable_query() = query;
+  request.set_library(library());
+  request.set_acknowledged_set(0);
+  if (!draft.list().empty()) *request.mutable_draft()->mutable_edits() = draft.list();
+  return GhostStream(std::make_unique<GhostStream::Call>(*connection_, std::move(request)));
 }
 
 }  // namespace pegbar::client

@@ -19,6 +19,13 @@ Edits& Edits::DeleteAndUnlink(std::string data_block) {
   return *this;
 }
 
+Edits& Edits::RestoreRevision(int64_t revision, const std::vector<std::string>& data_blocks) {
+  auto& edit = *edits_.Add()->mutable_restore_revision();
+  edit.set_revision(revision);
+  edit.mutable_data_blocks()->Assign(data_blocks.begin(), data_blocks.end());
+  return *this;
+}
+
 Edits& Edits::RestoreDataBlocks(const std::vector<std::string>& data_blocks) {
   edits_.Add()->mutable_restore_data_blocks()->mutable_data_blocks()->Assign(data_blocks.begin(),
                                                                              data_blocks.end());

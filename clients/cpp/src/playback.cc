@@ -74,6 +74,8 @@ PlaybackStream::PlaybackStream(std::unique_ptr<Stream> stream, const v1::PoseQue
   request.set_library(client.library);
   request.set_poses_per_second(options.poses_per_second);
   if (options.first_cue) *request.mutable_cue() = *options.first_cue;
+  if (!options.draft.list().empty())
+    *request.mutable_draft()->mutable_edits() = options.draft.list();
   stream_->Write(request, /*last=*/false);
 }
 PlaybackStream::PlaybackStream(PlaybackStream&&) noexcept = default;
@@ -83,6 +85,12 @@ PlaybackStream::~PlaybackStream() = default;
 void PlaybackStream::Play(const v1::Cue& cue) {
   v1::StreamPlaybackRequest request;
   *request.mutable_cue() = cue;
+  stream_->Write(request, /*last=*/false);
+}
+
+void PlaybackStream::SetDraft(const Edits& draft) {
+  v1::StreamPlaybackRequest request;
+  *request.mutable_draft()->mutable_edits() = draft.list();
   stream_->Write(request, /*last=*/false);
 }
 

@@ -184,4 +184,28 @@ v1::ReadOptions Within(v1::Reference reference) {
   return read;
 }
 
+v1::ReadOptions SeenBy(const v1::Presence& presence) {
+  v1::ReadOptions read;
+  *read.mutable_draft() = presence.draft();
+  read.set_library(presence.library());
+  return read;
+}
+
+v1::Presence PresenceOn(std::string data_block, std::string id, std::optional<double> playhead) {
+  v1::Presence presence;
+  presence.set_data_block(std::move(data_block));
+  presence.set_id(std::move(id));
+  if (playhead) presence.set_playhead(*playhead);
+  return presence;
+}
+
+v1::Token TokenFor(std::string user, v1::Role role, std::string library) {
+  v1::Token token;
+  token.set_user(std::move(user));
+  v1::Grant& grant = *token.add_grants();
+  grant.set_role(role);
+  grant.set_library(std::move(library));
+  return token;
+}
+
 }  // namespace pegbar::client

@@ -15,6 +15,9 @@ namespace pegbar::client {
 // Attaches a reason, spelt as in the `pegbar-reason` trailer, for ReasonOf to find.
 absl::Status WithReason(absl::Status status, const std::string& reason);
 
+// Adds that the write may have been applied, for people and for RequestInDoubt.
+absl::Status WithDoubt(const absl::Status& status, const std::string& request_id);
+
 }  // namespace pegbar::client
 
 #endif  // PEGBAR_CLIENTS_CPP_SRC_STATUS_H_

@@ -5,9 +5,9 @@
 #include "absl/time/clock.h"
 #include "clients/cpp/src/connection.h"
 #include "clients/cpp/src/join.h"
+#include "clients/cpp/src/resuming_stream.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/v1/evaluation_service.pb.h"
-#include "pegbar/v1/ghost_service.pb.h"
 
 namespace pegbar::client {
 namespace {
@@ -68,15 +68,7 @@ absl::StatusOr<Poses> PoseStream::Rest() {
   }
 }
 
-GhostStream::GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query,
-                         const std::string& library)
-    : stream_(std::move(stream)) {
-  v1::StreamGhostsRequest request;
-  *request.mutable_query() = query;
-  request.set_library(library);
-  request.set_acknowledged_set(0);
-  stream_->Write(request, /*last=*/false);
-}
+GhostStream::GhostStream(std::unique_ptr<Call> call) : call_(std::move(call)) {}
 GhostStream::GhostStream(GhostStream&&) noexcept = default;
 GhostStream& GhostStream::operator=(GhostStream&&) noexcept = default;
 GhostStream::~GhostStream() = default;
@@ -84,16 +76,22 @@ GhostStream::~GhostStream() = default;
 void GhostStream::MovePlayhead(double frame) {
   v1::StreamGhostsRequest request;
   request.set_playhead(frame);
-  stream_->Write(request, /*last=*/false);
+  call_->Write(request, [&](auto& opening) { opening.mutable_query()->set_playhead(frame); });
 }
 
 void GhostStream::SetQuery(const v1::GhostQuery& query) {
   v1::StreamGhostsRequest request;
   *request.mutable_query() = query;
-  stream_->Write(request, /*last=*/false);
+  call_->Write(request, [&](auto& opening) { *opening.mutable_query() = query; });
 }
 
-void GhostStream::Cancel() { stream_->Cancel(); }
+void GhostStream::SetDraft(const Edits& draft) {
+  v1::StreamGhostsRequest request;
+  *request.mutable_draft()->mutable_edits() = draft.list();
+  call_->Write(request, [&](auto& opening) { *opening.mutable_draft() = request.draft(); });
+}
+
+void GhostStream::Cancel() { call_->Cancel(); }
 
 absl::StatusOr<std::optional<GhostSet>> GhostStream::Next(absl::Duration timeout) {
   const absl::Time deadline = absl::Now() + timeout;
@@ -101,15 +99,16 @@ absl::StatusOr<std::optional<GhostSet>> GhostStream::Next(absl::Duration timeout
   if (const auto set = std::exchange(unacknowledged_, std::nullopt)) {
     v1::StreamGhostsRequest request;
     request.set_acknowledged_set(*set);
-    stream_->Write(request, /*last=*/false);
+    call_->Write(request, [](auto& /*opening*/) {});
   }
   v1::StreamGhostsResponse reply;
-  do {
-    const auto event = stream_->Read(reply, deadline);
-    RETURN_IF_ERROR(event.status());
-    if (*event == Stream::Event::kTimeout) return std::nullopt;
-    if (*event == Stream::Event::kEnd) {
-      return absl::UnavailableError("The server ended the stream of ghosts. Open another.");
+  while (true) {
+    const auto arrival = call_->Read(reply, deadline);
+    RETURN_IF_ERROR(arrival.status());
+    if (*arrival == Arrival::kTimeout) return std::nullopt;
+    if (*arrival == Arrival::kBroken) {
+      parts_.Clear();
+      continue;
     }
     if (reply.has_layout()) {
       auto layout = Layout::Create(std::move(*reply.mutable_layout()));
@@ -117,7 +116,8 @@ absl::StatusOr<std::optional<GhostSet>> GhostStream::Next(absl::Duration timeout
       layout_ = *std::move(layout);
     }
     Append(std::move(*reply.mutable_ghosts()), parts_);
-  } while (reply.continued());
+    if (!reply.continued()) break;
+  }
   unacknowledged_ = reply.set_number();
   auto ghosts = Poses::Create(reply.revision(), layout_, std::exchange(parts_, {}));
   RETURN_IF_ERROR(ghosts.status());

@@ -15,11 +15,16 @@
 #include "pegbar/client/playback.h"
 #include "pegbar/client/poses.h"
 #include "pegbar/client/requests.h"
+#include "pegbar/client/sharing.h"
 #include "pegbar/client/streams.h"
+#include "pegbar/client/watch.h"
+#include "pegbar/v1/admin_service.pb.h"
 #include "pegbar/v1/animation_service.pb.h"
 #include "pegbar/v1/edit_service.pb.h"
 #include "pegbar/v1/file_service.pb.h"
+#include "pegbar/v1/history_service.pb.h"
 #include "pegbar/v1/search_service.pb.h"
+#include "pegbar/v1/team_service.pb.h"
 #include "pegbar/v1/timeline_service.pb.h"
 
 namespace pegbar::client {
@@ -73,6 +78,9 @@ class Client {
   // These act on the author's own commits. The id is as in CommitOptions.
   absl::StatusOr<v1::UndoResponse> Undo(const std::string& request_id = {}) const;
   absl::StatusOr<v1::RedoResponse> Redo(const std::string& request_id = {}) const;
+  // Leaves standing the commit that Undo would take back, so that Undo gets at the one before.
+  absl::StatusOr<v1::UndoResponse> SkipUndo(const std::string& request_id = {}) const;
+  absl::StatusOr<v1::GetUndoStateResponse> GetUndoState() const;
 
   absl::StatusOr<v1::DataBlock> GetDataBlock(
       const std::string& address, v1::DataBlockType type = v1::DATA_BLOCK_TYPE_UNSPECIFIED,
@@ -154,7 +162,7 @@ class Client {
   absl::StatusOr<Poses> GetGhosts(const v1::GhostQuery& query,
                                   const v1::ReadOptions& read = {}) const;
   // Does not wait: a bad query or a missing server shows in GhostStream::Next.
-  GhostStream StreamGhosts(const v1::GhostQuery& query) const;
+  GhostStream StreamGhosts(const v1::GhostQuery& query, const Edits& draft = {}) const;
 
   // Poses of cues in time order, however many messages they take. The query's subject may be empty.
   absl::StatusOr<Poses> EvaluatePlayback(const v1::PoseQuery& query,
@@ -165,7 +173,47 @@ class Client {
   PlaybackStream StreamPlayback(const v1::PoseQuery& query,
                                 const PlaybackOptions& options = {}) const;
 
+  // Returns once the watch has started, so it misses no commit made after that.
+  absl::StatusOr<WatchStream> Watch(const WatchOptions& options = {}) const;
+  absl::StatusOr<HistoryListing> ListHistory(const HistoryOptions& options = {},
+                                             const v1::ReadOptions& read = {}) const;
+  // The commit that last changed each key. The pages come joined as if they had been one.
+  absl::StatusOr<v1::BlameKeysResponse> BlameKeys(const v1::ChannelAddress& channel,
+                                                  const std::optional<v1::FrameRange>& range = {},
+                                                  const v1::ReadOptions& read = {}) const;
+
+  // Who the server takes this client for, and their roles.
+  absl::StatusOr<v1::GetCallerResponse> GetCaller() const;
+  // Presences and locks. An empty address means all that the caller may read.
+  absl::StatusOr<v1::GetTeamResponse> GetTeam(const std::string& data_block = {}) const;
+  // Takes a lock, or renews the caller's own on the same thing.
+  absl::StatusOr<v1::AcquireLockResponse> AcquireLock(const std::string& data_block,
+                                                      const LockOptions& options = {}) const;
+  // Takes a lock's id, and fails with NOT_FOUND if it has ended. The lease is as in LockOptions.
+  absl::StatusOr<v1::AcquireLockResponse> RenewLock(const std::string& lock,
+                                                    absl::Duration lease = {}) const;
+  // With `force`, an admin breaks another user's.
+  absl::StatusOr<v1::ReleaseLockResponse> ReleaseLock(const std::string& lock,
+                                                      bool force = false) const;
+  // It lasts until the lease ends or the server restarts. Zero means 30 seconds.
+  absl::Status SetPresence(v1::Presence presence, absl::Duration lease = {}) const;
+  absl::Status ClearPresence(const std::string& presence) const;
+
+  // The rest need the admin role in all libraries. This one is never retried.
+  absl::StatusOr<v1::CreateTokenResponse> CreateToken(v1::Token token) const;
+  absl::StatusOr<std::vector<v1::Token>> ListTokens() const;
+  absl::StatusOr<v1::Token> RevokeToken(const std::string& id) const;
+  // Frees what only the revisions before this one, or before this time, hold.
+  absl::StatusOr<v1::PruneHistoryResponse> PruneHistory(int64_t keep_from,
+                                                        bool dry_run = false) const;
+  absl::StatusOr<v1::PruneHistoryResponse> PruneHistory(absl::Time keep_from,
+                                                        bool dry_run = false) const;
+
  private:
+  // One attempt at StreamPoses.
+  absl::StatusOr<PoseStream> OpenPoses(const v1::PoseQuery& query, const v1::Times& times,
+                                       const v1::ReadOptions& read) const;
+
   std::shared_ptr<const Connection> connection_;
   std::shared_ptr<LayoutCache> layouts_;
 };

@@ -1,8 +1,10 @@
 #ifndef PEGBAR_CLIENT_EDITS_H_
 #define PEGBAR_CLIENT_EDITS_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pegbar/client/library.h"
@@ -18,6 +20,10 @@ class Edits {
   // The fields of `values` that an update takes; edit.proto lists those allowed.
   using Fields = std::vector<std::string>;
 
+  Edits() = default;
+  // Such as the draft of someone's presence.
+  explicit Edits(google::protobuf::RepeatedPtrField<v1::Edit> edits) : edits_(std::move(edits)) {}
+
   Edits& CreateDataBlock(v1::DataBlock data_block);
   Edits& CreateAnimation(std::string name, int rate_numerator = 24, int rate_denominator = 1);
   Edits& UpdateDataBlock(std::string data_block, v1::DataBlock values, const Fields& fields);
@@ -30,6 +36,9 @@ class Edits {
                 std::string joint_namespace = {});
   Edits& Assign(std::string data_block, v1::Reference animation, std::string slot = {},
                 std::string joint_namespace = {});
+
+  // Gives data-blocks their contents of then. An empty list means the whole working library.
+  Edits& RestoreRevision(int64_t revision, const std::vector<std::string>& data_blocks = {});
 
   Edits& RestoreDataBlocks(const std::vector<std::string>& data_blocks);
   // For these two, an empty list means all there are. Give a purge the ids from ListOrphans, so

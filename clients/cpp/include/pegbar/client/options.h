@@ -12,17 +12,23 @@
 namespace pegbar::client {
 
 struct ClientOptions {
-  // HOST:PORT. Empty means PEGBAR_SERVER, or else 127.0.0.1:7340.
+  // HOST:PORT, or tls://HOST:PORT. Empty means PEGBAR_SERVER, or else 127.0.0.1:7340.
   std::string address;
   // Whose commits these are, and so what Undo takes back. Any UTF-8. Empty means PEGBAR_USER, or
-  // else "anonymous".
+  // else "anonymous". On a server with tokens it is the token's user instead.
   std::string author;
+  // A token's secret. Empty means PEGBAR_TOKEN, or else none.
+  std::string token;
+  // The PEM file of the private authority that signed the server's certificate. It implies TLS.
+  // Empty means PEGBAR_CA_FILE, or else the system's authorities.
+  std::string ca_file;
   // The working library. Empty means PEGBAR_LIBRARY, or else "main".
   std::string library;
-  // The longest wait for one reply, or for one batch of a pose stream.
+  // The longest wait for one reply, retries included, or for one batch of a pose stream.
   absl::Duration timeout = absl::InfiniteDuration();
-  // How long a call goes on trying while the server cannot be reached. Streams are not retried.
-  absl::Duration retry_for = absl::Seconds(2);
+  // How long a call, a watch or a stream of ghosts goes on trying while the server is away or busy.
+  // Zero turns that off. A client that has never reached its server fails at once.
+  absl::Duration retry_for = absl::Seconds(30);
   // The most items that a list asks for at a time. 0 leaves it to the server.
   int page_size = 0;
   // Obey `http_proxy` and its kin, which would otherwise capture even calls to 127.0.0.1.

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "pegbar/client/edits.h"
 #include "pegbar/client/options.h"
 #include "pegbar/client/poses.h"
 #include "pegbar/v1/playback_service.pb.h"
@@ -19,6 +20,8 @@ struct PlaybackOptions {
   double poses_per_second = 0;
   // Played before any pose is made.
   std::optional<v1::Cue> first_cue;
+  // As for SetDraft.
+  Edits draft;
 };
 
 struct PlaybackPose {
@@ -38,6 +41,9 @@ class PlaybackStream {
   // A cue without a time starts at that of the latest pose asked for, or in real time when it
   // arrives. If it is refused, the next read says why.
   void Play(const v1::Cue& cue);
+  // Later poses show these edits over the head. None ends the preview. If they cannot be applied,
+  // the next read says why.
+  void SetDraft(const Edits& draft);
   // On the caller's clock: asks for a pose, which Next gives in its turn.
   void RequestPose(double seconds);
   // Makes a read fail with CANCELLED, even one that is already waiting.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pegbar/v1/access.pb.h"
 #include "pegbar/v1/channel.pb.h"
 #include "pegbar/v1/ghost.pb.h"
 #include "pegbar/v1/library_edit.pb.h"
@@ -13,6 +14,7 @@
 #include "pegbar/v1/pose.pb.h"
 #include "pegbar/v1/read.pb.h"
 #include "pegbar/v1/strip.pb.h"
+#include "pegbar/v1/team.pb.h"
 
 // Short ways to write the messages that calls take. Rarer fields can be set on the result.
 namespace pegbar::client {
@@ -79,6 +81,15 @@ v1::Times OverFrames(double start, double end, double step = 1);
 v1::ReadOptions AtRevision(int64_t revision);
 // Reads what the reference sees, such as a version. Address data-blocks there by id.
 v1::ReadOptions Within(v1::Reference reference);
+// Reads what the user sees: the head with the draft that they share.
+v1::ReadOptions SeenBy(const v1::Presence& presence);
+
+// `id` tells apart the presences of one user.
+v1::Presence PresenceOn(std::string data_block, std::string id,
+                        std::optional<double> playhead = {});
+
+// An empty library means all of them.
+v1::Token TokenFor(std::string user, v1::Role role, std::string library = {});
 
 }  // namespace pegbar::client
 

@@ -4,16 +4,18 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "pegbar/client/edits.h"
 #include "pegbar/client/poses.h"
-#include "pegbar/v1/ghost.pb.h"
+#include "pegbar/v1/ghost_service.pb.h"
 
 namespace pegbar::client {
 
 class Stream;
+template <typename Request, typename Reply>
+class ResumingStream;
 
 // Any number of poses, in order and in batches. Destroying it cancels the server's work. It may
 // outlive its Client. For one thread at a time.
@@ -28,7 +30,7 @@ class PoseStream {
   // Poses in the whole stream.
   int64_t total_count() const { return total_count_; }
 
-  // Waits for the next batch. Gives nothing after the last.
+  // Waits for the next batch. Gives nothing after the last. An error is final.
   absl::StatusOr<std::optional<Poses>> Next();
   // All the remaining batches as one.
   absl::StatusOr<Poses> Rest();
@@ -55,9 +57,9 @@ struct GhostSet {
   Poses ghosts;
 };
 
-// Ghosts that follow a playhead and everyone's commits. Destroying it ends the call. It may outlive
-// its Client. One thread at a time calls Next; the other methods may be called from any thread,
-// and never wait.
+// Ghosts that follow a playhead and everyone's commits, even across broken connections and restarts
+// of the server. Destroying it ends the call. It may outlive its Client. One thread at a time calls
+// Next; the other methods may be called from any thread, and never wait.
 class GhostStream {
  public:
   GhostStream(GhostStream&&) noexcept;
@@ -66,6 +68,9 @@ class GhostStream {
 
   void MovePlayhead(double frame);
   void SetQuery(const v1::GhostQuery& query);
+  // Later sets show these edits over the head. None ends the preview. If they cannot be applied,
+  // Next says why.
+  void SetDraft(const Edits& draft);
   // Makes Next fail with CANCELLED, even one that is already waiting.
   void Cancel();
 
@@ -76,10 +81,10 @@ class GhostStream {
 
  private:
   friend class Client;
-  GhostStream(std::unique_ptr<Stream> stream, const v1::GhostQuery& query,
-              const std::string& library);
+  using Call = ResumingStream<v1::StreamGhostsRequest, v1::StreamGhostsResponse>;
+  explicit GhostStream(std::unique_ptr<Call> call);
 
-  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Call> call_;
   std::shared_ptr<const Layout> layout_;
   // What has come of a set that is not yet whole.
   v1::Poses parts_;
