@@ -18,6 +18,7 @@ class EveryEdit : public EditingTestBase {
   void EditLibraries();
   void EditLinks();
   void EditTrash();
+  void GoBack();
 };
 
 float XOf(const Client& client, const std::string& animation, double frame) {
@@ -157,6 +158,16 @@ void EveryEdit::EditTrash() {
   EXPECT_THAT(Must(client().ListTrash()).items, testing::IsEmpty());
 }
 
+void EveryEdit::GoBack() {
+  const int64_t before = Commit(Edits().CreateLayer("flat", "kept")).revision();
+  Commit(Edits().DeleteKeys(ChannelsOf("flat")).CreateAnimation("later"));
+  Commit(Edits().RestoreRevision(before, {"flat"}));
+  EXPECT_NEAR(XOf(client(), "flat", 110), 23, 1e-3);
+  EXPECT_TRUE(client().GetDataBlock("later").ok());
+  Commit(Edits().RestoreRevision(before));
+  EXPECT_EQ(Refusal(client().GetDataBlock("later")), v1::ERROR_REASON_NOT_FOUND);
+}
+
 TEST_F(EveryEdit, TakesEffect) {
   v1::Slot slot;
   slot.set_label("prop");
@@ -231,6 +242,7 @@ TEST_F(EveryEdit, TakesEffect) {
   EditLibraries();
   EditLinks();
   EditTrash();
+  GoBack();
   EXPECT_EQ(kinds_used_.size(), v1::Edit::descriptor()->field_count());
 }
 

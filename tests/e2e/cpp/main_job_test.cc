@@ -34,8 +34,8 @@ class MainJob : public ServerTestBase {
 
     const Poses saved = Must(client().Evaluate(query, OverFrames(0, 20, 0.5)));
     StopServer(SIGKILL);
-    EXPECT_TRUE(absl::IsUnavailable(stream.Next(kPatience).status()));
     StartServer();
+    EXPECT_EQ(Must(stream.Next(kPatience)).value().ghosts.values(), after.values());
     const Poses restored = Must(client().Evaluate(query, OverFrames(0, 20, 0.5)));
     EXPECT_EQ(restored.revision(), revision);
     ASSERT_EQ(restored.size(), 41);
@@ -55,6 +55,7 @@ using Connections = ServerTestBase;
 TEST_F(Connections, AMissingServerIsNamedAndARestartedOneIsFoundAgain) {
   const Client hasty = Connect({.retry_for = absl::ZeroDuration()});
   const Client patient = Connect({.retry_for = kPatience});
+  Must(patient.ListDataBlocks());
   StopServer(SIGKILL);
   const absl::Status status = hasty.ListDataBlocks().status();
   EXPECT_TRUE(absl::IsUnavailable(status));

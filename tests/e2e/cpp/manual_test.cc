@@ -82,5 +82,53 @@ TEST_F(Manual, ACueFadesInFromTheLatestPose) {
   EXPECT_NEAR(Must(pose).Position(0, 0).x(), (24 + 2 * 3.6) / 2, 1e-4);
 }
 
+TEST_F(Manual, ADragIsPreviewedAndThenCommittedOnce) {
+  Edits edits;
+  AddClip(edits, "walk", 1);
+  const Client client = Connect();
+  const int64_t base = Must(client.Commit(edits)).revision();
+  GhostStream ghosts = client.StreamGhosts(GhostsAround(PoseOf("walk"), 13, 1, 0));
+  std::vector<float> drawn;
+  const auto draw = [&](const absl::StatusOr<std::optional<GhostSet>>& set) {
+    drawn.push_back(Must(set).value().ghosts.Position(0, 0).x());
+  };
+  draw(ghosts.Next(kPatience));
+
+  pb::Edits drag;
+  for (const float x : {13.0F, 14.0F, 15.0F}) {
+    drag = pb::Edits().SetKey(pb::ChannelAt("walk", "keys", "location[0]"), 12, {x});
+    ghosts.SetDraft(drag);
+    draw(ghosts.Next());
+  }
+  const auto done = client.Commit(drag, {.message = "Lunge", .base_revision = base});
+  ghosts.SetDraft({});
+
+  EXPECT_EQ(Must(done).revision(), base + 1);
+  EXPECT_THAT(drawn, testing::Pointwise(testing::FloatNear(1e-4), {12.0F, 13.0F, 14.0F, 15.0F}));
+}
+
+TEST_F(Manual, AWatchGoesOnFromARead) {
+  const Client client = Connect();
+  Must(client.Commit(Edits().CreateAnimation("shot")));
+  const auto layers = Must(client.ListLayers("shot"));
+  Must(client.Commit(Edits().CreateLayer("shot", "face")));
+  absl::StatusOr<WatchStream> watch;
+  int64_t applied = 0;
+  const auto apply = [&](const v1::HistoryEntry& commit, const std::vector<v1::Change>& changes) {
+    applied = changes.empty() ? 0 : commit.revision();
+    watch->Cancel();
+  };
+
+  watch = client.Watch({.after_revision = layers.revision, .data_blocks = {"shot"}});
+  while (watch.ok()) {
+    const auto next = watch->Next();
+    if (!next.ok()) break;  // Cancelled, refused, or the server has stayed away.
+    const pb::WatchUpdate& update = **next;
+    if (update.commit) apply(*update.commit, update.changes);
+  }
+
+  EXPECT_EQ(applied, layers.revision + 1);
+}
+
 }  // namespace
 }  // namespace pegbar::client

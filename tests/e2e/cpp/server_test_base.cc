@@ -14,6 +14,7 @@ namespace pegbar::client {
 namespace fs = std::filesystem;
 
 void ServerTestBase::SetUp() {
+  for (const char* name : {"PEGBAR_TOKEN", "PEGBAR_CA_FILE", "PEGBAR_LIBRARY"}) unsetenv(name);
   std::string pattern = fs::temp_directory_path() / "pegbar-cpp-XXXXXX";
   ASSERT_NE(mkdtemp(pattern.data()), nullptr);
   folder_ = pattern;
@@ -29,9 +30,13 @@ void ServerTestBase::TearDown() {
   fs::remove_all(folder_);
 }
 
-void ServerTestBase::StartServer() {
+void ServerTestBase::StartServer(const std::vector<std::string>& flags) {
   const std::string data = folder_ / "library";
   const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / "../bin/pegbard";
+  std::vector<const char*> arguments = {"pegbard",  "serve",          "--data", data.c_str(),
+                                        "--listen", address_.c_str(), "--http", "127.0.0.1:0"};
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+  arguments.push_back(nullptr);
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) throw std::runtime_error("Cannot make a pipe.");
   server_ = fork();
@@ -39,8 +44,7 @@ void ServerTestBase::StartServer() {
     // A test that crashes takes its server along.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(ends[1], STDOUT_FILENO);
-    execl(program.c_str(), "pegbard", "serve", "--data", data.c_str(), "--listen", address_.c_str(),
-          "--http", "127.0.0.1:0", nullptr);
+    execv(program.c_str(), const_cast<char* const*>(arguments.data()));
     _exit(127);
   }
   close(ends[1]);

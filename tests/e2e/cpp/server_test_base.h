@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "pegbar/client/client.h"
 
@@ -37,7 +38,7 @@ class ServerTestBase : public testing::Test {
   void TearDown() override;
 
   // On the same library and address as before.
-  void StartServer();
+  void StartServer(const std::vector<std::string>& flags = {});
   // Returns the status from waitpid.
   int StopServer(int signal);
 
