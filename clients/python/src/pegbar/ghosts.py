@@ -10,7 +10,7 @@ from pegbar._feed import Feed
 from pegbar._retry import Attempts
 from pegbar._session import Session
 from pegbar.drafts import Edits, encode_draft
-from pegbar.errors import CancelledError, PegbarError
+from pegbar.errors import PegbarError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
 from pegbar.selector import Names, names
 from pegbar.v1 import ghost_pb2, pose_pb2
