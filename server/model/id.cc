@@ -2,6 +2,7 @@
 
 #include <openssl/rand.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -19,14 +20,10 @@ Id NewId() {
 std::optional<Id> ParseId(std::string_view text) {
   const bool dashed = text.size() == kIdSize + 4;
   if (!dashed && text.size() != kIdSize) return std::nullopt;
-  Id id;
-  for (const char c : text) {
-    if (dashed && c == '-') continue;
-    if (!absl::ascii_isxdigit(c)) return std::nullopt;
-    id += absl::ascii_tolower(c);
-  }
-  if (id.size() != kIdSize) return std::nullopt;
-  return id;
+  std::string id(text);
+  if (dashed) std::erase(id, '-');
+  if (id.size() != kIdSize || !std::ranges::all_of(id, absl::ascii_isxdigit)) return std::nullopt;
+  return absl::AsciiStrToLower(id);
 }
 
 }  // namespace pegbar::model

@@ -88,7 +88,8 @@ def test_one_users_busy_streams_do_not_hold_up_anothers(ana, ben):
     ana.commit(key("hand", [0, 9e5], [0, 9]))
     query_text = f"query {{ pose {{ {query('hand')} }} }}"
     hogs = [ana("StreamGhosts", f"{query_text} draft {{ {batch(*BAKES)} }}") for _ in range(40)]
-    stream = ben.watch()
+    stream = ben("Watch", timeout=PATIENCE / 2)
+    next(stream)
     head = ben.commit(key("jaw", 0, 1))
     assert next(m for m in stream if m.HasField("entry")).revision == head
     assert not any(hog.done() for hog in hogs)
