@@ -12,6 +12,7 @@
 #include "absl/time/clock.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/client/errors.h"
+#include "pegbar/client/requests.h"
 
 namespace pegbar::client {
 namespace {
@@ -131,7 +132,10 @@ std::optional<absl::Time> Connection::NextAttempt(const absl::Status& outcome,
 }
 
 std::string RequestId(const std::string& chosen) {
-  if (!chosen.empty()) return chosen;
+  return chosen.empty() ? NewRequestId() : chosen;
+}
+
+std::string NewRequestId() {
   std::random_device random;
   std::string id;
   for (int word = 0; word < 4; ++word) absl::StrAppend(&id, absl::Hex(random(), absl::kZeroPad8));

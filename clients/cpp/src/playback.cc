@@ -88,9 +88,10 @@ void PlaybackStream::Play(const v1::Cue& cue) {
   stream_->Write(request, /*last=*/false);
 }
 
-void PlaybackStream::SetDraft(const Edits& draft) {
+void PlaybackStream::SetDraft(const Edits& draft, const std::string& request_id) {
   v1::StreamPlaybackRequest request;
   *request.mutable_draft()->mutable_edits() = draft.list();
+  request.mutable_draft()->set_request_id(request_id);
   stream_->Write(request, /*last=*/false);
 }
 

@@ -85,9 +85,10 @@ void GhostStream::SetQuery(const v1::GhostQuery& query) {
   call_->Write(request, [&](auto& opening) { *opening.mutable_query() = query; });
 }
 
-void GhostStream::SetDraft(const Edits& draft) {
+void GhostStream::SetDraft(const Edits& draft, const std::string& request_id) {
   v1::StreamGhostsRequest request;
   *request.mutable_draft()->mutable_edits() = draft.list();
+  request.mutable_draft()->set_request_id(request_id);
   call_->Write(request, [&](auto& opening) { *opening.mutable_draft() = request.draft(); });
 }
 

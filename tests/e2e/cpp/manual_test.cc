@@ -94,14 +94,14 @@ TEST_F(Manual, ADragIsPreviewedAndThenCommittedOnce) {
   };
   draw(ghosts.Next(kPatience));
 
+  const std::string id = pb::NewRequestId();
   pb::Edits drag;
   for (const float x : {13.0F, 14.0F, 15.0F}) {
     drag = pb::Edits().SetKey(pb::ChannelAt("walk", "keys", "location[0]"), 12, {x});
-    ghosts.SetDraft(drag);
+    ghosts.SetDraft(drag, id);
     draw(ghosts.Next());
   }
-  const auto done = client.Commit(drag, {.message = "Lunge", .base_revision = base});
-  ghosts.SetDraft({});
+  const auto done = client.Commit(drag, {.request_id = id, .base_revision = base});
 
   EXPECT_EQ(Must(done).revision(), base + 1);
   EXPECT_THAT(drawn, testing::Pointwise(testing::FloatNear(1e-4), {12.0F, 13.0F, 14.0F, 15.0F}));

@@ -322,6 +322,28 @@ TEST_F(Drafts, ShowInEveryWayOfEvaluating) {
   EXPECT_EQ(Must(client().ListLayers("a")).revision, revision);
 }
 
+TEST_F(Drafts, EndAtTheirCommitEvenAcrossARestart) {
+  Commit(SetMood(0, 1));
+  // It cannot apply twice.
+  const Edits draft =
+      Edits().CreateLayer("a", "top").SetKey(ChannelAt("a", "top", Mood().path()), 0, {5});
+  const std::string id = NewRequestId();
+  GhostStream stream = client().StreamGhosts(GhostsAround(Values(), 0, 0, 1));
+  PlaybackStream playback = client().StreamPlayback(Values(), {.first_cue = CueOf("a")});
+  NextSet(stream);
+  stream.SetDraft(draft, id);
+  playback.SetDraft(draft, id);
+  EXPECT_EQ(NextSet(stream).ghosts.values()(0, 0), 5);
+  const int64_t revision = Commit(draft, {.request_id = id}).revision();
+  EXPECT_EQ(Must(playback.PoseAt(0)).values()(0, 0), 5);
+  Restart();
+  stream.MovePlayhead(1);
+  GhostSet set = NextSet(stream);
+  while (set.playhead != 1) set = NextSet(stream);
+  EXPECT_EQ(set.ghosts.revision(), revision);
+  EXPECT_EQ(set.ghosts.values()(0, 0), 5);
+}
+
 TEST_F(Drafts, ComeBackWithTheQueryAndPlayheadAfterARestart) {
   Commit(SetMood(0, 1));
   GhostStream stream = client().StreamGhosts(GhostsAround(Values(), 0, 0, 1));

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -42,8 +43,8 @@ class PlaybackStream {
   // arrives. If it is refused, the next read says why.
   void Play(const v1::Cue& cue);
   // Later poses show these edits over the head. None ends the preview. If they cannot be applied,
-  // the next read says why.
-  void SetDraft(const Edits& draft);
+  // the next read says why. The request id is as for GhostStream.
+  void SetDraft(const Edits& draft, const std::string& request_id = {});
   // On the caller's clock: asks for a pose, which Next gives in its turn.
   void RequestPose(double seconds);
   // Makes a read fail with CANCELLED, even one that is already waiting.

@@ -84,6 +84,9 @@ v1::ReadOptions Within(v1::Reference reference);
 // Reads what the user sees: the head with the draft that they share.
 v1::ReadOptions SeenBy(const v1::Presence& presence);
 
+// A random one, for a caller who needs to know it before the commit.
+std::string NewRequestId();
+
 // `id` tells apart the presences of one user.
 v1::Presence PresenceOn(std::string data_block, std::string id,
                         std::optional<double> playhead = {});

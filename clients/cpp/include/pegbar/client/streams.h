@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -69,8 +70,8 @@ class GhostStream {
   void MovePlayhead(double frame);
   void SetQuery(const v1::GhostQuery& query);
   // Later sets show these edits over the head. None ends the preview. If they cannot be applied,
-  // Next says why.
-  void SetDraft(const Edits& draft);
+  // Next says why. The preview also ends exactly at the caller's commit with this request id.
+  void SetDraft(const Edits& draft, const std::string& request_id = {});
   // Makes Next fail with CANCELLED, even one that is already waiting.
   void Cancel();
 
