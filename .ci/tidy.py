@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pegbar" / "clang-tidy"
 # The compiler's warnings are GCC's to give; -w keeps Clang's own out of the way.
-TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w", "-p", str(BUILD)]
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w", "-p", str(BUILD / "tidy")]
 WORKERS = 2
 
 
@@ -36,12 +36,21 @@ class Unit:
     inputs: list[Path]
 
 
+def commands_for_clang() -> list[dict[str, str]]:
+    """The build's commands without what only GCC knows. Also writes them for clang-tidy."""
+    text = (BUILD / "compile_commands.json").read_text().replace(" -fpch-deps ", " ")
+    (BUILD / "tidy").mkdir(exist_ok=True)
+    (BUILD / "tidy" / "compile_commands.json").write_text(text)
+    entries: list[dict[str, str]] = json.loads(text)
+    return entries
+
+
 def find_units(wanted: set[Path]) -> list[Unit]:
     """The wanted sources, or all of the project's if any of them may be needed for a header."""
     only_sources = all(path.suffix == ".cc" for path in wanted)
     entries = [
         entry
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        for entry in commands_for_clang()
         if Path(entry["file"]) in wanted
         or not (only_sources or BUILD in Path(entry["file"]).parents)
     ]

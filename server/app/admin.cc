@@ -127,8 +127,10 @@ absl::Status Prune(const std::string& data, const PruneOptions& options) {
   ASSIGN_OR_RETURN(const v1::PruneHistoryResponse pruned, line.socket->Call(request));
   std::cout << (options.dry_run ? "would free " : "freed ") << pruned.byte_count()
             << " bytes (records: " << pruned.record_count() << ", chunks: " << pruned.chunk_count()
-            << "), keeping all from revision " << pruned.oldest_revision() << " and "
-            << pruned.kept_revision_count() << " before it\n";
+            << "), keeping all from revision " << pruned.oldest_revision();
+  if (pruned.kept_revision_count() > 0)
+    std::cout << ", and " << pruned.kept_revision_count() << " earlier that pins or calls need";
+  std::cout << '\n';
   return absl::OkStatus();
 }
 

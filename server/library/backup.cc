@@ -38,10 +38,14 @@ absl::StatusOr<CheckReport> BackUp(const fs::path& folder, const fs::path& file)
 absl::StatusOr<CheckReport> Restore(const fs::path& file, const fs::path& folder) {
   CheckReport report;
   RETURN_IF_ERROR(storage::RestoreSqliteStore(file, folder, [&](const fs::path& copy) {
-    absl::Status status = StartAnew(copy);
-    if (status.ok()) status = Verify(copy, report);
-    return model::WithContext(status,
-                              model::Text(model::Quoted(file.string()), " is no sound backup"));
+    const absl::Status opened = StartAnew(copy);
+    const std::string unsound = model::Text(model::Quoted(file.string()), " is no sound backup");
+    // Those messages are about the copy, and would advise a restore.
+    if (absl::IsDataLoss(opened) || absl::IsFailedPrecondition(opened)) {
+      return model::Error(v1::ERROR_REASON_DAMAGED, unsound,
+                          ": it is cut short, damaged, of a newer format or another kind of file");
+    }
+    return opened.ok() ? model::WithContext(Verify(copy, report), unsound) : opened;
   }));
   return report;
 }

@@ -16,6 +16,19 @@ namespace pegbar::library {
 using model::Revision;
 using model::Snapshot;
 
+namespace {
+
+absl::Status CannotRevert(Proposal::Kind kind, Revision target, const absl::Status& cause) {
+  if (kind == Proposal::Kind::kRedo)
+    return model::WithContext(cause, "the change cannot be redone");
+  const bool lasts = absl::IsAborted(cause) || absl::IsOutOfRange(cause);
+  return model::Error(model::ReasonOf(cause), "revision ", target,
+                      " cannot be taken back: ", cause.message(),
+                      lasts ? "; skip it to undo what lies before" : "");
+}
+
+}  // namespace
+
 CommitGroup::CommitGroup(storage::Store& store, StoredSource& source, Revision head,
                          const Locks* locks)
     : store_(store),
@@ -124,12 +137,7 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
   absl::StatusOr<edit::Change> change = Make(proposal, at_head, entry);
   RETURN_IF_ERROR(model::CheckCancelled());
   if (!change.ok() && entry.reverts() == 0) return change.status();
-  if (!change.ok()) {
-    return model::WithContext(
-        change.status(), proposal.kind == Proposal::Kind::kUndo
-                             ? model::Text("revision ", entry.reverts(), " cannot be taken back")
-                             : "the change cannot be redone");
-  }
+  if (!change.ok()) return CannotRevert(proposal.kind, entry.reverts(), change.status());
 
   const model::Cancellation::Scope too_late(nullptr);
   Outcome outcome{head() + 1, entry.reverts(), entry.message()};

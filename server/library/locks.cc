@@ -157,9 +157,10 @@ absl::StatusOr<v1::Lock> Locks::Acquire(const Snapshot& head, const std::string&
                    Lifetime(request.seconds(), kUsualLease, kLongestLease, "the lock's time"));
   ASSIGN_OR_RETURN(v1::Lock lock, Wanted(head, user, request, now));
   if (!request.note().empty()) lock.set_note(request.note());
-  *lock.mutable_expire_time() = ToTimestamp(now + lease);
-  RETURN_IF_ERROR(
-      store_.PutLeased(model::Text(kLockLeases, lock.id()), lock.SerializeAsString(), now, lease));
+  const absl::Time expiry = std::max(now + lease, ToTime(lock.expire_time()));
+  *lock.mutable_expire_time() = ToTimestamp(expiry);
+  RETURN_IF_ERROR(store_.PutLeased(model::Text(kLockLeases, lock.id()), lock.SerializeAsString(),
+                                   now, expiry - now));
   absl::MutexLock guard(&mutex_);
   std::erase_if(locks_, [&](const auto& each) { return ToTime(each.second.expire_time()) <= now; });
   locks_[PlaceOf(lock)] = lock;
@@ -175,8 +176,8 @@ absl::StatusOr<v1::ReleaseLockResponse> Locks::Release(const Snapshot& head,
   ASSIGN_OR_RETURN(const std::optional<v1::Lock> lock, WithId(head, On({}, now), request.lock()));
   if (!lock) return response;
   if (lock->user() != user && !request.force()) return Barred(head, *lock);
-  RETURN_IF_ERROR(head.access().Require(lock->user() == user ? v1::ROLE_EDITOR : v1::ROLE_ADMIN,
-                                        lock->data_block().library()));
+  if (lock->user() != user)
+    RETURN_IF_ERROR(head.access().Require(v1::ROLE_ADMIN, lock->data_block().library()));
   RETURN_IF_ERROR(store_.RemoveLeased(model::Text(kLockLeases, lock->id())));
   *response.mutable_lock() = *lock;
   absl::MutexLock guard(&mutex_);

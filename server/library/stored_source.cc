@@ -41,18 +41,18 @@ StoredSource::StoredSource(storage::Store& store, Revision head, size_t memory_b
     : store_(store), cache_(memory_budget), index_version_(head) {}
 
 absl::StatusOr<Revision> StoredSource::VersionAt(const Id& id, Revision at) {
-  Revision latest = 0;
+  Revision latest = -1;
   int64_t times_cleared = 0;
   {
     absl::MutexLock lock(&mutex_);
     if (const auto found = latest_.find(id); found != latest_.end()) latest = found->second;
     times_cleared = times_cleared_;
   }
-  if (latest == 0) {
+  if (latest < 0) {
     ASSIGN_OR_RETURN(latest, store_.LastChange(id, std::numeric_limits<Revision>::max()));
     absl::MutexLock lock(&mutex_);
     // A commit during the query has left a newer entry, unless that was cleared away.
-    if (latest > 0 && times_cleared == times_cleared_) latest_.try_emplace(id, latest);
+    if (times_cleared == times_cleared_) latest_.try_emplace(id, latest);
     if (latest_.size() > kMaxLatest) {
       latest_.clear();
       ++times_cleared_;

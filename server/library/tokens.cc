@@ -112,7 +112,8 @@ absl::StatusOr<std::shared_ptr<const Credential>> Tokens::Find(std::string_view 
                                        : nullptr;
   if (!found || found->stored_.secret_hash().size() != hash.size() ||
       CRYPTO_memcmp(found->stored_.secret_hash().data(), hash.data(), hash.size()) != 0) {
-    return Refused("this server does not know the token; check that it is whole");
+    return Refused(
+        "this server does not know the token; check that it is whole, and for this server");
   }
   RETURN_IF_ERROR(found->Check());
   return found;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "server/model/data_block.h"
 #include "server/model/error.h"
 
 namespace pegbar::model {
@@ -48,7 +49,12 @@ std::vector<std::string> Access::Libraries() const {
 absl::Status Access::Require(v1::Role role, std::string_view library) const {
   const v1::Role held = RoleIn(library);
   if (held >= role) return absl::OkStatus();
-  if (held == v1::ROLE_UNSPECIFIED) return OutOfSight();
+  if (held == v1::ROLE_UNSPECIFIED && library != kMainLibrary) return OutOfSight();
+  if (held == v1::ROLE_UNSPECIFIED) {
+    return Error(v1::ERROR_REASON_PERMISSION_DENIED,
+                 "your token has no role in library \"main\"; name one of your own as the working "
+                 "library, as with --library");
+  }
   return Error(v1::ERROR_REASON_PERMISSION_DENIED, "this needs the ", RoleName(role),
                " role in library ", Quoted(library), ", and your token has the ", RoleName(held),
                " role there");

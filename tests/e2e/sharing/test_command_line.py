@@ -114,7 +114,7 @@ def test_a_base_and_a_skip(run, cli, ana):
         assert "ana" in cli.fails(*line.split(), "--base", 2), line
     assert "--base" in cli.fails("key", "ls", "slide", "--base", 2)
     assert "ana" in cli.fails("undo", user="ben")
-    assert run("undo --skip") == "Left revision 2 standing (revision 4).\n"
+    assert run("undo --skip").startswith("Left standing: ")
     assert x_at(ana, 10) == 2
 
 

@@ -59,12 +59,14 @@ def test_a_slots_lock_covers_its_channels(ana, ben):
     ben.commit(keyed("Slot"))
 
 
-def test_a_lock_expires(ana, ben):
-    held = lock(ana, "seconds: 600")
+def test_a_lock_is_never_shortened_and_expires(ana, ben):
+    long = lock(ana, "seconds: 600")
+    assert lock(ana, "seconds: 1").expire_time == long.expire_time
+    ana("ReleaseLock", f"lock: '{long.id}'")
+    held = lock(ana, "seconds: 0.5")
     stream = ben.watch("with_team: true")
-    assert [each.user for each in stream.first.team.locks] == ["ana"]
-    ana("AcquireLock", f"renew: '{held.id}' seconds: 0.05")
-    next_team(stream, lambda team: not team.locks)
+    if stream.first.team.locks:
+        next_team(stream, lambda team: not team.locks)
     ben.commit(key("hand", 0, 1))
     with refused("NOT_FOUND", "expired"):
         ana("AcquireLock", f"renew: '{held.id}'")

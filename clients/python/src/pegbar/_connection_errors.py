@@ -24,6 +24,10 @@ def explain(details: str, address: str) -> str:
     """The sentence for a call that no server answered. `address` has its scheme if it has TLS."""
     cause = details.rpartition(": ")[2]
     bare = address.removeprefix(TLS_SCHEME)
+    if "://" in bare:
+        return (
+            f'"{bare}" is no address of a Pegbar server; write HOST:PORT or {TLS_SCHEME}HOST:PORT'
+        )
     if was_connected(details):
         return f"lost the connection to the Pegbar server at {address} ({cause})"
     if address == bare:
@@ -39,8 +43,8 @@ def explain(details: str, address: str) -> str:
         )
     elif "CERTIFICATE_VERIFY_FAILED" in details:
         return (
-            f"the TLS certificate of the server at {address} is not trusted ({cause}); give the "
-            "certificate of the authority that signed it in PEGBAR_CA_FILE"
+            f"the TLS certificate of the server at {address} is not trusted; PEGBAR_CA_FILE must "
+            "name the certificate of the authority that signed it"
         )
     elif "handshake" in details.lower() or _HUNG_UP.search(details):
         return (

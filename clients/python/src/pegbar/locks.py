@@ -21,6 +21,7 @@ from pegbar.v1.team_service_pb2 import AcquireLockRequest, ReleaseLockRequest
 _RENEWALS_IN_LEASE = 3
 # The pause after a failed renewal, and the least time that a call is given.
 _MOMENT = 1.0
+_SKEW = 300.0
 
 
 class HeldLock:
@@ -50,6 +51,8 @@ class HeldLock:
         reply = session.call(_methods.ACQUIRE_LOCK, request)
         self.lock = _sharing_messages.lock(reply.lock)
         self.revision = reply.revision
+        # The user had it already, for longer than this lease and any doubt about the clocks.
+        self._is_borrowed = reply.lock.expire_time.seconds > time.time() + self._seconds + _SKEW
         threading.Thread(target=self._keep, name="pegbar lock", daemon=True).start()
 
     def __enter__(self) -> HeldLock:
@@ -78,11 +81,11 @@ class HeldLock:
             raise self._loss
 
     def release(self) -> None:
-        """Ends the lock, if it has not ended."""
+        """Ends the lock, unless the user already had it for much longer."""
         with self._mutex:
             is_held = not (self._released.is_set() or self.lost)
             self._released.set()
-        if is_held:
+        if is_held and not self._is_borrowed:
             request = ReleaseLockRequest(lock=self.lock.id)
             self._session.call(_methods.RELEASE_LOCK, request, timeout=self._time_left())
 

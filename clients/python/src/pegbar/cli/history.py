@@ -43,7 +43,7 @@ def register(commands: Commands) -> None:
 def _undo(client: Client, args: Namespace) -> None:
     result = client.undo(skip=args.skip)
     what = result.message or f"revision {result.undone_revision}"
-    done = f"Left revision {result.undone_revision} standing" if args.skip else f"Undid: {what}"
+    done = f"Left standing: {what}" if args.skip else f"Undid: {what}"
     output.report(args, result, f"{done} (revision {result.revision}).")
 
 

@@ -72,6 +72,7 @@ def _whoami(client: Client, args: Namespace) -> None:
 
 def _create(client: Client, args: Namespace) -> None:
     is_first = not client.whoami().token
+    known = {"", *(library.name for library in client.list_libraries())}
     expiry = None if args.days is None else output.now() + args.days
     new = client.create_token(args.user, args.grants, note=args.note, expire_time=expiry)
     # The secret is alone on stdout, for a script to take.
@@ -81,6 +82,8 @@ def _create(client: Client, args: Namespace) -> None:
             f'made the token {new.token.id} for "{new.token.user}"; its secret goes in '
             "PEGBAR_TOKEN, and cannot be shown again"
         )
+    unknown = (grant.library for grant in args.grants if grant.library not in known)
+    output.warn([f'there is no library "{name}" yet' for name in unknown])
     if is_first:
         admin = "" if Grant("admin") in args.grants else "; `pegbard token` can make an admin's"
         output.warn([f"from now on, every call to this server needs a token{admin}"])
