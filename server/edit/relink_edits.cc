@@ -108,7 +108,7 @@ Result Apply(Transaction& transaction, const v1::RelocateLinks& edit) {
                                   model::TypeName(name.type()));
     if (namesake && !namesake->is_placeholder()) {
       relocated.set_data_block(namesake->id());
-      const absl::Status found = model::Follow(snapshot, relocated).status();
+      absl::Status found = model::Follow(snapshot, relocated).status();
       if (found.ok() && (relocated.has_version() || relocated.has_revision())) {
         transaction.Warn(model::Text(Describe(user, record.key), " is now pinned to ",
                                      model::Quoted(model::AddressOf(model::NameOf(*namesake))),

@@ -209,7 +209,7 @@ absl::StatusOr<Change> Transaction::Finish() && {
     }
   }
   const model::Snapshot whole = snapshot_.Unveiled();
-  if (const absl::Status broken = CheckRules(whole); !broken.ok()) {
+  if (absl::Status broken = CheckRules(whole); !broken.ok()) {
     const v1::ErrorReason reason = model::ReasonOf(broken);
     if (!snapshot_.veiled() || reason == v1::ERROR_REASON_CANCELLED ||
         reason == v1::ERROR_REASON_UNAVAILABLE) {

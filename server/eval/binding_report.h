@@ -17,7 +17,7 @@ struct BindingOutcome {
 };
 
 // Of a data-block with an assignment, or else of an Animation's own slots.
-absl::StatusOr<BindingOutcome> ReportBinding(const model::Referent& subject);
+absl::StatusOr<BindingOutcome> ReportBinding(const model::Referent& stored);
 
 // Of one of an Animation's strips that instances another.
 absl::StatusOr<std::shared_ptr<const BindingOutcome>> ReportBinding(

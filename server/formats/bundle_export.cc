@@ -37,6 +37,7 @@ class Exporter {
   absl::Status Gather(const v1::ExportBundleRequest& request) {
     RETURN_IF_ERROR(Request(request));
     std::vector<Id> waiting;
+    waiting.reserve(heads_.size());
     for (const auto& [id, head] : heads_) waiting.push_back(id);
     const std::set<std::string> own_libraries = present_;
     while (!waiting.empty()) {

@@ -96,8 +96,8 @@ class Reader final : public Events {
       : text_(text), reached_(text.data()), decoded_(decoded) {}
 
   absl::Status Run() {
-    nlohmann::json::sax_parse(Cursor{text_.data(), &reached_},
-                              Cursor{text_.data() + text_.size(), &reached_}, this);
+    nlohmann::json::sax_parse(Cursor{std::to_address(text_.begin()), &reached_},
+                              Cursor{std::to_address(text_.end()), &reached_}, this);
     return status_;
   }
 
@@ -286,8 +286,8 @@ class Reader final : public Events {
 FormatFinder FindFormat(std::string_view text) {
   FormatFinder finder;
   const char* reached = nullptr;
-  nlohmann::json::sax_parse(Cursor{text.data(), &reached},
-                            Cursor{text.data() + text.size(), &reached}, &finder);
+  nlohmann::json::sax_parse(Cursor{std::to_address(text.begin()), &reached},
+                            Cursor{std::to_address(text.end()), &reached}, &finder);
   return finder;
 }
 

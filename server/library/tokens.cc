@@ -107,7 +107,7 @@ absl::Status Tokens::Save(const records::StoredToken& stored) {
 
 absl::StatusOr<std::shared_ptr<const Credential>> Tokens::Find(std::string_view secret) const {
   const std::string hash = model::Sha256(secret);
-  const std::shared_ptr<const Credential> found =
+  std::shared_ptr<const Credential> found =
       secret.starts_with(kSecretStart) ? WithId(secret.substr(kSecretStart.size(), 2 * kIdBytes))
                                        : nullptr;
   if (!found || found->stored_.secret_hash().size() != hash.size() ||

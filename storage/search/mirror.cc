@@ -154,7 +154,7 @@ absl::StatusOr<SearchPage> Mirror::Search(const SearchQuery& query,
     if (is_new) tally->second = facets_.Count(matches_without(left_out), live_);
     page.counts.push_back(facets_.Commonest(tally->second, count.facet, query.values_in_count));
   }
-  const absl::Status listed = List(query, Tiers(query, text, std::move(matches)), page, slots);
+  absl::Status listed = List(query, Tiers(query, text, std::move(matches)), page, slots);
   if (!listed.ok()) return listed;
   return page;
 }

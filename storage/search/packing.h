@@ -31,7 +31,7 @@ class Unpacker {
   T Number() {
     T number{};
     const std::string_view bytes = Take(sizeof(T));
-    if (ok_) std::memcpy(&number, bytes.data(), sizeof(T));
+    if (ok_) std::memcpy(&number, bytes.data(), bytes.size());
     return number;
   }
   std::string_view Text() { return Take(Number<uint32_t>()); }

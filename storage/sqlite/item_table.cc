@@ -185,7 +185,7 @@ absl::StatusOr<std::optional<Item>> ReadItem(Connection& connection, std::string
   if (!live.ok()) return live.status();
   if (!*live) return std::nullopt;
   // The open query keeps both reads at one revision.
-  const absl::Status status = ReadDetails(connection, query.Integer(0), key, item);
+  absl::Status status = ReadDetails(connection, query.Integer(0), key, item);
   if (!status.ok()) return status;
   return item;
 }

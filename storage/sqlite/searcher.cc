@@ -121,7 +121,7 @@ absl::StatusOr<std::optional<SearchPage>> Searcher::Attempt(Connection& connecti
   page->corrections = std::move(corrections);
   Item item;
   for (size_t i = 0; i < slots.size(); ++i) {
-    const absl::Status status = ReadDetails(connection, slots[i], page->hits[i].key, item);
+    absl::Status status = ReadDetails(connection, slots[i], page->hits[i].key, item);
     if (!status.ok()) return status;
     page->hits[i].summary = std::move(item.summary);
   }

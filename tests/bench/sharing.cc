@@ -170,34 +170,44 @@ std::vector<Result> BenchLargeEdit(const Settings& settings, const Workload& /*w
     one_channel = AddCurves(*library, 1, keys);
     many_channels = AddCurves(*library, keys / 20'000, 20'000);
   }
-  const Pegbard server(settings.scratch);
-  Editor editor(server.Connect());
+  const std::filesystem::path file = settings.scratch / "library.db";
+  const auto size_before = static_cast<double>(std::filesystem::file_size(file));
+  std::optional<Pegbard> server(settings.scratch);
+  std::optional<Editor> editor(server->Connect());
   size_t turn = 0;
   const auto set_and_undo = [&](const std::string& animation, int frames) {
     return [&, animation, frames](size_t) {
       ++turn;
       const auto frame = static_cast<double>(turn * 7'919 * 131 % frames);
       const int64_t set =
-          Call(editor, &Editor::Commit, OneKey(animation, 0, frame, turn)).revision();
+          Call(*editor, &Editor::Commit, OneKey(animation, 0, frame, turn)).revision();
       v1::UndoRequest undo;
       undo.set_request_id(model::NewId());
-      if (Call(editor, &Editor::Undo, undo).undone_revision() != set)
+      if (Call(*editor, &Editor::Undo, undo).undone_revision() != set)
         throw std::runtime_error("another commit was undone");
     };
   };
   constexpr size_t kCount = 20;
   const Operation baseline = set_and_undo(few, 100);
   const Operation large = set_and_undo(one_channel, keys);
+  // The file has all once the server has stopped.
+  Microseconds(10 * kCount, large);
+  server.reset();
+  const double growth = static_cast<double>(std::filesystem::file_size(file)) - size_before;
+  server.emplace(settings.scratch);
+  editor.emplace(server->Connect());
   const auto written_by = [&](const Operation& operation) -> TimedRun {
     return [&] {
-      const double before = server.KibibytesWritten();
+      const double before = server->KibibytesWritten();
       Microseconds(10 * kCount, operation);
-      return (server.KibibytesWritten() - before) / (10 * kCount);
+      return (server->KibibytesWritten() - before) / (10 * kCount);
     };
   };
+  const double stored = growth / 1024 / (10 * kCount);
   return {{"one_channel", "100 keys", Compare(settings, kCount, large, baseline), false},
           {"many_channels", "100 keys",
            Compare(settings, kCount, set_and_undo(many_channels, 20'000), baseline), false},
+          {"stored", "the target", {stored, 64, stored / 64}, false, "KiB"},
           {"written", "100 keys",
            CompareRuns(std::min(settings.rounds, 5), written_by(large), written_by(baseline)),
            false, "KiB"}};

@@ -80,6 +80,7 @@ class Studio {
       Library& library = **opened;
       {
         std::vector<std::jthread> threads;
+        threads.reserve(writers_.size());
         for (Writer& writer : writers_)
           threads.emplace_back([&] { writer.WriteUntilFailure(library, disk); });
         v1::PruneHistoryRequest request;
