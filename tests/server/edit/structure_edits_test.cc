@@ -86,10 +86,10 @@ TEST_F(StructureEdits, WhatIsInUseCannotBeDeleted) {
       "assignment { animation { data_block: 'shot' } } } }"});
   const std::string skeleton = "delete_data_block { data_block: 'skeleton/shot' }";
   const std::string animation = "delete_data_block { data_block: 'main/animation/shot' }";
-  EXPECT_THAT(Try({skeleton}), Fails(v1::ERROR_REASON_IN_USE, "by animation \"shot\""));
+  EXPECT_THAT(Try({skeleton}), Fails(v1::ERROR_REASON_IN_USE, "of animation \"shot\""));
   EXPECT_THAT(Try({animation}), Fails(v1::ERROR_REASON_IN_USE, "by object \"hero\""));
   EXPECT_THAT(Try({"delete_slot { animation: 'shot' }"}), Fails(v1::ERROR_REASON_IN_USE, "hero"));
-  Do({skeleton, animation, "delete_data_block { data_block: 'hero' }"});
+  Do({skeleton, animation, "delete_data_block { data_block: 'hero' }", "empty_trash {}"});
   EXPECT_TRUE(Must(snapshot().ScanIndex("", "", 10)).empty());
 }
 
@@ -123,7 +123,7 @@ TEST_F(StructureEdits, SetsCannotMultiplyAMask) {
 }
 
 TEST_F(StructureEdits, AnIdCannotPassToAnotherType) {
-  EXPECT_THAT(Try({"delete_data_block { data_block: 'shot' }",
+  EXPECT_THAT(Try({"delete_data_block { data_block: 'shot' }", "empty_trash {}",
                    Text("create_data_block { data_block { id: '", Shot()->id(),
                         "' name: 'x' object {} } }")}),
               Fails(v1::ERROR_REASON_INVALID_VALUE, "another type"));

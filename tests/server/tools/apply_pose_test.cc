@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "server/model/address.h"
 #include "tests/server/tools/clip_test_base.h"
 #include "tests/support/random_stack.h"
 
@@ -244,6 +245,9 @@ TEST_P(PosesOfRandomStacks, AnExtractedSnippetShowsTheSameAtAnotherTime) {
     SCOPED_TRACE(Text("seed ", seed));
     testing::Sandbox sandbox;
     Must(sandbox.Try(MakeRandomStack(seed, GetParam()).edits));
+    // A snippet of differences is added to what shows, and does not replace it.
+    if (Must(FindAnimation(sandbox.snapshot(), "shot"))->settings().animation().additive())
+      continue;
     const auto expected = testing::Show(sandbox.snapshot(), query, std::array{2.0, 3.0});
     const auto extracted = sandbox.Try(
         {"extract_clip { channels { animation: 'shot' slot: 'a' } name: 'snippet' sampling { "
