@@ -18,7 +18,8 @@ def test_the_builder_has_a_method_for_every_kind_of_edit():
     kinds += [
         f"create_{field.name}" for field in DataBlock.DESCRIPTOR.oneofs_by_name["data"].fields
     ]
-    assert [kind for kind in kinds if not hasattr(pegbar.Edit, kind)] == []
+    shorter = {"tag_data_block": "tag", "create_link": "link", "copy_data_block": "duplicate"}
+    assert [kind for kind in kinds if not hasattr(pegbar.Edit, shorter.get(kind, kind))] == []
 
 
 def test_layers_are_added_changed_moved_and_deleted(client):

@@ -86,8 +86,12 @@ def test_data_blocks_come_back_as_they_went_in(client):
     assert list(client.list_slots("clip")) == [
         pegbar.Slot(slot, "Slot", "object", pegbar.Reference(skeleton), True, (hero,), 1)
     ]
-    assert client.get_data_block("hero") == pegbar.DataBlock(
+    stored = client.get_data_block("hero")
+    assert stored.create_time is not None
+    assert stored == pegbar.DataBlock(
         *(hero, "main", "object", "hero", {'["mood"]': (0.3,)}),
+        info=pegbar.Info(author="tester"),
+        create_time=stored.create_time,
         skeleton=pegbar.Reference(skeleton),
         rotation_mode="xyz",
         parent_joint="",

@@ -13,7 +13,10 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from harness import BIN, PATIENCE, read_line
 from scenes import create_slide, x_at
 
-SERVICES = ["Animation", "Edit", "Evaluation", "File", "Ghost", "Library", "Playback", "Timeline"]
+SERVICES = [
+    *("Admin", "Animation", "Edit", "Evaluation", "File", "Ghost"),
+    *("History", "Library", "Playback", "Search", "Team", "Timeline"),
+]
 
 
 @pytest.fixture

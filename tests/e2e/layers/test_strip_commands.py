@@ -194,7 +194,7 @@ def test_a_choice_that_was_deleted_since_it_was_pinned_goes_by_its_id(run, clien
     run("layer add old Base")
     run("strip add old --source cuts --pin")
     run("key rm cuts --frame 30")
-    run("rm camB")
+    run("rm camB --unlink")
     assert f"[0:30 camA] [30:40 {gone}]" in run("key summary old")[1]
 
 
