@@ -243,7 +243,7 @@ def test_a_scene_is_built_and_described(run, ask, client):
     run("new scene one --collections cast --camera rig --rate 48 --range 0:96")
     assert positions(client, 8, "one", "face") == [[2, 1, 0]]
     run("set face --material skin")
-    assert run("show face")[2:5] == ["carries mouths", "moves with rig", "has the material skin"]
+    assert run("show face")[3:6] == ["carries mouths", "moves with rig", "has the material skin"]
     run("set lens --no-property lens --property shift -0.5")
     assert ask("show lens")["properties"] == {"kind": "tele", "shift": [-0.5]}
     summaries = {row[1]: row[2] for row in cells(run("ls"))}
