@@ -15,7 +15,7 @@ class CastFinder {
   explicit CastFinder(const Referent& subject) : subject_(subject) {}
 
   absl::StatusOr<std::vector<Member>> Find() && {
-    RETURN_IF_ERROR(Show(subject_, 0));
+    RETURN_IF_ERROR(Show(subject_, 0).status());
     return std::move(members_);
   }
 
@@ -45,9 +45,9 @@ class CastFinder {
     return positions_[key] = static_cast<int>(members_.size()) - 1;
   }
 
-  absl::Status Show(const Referent& referent, int depth) {
+  absl::StatusOr<int> Show(const Referent& referent, int depth) {
     ASSIGN_OR_RETURN(const int position, Add(referent, depth));
-    if (std::exchange(members_[position].shown, true)) return absl::OkStatus();
+    if (std::exchange(members_[position].shown, true)) return position;
     const v1::DataBlock& settings = referent.block->settings();
     std::vector<const v1::Reference*> within = {&settings.object().data(),
                                                 &settings.object().active_material()};
@@ -58,9 +58,10 @@ class CastFinder {
     for (const v1::Reference* reference : within) {
       if (reference->data_block().empty()) continue;
       ASSIGN_OR_RETURN(const Referent next, Follow(referent.snapshot, *reference));
-      RETURN_IF_ERROR(Show(next, depth + 1));
+      ASSIGN_OR_RETURN(const int held, Show(next, depth + 1));
+      members_[position].holds.push_back(held);
     }
-    return absl::OkStatus();
+    return position;
   }
 
   const Referent& subject_;

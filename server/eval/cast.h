@@ -21,6 +21,7 @@ struct Member {
   bool shown = true;    // Otherwise it is there only as a parent.
   int parent = -1;      // An earlier member.
   std::string parent_joint;
+  std::vector<int> holds;  // Its objects, collections, data and material.
 };
 
 struct Cast {

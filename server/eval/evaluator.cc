@@ -40,13 +40,18 @@ absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<float>> Evaluator::Evaluate(std::span<const double> frames) {
+  std::vector<float> poses(frames.size() * program_->layout.pose_size());
+  RETURN_IF_ERROR(Evaluate(frames, poses.data()));
+  return poses;
+}
+
 void Evaluator::WritePose(double frame, float* out) {
   const v1::PoseFormat format = program_->layout.format();
   for (const Performer& performer : program_->performers) {
     if (performer.picks.empty() && performer.children.empty()) continue;
     const Figure& figure = performer.figure;
-    const model::RateChange& rate = performer.to_animation;
-    const double own_frame = rate.none() ? frame : model::Snap(rate.Forward(frame));
+    const double own_frame = performer.OwnFrame(frame);
     std::ranges::copy(*performer.steps.start, pose_.begin());
     const Mixer mixer(figure, performer.steps.need_euler_hints, pages_);
     for (const Step& step : performer.steps.list) {
@@ -55,7 +60,7 @@ void Evaluator::WritePose(double frame, float* out) {
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
       SplitRotations(figure.ties, pose_.data());
       for (const Pick& pick : performer.picks) {
-        WriteProperty(figure, *pick.property, out + pick.offset);
+        WriteProperty(figure, *pick.property, pose_.data(), out + pick.offset);
       }
     } else if (format == v1::POSE_FORMAT_LOCAL_TRANSFORMS) {
       for (const Pick& pick : performer.picks) {
@@ -98,17 +103,17 @@ void Evaluator::WriteMatrices(const Performer& performer, float* out) {
   }
 }
 
-void Evaluator::WriteProperty(const Figure& figure, const Property& property, float* out) const {
+void WriteProperty(const Figure& figure, const Property& property, const Row* pose, float* out) {
   if (property.role == model::Role::kOther) {
     for (Place place = property.place; place < property.place + property.width; ++place) {
-      *out++ = pose_[place / kLanes].lane[place % kLanes];
+      *out++ = pose[place / kLanes].lane[place % kLanes];
     }
     return;
   }
-  const Row* block = &pose_[PlaceOf(property.transform, 0) / kLanes];
+  const Row* block = &pose[PlaceOf(property.transform, 0) / kLanes];
   const int lane = property.transform % kLanes;
   if (property.separate_row >= 0) {
-    for (int c = 0; c < property.width; ++c) out[c] = pose_[property.separate_row + c].lane[lane];
+    for (int c = 0; c < property.width; ++c) out[c] = pose[property.separate_row + c].lane[lane];
   } else if (property.role == model::Role::kEuler) {
     ReadEuler(block + kRotationRow, block + kEulerHintRow, lane,
               figure.euler_orders[property.transform], out);

@@ -11,6 +11,9 @@
 
 namespace pegbar::eval {
 
+// Writes a property's numbers. The rotations of the pose have been split.
+void WriteProperty(const Figure& figure, const Property& property, const Row* pose, float* out);
+
 // Runs a program. It holds scratch space and the pages in use, so give each thread its own.
 // A pose depends on its frame alone, never on what was evaluated before.
 class Evaluator {
@@ -20,11 +23,11 @@ class Evaluator {
 
   // Writes the layout's `pose_size` numbers for each frame. Fails only if keys cannot be loaded.
   absl::Status Evaluate(std::span<const double> frames, float* out);
+  absl::StatusOr<std::vector<float>> Evaluate(std::span<const double> frames);
 
  private:
   void WritePose(double frame, float* out);
   void WriteMatrices(const Performer& performer, float* out);
-  void WriteProperty(const Figure& figure, const Property& property, float* out) const;
 
   std::shared_ptr<const Program> program_;
   PageSet pages_;

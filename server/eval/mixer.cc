@@ -8,11 +8,6 @@
 namespace pegbar::eval {
 namespace {
 
-template <typename StepOrStrip>
-float InfluenceOf(const StepOrStrip& step, double frame) {
-  return step.keyed_influence ? step.keyed_influence->WeightAt(frame) : step.influence;
-}
-
 void FillRows(Row* rows, size_t count, float value) {
   for (Row& row : std::span(rows, count)) std::ranges::fill(row.lane, value);
 }
@@ -60,16 +55,39 @@ void Mixer::MixOutcome(const Outcome& outcome, Row* values, MixMode mode, Streng
   JoinRotations(outcome.ties, pose);
 }
 
-void Mixer::Render(const Content& content, MixMode mode, bool per_component, double frame,
-                   const Row* beneath, Row* pose, Row* spare) const {
+void Mixer::Begin(const Content& content, MixMode mode, bool per_component, const Row* beneath,
+                  Row* pose) const {
   if (content.start || mode == MixMode::kReplace) {
     std::copy_n(content.start ? content.start->data() : beneath, rows_, pose);
   } else {
     WriteNeutral(mode, per_component, beneath, pose);
   }
+}
+
+void Mixer::Begin(const Step& group, const Row* beneath, Row* pose) const {
+  if (group.mode == MixMode::kReplace) {
+    std::copy_n(beneath, rows_, pose);
+  } else {
+    WriteNeutral(group.mode, group.per_component, beneath, pose);
+  }
+}
+
+void Mixer::Render(const Content& content, MixMode mode, bool per_component, double frame,
+                   const Row* beneath, Row* pose, Row* spare) const {
+  Begin(content, mode, per_component, beneath, pose);
   if (content.clip) PlayClip(*content.clip, frame, MixMode::kReplace, {1, 1}, pose);
   for (const Step& layer : content.layers) Apply(layer, frame, pose, spare);
   if (!content.conversions.empty()) Convert(content.conversions, content.additive, pose);
+}
+
+void Mixer::RenderStrip(const Step& layer, const StripStep& strip,
+                        const model::Timing::Moment& moment, const Row* beneath, Row* values,
+                        Row* spare) const {
+  Render(*strip.content, strip.mode, layer.per_component, moment.frame, beneath, values, spare);
+  if (strip.placer) strip.placer->Apply(moment.cycle, values);
+  if (!strip.reference) return;
+  SplitRotations(strip.outcome->ties, values);
+  DivideOut(strip.outcome->parts, strip.reference->data(), values);
 }
 
 void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strength, Row* pose,
@@ -77,22 +95,13 @@ void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strengt
   const StripStep& strip = layer.strips[hit.strip];
   strength.weight *= InfluenceOf(strip, hit.frame);
   if (strength.weight == 0) return;
-  const model::Timing::Moment moment =
-      strip.keyed_time ? strip.timing.AtCurveValue(strip.keyed_time->At(hit.frame))
-                       : strip.timing.At(hit.frame);
+  const model::Timing::Moment moment = MomentOf(strip, hit.frame);
   if (strip.clip) {
     PlayClip(*strip.clip, moment.frame, strip.mode, strength, pose);
     return;
   }
-  Row* values = spare;
-  Render(*strip.content, strip.mode, layer.per_component, moment.frame, pose, values,
-         spare + rows_);
-  if (strip.placer) strip.placer->Apply(moment.cycle, values);
-  if (strip.reference) {
-    SplitRotations(strip.outcome->ties, values);
-    DivideOut(strip.outcome->parts, strip.reference->data(), values);
-  }
-  MixOutcome(*strip.outcome, values, strip.mode, strength, pose);
+  RenderStrip(layer, strip, moment, pose, spare, spare + rows_);
+  MixOutcome(*strip.outcome, spare, strip.mode, strength, pose);
 }
 
 void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, Row* pose,
@@ -151,7 +160,6 @@ void Mixer::TakeAverage(const Step& group, double frame, Row* pose, Row* spare) 
   JoinRotations(averaged.ties, pose);
 }
 
-// Goes on from `pose` with a group's own strips and then its children.
 void Mixer::Fill(const Step& group, double frame, Row* pose, Row* spare) const {
   PlayStrips(group, frame, 1, pose, spare);
   if (group.averages) {
@@ -171,11 +179,7 @@ void Mixer::Apply(const Step& step, double frame, Row* pose, Row* spare) const {
     PlayStrips(step, frame, influence, pose, spare);
     return;
   }
-  if (step.mode == MixMode::kReplace) {
-    std::copy_n(pose, rows_, spare);
-  } else {
-    WriteNeutral(step.mode, step.per_component, pose, spare);
-  }
+  Begin(step, pose, spare);
   Fill(step, frame, spare, spare + rows_);
   MixOutcome(step.outcome, spare, step.mode, {influence, 1}, pose);
 }

@@ -53,7 +53,10 @@ absl::StatusOr<Performer> MakePerformer(const Member& member, const v1::FrameRat
                       .prefix = member.prefix,
                       .spatial = member.spatial,
                       .shown = member.shown,
-                      .parent = member.parent};
+                      .parent = member.parent,
+                      .holds = member.holds};
+  if (member.skeleton)
+    performer.meters_per_unit = member.skeleton.block->settings().skeleton().meters_per_unit();
   if (member.casting) {
     ASSIGN_OR_RETURN(performer.score, ReadScore(*member.casting, room));
     performer.to_animation = {rate, RateOf(*member.casting->played.block)};
@@ -111,7 +114,8 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
 }
 
 absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery& query,
-                              const CompileOptions& options, model::Contents contents) {
+                              const CompileOptions& options, model::Contents contents,
+ const model::Digest& digest) {
   ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
   ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
   ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
@@ -120,7 +124,7 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
   ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view()));
   for (const model::BlockPtr& missing : contents.placeholders)
     workshop.warnings.push_back(model::DescribeAbsence(*missing));
-  Program program{.dependencies = std::move(contents.followed)};
+  Program program{.dependencies = std::move(contents.followed), .digest = digest};
   *program.layout.mutable_rate() = cast.rate;
   int64_t room = model::kMaxChannelsInEvaluation;
   for (const Member& member : cast.members) {
@@ -130,6 +134,8 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
       performer.parent_target =
           ParentTarget(member, cast.members[member.parent], workshop.warnings);
     }
+    for (const auto& [path, property] : performer.figure.properties)
+      program.has_discrete |= model::IsDiscrete(property.kind);
     program.performers.push_back(std::move(performer));
   }
   const auto has_transform = [](const Member& member) { return member.spatial; };
@@ -146,6 +152,16 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
 }
 
 }  // namespace
+
+double Program::MetersPerUnit() const {
+  double unit = 0;
+  for (const Performer& performer : performers) {
+    if (performer.meters_per_unit == 0) continue;
+    if (unit != 0 && unit != performer.meters_per_unit) return 0;
+    unit = performer.meters_per_unit;
+  }
+  return unit;
+}
 
 size_t Program::Bytes() const {
   size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 80 * dependencies.size();
@@ -164,6 +180,8 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   digester.Add(options.from_identity).Add(options.also.size());
   for (const model::Path& path : options.also) digester.Add(path.property);
   for (const std::string& target : query.targets()) digester.Add(target);
+  digester.Add(query.targets_size());
+  for (const std::string& subtree : query.subtrees()) digester.Add(subtree);
   const model::Digest asked = digester.Finish();
 
   // At a stored revision, the sources of the subject need not be looked at again.
@@ -181,7 +199,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
     cache.Insert(at_revision, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
   }
   return cache.GetOrMake<Program>(
-      key, [&] { return Build({snapshot, subject}, query, options, std::move(contents)); });
+      key, [&] { return Build({snapshot, subject}, query, options, std::move(contents), key); });
 }
 
 }  // namespace pegbar::eval

@@ -40,6 +40,16 @@ struct Performer {
   int parent = -1;
   int parent_target = -1;
   std::vector<int> children;  // Those whose matrices are needed.
+  std::vector<int> holds;     // As in Member.
+  double meters_per_unit = 0;  // Of its skeleton, if that is known.
+
+  // From the query's frames to those of its Animation, and back.
+  double OwnFrame(double frame) const {
+    return to_animation.none() ? frame : model::Snap(to_animation.Forward(frame));
+  }
+  double QueryFrame(double own) const {
+    return to_animation.none() ? own : model::Snap(to_animation.Back(own));
+  }
 };
 
 // A query compiled against the data-blocks that it reads. Immutable, and shared between callers.
@@ -49,7 +59,11 @@ struct Program {
   v1::PoseLayout layout;
   // The subject first, then everything else whose change may change a pose.
   std::vector<model::Id> dependencies;
+  model::Digest digest;  // Programs with the same give the same poses.
+  bool has_discrete = false;  // Among the properties of all its performers.
 
+  // That of all its skeletons that know theirs, or 0 if they disagree.
+  double MetersPerUnit() const;
   size_t Bytes() const;
 };
 

@@ -262,7 +262,8 @@ class StepCompiler {
     const bool own_mode = settings.mix_mode() != v1::MIX_MODE_UNSPECIFIED;
     StripStep step{.timing = strip.timing,
                    .mode = own_mode ? static_cast<MixMode>(settings.mix_mode()) : work.mode,
-                   .influence = settings.influence()};
+                   .influence = settings.influence(),
+ .origin = &strip};
     ASSIGN_OR_RETURN(step.keyed_influence, Own(layer, settings.id(), model::kStripInfluencePath));
     ASSIGN_OR_RETURN(step.keyed_time, Own(layer, settings.id(), model::kTimePath));
     if (strip.source->kind == Source::Kind::kKeys && !strip.placed) {
@@ -318,7 +319,8 @@ class StepCompiler {
     Step step{.mode = static_cast<MixMode>(settings.mix_mode()),
               .per_component = layer.per_component(),
               .influence = settings.influence(),
-              .is_group = mask_of_strips == nullptr};
+              .is_group = mask_of_strips == nullptr,
+ .origin = &layer};
     ASSIGN_OR_RETURN(step.keyed_influence, Own(layer, settings.id(), model::kInfluencePath));
     const Mask everything;
     LayerWork work{playing, step.is_group ? everything : *mask_of_strips,

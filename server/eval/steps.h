@@ -43,6 +43,8 @@ struct StripStep {
   std::shared_ptr<const Outcome> outcome;
   std::shared_ptr<const Placer> placer;
   PosePtr reference;  // To divide out.
+
+  const ScoreStrip* origin = nullptr;
 };
 
 // One layer's work.
@@ -64,7 +66,19 @@ struct Step {
   float divisor = 0;  // Of an average. 0 means the sum of the weights, or at least 1.
   ControlPtr keyed_choice;
   std::vector<int> chosen;  // For each value of that, the child that plays or -1.
+
+  const ScoreLayer* origin = nullptr;
 };
+
+template <typename StepOrStrip>
+float InfluenceOf(const StepOrStrip& step, double frame) {
+  return step.keyed_influence ? step.keyed_influence->WeightAt(frame) : step.influence;
+}
+
+inline model::Timing::Moment MomentOf(const StripStep& strip, double frame) {
+  return strip.keyed_time ? strip.timing.AtCurveValue(strip.keyed_time->At(frame))
+                          : strip.timing.At(frame);
+}
 
 struct Steps {
   std::vector<Step> list;

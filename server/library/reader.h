@@ -30,13 +30,14 @@ class Reader {
   // The head, with that working library.
   absl::StatusOr<model::Snapshot> In(const std::string& library) const;
 
+  // Keeps a revision from pruning while this lasts.
+  absl::Status Hold(model::Revision revision) const;
+
   const Library& library() const { return library_; }
   const Caller& caller() const { return caller_; }
   const model::Access& access() const { return model::OrFull(caller_.access); }
 
  private:
-  absl::Status Hold(model::Revision revision) const;
-
   const Library& library_;
   const Caller caller_;
   mutable std::vector<model::Revision> held_;

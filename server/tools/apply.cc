@@ -11,6 +11,7 @@ edit::Result ApplyAny(edit::Transaction& transaction, const v1::Edit& edit) {
   if (edit.has_bake()) return Apply(transaction, edit.bake());
   if (edit.has_extract_clip()) return Apply(transaction, edit.extract_clip());
   if (edit.has_apply_pose()) return Apply(transaction, edit.apply_pose());
+  if (edit.has_adjust_poses()) return Apply(transaction, edit.adjust_poses());
   return edit::ApplyPrimitive(transaction, edit);
 }
 

@@ -35,6 +35,9 @@ edit::Result Apply(edit::Transaction& transaction, const v1::ExtractClip& edit);
 // apply_pose.cc
 edit::Result Apply(edit::Transaction& transaction, const v1::ApplyPose& edit);
 
+// adjust_poses.cc
+edit::Result Apply(edit::Transaction& transaction, const v1::AdjustPoses& edit);
+
 }  // namespace pegbar::tools
 
 #endif  // PEGBAR_SERVER_TOOLS_APPLY_H_

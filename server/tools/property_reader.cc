@@ -44,9 +44,7 @@ const PropertyReader::Column* PropertyReader::Find(std::string_view path) const 
 }
 
 absl::StatusOr<std::vector<float>> PropertyReader::At(double frame) {
-  std::vector<float> pose(program_->layout.pose_size());
-  RETURN_IF_ERROR(evaluator_.Evaluate({&frame, 1}, pose.data()));
-  return pose;
+  return evaluator_.Evaluate({&frame, 1});
 }
 
 }  // namespace pegbar::tools

@@ -35,6 +35,7 @@ from pegbar.v1 import (
     layer_pb2,
     marker_pb2,
     modifier_pb2,
+    reference_pb2,
     time_pb2,
     timeline_service_pb2,
 )
@@ -278,7 +279,7 @@ def weight(message: Message, field: str) -> float:
     return _float(getattr(message, field)) if message.HasField(field) else 1.0
 
 
-def reference(message: data_block_pb2.Reference) -> Reference | None:
+def reference(message: reference_pb2.Reference) -> Reference | None:
     if not message.data_block:
         return None
     when = message.WhichOneof("when")

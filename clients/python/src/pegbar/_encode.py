@@ -15,7 +15,7 @@ from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
 from pegbar.records import Info, Joint, Reference
 from pegbar.selector import Channels, Mask, MaskEntry, Selector, names
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, time_pb2
+from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, reference_pb2, time_pb2
 
 # A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
 Rate = Union[float, Fraction, str]
@@ -50,14 +50,14 @@ def optional_span(value: OptionalSpan | None) -> time_pb2.FrameRange | None:
     return None if value is None or len(value) == 0 else span(value)
 
 
-def reference(value: str | Reference | None) -> data_block_pb2.Reference | None:
+def reference(value: str | Reference | None) -> reference_pb2.Reference | None:
     if not value:
         return None
     if isinstance(value, str):
-        return data_block_pb2.Reference(data_block=value)
+        return reference_pb2.Reference(data_block=value)
     if isinstance(value.version, str):
         raise InvalidValueError(f'give the number of the version "{value.version}" here')
-    return data_block_pb2.Reference(
+    return reference_pb2.Reference(
         data_block=value.data_block,
         revision=value.revision,
         version=value.version,
@@ -80,7 +80,7 @@ def info(value: Info | None) -> data_block_pb2.Info | None:
 
 
 def assignment(
-    animation: data_block_pb2.Reference | None, slot: str, joint_namespace: str
+    animation: reference_pb2.Reference | None, slot: str, joint_namespace: str
 ) -> data_block_pb2.Assignment | None:
     if animation is None:
         if slot:

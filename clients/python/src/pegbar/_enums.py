@@ -11,10 +11,12 @@ from pegbar.v1 import (
     data_block_pb2,
     file_service_pb2,
     history_pb2,
+    key_type_pb2,
     layer_pb2,
     library_pb2,
     modifier_pb2,
     pose_pb2,
+    reference_pb2,
     search_service_pb2,
     strip_pb2,
     timeline_service_pb2,
@@ -64,8 +66,8 @@ GROUPING = Enum(timeline_service_pb2.Grouping)
 HANDLE_TYPE = Enum(channel_pb2.HandleType)
 HOLD = Enum(strip_pb2.Hold)
 INTERPOLATION = Enum(channel_pb2.Interpolation)
-KEY_TYPE = Enum(channel_pb2.KeyType)
-LATEST = Enum(data_block_pb2.Latest)
+KEY_TYPE = Enum(key_type_pb2.KeyType)
+LATEST = Enum(reference_pb2.Latest)
 MIX_MODE = Enum(layer_pb2.MixMode)
 MOTION_KIND = Enum(data_block_pb2.MotionKind)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)

@@ -13,7 +13,7 @@ from pegbar.drafts import Edits, encode_draft
 from pegbar.errors import PegbarError
 from pegbar.poses import Layout, Poses, decode_arrays, decode_layout
 from pegbar.selector import Names, names
-from pegbar.v1 import ghost_pb2, pose_pb2
+from pegbar.v1 import ghost_pb2, pose_pb2, view_pb2
 from pegbar.v1.ghost_service_pb2 import StreamGhostsRequest, StreamGhostsResponse
 
 
@@ -100,7 +100,7 @@ class GhostStream(Feed[Ghosts]):
                 slot=old.pose.slot if slot is None else slot,
                 format=old.pose.format if format is None else _enums.POSE_FORMAT.number(format),
                 targets=old.pose.targets if targets is None else names(targets),
-                view=pose_pb2.View(
+                view=view_pb2.View(
                     solo_layers=old.pose.view.solo_layers if solo is None else names(solo),
                     muted_layers=old.pose.view.muted_layers if mute is None else names(mute),
                 ),

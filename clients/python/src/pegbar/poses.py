@@ -16,7 +16,7 @@ from pegbar._resuming import Resuming
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.selector import Names, names
-from pegbar.v1 import evaluation_service_pb2, pose_pb2
+from pegbar.v1 import evaluation_service_pb2, pose_pb2, view_pb2
 
 # Called with how much is done, and how much there is in all.
 Progress = Callable[[int, int], None]
@@ -237,7 +237,7 @@ def encode_query(
     subject: str, format: str, targets: Names, slot: str, solo: Names, mute: Names
 ) -> pose_pb2.PoseQuery:
     """The message for what to evaluate."""
-    view = pose_pb2.View(solo_layers=names(solo), muted_layers=names(mute))
+    view = view_pb2.View(solo_layers=names(solo), muted_layers=names(mute))
     return pose_pb2.PoseQuery(
         subject=subject,
         slot=slot,

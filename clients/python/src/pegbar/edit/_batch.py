@@ -10,7 +10,7 @@ from pegbar import _decode, _encode, _methods, _versions
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError
 from pegbar.records import CommitResult, Reference
-from pegbar.v1 import data_block_pb2, edit_pb2, edit_service_pb2
+from pegbar.v1 import edit_pb2, edit_service_pb2, reference_pb2
 
 
 class Batch:
@@ -63,7 +63,7 @@ class Batch:
 
     def _reference(
         self, value: str | Reference | None, type: str | None = None
-    ) -> data_block_pb2.Reference | None:
+    ) -> reference_pb2.Reference | None:
         """`type` is what it must refer to, if that is known."""
         if isinstance(value, Reference):
             value = self._numbered(value, type)

@@ -8,7 +8,7 @@ from pegbar import _encode
 from pegbar._encode import OptionalSpan, Properties, Rate, References
 from pegbar.edit._data_blocks import DataBlockEdits
 from pegbar.records import Drawing, Reference
-from pegbar.v1 import data_block_pb2
+from pegbar.v1 import data_block_pb2, reference_pb2
 
 
 class SceneEdits(DataBlockEdits):
@@ -145,9 +145,9 @@ class SceneEdits(DataBlockEdits):
             camera=self._reference(camera, "object"),
         )
 
-    def _references(self, values: References, type: str) -> list[data_block_pb2.Reference]:
+    def _references(self, values: References, type: str) -> list[reference_pb2.Reference]:
         given = [values] if isinstance(values, (str, Reference)) else values
-        return [self._reference(each, type) or data_block_pb2.Reference() for each in given]
+        return [self._reference(each, type) or reference_pb2.Reference() for each in given]
 
 
 def _drawing_set(drawings: Iterable[str | Drawing]) -> data_block_pb2.DrawingSet:
