@@ -37,7 +37,16 @@ from pegbar.errors import (
     UnsolvableError,
     UploadIncompleteError,
 )
-from pegbar.ghosts import Ghosts, GhostStream
+from pegbar.ghost_settings import (
+    GhostOffset,
+    GhostSeries,
+    GhostSettings,
+    GhostSpread,
+    SharedDraft,
+    View,
+)
+from pegbar.ghost_stream import GhostStream
+from pegbar.ghosts import Ghosts, SeriesState
 from pegbar.history import (
     Blame,
     Change,
@@ -72,7 +81,7 @@ from pegbar.paths import (
     joint_path,
 )
 from pegbar.playback import Cue, PlaybackPose, PlaybackStream
-from pegbar.poses import Layout, Poses, PoseStream, Range
+from pegbar.poses import Layout, Poses, PoseStream, Range, TransformChange
 from pegbar.presence import OwnPresence
 from pegbar.reader import Reader
 from pegbar.records import (
@@ -93,11 +102,26 @@ from pegbar.records import (
     UnboundChannel,
     UndoResult,
 )
+from pegbar.review import (
+    Diff,
+    DiffSide,
+    Explanation,
+    ExplanationStep,
+    FieldDifference,
+    Impact,
+    MotionSummary,
+    PartDifference,
+    Peak,
+    PropertyDifference,
+    TargetDifference,
+)
 from pegbar.search import FacetCounts, SearchResult, SearchResults
 from pegbar.selector import MaskEntry, Selector
+from pegbar.shutter import Shutter, ShutterSamples
 from pegbar.strips import Fade, Placement, ReferencePose, Strip
 from pegbar.team import Caller, Grant, Lock, NewToken, Presence, Team, Token
 from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
+from pegbar.trails import Trail, Trails
 from pegbar.watch import Watch
 
 __all__ = [
@@ -128,6 +152,8 @@ __all__ = [
     "DamagedError",
     "DataBlock",
     "DataBlockName",
+    "Diff",
+    "DiffSide",
     "DiskFullError",
     "Draft",
     "Drag",
@@ -135,15 +161,23 @@ __all__ = [
     "Edit",
     "EditResult",
     "Event",
+    "Explanation",
+    "ExplanationStep",
     "FacetCounts",
     "Fade",
     "FellBehindError",
+    "FieldDifference",
+    "GhostOffset",
+    "GhostSeries",
+    "GhostSettings",
+    "GhostSpread",
     "GhostStream",
     "Ghosts",
     "Grant",
     "HeldLock",
     "HistoryEmptyError",
     "HistoryEntry",
+    "Impact",
     "ImportResult",
     "InUseError",
     "Info",
@@ -168,11 +202,14 @@ __all__ = [
     "MaskEntry",
     "Modifier",
     "ModifierRange",
+    "MotionSummary",
     "NamedRange",
     "NewToken",
     "NotFoundError",
     "Occurrence",
     "OwnPresence",
+    "PartDifference",
+    "Peak",
     "PegbarError",
     "PermissionDeniedError",
     "Placement",
@@ -183,6 +220,7 @@ __all__ = [
     "Presence",
     "Preview",
     "ProgressMark",
+    "PropertyDifference",
     "ProtectedError",
     "PruneResult",
     "Range",
@@ -197,12 +235,20 @@ __all__ = [
     "SearchResult",
     "SearchResults",
     "Selector",
+    "SeriesState",
+    "SharedDraft",
+    "Shutter",
+    "ShutterSamples",
     "Slot",
     "Stepped",
     "Strip",
     "SummaryRow",
+    "TargetDifference",
     "Team",
     "Token",
+    "Trail",
+    "Trails",
+    "TransformChange",
     "TrashItem",
     "UnauthenticatedError",
     "UnavailableError",
@@ -215,6 +261,7 @@ __all__ = [
     "User",
     "ValueBar",
     "Version",
+    "View",
     "Watch",
     "joint_path",
 ]

@@ -11,6 +11,14 @@ import numpy as np
 from google.protobuf.message import Message
 
 from pegbar import _enums
+from pegbar.ghost_settings import (
+    GhostOffset,
+    GhostSeries,
+    GhostSettings,
+    GhostSpread,
+    SharedDraft,
+    View,
+)
 from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
 from pegbar.records import (
     BindingReport,
@@ -32,6 +40,7 @@ from pegbar.v1 import (
     channel_pb2,
     data_block_pb2,
     edit_pb2,
+    ghost_settings_pb2,
     layer_pb2,
     marker_pb2,
     modifier_pb2,
@@ -49,8 +58,7 @@ def data_block(message: data_block_pb2.DataBlock) -> DataBlock:
         type=type or "unknown",
         name=message.name,
         properties={
-            path: floats(value.numbers) or value.name
-            for path, value in sorted(message.properties.items())
+            path: property_value(value) for path, value in sorted(message.properties.items())
         },
         info=info(message.info),
         create_time=time(message, "create_time"),
@@ -101,8 +109,49 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
             "frames": optional_range(data, "range"),
             "collections": tuple(map(reference, data.collections)),
             "camera": reference(data.camera),
+            "ghosts": tuple(map(ghost_settings, data.ghosts)),
         }
     return {"asset": data.asset}
+
+
+def property_value(message: data_block_pb2.PropertyValue) -> tuple[float, ...] | str:
+    return floats(message.numbers) or message.name
+
+
+def ghost_settings(message: ghost_settings_pb2.GhostSettings) -> GhostSettings:
+    step = message.spread.step
+    spread = GhostSpread(floats(step.world), floats(step.screen), message.spread.automatic)
+    return GhostSettings(
+        map(_ghost_series, message.series),
+        name=message.name,
+        subtrees=message.subtrees,
+        spread=spread if message.HasField("spread") else None,
+        values=_enums.GHOST_VALUES.name(message.values) or "discrete",
+    )
+
+
+def _ghost_series(message: ghost_settings_pb2.GhostSeries) -> GhostSeries:
+    parts: dict[str, Any] = {
+        "compare_with": _reference(message.compare_with),
+        "view": View(message.view.solo_layers, message.view.muted_layers),
+        "shared_draft": SharedDraft(message.shared_draft.user, message.shared_draft.presence),
+        "offset": GhostOffset(floats(message.offset.world), floats(message.offset.screen)),
+    }
+    return GhostSeries(
+        name=message.name,
+        before=message.before,
+        after=message.after,
+        range=optional_range(message, "range"),
+        step=message.step or 1,
+        on_multiples=message.on_multiples,
+        keys_only=message.keys_only,
+        key_types=[_enums.KEY_TYPE.name(each) for each in message.key_types],
+        frames=list(message.frames),
+        relative_frames=list(message.relative_frames),
+        locked_revision=optional(message, "locked_revision"),
+        without_draft=message.without_draft,
+        **{field: part for field, part in parts.items() if field in _present(message)},
+    )
 
 
 def info(message: data_block_pb2.Info) -> Info:
@@ -275,13 +324,19 @@ def _present(message: Message) -> dict[str, Any]:
     return {field.name: value for field, value in message.ListFields()}
 
 
+def optional(message: Message, field: str) -> Any:
+    return getattr(message, field) if message.HasField(field) else None
+
+
 def weight(message: Message, field: str) -> float:
     return _float(getattr(message, field)) if message.HasField(field) else 1.0
 
 
 def reference(message: reference_pb2.Reference) -> Reference | None:
-    if not message.data_block:
-        return None
+    return _reference(message) if message.data_block else None
+
+
+def _reference(message: reference_pb2.Reference) -> Reference:
     when = message.WhichOneof("when")
     if when == "latest":
         return Reference(message.data_block, latest=_enums.LATEST.name(message.latest))

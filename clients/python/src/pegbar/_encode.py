@@ -14,8 +14,16 @@ from pegbar import _enums
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
 from pegbar.records import Info, Joint, Reference
-from pegbar.selector import Channels, Mask, MaskEntry, Selector, names
-from pegbar.v1 import channel_pb2, data_block_pb2, layer_pb2, modifier_pb2, reference_pb2, time_pb2
+from pegbar.selector import Channels, Mask, MaskEntry, Names, Selector, names
+from pegbar.v1 import (
+    channel_pb2,
+    data_block_pb2,
+    layer_pb2,
+    modifier_pb2,
+    reference_pb2,
+    time_pb2,
+    view_pb2,
+)
 
 # A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
 Rate = Union[float, Fraction, str]
@@ -64,6 +72,15 @@ def reference(value: str | Reference | None) -> reference_pb2.Reference | None:
         latest=None if value.latest is None else _enums.LATEST.number(value.latest),
         state=value.state,
     )
+
+
+def view(solo: Names, mute: Names) -> view_pb2.View:
+    return view_pb2.View(solo_layers=names(solo), muted_layers=names(mute))
+
+
+def numbers(values: object) -> list[float]:
+    flat: list[float] = np.asarray(values, float).ravel().tolist()
+    return flat
 
 
 def info(value: Info | None) -> data_block_pb2.Info | None:
@@ -182,7 +199,7 @@ def mask(fields: Mapping[str, object]) -> FieldMask:
 def _property_value(value: ArrayLike | str) -> data_block_pb2.PropertyValue:
     if isinstance(value, str):
         return data_block_pb2.PropertyValue(name=value)
-    return data_block_pb2.PropertyValue(numbers=np.asarray(value, float).ravel().tolist())
+    return data_block_pb2.PropertyValue(numbers=numbers(value))
 
 
 def _joint(joint: Joint) -> data_block_pb2.Joint:

@@ -9,7 +9,11 @@ from pegbar.v1 import (
     access_pb2,
     channel_pb2,
     data_block_pb2,
+    diff_pb2,
+    explanation_pb2,
     file_service_pb2,
+    ghost_pb2,
+    ghost_settings_pb2,
     history_pb2,
     key_type_pb2,
     layer_pb2,
@@ -62,6 +66,8 @@ EASING = Enum(channel_pb2.Easing)
 EXTRAPOLATION = Enum(channel_pb2.Extrapolation)
 FACET = Enum(search_service_pb2.Facet)
 FADE_SHAPE = Enum(strip_pb2.FadeShape)
+GHOST_SIDE = Enum(ghost_pb2.GhostSide)
+GHOST_VALUES = Enum(ghost_settings_pb2.GhostValues)
 GROUPING = Enum(timeline_service_pb2.Grouping)
 HANDLE_TYPE = Enum(channel_pb2.HandleType)
 HOLD = Enum(strip_pb2.Hold)
@@ -70,11 +76,14 @@ KEY_TYPE = Enum(key_type_pb2.KeyType)
 LATEST = Enum(reference_pb2.Latest)
 MIX_MODE = Enum(layer_pb2.MixMode)
 MOTION_KIND = Enum(data_block_pb2.MotionKind)
+PART_KIND = Enum(diff_pb2.PartKind)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)
 ROLE = Enum(access_pb2.Role)
 ROTATION_BLEND = Enum(layer_pb2.RotationBlend)
 ROTATION_MODE = Enum(data_block_pb2.RotationMode)
 SEARCH_ORDER = Enum(search_service_pb2.SearchOrder)
+SHUTTER_SHAPE = Enum(pose_pb2.ShutterShape)
+SILENCE = Enum(explanation_pb2.Silence)
 SMOOTHING = Enum(channel_pb2.Smoothing)
 UP_AXIS = Enum(data_block_pb2.UpAxis)
 USE_KIND = Enum(library_pb2.UseKind)

@@ -14,6 +14,7 @@ from pegbar.v1 import ghost_service_pb2 as ghost
 from pegbar.v1 import history_service_pb2 as history
 from pegbar.v1 import library_service_pb2 as library
 from pegbar.v1 import playback_service_pb2 as playback
+from pegbar.v1 import review_service_pb2 as review
 from pegbar.v1 import search_service_pb2 as search
 from pegbar.v1 import team_service_pb2 as team
 from pegbar.v1 import timeline_service_pb2 as timeline
@@ -53,8 +54,13 @@ UNDO = _method(edit.UndoResponse)
 REDO = _method(edit.RedoResponse)
 EVALUATE = _method(evaluation.EvaluateResponse)
 STREAM_POSES = _method(evaluation.StreamPosesResponse)
+SAMPLE_SHUTTER = _method(evaluation.SampleShutterResponse)
 GET_GHOSTS = _method(ghost.GetGhostsResponse)
 STREAM_GHOSTS = _method(ghost.StreamGhostsResponse)
+GET_TRAILS = _method(ghost.GetTrailsResponse)
+DIFF = _method(review.DiffResponse)
+LIST_IMPACTS = _method(review.ListImpactsResponse)
+EXPLAIN = _method(review.ExplainResponse)
 EVALUATE_PLAYBACK = _method(playback.EvaluatePlaybackResponse)
 STREAM_PLAYBACK = _method(playback.StreamPlaybackResponse)
 UPLOAD_PIECE = _method(files.UploadPieceResponse)

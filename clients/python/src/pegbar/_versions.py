@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
+from contextlib import suppress
 
 from pegbar import _enums, _library_messages, _methods
 from pegbar._session import Session
-from pegbar.errors import NotFoundError
+from pegbar.errors import AmbiguousError, NotFoundError
 from pegbar.library import Version
 from pegbar.records import Reference
 from pegbar.v1 import library_service_pb2, read_pb2
@@ -57,3 +58,33 @@ def numbered(
     versions = list(list_all(session, read, address))
     version = choose(versions, reference.version, reference.data_block)
     return dataclasses.replace(reference, version=version.number)
+
+
+def numbered_subject(
+    session: Session, read: read_pb2.ReadOptions | None, reference: Reference, default: str
+) -> Reference:
+    """As `numbered`, for an address that is read as a subject's. An empty one means `default`."""
+    if not isinstance(reference.version, str):
+        return reference
+    address = _subject_id(session, read, reference.data_block or default)
+    versions = list(list_all(session, read, address))
+    version = choose(versions, reference.version, reference.data_block or default)
+    return dataclasses.replace(reference, version=version.number)
+
+
+def _subject_id(session: Session, read: read_pb2.ReadOptions | None, address: str) -> str:
+    """A bare name that several have means the Animation, or else the Object."""
+
+    def find(type: str | None) -> str:
+        request = library_service_pb2.GetDataBlockRequest(
+            data_block=address, type=_enums.DATA_BLOCK_TYPE.number(type), read=read
+        )
+        return session.call(_methods.GET_DATA_BLOCK, request).data_block.id
+
+    try:
+        return find(None)
+    except AmbiguousError:
+        for type in ("animation", "object"):
+            with suppress(NotFoundError):
+                return find(type)
+        raise

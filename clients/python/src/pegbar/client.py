@@ -9,16 +9,27 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from pegbar import _decode, _encode, _enums, _library_messages, _methods, _sharing_messages, _upload
+from pegbar import (
+    _decode,
+    _encode,
+    _enums,
+    _ghost_queries,
+    _library_messages,
+    _methods,
+    _sharing_messages,
+    _upload,
+)
 from pegbar._admin_calls import AdminCalls
 from pegbar._files import FilePath
+from pegbar._ghost_queries import SeriesDrafts
 from pegbar._layouts import Layouts
 from pegbar._session import Session
 from pegbar._team_calls import TeamCalls
 from pegbar.drafts import Edits, Previewer
 from pegbar.drag import Drag
 from pegbar.edit import Edit
-from pegbar.ghosts import GhostStream
+from pegbar.ghost_settings import GhostChoice
+from pegbar.ghost_stream import GhostStream
 from pegbar.grpc_transport import GrpcTransport
 from pegbar.history import UndoState
 from pegbar.library import BundleImportResult
@@ -28,7 +39,7 @@ from pegbar.reader import MAIN_LIBRARY, Reader
 from pegbar.records import ImportResult, Info, RedoResult, UndoResult
 from pegbar.selector import Names
 from pegbar.transport import Transport
-from pegbar.v1 import edit_service_pb2, file_service_pb2, ghost_pb2, history_service_pb2
+from pegbar.v1 import edit_service_pb2, file_service_pb2, history_service_pb2
 
 DEFAULT_ADDRESS = "127.0.0.1:7340"
 
@@ -221,24 +232,26 @@ class Client(Reader, TeamCalls, AdminCalls):
         self,
         subject: str,
         playhead: float,
+        settings: GhostChoice | None = None,
         *,
-        before: int = 2,
-        after: int = 2,
-        step: float = 1,
-        keys_only: bool = False,
+        before: int | None = None,
+        after: int | None = None,
+        step: float | None = None,
+        keys_only: bool | None = None,
+        series_drafts: SeriesDrafts | None = None,
         format: str = "world_matrices",
         targets: Names = (),
+        subtrees: Names = (),
         slot: str = "",
         solo: Names = (),
         mute: Names = (),
         draft: Edits | None = None,
     ) -> GhostStream:
         """Follows what `ghosts` returns, as the playhead moves and the library changes."""
-        pose = encode_query(subject, format, targets, slot, solo, mute)
-        query = ghost_pb2.GhostQuery(
-            pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
-        )
-        return GhostStream(self._session, query, draft)
+        plain = _ghost_queries.given(before=before, after=after, step=step, keys_only=keys_only)
+        choice = _ghost_queries.chosen(settings, plain)
+        pose = encode_query(subject, format, targets, slot, solo, mute, subtrees)
+        return GhostStream(self._session, pose, playhead, choice, draft, series_drafts)
 
     def stream_playback(
         self,
@@ -248,6 +261,7 @@ class Client(Reader, TeamCalls, AdminCalls):
         poses_per_second: float = 0,
         format: str = "world_matrices",
         targets: Names = (),
+        subtrees: Names = (),
         slot: str = "",
         draft: Edits | None = None,
     ) -> PlaybackStream:
@@ -256,7 +270,7 @@ class Client(Reader, TeamCalls, AdminCalls):
         With `poses_per_second` the server keeps the clock, from 0. Without, the caller does.
         A first `cue` given here plays from the first pose on.
         """
-        query = encode_query(subject, format, targets, slot, (), ())
+        query = encode_query(subject, format, targets, slot, (), (), subtrees)
         return PlaybackStream(self._session, query, poses_per_second, cue, draft)
 
 

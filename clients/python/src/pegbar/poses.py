@@ -11,12 +11,12 @@ from typing import Any, Callable, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pegbar import _decode, _enums, _methods, _packed
+from pegbar import _decode, _encode, _enums, _methods, _packed
 from pegbar._resuming import Resuming
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.selector import Names, names
-from pegbar.v1 import evaluation_service_pb2, pose_pb2, view_pb2
+from pegbar.v1 import evaluation_service_pb2, pose_pb2
 
 # Called with how much is done, and how much there is in all.
 Progress = Callable[[int, int], None]
@@ -34,6 +34,25 @@ class Range:
 
 
 Times = Union[Range, ArrayLike]
+
+
+@dataclass(frozen=True)
+class TransformChange:
+    """Moves, turns or scales one transform about its own origin. What is empty is not keyed.
+
+    Attributes:
+        joint: "" means the transform of the slot or player itself.
+        move: (x, y, z), added to its location.
+        turn: (w, x, y, z), a rotation about its own axes.
+        scale: (x, y, z), factors of its scale.
+        in_world: `move` and `turn` are along the world's axes.
+    """
+
+    joint: str = ""
+    move: ArrayLike = ()
+    turn: ArrayLike = ()
+    scale: ArrayLike = ()
+    in_world: bool = False
 
 
 @dataclass(frozen=True)
@@ -234,15 +253,22 @@ def decode_arrays(
 
 
 def encode_query(
-    subject: str, format: str, targets: Names, slot: str, solo: Names, mute: Names
+    subject: str,
+    format: str,
+    targets: Names,
+    slot: str,
+    solo: Names,
+    mute: Names,
+    subtrees: Names = (),
 ) -> pose_pb2.PoseQuery:
     """The message for what to evaluate."""
-    view = view_pb2.View(solo_layers=names(solo), muted_layers=names(mute))
+    view = _encode.view(solo, mute)
     return pose_pb2.PoseQuery(
         subject=subject,
         slot=slot,
         format=_enums.POSE_FORMAT.number(format),
         targets=names(targets),
+        subtrees=names(subtrees),
         view=view if view.ByteSize() else None,
     )
 

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Modifier
 from pegbar.selector import MaskEntry, Selector
+
+if TYPE_CHECKING:  # Ghost settings hold references.
+    from pegbar.ghost_settings import GhostSettings
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,7 @@ class DataBlock:
     frames: tuple[float, float] | None = None
     collections: tuple[Reference, ...] | None = None
     camera: Reference | None = None
+    ghosts: tuple[GhostSettings, ...] | None = None
 
 
 @dataclass(frozen=True)

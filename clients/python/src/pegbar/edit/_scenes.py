@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
 
-from pegbar import _encode
+from pegbar import _encode, _ghost_queries
 from pegbar._encode import OptionalSpan, Properties, Rate, References
 from pegbar.edit._data_blocks import DataBlockEdits
+from pegbar.ghost_settings import GhostSettings
 from pegbar.records import Drawing, Reference
-from pegbar.v1 import data_block_pb2, reference_pb2
+from pegbar.v1 import data_block_pb2, ghost_settings_pb2, reference_pb2
 
 
 class SceneEdits(DataBlockEdits):
@@ -96,13 +98,17 @@ class SceneEdits(DataBlockEdits):
         rate: Rate = 24,
         frames: OptionalSpan = (),
         camera: str | Reference | None = None,
+        ghosts: GhostSettings | Iterable[GhostSettings] = (),
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
-        """Creates a Scene. `camera` is an Object whose data is a Camera."""
-        return self._create(
-            name, properties, id, scene=self._scene(collections, rate, frames, camera)
-        )
+        """Creates a Scene. `camera` is an Object whose data is a Camera.
+
+        `ghosts` are settings that a call for ghosts may then give by their name.
+        """
+        scene = self._scene(collections, rate, frames, camera)
+        scene.ghosts.extend(self._ghosts(name, ghosts))
+        return self._create(name, properties, id, scene=scene)
 
     def update_scene(
         self,
@@ -112,16 +118,22 @@ class SceneEdits(DataBlockEdits):
         rate: Rate | None = None,
         frames: OptionalSpan | None = None,
         camera: str | Reference | None = None,
+        ghosts: GhostSettings | Iterable[GhostSettings] | None = None,
     ) -> None:
-        """Changes a Scene. `frames` of () and a `camera` of "" take them away."""
+        """Changes a Scene. `frames` of () and a `camera` of "" take them away.
+
+        `ghosts` replace all its saved settings.
+        """
         values = data_block_pb2.DataBlock(
             scene=self._scene(collections or (), rate, frames, camera)
         )
+        values.scene.ghosts.extend(self._ghosts(scene, ghosts or ()))
         fields = {
             "scene.collections": collections,
             "scene.rate": rate,
             "scene.range": frames,
             "scene.camera": camera,
+            "scene.ghosts": ghosts,
         }
         self._update(scene, values, fields)
 
@@ -144,6 +156,16 @@ class SceneEdits(DataBlockEdits):
             collections=self._references(collections, "collection"),
             camera=self._reference(camera, "object"),
         )
+
+    def _ghosts(
+        self, scene: str, values: GhostSettings | Iterable[GhostSettings]
+    ) -> list[ghost_settings_pb2.GhostSettings]:
+        def numbered(reference: Reference) -> Reference:
+            whole = dataclasses.replace(reference, data_block=reference.data_block or scene)
+            return dataclasses.replace(reference, version=self._numbered(whole, "scene").version)
+
+        given = [values] if isinstance(values, GhostSettings) else values
+        return [_ghost_queries.settings(each, numbered) for each in given]
 
     def _references(self, values: References, type: str) -> list[reference_pb2.Reference]:
         given = [values] if isinstance(values, (str, Reference)) else values

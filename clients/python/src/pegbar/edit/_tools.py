@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from pegbar import _encode, _enums
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError
 from pegbar.keys import Values
+from pegbar.poses import TransformChange
 from pegbar.selector import Channels, Names, names
 from pegbar.v1 import tool_pb2
 
@@ -71,6 +72,42 @@ class ToolEdits(Batch):
         )
         self._add(key_visible=key)
 
+    def adjust_poses(
+        self,
+        animation: str,
+        frames: ArrayLike,
+        transforms: TransformChange | Iterable[TransformChange] = (),
+        *,
+        weights: ArrayLike = (),
+        offsets: Mapping[str, ArrayLike] | None = None,
+        values: Mapping[str, Values] | None = None,
+        layer: str = "",
+        strip: str = "",
+        slot: str = "",
+        player: str = "",
+        interpolation: str | None = None,
+        type: str | None = None,
+    ) -> None:
+        """Makes one change on several frames, as when several ghosts are dragged at once.
+
+        It starts from what the whole stack shows on each, and is keyed as by `key_visible`, whose
+        other arguments it shares. `weights` has each frame's share of it, from 0 to 1. By path,
+        `offsets` has numbers to add to properties, and `values` has values to move them to.
+        """
+        given = [transforms] if isinstance(transforms, TransformChange) else transforms
+        adjust = tool_pb2.AdjustPoses(
+            channels=_encode.selector(animation, (), layer, strip, slot),
+            frames=_encode.numbers(frames),
+            weights=_encode.numbers(weights),
+            transforms=map(_transform_change, given),
+            offsets=[_visible_value(path, value) for path, value in (offsets or {}).items()],
+            values=[_visible_value(path, value) for path, value in (values or {}).items()],
+            player=player,
+            interpolation=_enums.INTERPOLATION.number(interpolation),
+            type=_enums.KEY_TYPE.number(type),
+        )
+        self._add(adjust_poses=adjust)
+
     def merge_layers(
         self,
         animation: str,
@@ -123,7 +160,17 @@ class ToolEdits(Batch):
 def _visible_value(path: str, value: Values) -> tool_pb2.VisibleValue:
     if value is None or isinstance(value, str):
         return tool_pb2.VisibleValue(path=path, name=value or "")
-    return tool_pb2.VisibleValue(path=path, numbers=np.asarray(value, float).ravel().tolist())
+    return tool_pb2.VisibleValue(path=path, numbers=_encode.numbers(value))
+
+
+def _transform_change(change: TransformChange) -> tool_pb2.TransformChange:
+    return tool_pb2.TransformChange(
+        joint=change.joint,
+        move=_encode.numbers(change.move),
+        turn=_encode.numbers(change.turn),
+        scale=_encode.numbers(change.scale),
+        in_world=change.in_world,
+    )
 
 
 def _sampling(frames: Span | None, step: float, tolerance: float) -> tool_pb2.Sampling:

@@ -6,9 +6,11 @@ from pegbar import _encode, _methods, _versions
 from pegbar.drafts import Draft, Edits
 from pegbar.reader._bundles import BundleReads
 from pegbar.reader._contents import ContentReads
+from pegbar.reader._ghosts import GhostReads
 from pegbar.reader._history import HistoryReads
 from pegbar.reader._library import LibraryReads
 from pegbar.reader._poses import PoseReads
+from pegbar.reader._review import ReviewReads
 from pegbar.reader._search import SearchReads
 from pegbar.reader._timeline import TimelineReads
 from pegbar.records import Reference
@@ -18,7 +20,15 @@ MAIN_LIBRARY = "main"
 
 
 class Reader(
-    ContentReads, TimelineReads, PoseReads, LibraryReads, SearchReads, HistoryReads, BundleReads
+    ContentReads,
+    TimelineReads,
+    PoseReads,
+    GhostReads,
+    ReviewReads,
+    LibraryReads,
+    SearchReads,
+    HistoryReads,
+    BundleReads,
 ):
     """All the reading calls. A `Client` reads the head, and `at` gives any other state.
 

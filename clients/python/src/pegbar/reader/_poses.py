@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from pegbar import _methods, _packed
 from pegbar.errors import ReplyTooLargeError
-from pegbar.ghosts import Ghosts
 from pegbar.playback import Cue, encode_cue
 from pegbar.poses import (
     Poses,
@@ -25,8 +24,6 @@ from pegbar.reader._state import State
 from pegbar.selector import Names
 from pegbar.v1 import (
     evaluation_service_pb2,
-    ghost_pb2,
-    ghost_service_pb2,
     playback_service_pb2,
     pose_pb2,
 )
@@ -43,6 +40,7 @@ class PoseReads(State):
         seconds: Times | None = None,
         format: str = "world_matrices",
         targets: Names = (),
+        subtrees: Names = (),
         slot: str = "",
         solo: Names = (),
         mute: Names = (),
@@ -55,14 +53,17 @@ class PoseReads(State):
             frames: One frame, any sequence of them, or a `Range`.
             seconds: Instead of `frames`.
             format: One of those that `Poses` describes.
-            targets: The joints or properties wanted, in this order. None given means all.
+            targets: The joints or properties wanted, in this order. With neither these nor
+                `subtrees`, it is all.
+            subtrees: More that is wanted. Each is a joint or a data-block within the subject, such
+                as "hero:hand.L" or "collection/props", with all that it holds or carries.
             slot: One of an Animation's slots, instead of all.
             solo: Play only these layers, with their children and within their parents, even if they
                 are muted or not the chosen child. Like `mute`, it is for this call alone.
             mute: Leave out these layers, even if soloed.
             progress: Told the count of poses as they arrive.
         """
-        query = encode_query(subject, format, targets, slot, solo, mute)
+        query = encode_query(subject, format, targets, slot, solo, mute, subtrees)
         known = self._layouts.find(query)
         request = evaluation_service_pb2.EvaluateRequest(
             query=query,
@@ -88,46 +89,14 @@ class PoseReads(State):
         seconds: Times | None = None,
         format: str = "world_matrices",
         targets: Names = (),
+        subtrees: Names = (),
         slot: str = "",
         solo: Names = (),
         mute: Names = (),
     ) -> PoseStream:
         """What `evaluate` returns, in runs that need not fit in memory together."""
-        query = encode_query(subject, format, targets, slot, solo, mute)
+        query = encode_query(subject, format, targets, slot, solo, mute, subtrees)
         return self._stream(query, encode_times(frames, seconds))
-
-    def ghosts(
-        self,
-        subject: str,
-        playhead: float,
-        *,
-        before: int = 2,
-        after: int = 2,
-        step: float = 1,
-        keys_only: bool = False,
-        format: str = "world_matrices",
-        targets: Names = (),
-        slot: str = "",
-        solo: Names = (),
-        mute: Names = (),
-    ) -> Ghosts:
-        """The poses around a playhead, `step` frames apart.
-
-        With `keys_only` they are `step` keys apart, on the frames where an unmuted layer has one,
-        and there may be fewer. The other arguments are as in `evaluate`.
-        """
-        pose = encode_query(subject, format, targets, slot, solo, mute)
-        known = self._layouts.find(pose)
-        query = ghost_pb2.GhostQuery(
-            pose=pose, playhead=playhead, before=before, after=after, step=step, keys_only=keys_only
-        )
-        request = ghost_service_pb2.GetGhostsRequest(
-            query=query, read=self._read, known_layout=known.fingerprint if known else 0
-        )
-        pages = list(self._session.pages(_methods.GET_GHOSTS, request))
-        layout = self._layouts.resolve(pose, known, pages[0].layout)
-        arrays = decode_arrays([page.ghosts for page in pages], layout)
-        return Ghosts(pages[0].revision, layout, *arrays, playhead)
 
     def evaluate_playback(
         self,
@@ -137,6 +106,7 @@ class PoseReads(State):
         subject: str = "",
         format: str = "world_matrices",
         targets: Names = (),
+        subtrees: Names = (),
         slot: str = "",
     ) -> Poses:
         """The poses at some times of up to 256 cues, which are in time order. Nothing is stored.
@@ -145,7 +115,7 @@ class PoseReads(State):
         the first cue's. The other arguments are as in `evaluate`.
         """
         request = playback_service_pb2.EvaluatePlaybackRequest(
-            query=encode_query(subject, format, targets, slot, (), ()),
+            query=encode_query(subject, format, targets, slot, (), (), subtrees),
             cues=map(encode_cue, cues),
             read=self._read,
         )
