@@ -17,8 +17,11 @@ from pegbar.cli import (
     copies,
     data_blocks,
     evaluation,
+    explain,
     files,
     filing,
+    ghost_settings,
+    ghosts,
     history,
     keys,
     layers,
@@ -28,11 +31,13 @@ from pegbar.cli import (
     markers,
     playback,
     pose_library,
+    review,
     search,
     slots,
     strips,
     team,
     tokens,
+    trail,
     trash,
     usage,
     versions,
@@ -48,6 +53,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _MODULES = (
     *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
     *(channels, channel_sets, keys, markers, baking, pose_library, history, log, team),
+    *(ghosts, ghost_settings, trail, review, explain),
     *(search, filing, versions, usage, links, copies, libraries, trash, tokens),
 )
 

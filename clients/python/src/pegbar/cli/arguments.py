@@ -142,7 +142,7 @@ def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
     """Turns `--value -1,0` into `--value=-1,0`, which argparse does not take for two options."""
     joined: list[str] = []
     for argument in arguments:
-        if joined[-2:-1] == ["--property"] and _NEGATIVE.match(argument):
+        if joined[-2:-1] in (["--property"], ["--add"]) and _NEGATIVE.match(argument):
             # A second value cannot be attached, but a word with a space is never an option.
             joined.append(f" {argument}")
             continue
@@ -165,6 +165,20 @@ def numbers(text: str) -> list[float]:
     return _floats(text, ",", None, "a list of numbers such as 0,1.5,-2")
 
 
+def vector(count: int) -> Callable[[str], list[float]]:
+    """What parses exactly so many numbers."""
+    wanted = f"{count} numbers such as {','.join(['1', *['0'] * (count - 1)])}"
+    return lambda text: _floats(text, ",", (count,), wanted)
+
+
+def property_value(text: str) -> list[float] | str:
+    """Numbers if it parses as such, and otherwise a name."""
+    try:
+        return numbers(text)
+    except argparse.ArgumentTypeError:
+        return text.removeprefix(" ") if text.startswith(" -") else text
+
+
 def amount(text: str) -> int:
     """Parses a whole number that is not negative."""
     if not re.fullmatch(r"[0-9]{1,18}", text):
@@ -184,6 +198,11 @@ def days(text: str) -> timedelta:
 def time_range(text: str) -> Range:
     """Parses "START:END" or "START:END:STEP"."""
     return Range(*_floats(text, ":", (2, 3), "a range such as 0:48 or 0:48:0.5"))
+
+
+def sampling(times: Range | None) -> dict[str, Any]:
+    """What `time_range` took, as the `frames` and `step` of a call."""
+    return {} if times is None else {"frames": (times.start, times.end), "step": times.step}
 
 
 def span(text: str) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from typing import Any
 
 from pegbar import _enums
@@ -114,13 +114,7 @@ def _given(args: Namespace) -> dict[str, Any]:
 
 
 def _properties(args: Namespace) -> dict[str, Any]:
-    def parse(text: str) -> list[float] | str:
-        try:
-            return arguments.numbers(text)
-        except ArgumentTypeError:
-            return text.removeprefix(" ") if text.startswith(" -") else text
-
-    return {path: parse(text) for path, text in args.property}
+    return {path: arguments.property_value(text) for path, text in args.property}
 
 
 def _noun(type: str) -> str:

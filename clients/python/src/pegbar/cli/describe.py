@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pegbar.cli import filing, lookup, markers, output, stack
+from pegbar.cli import filing, ghost_options, lookup, markers, output, stack
 from pegbar.errors import LibraryAbsentError
 from pegbar.reader import Reader
 from pegbar.records import Channel, DataBlock, Joint, Reference
@@ -26,7 +26,7 @@ _OWN_FIELDS = {
     "material": ("asset",),
     "drawing_set": ("drawings",),
     "collection": ("objects", "children"),
-    "scene": ("rate", "frames", "collections", "camera"),
+    "scene": ("rate", "frames", "collections", "camera", "ghosts"),
 }
 
 
@@ -149,6 +149,8 @@ def print_details(details: Details, *, with_channels: bool) -> None:
         for path, value in block.properties.items()
     ]
     output.section(("PROPERTY", "VALUE"), rows)
+    saved = [row for each in block.ghosts or () for row in ghost_options.rows(each)]
+    output.section(ghost_options.HEADINGS, saved)
     output.section(
         ("SLOT", "SKELETON"),
         [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import arguments, dope_sheet, keying, lookup, output, selection
+from pegbar.cli import adjusting, arguments, dope_sheet, keying, lookup, output, selection
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.stack import Stack
 from pegbar.client import Client
@@ -20,6 +20,7 @@ def register(commands: Commands) -> None:
     group = commands.group("key", "set, list, change, copy and delete keys")
 
     keying.register(group)
+    adjusting.register(group)
     dope_sheet.register(group)
 
     parser = group.add("ls", _list, "list keys", "pegbar key ls ball location --range 0:24")

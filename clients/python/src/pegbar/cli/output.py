@@ -122,6 +122,17 @@ def value(components: Iterable[float | str | None]) -> str:
     return ",".join(map(spell, components))
 
 
+def property_value(stored: Iterable[float] | str | None) -> str:
+    """Numbers as the command takes them, a name, or - for none."""
+    return (stored if isinstance(stored, str) else number_list(stored or ())) or "-"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first names, and a count of the rest."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
 def frame_range(span: tuple[float, float] | None) -> str:
     """A range as the command takes it."""
     return f"{number(span[0])}:{number(span[1])}" if span else "-"

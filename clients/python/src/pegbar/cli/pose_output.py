@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pegbar import _enums
-from pegbar.cli import arguments
+from pegbar.cli import arguments, subject
 from pegbar.cli.arguments import Parser
 from pegbar.cli.lookup import ChosenNames
 from pegbar.cli.output import number, padded, printable, width
@@ -47,6 +47,7 @@ def add_format(parser: Parser) -> None:
         metavar="LIST",
         help="only these joints, or with --format values these paths",
     )
+    subject.add_subtrees(parser)
     parser.add_argument("--slot", default="", help="only this slot")
 
 
@@ -57,7 +58,12 @@ def format_word(args: Namespace) -> str:
 
 def pose_query(args: Namespace) -> dict[str, Any]:
     """What `add_format` took, as arguments of the client's calls."""
-    return {"format": FORMATS[format_word(args)], "targets": args.joints, "slot": args.slot}
+    return {
+        "format": FORMATS[format_word(args)],
+        "targets": args.joints,
+        "subtrees": args.subtrees,
+        "slot": args.slot,
+    }
 
 
 def nested(poses: Poses) -> list[Any]:
@@ -86,12 +92,22 @@ def _named_targets(poses: Poses) -> dict[int, list[str | None]]:
 class PoseTable:
     """A line for each frame and target. Its columns are fixed, so rows can print as they come."""
 
-    def __init__(self, reader: Reader, layout: Layout, unit: str = "FRAME") -> None:
-        """`reader` has the names of what ID choosers hold."""
+    def __init__(
+        self,
+        reader: Reader,
+        layout: Layout,
+        unit: str = "FRAME",
+        notes: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`reader` has the names of what ID choosers hold.
+
+        `notes` are more columns by their headings, with a cell for each pose that will be added.
+        """
         self._chosen = ChosenNames(reader)
-        names = [printable(name) for name in ("TARGET", *layout.targets)]
-        cells = max(map(width, names))
-        heading, *self._names = [padded(name, cells) for name in names]
+        heading, *self._names = _aligned(["TARGET", *layout.targets])
+        columns = [_aligned([name, *cells]) for name, cells in (notes or {}).items()]
+        self._notes = ("".join(f"{cell}  " for cell in row) for row in zip(*columns))
+        heading = next(self._notes, "") + heading
         self._places = [layout.places[target] for target in layout.targets]
         print(f"{unit:>9}  {heading}", *(f"{name:>10}" for name in _COLUMNS[layout.format]))
 
@@ -104,9 +120,16 @@ class PoseTable:
         for index, (time, pose) in enumerate(zip(times or poses.frames.tolist(), poses.values)):
             # Adding zero turns -0 into 0.
             rounded = np.round(pose.astype(float), 4) + 0.0
+            notes = next(self._notes, "")
             for position, (name, place) in enumerate(zip(self._names, self._places)):
                 if position in named:
                     text = f"{printable(named[position][index] or '-'):>10}"
                 else:
                     text = " ".join(f"{value:10.4f}" for value in rounded[place].ravel().tolist())
-                print(f"{number(time):>9}  {name} {text}")
+                print(f"{number(time):>9}  {notes}{name} {text}")
+
+
+def _aligned(texts: Sequence[str]) -> list[str]:
+    cells = [printable(text) for text in texts]
+    widest = max(map(width, cells))
+    return [padded(cell, widest) for cell in cells]

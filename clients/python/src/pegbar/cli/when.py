@@ -5,11 +5,18 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pegbar import _versions
-from pegbar.cli.arguments import Options, Parser
+from pegbar.cli.arguments import Options, Parser, amount
+from pegbar.cli.lookup import find_data_block, spell_when
 from pegbar.client import Client
 from pegbar.library import Version
 from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
+
+# The word of each option, what it means in a reference, and in words.
+LATEST = (
+    ("latest", "published", "the newest version that is not retired"),
+    ("latest-approved", "approved", "the newest approved version"),
+)
 
 
 def add_arguments(parser: Parser, *, pin: bool = True) -> Options:
@@ -24,18 +31,32 @@ def add_arguments(parser: Parser, *, pin: bool = True) -> Options:
     return group
 
 
-def add_version(group: Options) -> None:
+def add_version(group: Options, prefix: str = "") -> None:
     """Takes a version to pin or read."""
-    group.add_argument("--version", metavar="V", help="the version with this number or name")
+    meaning = "the version with this number or name"
+    group.add_argument(f"--{prefix}version", metavar="V", help=meaning)
 
 
-def add_latest(group: Options) -> None:
+def add_latest(group: Options, prefix: str = "") -> None:
     """Takes which versions to follow."""
-    for option, latest, meaning in (
-        ("--latest", "published", "the newest version that is not retired"),
-        ("--latest-approved", "approved", "the newest approved version"),
-    ):
-        group.add_argument(option, dest="latest", action="store_const", const=latest, help=meaning)
+    for word, latest, meaning in LATEST:
+        group.add_argument(
+            f"--{prefix}{word}",
+            dest=_dest(prefix, "latest"),
+            action="store_const",
+            const=latest,
+            help=meaning,
+        )
+
+
+def add_state(parser: Parser, prefix: str = "") -> Options:
+    """Takes at most one revision or version, for `state`. The options begin with `prefix`."""
+    group = parser.add_mutually_exclusive_group()
+    meaning = "as it was after this commit"
+    group.add_argument(f"--{prefix}revision", type=amount, metavar="N", help=meaning)
+    add_version(group, prefix)
+    add_latest(group, prefix)
+    return group
 
 
 def is_given(args: Namespace) -> bool:
@@ -48,6 +69,21 @@ def reference(client: Client, args: Namespace, block: DataBlock) -> Reference:
     if args.version is not None:
         return Reference(block.id, version=find_version(client, block, args.version).number)
     return Reference(block.id, client.revision() if args.pin else None, latest=args.latest)
+
+
+def state(base: Reader, args: Namespace, address: str, prefix: str = "") -> Reference:
+    """A reference to a data-block by its id, as the options of `add_state` have it."""
+    block = find_data_block(base, address)
+    revision, word, latest = (
+        vars(args)[_dest(prefix, n)] for n in ("revision", "version", "latest")
+    )
+    version = None if word is None else find_version(base, block, word).number
+    return Reference(block.id, revision, version, latest)
+
+
+def spell(reference: Reference) -> str:
+    """Such as "version 2"."""
+    return spell_when(reference).removeprefix("pinned at ")
 
 
 def reader(base: Reader, args: Namespace, block: DataBlock) -> Reader:
@@ -63,3 +99,7 @@ def find_version(reader: Reader, block: DataBlock, word: str | None) -> Version:
     versions = list(reader.list_versions(block.id))
     by_number = [each for each in versions if str(each.number) == word]
     return by_number[0] if by_number else _versions.choose(versions, word, block.name)
+
+
+def _dest(prefix: str, name: str) -> str:
+    return prefix.replace("-", "_") + name

@@ -1,0 +1,109 @@
+"""The command key adjust."""
+
+from __future__ import annotations
+
+import math
+from argparse import ArgumentTypeError, Namespace
+
+from pegbar import _enums
+from pegbar.cli import arguments, output
+from pegbar.cli.arguments import Commands
+from pegbar.client import Client
+from pegbar.errors import InvalidValueError
+from pegbar.poses import TransformChange
+
+_ONLY = "needed unless there is only one"
+
+
+def register(group: Commands) -> None:
+    """Adds the command to those of `key`."""
+    examples = """
+        pegbar key adjust walk --frames 4,8,12 --weights 0.5,1,0.5 --joints head --turn 0,0.4,0
+        pegbar key adjust jump --layer Tweak --frames 16,20 --joints hips --move 0,0.1,0 --in-world
+        pegbar key adjust ball --frames 0,28 --add 'location[1]' 0.5
+    """
+    summary = "make one change to the pose on several frames, and key it"
+    parser = group.add("adjust", _adjust, summary, examples)
+    parser.add_animation()
+    add = parser.add_argument
+    add("--frames", type=arguments.numbers, required=True, metavar="LIST")
+    meaning = "each frame's share of the change, from 0 to 1"
+    add("--weights", type=arguments.numbers, default=(), metavar="LIST", help=meaning)
+    meaning = "what to move, turn or scale; default: the slot itself"
+    add("--joints", type=arguments.names, metavar="LIST", help=meaning)
+    add("--move", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="add to the location")
+    meaning = "radians about X, then Y, then Z, or a quaternion as w,x,y,z"
+    add("--turn", type=_rotation, default=(), metavar="LIST", help=meaning)
+    add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
+    add("--in-world", action="store_true", help="move and turn along the world's axes")
+    for option, value, meaning in (
+        ("--add", "LIST", "numbers to add to a property"),
+        ("--property", "VALUE", "numbers or a name for a property to move to"),
+    ):
+        pair = ("PATH", value)
+        add(
+            option,
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=pair,
+            help=f"{meaning}; repeatable",
+        )
+    add("--layer", default="", metavar="NAME", help=_ONLY)
+    add("--strip", default="", help="instead, if the layer has several with keys")
+    add("--slot", default="", help=_ONLY)
+    add("--player", default="", metavar="NAME", help="take rest from this data-block")
+    parser.add_choice("--interpolation", _enums.INTERPOLATION.choices, "towards the next key")
+    parser.add_choice("--type", _enums.KEY_TYPE.choices, "what the keys mean to the animator")
+
+
+def _adjust(client: Client, args: Namespace) -> None:
+    transforms = []
+    if args.move or args.turn or args.scale:
+        change = (args.move, args.turn, args.scale, args.in_world)
+        transforms = [TransformChange(joint, *change) for joint in args.joints or [""]]
+    elif args.joints or args.in_world:
+        raise InvalidValueError("--joints and --in-world need --move, --turn or --scale")
+    elif not (args.add or args.property):
+        raise InvalidValueError(
+            "nothing to change; give --move, --turn, --scale, --add or --property"
+        )
+    offsets = {path: arguments.property_value(text) for path, text in args.add}
+    for path, value in offsets.items():
+        if isinstance(value, str):
+            raise InvalidValueError(f'"{value}" is not a list of numbers to add to {path}')
+    what = f'"{args.animation}" on {output.count(len(args.frames), "frame")}'
+    with client.edit(f"Adjust {what}") as edit:
+        edit.adjust_poses(
+            args.animation,
+            args.frames,
+            transforms,
+            weights=args.weights,
+            offsets=offsets,
+            values={path: arguments.property_value(text) for path, text in args.property},
+            layer=args.layer,
+            strip=args.strip,
+            slot=args.slot,
+            player=args.player,
+            interpolation=args.interpolation,
+            type=args.type,
+        )
+    keys = edit.result.results[0].key_count
+    done = f"Adjusted {what}, with {output.count(keys, 'key')}"
+    output.report_commit(args, edit.result, done, key_count=keys)
+
+
+def _rotation(text: str) -> list[float]:
+    """A quaternion, from itself or from XYZ Euler angles."""
+    values = arguments.numbers(text)
+    if len(values) not in (3, 4) or not all(map(math.isfinite, values)):
+        raise ArgumentTypeError(f'"{text}" is neither three angles nor a quaternion')
+    if len(values) == 4:
+        return values
+    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(each / 2), math.sin(each / 2)) for each in values)
+    return [
+        cx * cy * cz + sx * sy * sz,
+        sx * cy * cz - cx * sy * sz,
+        cx * sy * cz + sx * cy * sz,
+        cx * cy * sz - sx * sy * cz,
+    ]
