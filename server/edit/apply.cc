@@ -117,6 +117,7 @@ Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit) {
     case v1::Edit::kKeyVisible:
     case v1::Edit::kExtractClip:
     case v1::Edit::kApplyPose:
+    case v1::Edit::kAdjustPoses:
     case v1::Edit::kMergeLayers:
     case v1::Edit::kBake:
     case v1::Edit::KIND_NOT_SET:

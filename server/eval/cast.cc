@@ -1,5 +1,9 @@
 #include "server/eval/cast.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "absl/container/flat_hash_set.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 
@@ -142,6 +146,41 @@ absl::StatusOr<Cast> FindCast(const Referent& subject, const std::string& slot) 
   ASSIGN_OR_RETURN(cast.members, animation ? SlotsOf(subject, slot) : CastFinder(subject).Find());
   cast.rate = RateFor(*subject.block, cast.members);
   return cast;
+}
+
+absl::StatusOr<Referent> SubjectOf(const model::Snapshot& snapshot, const v1::PoseQuery& query) {
+  ASSIGN_OR_RETURN(BlockPtr stored, FindSubject(snapshot, query.subject()));
+  return model::ResolveOverride({snapshot, std::move(stored)});
+}
+
+absl::StatusOr<std::optional<v1::FrameRange>> PlayedRange(const model::Snapshot& snapshot,
+                                                          const v1::PoseQuery& query) {
+  ASSIGN_OR_RETURN(const Referent subject, SubjectOf(snapshot, query));
+  if (const v1::Scene& scene = subject.block->settings().scene(); scene.has_range())
+    return scene.range();
+  ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
+  std::optional<v1::FrameRange> all;
+  absl::flat_hash_set<const model::DataBlock*> seen;
+  for (const Member& member : cast.members) {
+    if (!member.casting || !seen.insert(member.casting->played.block.get()).second) continue;
+    const Referent& played = member.casting->played;
+    ASSIGN_OR_RETURN(const auto keys, model::KeyRangeOf(played.snapshot, *played.block));
+    if (keys) Cover(*keys, {RateOf(*played.block), cast.rate}, all);
+  }
+  return all;
+}
+
+void Cover(const v1::FrameRange& more, const model::RateChange& rate,
+           std::optional<v1::FrameRange>& range) {
+  const auto converted = [&](double frame) {
+    return rate.none()
+               ? frame
+               : std::clamp(model::Snap(rate.Forward(frame)), -model::kMaxFrame, model::kMaxFrame);
+  };
+  v1::FrameRange both;
+  both.set_start(std::min(converted(more.start()), range ? range->start() : HUGE_VAL));
+  both.set_end(std::max(converted(more.end()), range ? range->end() : -HUGE_VAL));
+  range = both;
 }
 
 }  // namespace pegbar::eval

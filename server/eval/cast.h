@@ -41,6 +41,18 @@ absl::StatusOr<Member> MemberFor(const model::Referent& animation, const v1::Slo
 // `slot` is that of a PoseQuery.
 absl::StatusOr<Cast> FindCast(const model::Referent& subject, const std::string& slot);
 
+// The subject of a query, as it plays.
+absl::StatusOr<model::Referent> SubjectOf(const model::Snapshot& snapshot,
+                                          const v1::PoseQuery& query);
+
+// A Scene's range, or else from the first key that the subject plays to the last, in its frames.
+absl::StatusOr<std::optional<v1::FrameRange>> PlayedRange(const model::Snapshot& snapshot,
+                                                          const v1::PoseQuery& query);
+
+// Widens `range` to take in another, whose frames `rate` turns into its own.
+void Cover(const v1::FrameRange& more, const model::RateChange& rate,
+           std::optional<v1::FrameRange>& range);
+
 }  // namespace pegbar::eval
 
 #endif  // PEGBAR_SERVER_EVAL_CAST_H_

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "server/eval/coverage.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/lookup.h"
@@ -73,10 +74,27 @@ std::vector<Target> AllTargets(v1::PoseFormat format, std::vector<Performer>& pe
   return targets;
 }
 
+absl::Status AddSubtrees(const v1::PoseQuery& query, const std::vector<Performer>& performers,
+                         const std::vector<Target>& targets, std::vector<int>& chosen) {
+  if (query.subtrees().empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Coverage coverage, Coverage::OfSubtrees(performers, query.subtrees()));
+  std::vector<bool> named(targets.size());
+  for (const int i : chosen) named[i] = true;
+  for (int i = 0; i < std::ssize(targets); ++i) {
+    const Pick& pick = targets[i].pick;
+    const Performer* performer = targets[i].performer;
+    std::string joint = pick.property ? pick.property->joint : "";
+    if (!pick.property && performer->figure.joints)
+      joint = performer->figure.joints->list[pick.target].name();
+    if (!named[i] && coverage.Has(performer - performers.data(), joint)) chosen.push_back(i);
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<int>> Choose(const v1::PoseQuery& query,
                                         const std::vector<Target>& targets) {
   std::vector<int> chosen;
-  if (query.targets().empty()) {
+  if (!IsNarrowed(query)) {
     chosen.resize(targets.size());
     std::iota(chosen.begin(), chosen.end(), 0);
     return chosen;
@@ -134,13 +152,19 @@ void LinkParents(std::vector<Performer>& performers) {
 
 }  // namespace
 
+void SetFingerprint(v1::PoseLayout& layout) {
+  layout.clear_fingerprint();
+  layout.set_fingerprint(model::DigestOf(layout.SerializeAsString()).low | 1);
+}
+
 absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Program& program) {
   RETURN_IF_ERROR(model::CheckEnum(query.format(), v1::PoseFormat_MAX, "the pose format"));
   v1::PoseLayout& layout = program.layout;
   layout.set_format(std::max(query.format(), v1::POSE_FORMAT_WORLD_MATRICES));
   const bool values = layout.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
   std::vector<Target> targets = AllTargets(layout.format(), program.performers);
-  ASSIGN_OR_RETURN(const std::vector<int> chosen, Choose(query, targets));
+  ASSIGN_OR_RETURN(std::vector<int> chosen, Choose(query, targets));
+  RETURN_IF_ERROR(AddSubtrees(query, program.performers, targets, chosen));
   size_t bytes = 0;
   for (const int i : chosen) {
     Target& target = targets[i];
@@ -151,14 +175,14 @@ absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Pr
     }
     target.pick.offset = layout.pose_size();
     target.performer->picks.push_back(target.pick);
-    target.performer->picks_all = query.targets().empty();
+    target.performer->picks_all = !IsNarrowed(query);
     layout.add_targets(target.name);
     if (values) layout.add_widths(target.width);
     layout.set_pose_size(layout.pose_size() + target.width);
   }
   values ? AddKinds(targets, chosen, names, layout) : AddParents(targets, chosen, layout);
   if (layout.format() <= v1::POSE_FORMAT_WORLD_POSITIONS) LinkParents(program.performers);
-  layout.set_fingerprint(model::DigestOf(layout.SerializeAsString()).low | 1);
+  SetFingerprint(layout);
   return absl::OkStatus();
 }
 

@@ -9,6 +9,8 @@ namespace pegbar::eval {
 // Chooses the query's targets: gives the performers their picks, and completes the layout.
 absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Program& program);
 
+void SetFingerprint(v1::PoseLayout& layout);
+
 }  // namespace pegbar::eval
 
 #endif  // PEGBAR_SERVER_EVAL_LAYOUT_H_

@@ -49,7 +49,8 @@ void WarnOfIdleChannels(const Performer& performer, const Member& member,
 absl::StatusOr<Performer> MakePerformer(const Member& member, const v1::FrameRate& rate,
                                         const CompileOptions& options, Workshop& workshop,
                                         int64_t& room) {
-  Performer performer{.label = member.label,
+  Performer performer{.id = member.block ? member.block->id() : member.casting->slot,
+                      .label = member.label,
                       .prefix = member.prefix,
                       .spatial = member.spatial,
                       .shown = member.shown,
@@ -115,13 +116,13 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
 
 absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery& query,
                               const CompileOptions& options, model::Contents contents,
- const model::Digest& digest) {
+                              const model::Digest& digest) {
   ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
   ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
   ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
   if (subject.block->settings().has_animation()) animations = {subject.block};
   Workshop workshop{.snapshot = subject.snapshot, .from_identity = options.from_identity};
-  ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view()));
+  ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view(), options.lenient_view));
   for (const model::BlockPtr& missing : contents.placeholders)
     workshop.warnings.push_back(model::DescribeAbsence(*missing));
   Program program{.dependencies = std::move(contents.followed), .digest = digest};
@@ -163,6 +164,13 @@ double Program::MetersPerUnit() const {
   return unit;
 }
 
+v1::PoseQuery Widened(v1::PoseQuery query, v1::PoseFormat format) {
+  query.clear_targets();
+  query.clear_subtrees();
+  query.set_format(format);
+  return query;
+}
+
 size_t Program::Bytes() const {
   size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 80 * dependencies.size();
   for (const Performer& performer : performers) {
@@ -177,7 +185,7 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
                                                        const CompileOptions& options) {
   model::Digester digester;
   digester.Add(query.slot()).Add(query.format()).Add(query.view().SerializeAsString());
-  digester.Add(options.from_identity).Add(options.also.size());
+  digester.Add(options.from_identity).Add(options.lenient_view).Add(options.also.size());
   for (const model::Path& path : options.also) digester.Add(path.property);
   for (const std::string& target : query.targets()) digester.Add(target);
   digester.Add(query.targets_size());

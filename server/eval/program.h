@@ -24,6 +24,7 @@ struct Pick {
 
 // All that is done for one slot or data-block.
 struct Performer {
+  model::Id id;  // Of the data-block or slot.
   std::string label;
   std::string prefix;  // Of the names of its joints and paths.
   bool spatial = true;
@@ -39,8 +40,8 @@ struct Performer {
   // An earlier performer that it hangs from, and which of its targets, or -1 for its own transform.
   int parent = -1;
   int parent_target = -1;
-  std::vector<int> children;  // Those whose matrices are needed.
-  std::vector<int> holds;     // As in Member.
+  std::vector<int> children;   // Those whose matrices are needed.
+  std::vector<int> holds;      // As in Member.
   double meters_per_unit = 0;  // Of its skeleton, if that is known.
 
   // From the query's frames to those of its Animation, and back.
@@ -59,13 +60,14 @@ struct Program {
   v1::PoseLayout layout;
   // The subject first, then everything else whose change may change a pose.
   std::vector<model::Id> dependencies;
-  model::Digest digest;  // Programs with the same give the same poses.
+  model::Digest digest;       // Programs with the same give the same poses.
   bool has_discrete = false;  // Among the properties of all its performers.
 
   // That of all its skeletons that know theirs, or 0 if they disagree.
   double MetersPerUnit() const;
   size_t Bytes() const;
 };
+using ProgramPtr = std::shared_ptr<const Program>;
 
 // What tools may ask beyond a query.
 struct CompileOptions {
@@ -73,7 +75,16 @@ struct CompileOptions {
   std::vector<model::Path> also;
   // Layers start from 0, scale 1 and no rotation, and not from rest.
   bool from_identity = false;
+  // The view may mute layers that are not there.
+  bool lenient_view = false;
 };
+
+inline bool IsNarrowed(const v1::PoseQuery& query) {
+  return !query.targets().empty() || !query.subtrees().empty();
+}
+
+// The same query, for all targets in that format.
+v1::PoseQuery Widened(v1::PoseQuery query, v1::PoseFormat format);
 
 // From the snapshot's cache, unless the contents are new.
 absl::StatusOr<std::shared_ptr<const Program>> Compile(const model::Snapshot& snapshot,

@@ -10,7 +10,8 @@ namespace {
 using Ids = absl::flat_hash_set<model::Id>;
 
 absl::StatusOr<Ids> FindLayers(std::span<const model::BlockPtr> animations,
-                               const google::protobuf::RepeatedPtrField<std::string>& names) {
+                               const google::protobuf::RepeatedPtrField<std::string>& names,
+                               bool lenient) {
   Ids ids;
   for (const std::string& name : names) {
     absl::Status status =
@@ -20,7 +21,7 @@ absl::StatusOr<Ids> FindLayers(std::span<const model::BlockPtr> animations,
       if (layer.ok()) ids.insert((*layer)->layer().id());
       if (layer.ok() || animations.size() == 1) status = layer.status();
     }
-    RETURN_IF_ERROR(status);
+    if (!lenient) RETURN_IF_ERROR(status);
   }
   return ids;
 }
@@ -31,11 +32,11 @@ bool IsAmong(const Ids& ids, const ScoreLayer& layer) {
 
 }  // namespace
 
-absl::StatusOr<Stack> Stack::Make(std::span<const model::BlockPtr> animations,
-                                  const v1::View& view) {
+absl::StatusOr<Stack> Stack::Make(std::span<const model::BlockPtr> animations, const v1::View& view,
+                                  bool lenient) {
   Stack stack;
-  ASSIGN_OR_RETURN(stack.muted_, FindLayers(animations, view.muted_layers()));
-  ASSIGN_OR_RETURN(stack.soloed_, FindLayers(animations, view.solo_layers()));
+  ASSIGN_OR_RETURN(stack.muted_, FindLayers(animations, view.muted_layers(), lenient));
+  ASSIGN_OR_RETURN(stack.soloed_, FindLayers(animations, view.solo_layers(), false));
   return stack;
 }
 

@@ -21,9 +21,10 @@ struct Playing {
 class Stack {
  public:
   Stack() = default;
-  // Each name of the view must be that of a layer in one of the Animations.
+  // Each name of the view must be that of a layer in one of the Animations. If `lenient`, that goes
+  // only for those that it solos.
   static absl::StatusOr<Stack> Make(std::span<const model::BlockPtr> animations,
-                                    const v1::View& view);
+                                    const v1::View& view, bool lenient = false);
 
   bool top_is_audible() const { return soloed_.empty(); }
 

@@ -47,6 +47,14 @@ absl::StatusOr<FrameSequence> FrameSequence::From(const v1::Times& times,
   return frames;
 }
 
+absl::StatusOr<FrameSequence> FrameSequence::From(const v1::FrameRange& range, double step) {
+  v1::Times times;
+  times.mutable_range()->set_start(range.start());
+  times.mutable_range()->set_end(range.end());
+  times.mutable_range()->set_step(step);
+  return From(times, v1::FrameRate::default_instance());
+}
+
 std::vector<double> FrameSequence::Slice(int64_t first, int64_t count) const {
   const int64_t end = std::min(first + count, size_);
   if (!list_.empty()) return {list_.begin() + first, list_.begin() + end};

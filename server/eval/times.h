@@ -14,6 +14,8 @@ namespace pegbar::eval {
 class FrameSequence {
  public:
   static absl::StatusOr<FrameSequence> From(const v1::Times& times, const v1::FrameRate& rate);
+  // As a TimeRange in frames.
+  static absl::StatusOr<FrameSequence> From(const v1::FrameRange& range, double step);
 
   int64_t size() const { return size_; }
   std::vector<double> Slice(int64_t first, int64_t count) const;

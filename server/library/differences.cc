@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "server/model/error.h"
+#include "server/model/key_difference.h"
 #include "server/model/key_tree.h"
 
 namespace pegbar::library {
@@ -14,91 +14,12 @@ using model::KeySpan;
 using model::KeyTree;
 using model::Record;
 using model::Snapshot;
-using Nodes = std::vector<records::KeyNode>;
-using Interval = std::pair<double, double>;
+using Interval = model::FrameInterval;
 
 // These keep a channel's patches within 1 MiB.
 constexpr int64_t kMostValues = 20'000;
 constexpr int64_t kMostNamedKeys = 900;
 constexpr size_t kMostPatches = 64;
-
-void DropShared(Nodes& a, Nodes& b) {
-  absl::flat_hash_set<std::string> in_a;
-  absl::flat_hash_set<std::string> shared;
-  for (const records::KeyNode& node : a) in_a.insert(node.hash());
-  for (const records::KeyNode& node : b) {
-    if (in_a.contains(node.hash())) shared.insert(node.hash());
-  }
-  for (Nodes* nodes : {&a, &b}) {
-    std::erase_if(*nodes,
-                  [&](const auto& n) { return n.key_count() == 0 || shared.contains(n.hash()); });
-  }
-}
-
-absl::Status Descend(const Snapshot& chunks, int height, Nodes& nodes) {
-  Nodes lower;
-  for (records::KeyNode& node : nodes) {
-    if (node.height() < height) {
-      lower.push_back(std::move(node));
-      continue;
-    }
-    ASSIGN_OR_RETURN(const model::ChunkPtr chunk, chunks.Chunk(node.hash()));
-    records::IndexPage page;
-    if (!page.ParseFromString(*chunk))
-      return model::Error(v1::ERROR_REASON_DAMAGED, "an index page of keys does not parse");
-    lower.insert(lower.end(), page.children().begin(), page.children().end());
-  }
-  nodes = std::move(lower);
-  return absl::OkStatus();
-}
-
-// Sorted and apart.
-std::vector<Interval> FramesOf(const Nodes& a, const Nodes& b, size_t most) {
-  std::vector<Interval> all;
-  for (const Nodes* nodes : {&a, &b}) {
-    for (const records::KeyNode& node : *nodes) {
-      if (node.key_count() > 0) all.emplace_back(node.first_frame(), node.last_frame());
-    }
-  }
-  std::ranges::sort(all);
-  std::vector<Interval> merged;
-  for (const auto& [start, end] : all) {
-    if (merged.empty() || (start > merged.back().second && merged.size() < most)) {
-      merged.emplace_back(start, end);
-    }
-    merged.back().second = std::max(merged.back().second, end);
-  }
-  return merged;
-}
-
-// The frames of the leaves that only one of two trees has. It reads nothing that they share.
-absl::StatusOr<std::vector<Interval>> UnsharedFrames(const Snapshot& chunks, Nodes a, Nodes b) {
-  while (true) {
-    DropShared(a, b);
-    int height = 0;
-    for (const Nodes* nodes : {&a, &b}) {
-      for (const records::KeyNode& node : *nodes) height = std::max(height, node.height());
-    }
-    if (height == 0 || a.empty() || b.empty()) return FramesOf(a, b, kMostPatches);
-    RETURN_IF_ERROR(Descend(chunks, height, a));
-    RETURN_IF_ERROR(Descend(chunks, height, b));
-  }
-}
-
-// Whether equal stored keys mean the same in both.
-bool ReadAlike(const Record& a, const Record& b) {
-  if (a.channel().kind() != b.channel().kind() || a.channel().width() != b.channel().width())
-    return false;
-  const auto& old = a.value.channel().choices();
-  const auto& now = b.value.channel().choices();
-  for (int i = 0; i < std::min(old.size(), now.size()); ++i) {
-    if (old[i].key_count() > 0 && now[i].key_count() > 0 &&
-        model::NameOf(old[i]) != model::NameOf(now[i])) {
-      return false;
-    }
-  }
-  return true;
-}
 
 // The frames from the first to the last key that differs. Nothing if none does.
 std::optional<Interval> Differing(const KeyRun& a, const KeyRun& b) {
@@ -130,10 +51,12 @@ absl::StatusOr<std::optional<Interval>> Narrowed(const KeyTree& old, const KeyTr
 absl::Status AddPatches(const Snapshot& chunks, const Record* before, const Record& after,
                         int64_t& values_left, v1::Change& change) {
   const bool comparable = before && ReadAlike(*before, after);
-  const Nodes old_root = {before ? before->keys() : records::KeyNode()};
-  std::vector<Interval> intervals = FramesOf(old_root, {after.keys()}, 1);
-  if (comparable) {
-    ASSIGN_OR_RETURN(intervals, UnsharedFrames(chunks, old_root, {after.keys()}));
+  std::vector<Interval> intervals = {{after.keys().first_frame(), after.keys().last_frame()}};
+  if (before) {
+    ASSIGN_OR_RETURN(intervals,
+                     model::UnsharedFrames({chunks, *before}, {chunks, after}, kMostPatches));
+  } else if (after.keys().key_count() == 0) {
+    intervals.clear();
   }
   const int width = after.channel().width();
   const KeyTree tree(chunks, after);

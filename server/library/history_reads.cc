@@ -10,6 +10,7 @@
 #include "server/library/retention.h"
 #include "server/model/cancellation.h"
 #include "server/model/error.h"
+#include "server/model/key_difference.h"
 #include "server/model/libraries.h"
 
 namespace pegbar::library {
@@ -17,6 +18,7 @@ namespace {
 
 using model::BlockPtr;
 using model::KeyRun;
+using model::NamedKeys;
 using model::Record;
 using model::Revision;
 using model::Snapshot;
@@ -46,43 +48,6 @@ v1::HistoryEntry AsFarAsSeen(Revision revision, const records::LogEntry& entry,
   bare.set_revision(revision);
   return ToMessage(revision, entry, access).value_or(bare);
 }
-
-// What an artist set of a key, which leaves out the handles that follow from other keys.
-curve::Key Authored(curve::Key key) {
-  const auto is_set = [](curve::HandleType type) {
-    return type == curve::HandleType::kFree || type == curve::HandleType::kAligned;
-  };
-  if (!is_set(key.left_type)) key.left = {};
-  if (!is_set(key.right_type)) key.right = {};
-  return key;
-}
-
-// Keys with the channel that gives their names.
-struct NamedKeys {
-  const Record& channel;
-  const KeyRun& run;
-
-  bool Has(const NamedKeys& other, size_t key) const {
-    const auto same_frame =
-        std::ranges::equal_range(run.curve(0), other.run.frame(key), {}, &curve::Key::frame);
-    return std::ranges::any_of(same_frame, [&](const curve::Key& each) {
-      return Same(&each - run.curve(0).data(), other, key);
-    });
-  }
-
-  bool Same(size_t own, const NamedKeys& other, size_t key) const {
-    for (int c = 0; c < run.width(); ++c) {
-      curve::Key a = Authored(run.curve(c)[own]);
-      const curve::Key b = Authored(other.run.curve(c)[key]);
-      if (model::HasNames(channel.channel().kind())) {
-        if (channel.NameOf(a.value) != other.channel.NameOf(b.value)) return false;
-        a.value = b.value;
-      }
-      if (a != b) return false;
-    }
-    return true;
-  }
-};
 
 // Those of the `open` keys that lie in a commit's footprint.
 std::vector<size_t> Touched(const records::LogEntry& entry, const model::Id& animation,
@@ -166,8 +131,8 @@ absl::StatusOr<v1::GetUndoStateResponse> GetUndoState(const Reader& reader) {
 }
 
 absl::StatusOr<v1::BlameKeysResponse> BlameKeys(const Reader& reader, const Snapshot& snapshot,
-                                                const model::Id& animation, const Record& channel,
-                                                model::KeySpan span) {
+                                                Revision through, const model::Id& animation,
+                                                const Record& channel, model::KeySpan span) {
   ASSIGN_OR_RETURN(const KeyRun run, model::KeyTree(snapshot, channel).Read(span));
   const NamedKeys keys{channel, run};
   v1::BlameKeysResponse response;
@@ -178,27 +143,49 @@ absl::StatusOr<v1::BlameKeysResponse> BlameKeys(const Reader& reader, const Snap
     response.add_frames(run.frame(key));
     response.add_revisions(0);
   }
-  for (Revision through = snapshot.revision(); !open.empty();) {
+  const auto close = [&](const std::vector<size_t>& done) {
+    std::erase_if(open, [&](size_t key) { return std::ranges::binary_search(done, key); });
+  };
+  if (snapshot.overlay() && snapshot.state().empty()) {
+    std::vector<size_t> drafted = open;
+    RETURN_IF_ERROR(DropUnchanged(reader, through, animation, keys, drafted));
+    close(drafted);
+  }
+  const auto visit = [&](Revision revision,
+                         const records::LogEntry& entry) -> absl::StatusOr<bool> {
+    std::vector<size_t> changed = Touched(entry, animation, keys, open);
+    RETURN_IF_ERROR(DropUnchanged(reader, revision - 1, animation, keys, changed));
+    for (const size_t key : changed) response.set_revisions(static_cast<int>(key), revision);
+    if (!changed.empty()) *response.add_entries() = Outline(reader, revision, entry);
+    close(changed);
+    return !open.empty();
+  };
+  RETURN_IF_ERROR(VisitCommits(reader, animation, through, visit));
+  return response;
+}
+
+absl::Status VisitCommits(
+    const Reader& reader, const model::Id& block, Revision through,
+    absl::FunctionRef<absl::StatusOr<bool>(Revision, const records::LogEntry&)> visit) {
+  while (true) {
     RETURN_IF_ERROR(model::CheckCancelled());
     ASSIGN_OR_RETURN(const auto page,
-                     reader.library().store().ReadLogBack(animation, through, kEntriesInRead));
-    if (page.empty()) break;
-    through = page.back().revision - 1;
+                     reader.library().store().ReadLogBack(block, through, kEntriesInRead));
     for (const storage::LogEntry& stored : page) {
       ASSIGN_OR_RETURN(const records::LogEntry entry, ParseEntry(stored));
-      std::vector<size_t> changed = Touched(entry, animation, keys, open);
-      RETURN_IF_ERROR(DropUnchanged(reader, stored.revision - 1, animation, keys, changed));
-      if (changed.empty()) continue;
-      for (const size_t key : changed)
-        response.set_revisions(static_cast<int>(key), stored.revision);
-      std::erase_if(open, [&](size_t key) { return std::ranges::binary_search(changed, key); });
-      v1::HistoryEntry& shown = *response.add_entries() =
-          AsFarAsSeen(stored.revision, entry, reader.access());
-      shown.clear_data_blocks();
-      shown.clear_libraries();
+      ASSIGN_OR_RETURN(const bool go_on, visit(stored.revision, entry));
+      if (!go_on) return absl::OkStatus();
     }
+    if (page.size() < kEntriesInRead) return absl::OkStatus();
+    through = page.back().revision - 1;
   }
-  return response;
+}
+
+v1::HistoryEntry Outline(const Reader& reader, Revision revision, const records::LogEntry& entry) {
+  v1::HistoryEntry shown = AsFarAsSeen(revision, entry, reader.access());
+  shown.clear_data_blocks();
+  shown.clear_libraries();
+  return shown;
 }
 
 }  // namespace pegbar::library

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "pegbar/v1/history_service.pb.h"
 #include "server/library/reader.h"
@@ -22,11 +23,22 @@ absl::StatusOr<model::Revision> ListHistory(const Reader& reader, const model::S
 
 absl::StatusOr<v1::GetUndoStateResponse> GetUndoState(const Reader& reader);
 
-// For some keys of a channel of an Animation in `snapshot`.
+// For some keys of a channel of an Animation in `snapshot`, from the commits up to `through`. Keys
+// that the Animation lacked then, as a draft's, get no revision.
 absl::StatusOr<v1::BlameKeysResponse> BlameKeys(const Reader& reader,
                                                 const model::Snapshot& snapshot,
-                                                const model::Id& animation,
+                                                model::Revision through, const model::Id& animation,
                                                 const model::Record& channel, model::KeySpan span);
+
+// Calls `visit` with each commit that changed a data-block, from `through` backwards, until that
+// returns false.
+absl::Status VisitCommits(
+    const Reader& reader, const model::Id& block, model::Revision through,
+    absl::FunctionRef<absl::StatusOr<bool>(model::Revision, const records::LogEntry&)> visit);
+
+// Without its data-blocks. Only its number, if it is hidden.
+v1::HistoryEntry Outline(const Reader& reader, model::Revision revision,
+                         const records::LogEntry& entry);
 
 }  // namespace pegbar::library
 

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/model/data_block.h"
 #include "server/model/error.h"
+#include "server/model/ghost_rules.h"
 #include "server/model/info.h"
 #include "server/model/libraries.h"
 #include "server/model/limits.h"
@@ -67,6 +68,7 @@ absl::Status CheckSettings(const v1::DataBlock& block) {
   for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
   RETURN_IF_ERROR(CheckAssets(block));
   RETURN_IF_ERROR(CheckRange(block.scene().range()));
+  RETURN_IF_ERROR(CheckSavedGhosts(block.scene()));
   if (const std::string& space = block.assignment().joint_namespace(); !space.empty()) {
     RETURN_IF_ERROR(CheckName(space, "the namespace"));
   }

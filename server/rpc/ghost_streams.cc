@@ -9,6 +9,8 @@
 namespace pegbar::rpc {
 namespace {
 
+constexpr double kSecondsBetweenLooks = 1;
+
 // Only the latest query, playhead and draft are kept, so a slow client skips the states between.
 class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhostsResponse> {
  public:
@@ -18,8 +20,9 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   void OnNews(const library::News& news) override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     // A set in the making, or one with a draft, may depend on anything.
     stale_ |= news.commit &&
-              (busy() || previewing_ ||
+              (busy() || follows_all_ ||
                std::ranges::find_first_of(news.changed, dependencies_) != news.changed.end());
+    stale_ |= news.team && (busy() || follows_team_);
   }
 
   void RequestCall(grpc::ServerContext& context, Call& call, void* tag) override {
@@ -48,24 +51,32 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   }
 
   bool HasWork() const override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return (stale_ || query_ || playhead_ || draft_) &&
-           (!acknowledged_ || *acknowledged_ >= sets_sent_);
+    return (stale_ || query_ || playhead_ || draft_) && IsAwaited();
+  }
+
+  bool IsAwaited() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return !acknowledged_ || *acknowledged_ >= sets_sent_;
   }
 
   void Work() override {
     bool asked = false;
     {
-      absl::MutexLock lock(&mutex_);
+      absl::ReleasableMutexLock lock(&mutex_);
+      stale_ |= TakeRing();
+      if (!IsAwaited()) {
+        lock.Release();
+        return Release(absl::OkStatus());
+      }
       asked = query_ || playhead_ || draft_;
       if (draft_) shown_ = *std::exchange(draft_, std::nullopt);
-      previewing_ = !shown_.edits().empty();
       if (query_) feed_.SetQuery(*std::exchange(query_, std::nullopt));
       if (playhead_) feed_.SetPlayhead(*std::exchange(playhead_, std::nullopt));
       stale_ = false;
     }
     const absl::StatusOr<model::Snapshot> head =
         reader_.emplace(host().library(), caller()).Preview(library_, shown_);
-    const absl::StatusOr<bool> is_new = head.ok() ? feed_.Start(*head, asked) : head.status();
+    const absl::StatusOr<bool> is_new =
+        head.ok() ? feed_.Start(*reader_, *head, asked) : head.status();
     is_new.value_or(false) ? Write(feed_.message()) : Release(is_new.status());
   }
 
@@ -81,7 +92,13 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   }
 
   void OnIdle() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    feed_.Rest();
     reader_.reset();
+    // A series with a problem does not know what it depends on.
+    follows_all_ = !shown_.edits().empty() || feed_.has_draft() || feed_.has_problem();
+    follows_team_ = feed_.follows_team();
+    // Nobody announces that a presence has expired.
+    if (feed_.follows_team() && feed_.has_draft() && !stale_) WakeIn(kSecondsBetweenLooks);
     dependencies_ = feed_.dependencies();
     sets_sent_ = feed_.message().set_number();
   }
@@ -97,7 +114,8 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   std::optional<v1::GhostQuery> query_ ABSL_GUARDED_BY(mutex_);  // Not yet answered.
   std::optional<double> playhead_ ABSL_GUARDED_BY(mutex_);       // Likewise.
   std::optional<v1::Draft> draft_ ABSL_GUARDED_BY(mutex_);       // Likewise.
-  bool previewing_ ABSL_GUARDED_BY(mutex_) = false;
+  bool follows_all_ ABSL_GUARDED_BY(mutex_) = false;
+  bool follows_team_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<int64_t> acknowledged_ ABSL_GUARDED_BY(mutex_);
   int64_t sets_sent_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<model::Id> dependencies_ ABSL_GUARDED_BY(mutex_);

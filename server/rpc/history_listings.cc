@@ -48,9 +48,10 @@ absl::StatusOr<v1::BlameKeysResponse> Answer(const library::Reader& reader,
                    model::KeyTree(page.snapshot, *channel)
                        .Select(request.has_range() ? &request.range() : nullptr));
   const int64_t first = std::min(span.begin + page.position, span.end);
-  ASSIGN_OR_RETURN(v1::BlameKeysResponse response,
-                   library::BlameKeys(reader, page.snapshot, place.animation->id(), *channel,
-                                      {first, std::min(first + size, span.end)}));
+  ASSIGN_OR_RETURN(
+      v1::BlameKeysResponse response,
+      library::BlameKeys(reader, page.snapshot, page.snapshot.revision(), place.animation->id(),
+                         *channel, {first, std::min(first + size, span.end)}));
   if (first + size < span.end) response.set_next_page_token(page.NextToken(page.position + size));
   return response;
 }

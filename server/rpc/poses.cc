@@ -7,15 +7,17 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "server/eval/evaluator.h"
-#include "server/eval/ghosts.h"
+#include "server/eval/shutter.h"
 #include "server/eval/times.h"
+#include "server/model/check.h"
 #include "server/model/error.h"
+#include "server/model/limits.h"
 #include "server/rpc/paging.h"
 
 namespace pegbar::rpc {
 namespace {
 
-using ProgramPtr = std::shared_ptr<const eval::Program>;
+using eval::ProgramPtr;
 
 static_assert(std::endian::native == std::endian::little, "poses are written as they are sent");
 
@@ -26,9 +28,8 @@ size_t PoseBytes(const v1::PoseLayout& layout) {
   return sizeof(float) * layout.pose_size() + sizeof(double);
 }
 
-// Poses that fit in one message. Beside the layout, that may be none.
-absl::StatusOr<size_t> PosesThatFit(const v1::PoseLayout& layout, bool with_layout) {
-  const size_t taken = with_layout ? layout.ByteSizeLong() : 0;
+// Poses that fit in one message beside `taken` bytes. That may be none.
+absl::StatusOr<size_t> PosesThatFit(const v1::PoseLayout& layout, size_t taken) {
   if (std::max(taken, PoseBytes(layout)) > kMaxReplyBytes) {
     return model::LimitExceeded(
         "a pose of ", layout.targets_size(),
@@ -55,7 +56,7 @@ absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
   const v1::PoseLayout& layout = program->layout;
   ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
   const bool with_layout = request.known_layout() != layout.fingerprint();
-  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(layout, with_layout));
+  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(layout, with_layout ? layout.ByteSizeLong() : 0));
   if (std::cmp_greater(frames.size(), room)) {
     return model::Error(v1::ERROR_REASON_REPLY_TOO_LARGE, frames.size(),
                         " poses are asked for and ", room, " fit in one reply; use StreamPoses");
@@ -75,7 +76,7 @@ absl::Status StreamPoses(const library::Reader& reader, WorkerPool& pool,
   ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
   const v1::PoseLayout& layout = program->layout;
   ASSIGN_OR_RETURN(const auto frames, eval::FrameSequence::From(request.times(), layout.rate()));
-  RETURN_IF_ERROR(PosesThatFit(layout, true).status());
+  RETURN_IF_ERROR(PosesThatFit(layout, layout.ByteSizeLong()).status());
   const int64_t batch =
       std::clamp<int64_t>(static_cast<int64_t>(kStreamedMessageBytes / PoseBytes(layout)), 1,
                           kMaxPosesInStreamedMessage);
@@ -108,34 +109,36 @@ absl::Status StreamPoses(const library::Reader& reader, WorkerPool& pool,
   }
 }
 
-absl::StatusOr<GhostSet> GhostSet::Find(const model::Snapshot& snapshot,
-                                        const v1::GhostQuery& query) {
-  ASSIGN_OR_RETURN(ProgramPtr program, eval::Compile(snapshot, query.pose()));
-  ASSIGN_OR_RETURN(std::vector<double> frames, eval::GhostFrames(snapshot, *program, query));
-  return GhostSet(snapshot, std::move(program), std::move(frames));
-}
-
-absl::StatusOr<v1::Poses> GhostSet::Evaluate(size_t first, bool with_layout) const {
-  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(program_->layout, with_layout));
-  const std::span<const double> rest = std::span(frames_).subspan(std::min(first, size()));
-  v1::Poses poses;
-  RETURN_IF_ERROR(WritePoses(snapshot_, program_, rest.first(std::min(room, rest.size())), poses));
-  return poses;
-}
-
-absl::StatusOr<v1::GetGhostsResponse> Answer(const library::Reader& reader,
-                                             const v1::GetGhostsRequest& request) {
+absl::StatusOr<v1::SampleShutterResponse> Answer(const library::Reader& reader,
+                                                 const v1::SampleShutterRequest& request) {
+  ASSIGN_OR_RETURN(const auto samples, eval::SamplesOf(request.shutter()));
   ASSIGN_OR_RETURN(const Page page, OpenPage(reader, request));
-  ASSIGN_OR_RETURN(const GhostSet ghosts, GhostSet::Find(page.snapshot, request.query()));
-  const v1::PoseLayout& layout = ghosts.program().layout;
+  ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(page.snapshot, request.query()));
+  const v1::PoseLayout& layout = program->layout;
+  ASSIGN_OR_RETURN(const auto times, eval::FrameSequence::From(request.times(), layout.rate()));
+  const int64_t count = times.size() * std::ssize(samples);
+  if (count > model::kMaxTimes)
+    return model::LimitExceeded("the shutter would take ", count, " samples; the limit is ",
+                                model::kMaxTimes);
+  v1::SampleShutterResponse response;
+  response.set_revision(page.snapshot.revision());
+  for (const eval::ShutterSample& sample : samples) {
+    response.add_offsets(sample.offset);
+    response.add_weights(sample.weight);
+  }
   const bool with_layout =
       request.page_token().empty() && request.known_layout() != layout.fingerprint();
-  v1::GetGhostsResponse response;
-  response.set_revision(ghosts.revision());
   if (with_layout) *response.mutable_layout() = layout;
-  ASSIGN_OR_RETURN(*response.mutable_ghosts(), ghosts.Evaluate(page.position, with_layout));
-  const int64_t next = page.position + response.ghosts().frames_size();
-  if (std::cmp_less(next, ghosts.size())) response.set_next_page_token(page.NextToken(next));
+  ASSIGN_OR_RETURN(const size_t room, PosesThatFit(layout, response.ByteSizeLong()));
+  const int64_t end = std::min<int64_t>(count, page.position + static_cast<int64_t>(room));
+  std::vector<double> frames;
+  for (int64_t i = page.position; i < end; ++i) {
+    frames.push_back(times.Slice(i / std::ssize(samples), 1)[0] +
+                     samples[i % samples.size()].offset);
+    RETURN_IF_ERROR(model::CheckFrame(frames.back(), "a sample's frame"));
+  }
+  RETURN_IF_ERROR(WritePoses(page.snapshot, program, frames, *response.mutable_poses()));
+  if (end < count) response.set_next_page_token(page.NextToken(end));
   return response;
 }
 

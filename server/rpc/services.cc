@@ -9,6 +9,7 @@
 #include "pegbar/v1/file_service.grpc.pb.h"
 #include "pegbar/v1/ghost_service.grpc.pb.h"
 #include "pegbar/v1/library_service.grpc.pb.h"
+#include "pegbar/v1/review_service.grpc.pb.h"
 #include "pegbar/v1/search_service.grpc.pb.h"
 #include "pegbar/v1/team_service.grpc.pb.h"
 #include "pegbar/v1/timeline_service.grpc.pb.h"
@@ -21,11 +22,13 @@
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/rpc/admin.h"
+#include "server/rpc/ghosts.h"
 #include "server/rpc/history_listings.h"
 #include "server/rpc/library_listings.h"
 #include "server/rpc/listings.h"
 #include "server/rpc/playback_feed.h"
 #include "server/rpc/poses.h"
+#include "server/rpc/review.h"
 #include "server/rpc/timeline.h"
 
 // A unary method, whose `answer` may use `pass` and `request`.
@@ -188,6 +191,7 @@ class EvaluationService final : public Adapter<v1::EvaluationService::Service> {
  public:
   EvaluationService(Gate& gate, WorkerPool& pool) : Adapter(gate), pool_(pool) {}
   PEGBAR_READS(Evaluate)
+  PEGBAR_READS(SampleShutter)
 
   grpc::Status StreamPoses(grpc::ServerContext* context, const v1::StreamPosesRequest* request,
                            grpc::ServerWriter<v1::StreamPosesResponse>* writer) override {
@@ -232,6 +236,15 @@ class GhostService final : public Adapter<AsyncGhostService> {
  public:
   using Adapter::Adapter;
   PEGBAR_READS(GetGhosts)
+  PEGBAR_READS(GetTrails)
+};
+
+class ReviewService final : public Adapter<v1::ReviewService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_READS(Diff)
+  PEGBAR_READS(ListImpacts)
+  PEGBAR_READS(Explain)
 };
 
 class PlaybackService final : public Adapter<AsyncPlaybackService> {
@@ -257,6 +270,7 @@ Services MakeServices(Gate& gate, WorkerPool& pool) {
   services.all.push_back(std::make_unique<EditService>(gate));
   services.all.push_back(std::make_unique<FileService>(gate));
   services.all.push_back(std::make_unique<EvaluationService>(gate, pool));
+  services.all.push_back(std::make_unique<ReviewService>(gate));
   services.all.push_back(std::make_unique<TeamService>(gate));
   services.all.push_back(std::make_unique<AdminService>(gate));
   return services;

@@ -21,10 +21,6 @@ using model::Quoted;
 // Keys on different frames leave each other's values alone, so one draft tries out many frames.
 constexpr size_t kFramesAtOnce = 32;
 
-VectorXd ToVector(std::span<const float> numbers) {
-  return Eigen::VectorXf::Map(numbers.data(), std::ssize(numbers)).cast<double>();
-}
-
 // One property on one frame.
 struct PoseKey {
   size_t frame;                    // Among the draft's.
@@ -41,7 +37,7 @@ class PoseKeyer {
   }
 
   absl::StatusOr<Plan> MakePlan() && {
-    RETURN_IF_ERROR(FindTargets());
+    ASSIGN_OR_RETURN(targets_, FindKeyTargets(snapshot_, edit_.channels(), draft_.frames));
     ASSIGN_OR_RETURN(PropertyReader now, PropertyReader::Open(snapshot_, draft_.query, options_));
     for (size_t first = 0; first < targets_.size(); first += kFramesAtOnce)
       RETURN_IF_ERROR(KeyFrames(now, first, std::min(first + kFramesAtOnce, targets_.size())));
@@ -58,25 +54,6 @@ class PoseKeyer {
   }
 
  private:
-  absl::Status FindTargets() {
-    std::vector<std::tuple<model::Id, double, double>> landings;
-    for (const double frame : draft_.frames) {
-      ASSIGN_OR_RETURN(KeyTarget target, FindKeyTarget(snapshot_, edit_.channels(), frame));
-      landings.emplace_back(target.address.strip(), target.frame, frame);
-      targets_.push_back(std::move(target));
-    }
-    std::ranges::sort(landings);
-    for (size_t i = 1; i < landings.size(); ++i) {
-      const auto& [strip, key_frame, frame] = landings[i];
-      const auto& [other_strip, other_key_frame, other_frame] = landings[i - 1];
-      if (strip != other_strip || key_frame - other_key_frame > 2 * curve::kOnKeyDistance) continue;
-      return Unsolvable(Describe(*targets_[0].animation, targets_[0].layer->key),
-                        " plays the same keys at frames ", other_frame, " and ", frame,
-                        "; apply the snippet to a layer above it");
-    }
-    return absl::OkStatus();
-  }
-
   // `shown` is the pose of `now`, and `wanted` that of the draft.
   PoseKey MakeKey(size_t frame, const model::Path& path, const PropertyReader& now,
                   std::span<const float> shown, std::span<const float> wanted) {

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "server/edit/blocks.h"
+#include "server/edit/channel_editor.h"
 #include "server/eval/control.h"
 #include "server/model/instancing.h"
 #include "server/model/layer_rules.h"
+#include "server/model/references.h"
 #include "server/model/timing.h"
 #include "server/tools/plan.h"
 
@@ -175,6 +178,48 @@ absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,
   target.mode = strip.mix_mode() != v1::MIX_MODE_UNSPECIFIED ? strip.mix_mode()
                                                              : target.layer->layer().mix_mode();
   return target;
+}
+
+absl::StatusOr<model::BlockPtr> FindPlayer(const model::Snapshot& snapshot,
+                                           const std::string& address,
+                                           const model::DataBlock& animation,
+                                           v1::ChannelSelector& place) {
+  ASSIGN_OR_RETURN(model::BlockPtr player,
+                   FindPreferring(snapshot, address, {v1::DATA_BLOCK_TYPE_OBJECT}));
+  RETURN_IF_ERROR(edit::CheckPresent(*player));
+  ASSIGN_OR_RETURN(const model::Referent whole, model::ResolveOverride({snapshot, player}));
+  const v1::Assignment& assignment = whole.block->settings().assignment();
+  if (place.slot().empty()) place.set_slot(assignment.slot());
+  const model::RecordPtr slot = FindSlot(animation, place.slot()).value_or(nullptr);
+  if (assignment.animation().data_block() != animation.id() ||
+      !model::FollowsHead(assignment.animation()) || !slot ||
+      slot->slot().id() != assignment.slot() || player->settings().has_animation()) {
+    return model::InvalidValue(Describe(*player), " does not play that slot of ",
+                               Describe(animation), " at the head");
+  }
+  return player;
+}
+
+absl::StatusOr<std::vector<KeyTarget>> FindKeyTargets(const model::Snapshot& snapshot,
+                                                      const v1::ChannelSelector& place,
+                                                      std::span<const double> frames) {
+  std::vector<KeyTarget> targets;
+  std::vector<std::tuple<model::Id, double, double>> landings;
+  for (const double frame : frames) {
+    ASSIGN_OR_RETURN(KeyTarget target, FindKeyTarget(snapshot, place, frame));
+    landings.emplace_back(target.address.strip(), target.frame, frame);
+    targets.push_back(std::move(target));
+  }
+  std::ranges::sort(landings);
+  for (size_t i = 1; i < landings.size(); ++i) {
+    const auto& [strip, key_frame, frame] = landings[i];
+    const auto& [other_strip, other_key_frame, other_frame] = landings[i - 1];
+    if (strip != other_strip || key_frame - other_key_frame > edit::kSameKeyDistance) continue;
+    return Unsolvable(Describe(*targets[0].animation, targets[0].layer->key),
+                      " plays the same keys at frames ", other_frame, " and ", frame,
+                      "; key a layer above it");
+  }
+  return targets;
 }
 
 }  // namespace pegbar::tools

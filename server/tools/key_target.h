@@ -1,6 +1,9 @@
 #ifndef PEGBAR_SERVER_TOOLS_KEY_TARGET_H_
 #define PEGBAR_SERVER_TOOLS_KEY_TARGET_H_
 
+#include <span>
+#include <vector>
+
 #include "pegbar/v1/pose.pb.h"
 #include "server/model/lookup.h"
 
@@ -34,6 +37,17 @@ struct KeyTarget {
 
 absl::StatusOr<KeyTarget> FindKeyTarget(const model::Snapshot& snapshot,
                                         const v1::ChannelSelector& place, double frame);
+
+// The stored data-block at `address`, which must play the Animation at the head. Fills in its slot.
+absl::StatusOr<model::BlockPtr> FindPlayer(const model::Snapshot& snapshot,
+                                           const std::string& address,
+                                           const model::DataBlock& animation,
+                                           v1::ChannelSelector& place);
+
+// One for each frame. Fails with UNSOLVABLE if two frames play the same keys.
+absl::StatusOr<std::vector<KeyTarget>> FindKeyTargets(const model::Snapshot& snapshot,
+                                                      const v1::ChannelSelector& place,
+                                                      std::span<const double> frames);
 
 }  // namespace pegbar::tools
 

@@ -4,7 +4,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/edit/blocks.h"
 #include "server/model/check.h"
-#include "server/model/references.h"
 #include "server/model/selection.h"
 #include "server/tools/apply.h"
 #include "server/tools/plan.h"
@@ -351,27 +350,6 @@ class Keyer {
   std::vector<Unknown> unknowns_;  // For each of those.
   Plan plan_;
 };
-
-// The stored data-block. Fills in the slot that it plays.
-absl::StatusOr<model::BlockPtr> FindPlayer(const model::Snapshot& snapshot,
-                                           const std::string& address,
-                                           const model::DataBlock& animation,
-                                           v1::ChannelSelector& place) {
-  ASSIGN_OR_RETURN(model::BlockPtr player,
-                   FindPreferring(snapshot, address, {v1::DATA_BLOCK_TYPE_OBJECT}));
-  RETURN_IF_ERROR(edit::CheckPresent(*player));
-  ASSIGN_OR_RETURN(const model::Referent whole, model::ResolveOverride({snapshot, player}));
-  const v1::Assignment& assignment = whole.block->settings().assignment();
-  if (place.slot().empty()) place.set_slot(assignment.slot());
-  const model::RecordPtr slot = FindSlot(animation, place.slot()).value_or(nullptr);
-  if (assignment.animation().data_block() != animation.id() ||
-      !model::FollowsHead(assignment.animation()) || !slot ||
-      slot->slot().id() != assignment.slot() || player->settings().has_animation()) {
-    return model::InvalidValue(Describe(*player), " does not play that slot of ",
-                               Describe(animation), " at the head");
-  }
-  return player;
-}
 
 }  // namespace
 

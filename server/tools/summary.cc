@@ -5,6 +5,7 @@
 #include <map>
 
 #include "server/eval/cast.h"
+#include "server/eval/key_times.h"
 #include "server/eval/timeline.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
@@ -22,12 +23,6 @@ constexpr size_t kMaxRowBytes = size_t{1} << 20;
 constexpr int64_t kMaxInSheet = 2'000'000;
 constexpr int64_t kMaxValuesRead = 100'000'000;
 constexpr int64_t kValuesInRead = 65'536;
-
-// The type that a mark shows is the highest of its keys'.
-int Prominence(curve::KeyType type) {
-  constexpr std::array kByType = {0, 4, 3, 5, 2, 1};
-  return kByType[static_cast<size_t>(type)];
-}
 
 struct Mark {
   double first;
@@ -201,7 +196,7 @@ class Sheet {
         row.marks.try_emplace(BucketOf(*frame), Mark{*frame, *frame, 0, key.type});
     Mark& mark = at->second;
     mark = {std::min(mark.first, *frame), std::max(mark.last, *frame), mark.key_count + 1,
-            Prominence(key.type) > Prominence(mark.type) ? key.type : mark.type};
+            eval::MoreProminent(mark.type, key.type)};
     in_sheet_ += is_new ? 1 : 0;
   }
 

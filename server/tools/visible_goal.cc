@@ -15,10 +15,6 @@ using Column = PropertyReader::Column;
 
 constexpr std::array<float, 4> kNoRotation = {1, 0, 0, 0};
 
-VectorXd ToVector(std::span<const float> numbers) {
-  return Eigen::VectorXf::Map(numbers.data(), std::ssize(numbers)).cast<double>();
-}
-
 VectorXd Written(const Eigen::Quaterniond& q, Role role, solve::EulerOrder order) {
   if (role == Role::kEuler) return solve::NearestEuler(q, order, Eigen::Vector3d::Zero());
   if (role == Role::kAxisAngle) return solve::ToAxisAngle(q);

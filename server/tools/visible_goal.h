@@ -13,6 +13,10 @@
 
 namespace pegbar::tools {
 
+inline Eigen::VectorXd ToVector(std::span<const float> numbers) {
+  return Eigen::VectorXf::Map(numbers.data(), std::ssize(numbers)).cast<double>();
+}
+
 // One property that is to show a value, and the key that is to make it.
 struct Goal {
   model::Path path;  // Without an index.

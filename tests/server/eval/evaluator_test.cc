@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "server/eval/ghosts.h"
+#include "server/eval/ghost_frames.h"
 #include "server/eval/times.h"
 #include "tests/support/sandbox.h"
 
@@ -204,15 +204,14 @@ TEST_F(EvaluatorTest, GhostsSkipThePlayheadAndMayFollowKeys) {
   Do({SetKeys("base", "x", "frames: [0, 4, 10, 20] values: [0, 0, 0, 0]"), AddLayer("top"),
       SetKeys("top", "y", "frames: [4, 7.5, 30] values: [0, 0, 0]"), AddLayer("off", "mute: true"),
       SetKeys("off", "y", "frames: 9 values: 0")});
-  const auto frames = [&](const char* query) {
-    return GhostFrames(snapshot(), *ProgramOf("subject: 'shot'"), Parse<v1::GhostQuery>(query));
+  const auto frames = [&](const char* series) {
+    return Must(FindGhostFrames(snapshot(), *ProgramOf("subject: 'shot'"),
+                                Parse<v1::GhostSeries>(series), 10))
+        .frames;
   };
-  EXPECT_THAT(Must(frames("playhead: 10 before: 2 after: 1 step: 0.5")), ElementsAre(9, 9.5, 10.5));
-  EXPECT_THAT(Must(frames("playhead: 10 before: 2 after: 5 keys_only: true")),
-              ElementsAre(4, 7.5, 20, 30));
-  EXPECT_THAT(Must(frames("playhead: 10 before: 5 after: 5 step: 2 keys_only: true")),
-              ElementsAre(4, 30));
-  EXPECT_THAT(frames("before: 1000 after: 25"), Fails(v1::ERROR_REASON_LIMIT_EXCEEDED, "1024"));
+  EXPECT_THAT(frames("before: 2 after: 1 step: 0.5"), ElementsAre(9, 9.5, 10.5));
+  EXPECT_THAT(frames("before: 2 after: 5 keys_only: true"), ElementsAre(4, 7.5, 20, 30));
+  EXPECT_THAT(frames("before: 5 after: 5 step: 2 keys_only: true"), ElementsAre(4, 30));
 }
 
 TEST(FrameSequence, ARangeHasBothEndsWhateverItsStep) {
