@@ -30,7 +30,7 @@ int main(int argc, char** argv) {
 
   const v1::PoseQuery joint = pb::PoseOf(clip, v1::POSE_FORMAT_WORLD_MATRICES, {argv[2]});
   pb::GhostStream ghosts = client.StreamGhosts(pb::GhostsAround(joint, 10, 1, 1));
-  Print("before", OrExit(ghosts.Next())->ghosts);
+  Print("before", *OrExit(ghosts.Next()));
 
   pb::Edits edits;
   edits.CreateLayer(clip, "raise", v1::MIX_MODE_COMBINE)
@@ -38,6 +38,6 @@ int main(int argc, char** argv) {
               {0, 0, 0.5});
   OrExit(client.Commit(edits, {.message = "Raise the arm"}));
 
-  Print("after", OrExit(ghosts.Next())->ghosts);
+  Print("after", *OrExit(ghosts.Next()));
   Print("pose", OrExit(client.Evaluate(joint, 10)));
 }

@@ -47,6 +47,22 @@ absl::Status ForEachPage(const Connection& connection, Request& request,
   return absl::OkStatus();
 }
 
+// The first page, to which `join(page, all)` has added each later one.
+template <typename Reply, typename Request, typename Join>
+absl::StatusOr<Reply> JoinPages(const Connection& connection, Request& request,
+                                const v1::ReadOptions& read, const Join& join) {
+  Reply all;
+  RETURN_IF_ERROR(ForEachPage<Reply>(connection, request, read, [&](Reply& page) {
+    if (request.page_token().empty()) {
+      all.Swap(&page);
+      page.mutable_next_page_token()->swap(*all.mutable_next_page_token());
+    } else {
+      join(page, all);
+    }
+  }));
+  return all;
+}
+
 template <typename Request, typename Reply, typename Item>
 absl::StatusOr<Listing<Item>> ListAll(const Connection& connection, Request& request,
                                       const v1::ReadOptions& read,

@@ -28,6 +28,12 @@ Edits& Edits::UpdateDataBlock(std::string data_block, v1::DataBlock values, cons
   return *this;
 }
 
+Edits& Edits::SetGhostSettings(std::string scene, const std::vector<v1::GhostSettings>& settings) {
+  v1::DataBlock values;
+  values.mutable_scene()->mutable_ghosts()->Assign(settings.begin(), settings.end());
+  return UpdateDataBlock(std::move(scene), std::move(values), {"scene.ghosts"});
+}
+
 Edits& Edits::DeleteDataBlock(std::string data_block) {
   edits_.Add()->mutable_delete_data_block()->set_data_block(std::move(data_block));
   return *this;

@@ -3,9 +3,7 @@
 #include "clients/cpp/src/calls.h"
 #include "clients/cpp/src/join.h"
 #include "clients/cpp/src/layout_cache.h"
-#include "clients/cpp/src/resuming_stream.h"
 #include "pegbar/v1/evaluation_service.pb.h"
-#include "pegbar/v1/ghost_service.pb.h"
 
 namespace pegbar::client {
 namespace {
@@ -70,28 +68,26 @@ absl::StatusOr<PoseStream> Client::OpenPoses(const v1::PoseQuery& query, const v
   return poses;
 }
 
-absl::StatusOr<Poses> Client::GetGhosts(const v1::GhostQuery& query,
-                                        const v1::ReadOptions& read) const {
-  v1::GetGhostsRequest request;
+absl::StatusOr<ShutterSamples> Client::SampleShutter(const v1::PoseQuery& query,
+                                                     const v1::Times& times,
+                                                     const v1::Shutter& shutter,
+                                                     const v1::ReadOptions& read) const {
+  v1::SampleShutterRequest request;
   *request.mutable_query() = query;
-  auto known = layouts_->Find(query.pose());
+  *request.mutable_times() = times;
+  *request.mutable_shutter() = shutter;
+  auto known = layouts_->Find(query);
   if (known) request.set_known_layout(known->message().fingerprint());
-  v1::GetGhostsResponse all;
-  RETURN_IF_ERROR(ForEachPage<v1::GetGhostsResponse>(*connection_, request, read, [&](auto& page) {
-    all.set_revision(page.revision());
-    if (page.has_layout()) *all.mutable_layout() = std::move(*page.mutable_layout());
-    Append(std::move(*page.mutable_ghosts()), *all.mutable_ghosts());
-  }));
-  return ToPoses(*layouts_, query.pose(), std::move(known), all, *all.mutable_ghosts());
-}
-
-GhostStream Client::StreamGhosts(const v1::GhostQuery& query, const Edits& draft) const {
-  v1::StreamGhostsRequest request;
-  *request.mutable_query() = query;
-  request.set_library(library());
-  request.set_acknowledged_set(0);
-  if (!draft.list().empty()) *request.mutable_draft()->mutable_edits() = draft.list();
-  return GhostStream(std::make_unique<GhostStream::Call>(*connection_, std::move(request)));
+  const auto join = [](v1::SampleShutterResponse& page, v1::SampleShutterResponse& all) {
+    Append(std::move(*page.mutable_poses()), *all.mutable_poses());
+  };
+  auto all = JoinPages<v1::SampleShutterResponse>(*connection_, request, read, join);
+  RETURN_IF_ERROR(all.status());
+  auto poses = ToPoses(*layouts_, query, std::move(known), *all, *all->mutable_poses());
+  RETURN_IF_ERROR(poses.status());
+  return ShutterSamples{{all->offsets().begin(), all->offsets().end()},
+                        {all->weights().begin(), all->weights().end()},
+                        *std::move(poses)};
 }
 
 }  // namespace pegbar::client

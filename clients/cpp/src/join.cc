@@ -33,6 +33,11 @@ void Append(v1::Poses part, v1::Poses& whole) {
   whole.mutable_values()->append(part.values());
 }
 
+void Append(const v1::GhostSet& part, v1::GhostSet& whole) {
+  whole.mutable_poses()->append(part.poses());
+  whole.mutable_values()->append(part.values());
+}
+
 void Append(v1::Keys part, v1::Keys& whole) {
   if (whole.frames().empty()) {
     whole = std::move(part);

@@ -141,15 +141,23 @@ v1::PoseQuery PoseOf(std::string subject, v1::PoseFormat format,
   return query;
 }
 
-v1::GhostQuery GhostsAround(v1::PoseQuery pose, double playhead, int before, int after,
-                            double step) {
-  v1::GhostQuery query;
-  *query.mutable_pose() = std::move(pose);
-  query.set_playhead(playhead);
-  query.set_before(before);
-  query.set_after(after);
-  query.set_step(step);
+v1::PoseQuery SubtreesOf(std::string subject, const std::vector<std::string>& subtrees,
+                         v1::PoseFormat format) {
+  v1::PoseQuery query = PoseOf(std::move(subject), format);
+  query.mutable_subtrees()->Assign(subtrees.begin(), subtrees.end());
   return query;
+}
+
+v1::View Soloing(const std::vector<std::string>& layers) {
+  v1::View view;
+  view.mutable_solo_layers()->Assign(layers.begin(), layers.end());
+  return view;
+}
+
+v1::View Muting(const std::vector<std::string>& layers) {
+  v1::View view;
+  view.mutable_muted_layers()->Assign(layers.begin(), layers.end());
+  return view;
 }
 
 v1::Times AtFrames(const std::vector<double>& frames) {

@@ -28,6 +28,8 @@ class ResumingStream {
     Open();
   }
 
+  const Connection& connection() const { return connection_; }
+
   Request opening() const {
     absl::MutexLock lock(&mutex_);
     return opening_;
@@ -43,6 +45,15 @@ class ResumingStream {
     absl::MutexLock lock(&mutex_);
     amend(opening_);
     if (call_) call_->Write(request, /*last=*/false);
+  }
+
+  // As Write, for a request that follows from the opening one. If `revise` fails, none is sent.
+  absl::Status Revise(absl::FunctionRef<absl::Status(Request& opening, Request& request)> revise) {
+    absl::MutexLock lock(&mutex_);
+    Request request;
+    RETURN_IF_ERROR(revise(opening_, request));
+    if (call_) call_->Write(request, /*last=*/false);
+    return absl::OkStatus();
   }
 
   void Cancel() {

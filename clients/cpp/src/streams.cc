@@ -5,7 +5,6 @@
 #include "absl/time/clock.h"
 #include "clients/cpp/src/connection.h"
 #include "clients/cpp/src/join.h"
-#include "clients/cpp/src/resuming_stream.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/v1/evaluation_service.pb.h"
 
@@ -66,63 +65,6 @@ absl::StatusOr<Poses> PoseStream::Rest() {
     RETURN_IF_ERROR(more.status());
     if (!*more) return Poses::Create(revision_, layout_, std::move(all));
   }
-}
-
-GhostStream::GhostStream(std::unique_ptr<Call> call) : call_(std::move(call)) {}
-GhostStream::GhostStream(GhostStream&&) noexcept = default;
-GhostStream& GhostStream::operator=(GhostStream&&) noexcept = default;
-GhostStream::~GhostStream() = default;
-
-void GhostStream::MovePlayhead(double frame) {
-  v1::StreamGhostsRequest request;
-  request.set_playhead(frame);
-  call_->Write(request, [&](auto& opening) { opening.mutable_query()->set_playhead(frame); });
-}
-
-void GhostStream::SetQuery(const v1::GhostQuery& query) {
-  v1::StreamGhostsRequest request;
-  *request.mutable_query() = query;
-  call_->Write(request, [&](auto& opening) { *opening.mutable_query() = query; });
-}
-
-void GhostStream::SetDraft(const Edits& draft, const std::string& request_id) {
-  v1::StreamGhostsRequest request;
-  *request.mutable_draft()->mutable_edits() = draft.list();
-  request.mutable_draft()->set_request_id(request_id);
-  call_->Write(request, [&](auto& opening) { *opening.mutable_draft() = request.draft(); });
-}
-
-void GhostStream::Cancel() { call_->Cancel(); }
-
-absl::StatusOr<std::optional<GhostSet>> GhostStream::Next(absl::Duration timeout) {
-  const absl::Time deadline = absl::Now() + timeout;
-  // Acknowledging any earlier would let the next set grow stale while the caller is busy.
-  if (const auto set = std::exchange(unacknowledged_, std::nullopt)) {
-    v1::StreamGhostsRequest request;
-    request.set_acknowledged_set(*set);
-    call_->Write(request, [](auto& /*opening*/) {});
-  }
-  v1::StreamGhostsResponse reply;
-  while (true) {
-    const auto arrival = call_->Read(reply, deadline);
-    RETURN_IF_ERROR(arrival.status());
-    if (*arrival == Arrival::kTimeout) return std::nullopt;
-    if (*arrival == Arrival::kBroken) {
-      parts_.Clear();
-      continue;
-    }
-    if (reply.has_layout()) {
-      auto layout = Layout::Create(std::move(*reply.mutable_layout()));
-      RETURN_IF_ERROR(layout.status());
-      layout_ = *std::move(layout);
-    }
-    Append(std::move(*reply.mutable_ghosts()), parts_);
-    if (!reply.continued()) break;
-  }
-  unacknowledged_ = reply.set_number();
-  auto ghosts = Poses::Create(reply.revision(), layout_, std::exchange(parts_, {}));
-  RETURN_IF_ERROR(ghosts.status());
-  return GhostSet{reply.playhead(), *std::move(ghosts)};
 }
 
 }  // namespace pegbar::client

@@ -76,4 +76,20 @@ Edits& Edits::ApplyPose(v1::Reference pose, v1::ChannelSelector channels, double
   return *this;
 }
 
+Edits& Edits::AdjustPoses(v1::AdjustPoses edit) {
+  *edits_.Add()->mutable_adjust_poses() = std::move(edit);
+  return *this;
+}
+
+Edits& Edits::AdjustPoses(v1::ChannelSelector channels, const std::vector<double>& frames,
+                          const std::vector<v1::TransformChange>& changes,
+                          const std::vector<float>& weights) {
+  auto& edit = *edits_.Add()->mutable_adjust_poses();
+  *edit.mutable_channels() = std::move(channels);
+  edit.mutable_frames()->Assign(frames.begin(), frames.end());
+  edit.mutable_transforms()->Assign(changes.begin(), changes.end());
+  edit.mutable_weights()->Assign(weights.begin(), weights.end());
+  return *this;
+}
+
 }  // namespace pegbar::client

@@ -102,6 +102,8 @@ void EveryEdit::UsePoses() {
              .ApplyPose(HeadOf("still"), ChannelsOf("ramp"), 3, 0.5));
   EXPECT_EQ(Must(client().GetDataBlock("still")).info().kind(), v1::MOTION_KIND_POSE);
   EXPECT_NEAR(XOf(client(), "ramp", 3), (3 + 23) / 2.0, 1e-3);
+  Commit(Edits().AdjustPoses(ChannelsOf("flat"), {110}, {MoveBy("", {0, 2, 0})}));
+  EXPECT_NEAR(Must(client().Evaluate(PoseOf("flat"), 110)).Position(0, 0).y(), 2, 1e-3);
 }
 
 void EveryEdit::EditLibraries() {

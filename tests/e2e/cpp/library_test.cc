@@ -64,7 +64,7 @@ TEST_F(Library, EveryCallAndStreamWorksInTheClientsLibrary) {
               ElementsAre(0, 20));
   EXPECT_EQ(Must(Must(stock.StreamPoses(walk, AtFrames({10}))).Rest()).Position(0, 0).x(), 20);
   const auto set = Must(stock.StreamGhosts(GhostsAround(walk, 11, 1, 0)).Next(kPatience));
-  EXPECT_EQ(set ? set->ghosts.Position(0, 0).x() : 0, 20);
+  EXPECT_EQ(set ? set->Position(0, 0).x() : 0, 20);
   EXPECT_EQ(Must(stock.EvaluatePlayback({}, {CueOf("walk", 0, 0)}, {1})).Position(0, 0).x(), 20);
   PlaybackStream playback = stock.StreamPlayback(walk);
   playback.Play(CueOf("walk", 0, 0));

@@ -14,7 +14,7 @@ class MainJob : public ServerTestBase {
     const std::string clip = Must(client().Import({file})).animations(0).name();
     const v1::PoseQuery query = PoseOf(clip);
     GhostStream stream = Connect({.author = "watcher"}).StreamGhosts(GhostsAround(query, 10, 2, 2));
-    const Poses before = Must(stream.Next(kPatience)).value().ghosts;
+    const GhostSet before = Must(stream.Next(kPatience)).value();
     EXPECT_THAT(before.frames(), ::testing::ElementsAre(8, 9, 11, 12));
 
     Edits edits;
@@ -24,7 +24,7 @@ class MainJob : public ServerTestBase {
     const int64_t revision = Must(client().Commit(edits)).revision();
 
     // A quarter turn about the arm's own z takes its x axis to where its y axis was.
-    const Poses after = Must(stream.Next(kPatience)).value().ghosts;
+    const GhostSet after = Must(stream.Next(kPatience)).value();
     EXPECT_EQ(after.revision(), revision);
     const int arm = after.layout().Find("LeftArm").value();
     const int hand = after.layout().Find("LeftHand").value();
@@ -35,7 +35,7 @@ class MainJob : public ServerTestBase {
     const Poses saved = Must(client().Evaluate(query, OverFrames(0, 20, 0.5)));
     StopServer(SIGKILL);
     StartServer();
-    EXPECT_EQ(Must(stream.Next(kPatience)).value().ghosts.values(), after.values());
+    EXPECT_EQ(Must(stream.Next(kPatience)).value().values(), after.values());
     const Poses restored = Must(client().Evaluate(query, OverFrames(0, 20, 0.5)));
     EXPECT_EQ(restored.revision(), revision);
     ASSERT_EQ(restored.size(), 41);

@@ -90,7 +90,7 @@ TEST_F(Manual, ADragIsPreviewedAndThenCommittedOnce) {
   GhostStream ghosts = client.StreamGhosts(GhostsAround(PoseOf("walk"), 13, 1, 0));
   std::vector<float> drawn;
   const auto draw = [&](const absl::StatusOr<std::optional<GhostSet>>& set) {
-    drawn.push_back(Must(set).value().ghosts.Position(0, 0).x());
+    drawn.push_back(Must(set).value().Position(0, 0).x());
   };
   draw(ghosts.Next(kPatience));
 

@@ -107,16 +107,16 @@ TEST_F(Evaluation, EveryWayOfAskingGivesTheReasonForARefusal) {
 
 TEST_F(Ghosts, FollowThePlayheadAndTheQuery) {
   GhostStream stream = client().StreamGhosts(GhostsAround(PoseOf("reach"), 10, 1, 2, 2));
-  EXPECT_THAT(NextSet(stream).ghosts.frames(), ElementsAre(8, 12, 14));
+  EXPECT_THAT(NextSet(stream).frames(), ElementsAre(8, 12, 14));
   EXPECT_FALSE(Must(stream.Next(absl::Milliseconds(20))).has_value());
 
   stream.MovePlayhead(5);
   const GhostSet moved = NextSet(stream);
-  EXPECT_EQ(moved.playhead, 5);
-  EXPECT_TRUE(moved.ghosts.Position(0, 0).isApprox(Vector3f(3, 0, 0)));
+  EXPECT_EQ(moved.playhead(), 5);
+  EXPECT_TRUE(moved.Position(0, 0).isApprox(Vector3f(3, 0, 0)));
 
   stream.SetQuery(GhostsAround(PoseOf("reach", v1::POSE_FORMAT_WORLD_POSITIONS), 2, 1, 0));
-  EXPECT_EQ(NextSet(stream).ghosts.values().size(), 9);
+  EXPECT_EQ(NextSet(stream).values().size(), 9);
 }
 
 TEST_F(Ghosts, ASlowReaderGetsOnlyTheLatest) {
@@ -128,9 +128,9 @@ TEST_F(Ghosts, ASlowReaderGetsOnlyTheLatest) {
     revision = Lift(std::to_string(step), 1);
   }
   const GhostSet set = NextSet(stream);
-  EXPECT_EQ(set.playhead, 10);
-  EXPECT_EQ(set.ghosts.revision(), revision);
-  EXPECT_TRUE(set.ghosts.Position(0, 0).isApprox(Vector3f(11, 10, 0)));
+  EXPECT_EQ(set.playhead(), 10);
+  EXPECT_EQ(set.revision(), revision);
+  EXPECT_TRUE(set.Position(0, 0).isApprox(Vector3f(11, 10, 0)));
 }
 
 TEST_F(Ghosts, AnotherThreadSteersAndCancelsAWaitingReader) {
@@ -139,7 +139,7 @@ TEST_F(Ghosts, AnotherThreadSteersAndCancelsAWaitingReader) {
     for (int frame = 1; frame <= 200; ++frame) stream.MovePlayhead(frame);
   });
   for (double last = -1; last != 200;) {
-    const double playhead = NextSet(stream).playhead;
+    const double playhead = NextSet(stream).playhead();
     ASSERT_GE(playhead, last);
     last = playhead;
   }
@@ -163,7 +163,7 @@ TEST_F(Ghosts, ASetPastTheMessageLimitComesWhole) {
   Must(client().Commit(edits));
 
   const v1::GhostQuery query = GhostsAround(PoseOf("march"), 0, 0, 1024);
-  const Poses paged = Must(client().GetGhosts(query));
+  const GhostSet paged = Must(client().GetGhosts(query));
   ASSERT_EQ(paged.size(), 1024);
   ASSERT_GT(paged.values().size() * sizeof(float), 4 << 20);
   for (int ghost = 0; ghost < 1024; ++ghost) {
@@ -175,8 +175,8 @@ TEST_F(Ghosts, ASetPastTheMessageLimitComesWhole) {
   for (const absl::Time end = absl::Now() + kPatience; !set && absl::Now() < end;) {
     set = Must(stream.Next(absl::ZeroDuration()));
   }
-  ASSERT_EQ(set.value().ghosts.size(), 1024);
-  EXPECT_TRUE(set->ghosts.values() == paged.values());
+  ASSERT_EQ(set.value().size(), 1024);
+  EXPECT_TRUE(set->values() == paged.values());
 }
 
 TEST(Replies, ThatContradictThemselvesAreRefused) {

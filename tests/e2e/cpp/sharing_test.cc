@@ -286,7 +286,7 @@ TEST_F(Retries, WaitOutTheLimitOnStreams) {
   GhostStream waiting = client().StreamGhosts(GhostsAround(Values(), 0, 0, 1));
   EXPECT_FALSE(Must(waiting.Next(absl::Milliseconds(100))));
   only.Cancel();
-  EXPECT_EQ(NextSet(waiting).ghosts.size(), 1);
+  EXPECT_EQ(NextSet(waiting).size(), 1);
 }
 
 TEST_F(Drafts, ShowInEveryWayOfEvaluating) {
@@ -304,7 +304,7 @@ TEST_F(Drafts, ShowInEveryWayOfEvaluating) {
   PlaybackStream playback =
       client().StreamPlayback(Values(), {.first_cue = CueOf("a"), .draft = draft});
   const auto expect_both = [&](float value) {
-    EXPECT_EQ(NextSet(stream).ghosts.values()(0, 0), value);
+    EXPECT_EQ(NextSet(stream).values()(0, 0), value);
     EXPECT_EQ(Must(playback.PoseAt(0)).values()(0, 0), value);
   };
   const auto set_both = [&](const Edits& edits) {
@@ -333,15 +333,15 @@ TEST_F(Drafts, EndAtTheirCommitEvenAcrossARestart) {
   NextSet(stream);
   stream.SetDraft(draft, id);
   playback.SetDraft(draft, id);
-  EXPECT_EQ(NextSet(stream).ghosts.values()(0, 0), 5);
+  EXPECT_EQ(NextSet(stream).values()(0, 0), 5);
   const int64_t revision = Commit(draft, {.request_id = id}).revision();
   EXPECT_EQ(Must(playback.PoseAt(0)).values()(0, 0), 5);
   Restart();
   stream.MovePlayhead(1);
   GhostSet set = NextSet(stream);
-  while (set.playhead != 1) set = NextSet(stream);
-  EXPECT_EQ(set.ghosts.revision(), revision);
-  EXPECT_EQ(set.ghosts.values()(0, 0), 5);
+  while (set.playhead() != 1) set = NextSet(stream);
+  EXPECT_EQ(set.revision(), revision);
+  EXPECT_EQ(set.values()(0, 0), 5);
 }
 
 TEST_F(Drafts, ComeBackWithTheQueryAndPlayheadAfterARestart) {
@@ -362,10 +362,10 @@ TEST_F(Drafts, ComeBackWithTheQueryAndPlayheadAfterARestart) {
     absl::SleepFor(absl::Milliseconds(5));
     set = Must(stream.Next(absl::ZeroDuration()));
   }
-  EXPECT_THAT(set.value().ghosts.frames(), ElementsAre(11, 12));
-  EXPECT_EQ(set->ghosts.values()(0, 0), 5);
+  EXPECT_THAT(set.value().frames(), ElementsAre(11, 12));
+  EXPECT_EQ(set->values()(0, 0), 5);
   stream.MovePlayhead(20);
-  EXPECT_EQ(NextSet(stream).playhead, 20);
+  EXPECT_EQ(NextSet(stream).playhead(), 20);
 }
 
 TEST_F(History, SaysWhoChangedWhat) {

@@ -10,11 +10,14 @@
 #include "absl/status/statusor.h"
 #include "pegbar/client/edits.h"
 #include "pegbar/client/errors.h"
+#include "pegbar/client/ghost_requests.h"
+#include "pegbar/client/ghosts.h"
 #include "pegbar/client/library.h"
 #include "pegbar/client/options.h"
 #include "pegbar/client/playback.h"
 #include "pegbar/client/poses.h"
 #include "pegbar/client/requests.h"
+#include "pegbar/client/review.h"
 #include "pegbar/client/sharing.h"
 #include "pegbar/client/streams.h"
 #include "pegbar/client/watch.h"
@@ -158,11 +161,33 @@ class Client {
                                  const v1::ReadOptions& read = {}) const;
   absl::StatusOr<PoseStream> StreamPoses(const v1::PoseQuery& query, const v1::Times& times,
                                          const v1::ReadOptions& read = {}) const;
+  // Weighted poses around each time, for motion blur. The default is 8 samples over half a frame.
+  absl::StatusOr<ShutterSamples> SampleShutter(const v1::PoseQuery& query, const v1::Times& times,
+                                               const v1::Shutter& shutter = {},
+                                               const v1::ReadOptions& read = {}) const;
 
-  absl::StatusOr<Poses> GetGhosts(const v1::GhostQuery& query,
-                                  const v1::ReadOptions& read = {}) const;
+  absl::StatusOr<GhostSet> GetGhosts(const v1::GhostQuery& query,
+                                     const v1::ReadOptions& read = {}) const;
   // Does not wait: a bad query or a missing server shows in GhostStream::Next.
   GhostStream StreamGhosts(const v1::GhostQuery& query, const Edits& draft = {}) const;
+  // A trail for each of the query's targets. The pages come joined as if they had been one.
+  absl::StatusOr<v1::GetTrailsResponse> GetTrails(const v1::PoseQuery& query,
+                                                  const TrailOptions& options = {},
+                                                  const v1::ReadOptions& read = {}) const;
+
+  // Compares two states of a data-block, or two data-blocks. The pages come joined as if they had
+  // been one. Here and in ListImpacts, `read` may have neither a draft nor `within`.
+  absl::StatusOr<v1::DiffResponse> Diff(const DiffSide& before, const DiffSide& after,
+                                        const DiffOptions& options = {},
+                                        const v1::ReadOptions& read = {}) const;
+  // What would move if those who play a data-block pinned, or by its latest version, played this
+  // state of it. The head stands for a version that is yet to be published.
+  absl::StatusOr<Listing<v1::Impact>> ListImpacts(const v1::Reference& candidate,
+                                                  const ImpactOptions& options = {},
+                                                  const v1::ReadOptions& read = {}) const;
+  // Follows one property through the layers and strips.
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::PoseQuery& query, const std::string& path,
+                                              double frame, const v1::ReadOptions& read = {}) const;
 
   // Poses of cues in time order, however many messages they take. The query's subject may be empty.
   absl::StatusOr<Poses> EvaluatePlayback(const v1::PoseQuery& query,

@@ -169,6 +169,15 @@ class Edits {
   Edits& ApplyPose(v1::Reference pose, v1::ChannelSelector channels, double frame,
                    float weight = 1);
 
+  // Changes the same joints on several frames, starting from what the whole stack shows there.
+  // `channels` says which layer is keyed. `weights` is empty, or each frame's share of the change.
+  Edits& AdjustPoses(v1::AdjustPoses edit);
+  Edits& AdjustPoses(v1::ChannelSelector channels, const std::vector<double>& frames,
+                     const std::vector<v1::TransformChange>& changes,
+                     const std::vector<float>& weights = {});
+  // Replaces all those that are saved with a Scene.
+  Edits& SetGhostSettings(std::string scene, const std::vector<v1::GhostSettings>& settings);
+
   // Makes a read see these edits without storing them.
   v1::ReadOptions AsDraft() const;
 

@@ -99,6 +99,16 @@ class Poses {
   v1::Poses message_;
 };
 
+// What a shutter sees around some times.
+struct ShutterSamples {
+  // For each sample of a time: how many frames after it that lies, and its weight. These add up
+  // to 1.
+  std::vector<double> offsets;
+  std::vector<double> weights;
+  // All the samples of the first time, then those of the next.
+  Poses poses;
+};
+
 }  // namespace pegbar::client
 
 #endif  // PEGBAR_CLIENT_POSES_H_

@@ -8,7 +8,6 @@
 
 #include "pegbar/v1/access.pb.h"
 #include "pegbar/v1/channel.pb.h"
-#include "pegbar/v1/ghost.pb.h"
 #include "pegbar/v1/library_edit.pb.h"
 #include "pegbar/v1/playback_service.pb.h"
 #include "pegbar/v1/pose.pb.h"
@@ -69,9 +68,13 @@ v1::FrameRange Between(double start, double end);
 // No targets means all of them.
 v1::PoseQuery PoseOf(std::string subject, v1::PoseFormat format = v1::POSE_FORMAT_WORLD_MATRICES,
                      const std::vector<std::string>& targets = {});
+// Of joints or data-blocks within the subject, with all that they hold or that hangs from them.
+v1::PoseQuery SubtreesOf(std::string subject, const std::vector<std::string>& subtrees,
+                         v1::PoseFormat format = v1::POSE_FORMAT_WORLD_MATRICES);
 
-v1::GhostQuery GhostsAround(v1::PoseQuery pose, double playhead, int before, int after,
-                            double step = 1);
+// A view in which only these layers play, or all but these.
+v1::View Soloing(const std::vector<std::string>& layers);
+v1::View Muting(const std::vector<std::string>& layers);
 
 v1::Times AtFrames(const std::vector<double>& frames);
 v1::Times AtSeconds(const std::vector<double>& seconds);
