@@ -9,14 +9,14 @@ add_custom_command(
   DEPENDS floor.proto
   COMMENT "Generating the benchmarks' empty service")
 
-add_executable(pegbar_bench calls.cc clip_library.cc floor_server.cc library.cc main.cc measure.cc
-  pegbard.cc poses.cc sharing.cc shots.cc workload.cc ${floor}.pb.cc ${floor}.grpc.pb.cc)
+add_executable(pegbar_bench calls.cc clip_library.cc floor_server.cc ghosts.cc library.cc main.cc
+  measure.cc pegbard.cc poses.cc sharing.cc shots.cc workload.cc ${floor}.pb.cc ${floor}.grpc.pb.cc)
 set_target_properties(pegbar_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(pegbar_bench pegbard)
 set_source_files_properties(pegbard.cc PROPERTIES
   COMPILE_DEFINITIONS PEGBARD="$<TARGET_FILE:pegbard>")
 target_link_libraries(pegbar_bench PRIVATE pegbar_rpc pegbar_plain_evaluator
-  nlohmann_json::nlohmann_json)
+  nlohmann_json::nlohmann_json SQLite::SQLite3)
 
 pegbar_use_precompiled(pegbar_bench server_headers)
 

@@ -47,6 +47,15 @@ std::vector<Result> BenchReadUnderWrite(const Settings& settings, const Workload
 // The threads of a real server with 500 streams open.
 std::vector<Result> BenchIdleStreams(const Settings& settings, const Workload& workload);
 
+// 21 ghosts of four dense layers over a stream, against as many bytes from one that does nothing.
+std::vector<Result> BenchGhostScrub(const Settings& settings, const Workload& workload);
+
+// From sending a commit to another client's ghosts, against a durable commit and two empty calls.
+std::vector<Result> BenchEditToGhost(const Settings& settings, const Workload& workload);
+
+// How many artists can scrub those ghosts at 60 Hz, with the 99th percentile within a frame.
+std::vector<Result> BenchGhostArtists(const Settings& settings, const Workload& workload);
+
 }  // namespace pegbar::bench
 
 #endif  // PEGBAR_TESTS_BENCH_BENCHMARKS_H_

@@ -25,6 +25,17 @@ class FloorService final : public Floor::Service {
     }
     return grpc::Status::OK;
   }
+
+  // On a thread of its own, which is the shortest way from a message to its reply.
+  grpc::Status Rally(grpc::ServerContext* /*context*/,
+                     grpc::ServerReaderWriter<Pong, Ping>* stream) override {
+    Pong pong;
+    for (Ping ping; stream->Read(&ping);) {
+      pong.mutable_filler()->resize(ping.reply_bytes());
+      if (!stream->Write(pong)) break;
+    }
+    return grpc::Status::OK;
+  }
 };
 
 }  // namespace
@@ -66,6 +77,7 @@ FloorServer::~FloorServer() {
 std::shared_ptr<grpc::Channel> FloorServer::Connect() const {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(model::Text("127.0.0.1:", port_),
                                    grpc::InsecureChannelCredentials(), arguments);
 }

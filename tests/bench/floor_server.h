@@ -20,6 +20,7 @@ class FloorServer {
   FloorServer& operator=(const FloorServer&) = delete;
   ~FloorServer();
 
+  // Each has a connection of its own.
   std::shared_ptr<grpc::Channel> Connect() const;
 
  private:

@@ -30,7 +30,10 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"edit_large", BenchLargeEdit},
           {"commits_32_writers", BenchWriters},
           {"read_under_write", BenchReadUnderWrite},
-          {"idle_streams", BenchIdleStreams}};
+          {"idle_streams", BenchIdleStreams},
+          {"ghost_scrub", BenchGhostScrub},
+          {"edit_to_ghost", BenchEditToGhost},
+          {"ghost_artists", BenchGhostArtists}};
 }
 
 nlohmann::ordered_json ToJson(const Result& result) {

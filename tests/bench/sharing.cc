@@ -287,7 +287,7 @@ std::vector<Result> BenchReadUnderWrite(const Settings& settings, const Workload
 std::vector<Result> BenchIdleStreams(const Settings& settings, const Workload& workload) {
   constexpr int kPairs = 250;
   v1::StreamGhostsRequest query;
-  query.mutable_query()->set_before(1);
+  query.mutable_query()->mutable_settings()->add_series()->set_before(1);
   query.mutable_query()->mutable_pose()->set_subject(
       workload.AddTo(*Must(library::Library::Open(settings.scratch)), Keying::kDense, 1));
   const Pegbard server(settings.scratch);

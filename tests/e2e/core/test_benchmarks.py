@@ -29,6 +29,9 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "commits_32_writers",
         "read_under_write",
         "idle_streams",
+        "ghost_scrub",
+        "edit_to_ghost",
+        "ghost_artists",
     }
     for result in report.values():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}
