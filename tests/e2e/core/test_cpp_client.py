@@ -44,9 +44,10 @@ def blocks_of(page):
 
 def test_the_manual_shows_the_example_that_is_built_and_snippets_that_are_run():
     example, *snippets = blocks_of("cpp.md")
-    snippets += blocks_of("cpp-sharing.md") + blocks_of("playback.md")
+    snippets += blocks_of("cpp-sharing.md") + blocks_of("cpp-ghosts.md") + blocks_of("playback.md")
     assert example == (ROOT / "clients/cpp/examples/raise_arm.cc").read_text()
-    tested = (ROOT / "tests/e2e/cpp/manual_test.cc").read_text()
+    tests = ROOT / "tests/e2e/cpp"
+    tested = (tests / "manual_test.cc").read_text() + (tests / "ghosts_test.cc").read_text()
     assert snippets
     for snippet in snippets:
         assert textwrap.indent(snippet, "  ") in tested

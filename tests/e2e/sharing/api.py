@@ -22,6 +22,9 @@ METHODS = {
     for method in service.methods
 }
 
+# Of a query for ghosts.
+ONE_BEFORE = "settings { series { before: 1 } }"
+
 
 def request_of(name, text=""):
     return text_format.Parse(text, message_factory.GetMessageClass(METHODS[name].input_type)())
@@ -135,7 +138,9 @@ def batch(*edits, rest=""):
 
 
 def floats(poses):
-    return list(struct.unpack(f"<{len(poses.values) // 4}f", poses.values))
+    """The numbers of a Poses, or those that a GhostSet sends."""
+    data = poses.poses if poses.DESCRIPTOR.name == "GhostSet" else poses.values
+    return list(struct.unpack(f"<{len(data) // 4}f", data))
 
 
 def address(path, animation="shot", layer=""):

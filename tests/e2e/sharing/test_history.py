@@ -1,6 +1,7 @@
 """Conflicts, undo among several authors, and reading and restoring the past."""
 
 from sharing.api import (
+    ONE_BEFORE,
     Api,
     address,
     animation,
@@ -157,22 +158,22 @@ def test_restoring_a_library_brings_back_the_deleted_and_trashes_the_new(ana):
 
 def test_a_drag_previews_on_every_evaluating_call_and_ends_as_one_commit(ana, ben):
     head = ana.commit(key("hand", [0, 9], [0, 0]))
-    ghosts = ana("StreamGhosts", f"query {{ pose {{ {query('hand')} }} playhead: 1 before: 1 }}")
+    ghosts = ana("StreamGhosts", f"query {{ pose {{ {query('hand')} }} playhead: 1 {ONE_BEFORE} }}")
     cue = "{ animation: 'shot' }"
     playback = ana("StreamPlayback", f"query {{ {query('hand')} }} cue {cue} time: 0")
-    assert floats(next(ghosts).ghosts) == floats(next(playback).pose) == [0]
+    assert floats(next(ghosts).set) == floats(next(playback).pose) == [0]
     for value in range(1, 61):
         ghosts.send(f"draft {{ {batch(key('hand', 0, value))} }}")
         playback.send(f"draft {{ {batch(key('hand', 0, value))} }} time: 0")
-        assert floats(next(ghosts).ghosts) == floats(next(playback).pose) == [value]
+        assert floats(next(ghosts).set) == floats(next(playback).pose) == [value]
     read = f"query {{ {query('hand')} }} read {{ draft {{ {key('hand', 0, 60)} }} }}"
     assert floats(ana("EvaluatePlayback", f"{read} cues {cue} times: 0").poses) == [60]
     assert floats(list(ana("StreamPoses", read + "times { list { values: 0 } }"))[-1].poses) == [60]
     assert (ben.head(), ben.value("hand")) == (head, 0)
     ghosts.send("draft {}")
-    assert floats(next(ghosts).ghosts) == [0]
+    assert floats(next(ghosts).set) == [0]
     assert ana.commit(key("hand", 0, 60)) == head + 1
-    assert floats(next(ghosts).ghosts) == [60]
+    assert floats(next(ghosts).set) == [60]
     ana("Undo")
     assert ana.value("hand") == 0
 
@@ -182,16 +183,17 @@ def test_a_draft_that_names_its_commit_shows_once_before_and_after_it(ana):
     nudge = batch("move_keys { channels { animation: 'shot' } offset: -2 }", rest="request_id: 'r'")
     pose = f"{{ {query('hand')} }}"
     ghosts = ana(
-        "StreamGhosts", f"query {{ pose {pose} playhead: 1 before: 1 }} draft {{ {nudge} }}"
+        "StreamGhosts", f"query {{ pose {pose} playhead: 1 {ONE_BEFORE} }} draft {{ {nudge} }}"
     )
     cue = "cue { animation: 'shot' source_range { start: 0 end: 5 } }"
     playback = ana("StreamPlayback", f"query {pose} {cue} time: 0 draft {{ {nudge} }}")
-    assert floats(next(ghosts).ghosts) == floats(next(playback).pose) == [2]
+    assert floats(next(ghosts).set) == floats(next(playback).pose) == [2]
     head = ana("Commit", nudge).revision
     ghosts.send("playhead: 1")
     playback.send("time: 0")
     shown, played = next(ghosts), next(playback)
-    assert floats(shown.ghosts) == floats(played.pose) == [2]
+    assert [ghost.HasField("same_as") for ghost in shown.set.ghosts] == [True]
+    assert floats(played.pose) == [2]
     assert shown.revision == played.revision == head
 
 

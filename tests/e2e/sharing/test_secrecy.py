@@ -100,7 +100,27 @@ def reads_of(name):
     pose = f"{{ subject: '{name}' format: POSE_FORMAT_PROPERTY_VALUES }}"
     yield "Evaluate", f"query {pose} times {{ list {{ values: 1 }} }}"
     yield "StreamPoses", f"query {pose} times {{ list {{ values: 1 }} }}"
-    yield "GetGhosts", f"query {{ pose {pose} playhead: 2 before: 1 }}"
+    yield "SampleShutter", f"query {pose} times {{ list {{ values: 1 }} }}"
+    yield "GetTrails", f"query {{ subject: '{name}' }}"
+    yield "Explain", f"""query {pose} path: '["hand"]' frame: 1"""
+    for state in (
+        "",
+        "keys_only: true",
+        "locked_revision: 4",
+        "compare_with { version: 1 }",
+        f"compare_with {{ data_block: '{ID}' version: 1 }}",
+        "shared_draft { user: 'root' }",
+    ):
+        settings = f"settings {{ series {{ before: 1 {state} }} }}"
+        yield "GetGhosts", f"query {{ pose {pose} playhead: 2 {settings} }}"
+    for before in ("revision: 3", "version: 1", "data_block: 'walk'"):
+        yield (
+            "Diff",
+            f"before {{ source {{ {before} }} }} after {{ source {{ data_block: '{name}' }} }}",
+        )
+    yield "ListImpacts", f"candidate {{ data_block: '{name}' }}"
+    draft = f"draft {{ {key('foot', 1, 5, name, 'Base')} }}"
+    yield "ListImpacts", f"candidate {{ data_block: '{name}' }} {draft}"
     yield "EvaluatePlayback", f"query {pose} cues {{ animation: '{name}' }} times: 0"
 
 
@@ -136,7 +156,8 @@ def test_no_read_tells_of_a_hidden_library_even_once_it_is_cached(admin, guest):
             telling.add(call)
         received = answer(guest, call, request)
         assert not tells(received), (call, request, received)
-    assert len(telling) >= 18
+    assert len(telling) >= 23
+    assert telling >= {"GetGhosts", "GetTrails", "SampleShutter", "Diff", "ListImpacts", "Explain"}
 
 
 def test_what_is_hidden_answers_as_what_is_not_there(guest):

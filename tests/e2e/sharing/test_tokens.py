@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from harness import PATIENCE, pegbard
-from sharing.api import Api, animation, batch, key, library, query, reason_of, refused
+from sharing.api import ONE_BEFORE, Api, animation, batch, key, library, query, reason_of, refused
 
 # Besides the methods without side effects.
 FOR_READERS = {"StreamGhosts", "StreamPlayback", "SetPresence", "ClearPresence"}
@@ -54,7 +54,7 @@ def test_no_method_is_open_to_a_missing_token_or_too_weak_a_role(server, admin):
         "admin": admin,
     }
     methods = list(served_methods(admin.channel))
-    assert len(methods) >= 49
+    assert len(methods) >= 54
     for method in methods:
         for stranger in strangers:
             assert outcome(stranger, method) == "UNAUTHENTICATED", method.name
@@ -104,7 +104,7 @@ def test_revoking_ends_open_streams_at_once(admin):
     pose = f"{{ {query('hand')} }}"
     streams = [
         ana("Watch", "progress_seconds: 3600"),
-        ana("StreamGhosts", f"query {{ pose {pose} before: 1 }}"),
+        ana("StreamGhosts", f"query {{ pose {pose} {ONE_BEFORE} }}"),
         ana("StreamPlayback", f"query {pose} cue {{ animation: 'shot' }} poses_per_second: 10"),
         ana("StreamPoses", f"query {pose} times {{ range {{ start: 0 end: 9e7 step: 1 }} }}"),
     ]
