@@ -96,27 +96,49 @@ absl::StatusOr<model::KeySpan> KeysAround(const model::KeyTree& tree, double fra
   return on.size() > 0 ? on : tree.Widen(on, 1);
 }
 
-absl::Status CreditKeys(const Reader& reader, const tools::StepOrigin& origin, Revision through,
-                        v1::ExplanationStep& step) {
-  const auto& [snapshot, animation] = origin.animation;
-  std::set<double> frames;
+// Credits the step to the latest change of the channels' keys around a frame, unless it has a later
+// one. Adds their frames, and returns whether a draft has changed any.
+absl::StatusOr<bool> CreditAround(const Reader& reader, const model::Referent& animation,
+                                  std::span<const model::RecordPtr> channels, double frame,
+                                  Revision through, v1::ExplanationStep& step,
+                                  std::set<double>& frames) {
   bool drafted = false;
-  for (const model::RecordPtr& channel : origin.channels) {
-    ASSIGN_OR_RETURN(model::KeySpan span, KeysAround({snapshot, *channel}, step.source_frame()));
+  for (const model::RecordPtr& channel : channels) {
+    ASSIGN_OR_RETURN(model::KeySpan span, KeysAround({animation.snapshot, *channel}, frame));
     // A discrete channel's next key has no part in its value.
     if (model::IsDiscrete(channel->channel().kind())) span.end = std::min(span.end, span.begin + 1);
-    ASSIGN_OR_RETURN(const v1::BlameKeysResponse blame,
-                     BlameKeys(reader, snapshot, through, animation->id(), *channel, span));
+    ASSIGN_OR_RETURN(
+        const v1::BlameKeysResponse blame,
+        BlameKeys(reader, animation.snapshot, through, animation.block->id(), *channel, span));
     frames.insert(blame.frames().begin(), blame.frames().end());
     drafted |= std::ranges::count(blame.revisions(), 0) > 0;
     if (blame.entries().empty() || blame.entries(0).revision() < step.revision()) continue;
     step.set_revision(blame.entries(0).revision());
     step.set_author(blame.entries(0).author());
   }
+  return drafted;
+}
+
+// A strip that plays keys has the author of those. Another step has that of its settings, among
+// which its keyed influence counts.
+absl::Status CreditKeys(const Reader& reader, const tools::StepOrigin& origin, Revision through,
+                        v1::ExplanationStep& step) {
+  const bool plays = !origin.channels.empty();
+  const model::RecordPtr influence =
+      step.strip().empty()
+          ? origin.animation.block->OwnChannel(step.layer(), model::kInfluencePath)
+          : origin.animation.block->OwnChannel(step.strip(), model::kStripInfluencePath);
+  if (!plays && (!influence || step.author().empty())) return absl::OkStatus();
+  std::set<double> frames;
+  ASSIGN_OR_RETURN(
+      const bool drafted,
+      CreditAround(reader, origin.animation, plays ? std::span(origin.channels) : std::span(&influence, 1),
+                   plays ? step.source_frame() : step.frame(), through, step, frames));
   if (drafted || step.author().empty()) {
     step.clear_author();
     step.clear_revision();
   }
+  if (!plays) return absl::OkStatus();
   const auto later = frames.upper_bound(step.source_frame() + curve::kOnKeyDistance);
   const bool on_key =
       later != frames.begin() && *std::prev(later) >= step.source_frame() - curve::kOnKeyDistance;
@@ -125,33 +147,43 @@ absl::Status CreditKeys(const Reader& reader, const tools::StepOrigin& origin, R
   return absl::OkStatus();
 }
 
-absl::Status CreditSettings(const Reader& reader, const tools::StepOrigin& origin, Revision through,
-                            v1::ExplanationStep& step) {
+absl::StatusOr<bool> IsDrafted(const tools::StepOrigin& origin) {
   const model::Snapshot& snapshot = origin.animation.snapshot;
-  const model::Id& animation = origin.animation.block->id();
-  if (snapshot.overlay() && snapshot.state().empty()) {
-    ASSIGN_OR_RETURN(const model::BlockPtr stored, snapshot.With(nullptr).Block(animation));
-    const model::RecordPtr old = stored ? stored->Find(origin.part->key) : nullptr;
-    if (!old || old->digest != origin.part->digest) return absl::OkStatus();
-  }
-  return VisitLasting(
-      reader, animation, 0, through, [&](Revision revision, const records::LogEntry& entry) {
-        const bool touched =
-            std::ranges::any_of(entry.footprint(), [&](const records::Touch& touch) {
-              return touch.data_block() == animation &&
-                     model::Encloses(touch.record(), origin.part->key) &&
-                     (edit::IsWhole(touch) || touch.record() == origin.part->key);
-            });
-        if (touched) step.set_author(Outline(reader, revision, entry).author());
-        if (!step.author().empty()) step.set_revision(revision);
-        return !touched;
-      });
+  if (!snapshot.overlay() || !snapshot.state().empty()) return false;
+  ASSIGN_OR_RETURN(const model::BlockPtr stored,
+                   snapshot.With(nullptr).Block(origin.animation.block->id()));
+  const model::RecordPtr old = stored ? stored->Find(origin.part->key) : nullptr;
+  return !old || old->digest != origin.part->digest;
+}
+
+// Steps of one Animation, each with the key of its layer or strip.
+using OpenSteps = std::vector<std::pair<std::string, v1::ExplanationStep*>>;
+
+// In one pass through the log.
+absl::Status CreditSettings(const Reader& reader, const model::Id& animation, Revision through,
+                            OpenSteps& open) {
+  const auto visit = [&](Revision revision, const records::LogEntry& entry) {
+    std::erase_if(open, [&](const auto& each) {
+      const auto touches = [&](const records::Touch& touch) {
+        return touch.data_block() == animation &&
+               (edit::IsWhole(touch) ? model::Encloses(touch.record(), each.first)
+                                     : touch.record() == each.first);
+      };
+      if (std::ranges::none_of(entry.footprint(), touches)) return false;
+      each.second->set_author(Outline(reader, revision, entry).author());
+      if (!each.second->author().empty()) each.second->set_revision(revision);
+      return true;
+    });
+    return !open.empty();
+  };
+  return VisitLasting(reader, animation, 0, through, visit);
 }
 
 }  // namespace
 
 absl::StatusOr<std::optional<Revision>> RevisionShownBy(const Reader& reader,
-                                                        const model::Snapshot& snapshot) {
+                                                        const model::Snapshot& snapshot,
+                                                        int number) {
   const model::Overlay* overlay = snapshot.overlay().get();
   while (overlay && overlay->state.empty()) overlay = overlay->beneath.get();
   if (!overlay) return snapshot.revision();
@@ -161,7 +193,9 @@ absl::StatusOr<std::optional<Revision>> RevisionShownBy(const Reader& reader,
   std::set<std::string, std::less<>> versions;
   for (const model::RecordPtr& record :
        root ? root->Scan(model::kVersionPrefix) : std::span<const model::RecordPtr>()) {
-    if (record->version().state() == overlay->state) versions.insert(record->key);
+    if (record->version().state() == overlay->state &&
+        (number == 0 || number == record->version().number()))
+      versions.insert(record->key);
   }
   std::optional<Revision> published;
   const auto visit = [&](Revision revision, const records::LogEntry& entry) {
@@ -213,16 +247,25 @@ absl::StatusOr<std::vector<v1::HistoryEntry>> Credit(const Reader& reader,
 
 absl::Status Credit(const Reader& reader, tools::Explanation& explanation) {
   absl::flat_hash_map<model::Digest, std::optional<Revision>> revisions;
-  for (int i = 0; i < explanation.response.steps_size(); ++i) {
+  std::map<std::pair<model::Id, Revision>, OpenSteps> open;
+  auto& steps = *explanation.response.mutable_steps();
+  for (int i = 0; i < steps.size(); ++i) {
     const tools::StepOrigin& origin = explanation.origins[i];
     const auto [shown, is_new] = revisions.try_emplace(origin.animation.snapshot.identity());
     if (is_new) {
       ASSIGN_OR_RETURN(shown->second, RevisionShownBy(reader, origin.animation.snapshot));
     }
-    v1::ExplanationStep& step = *explanation.response.mutable_steps(i);
-    const Revision through = shown->second.value_or(0);
-    RETURN_IF_ERROR(origin.channels.empty() ? CreditSettings(reader, origin, through, step)
-                                            : CreditKeys(reader, origin, through, step));
+    ASSIGN_OR_RETURN(const bool drafted, IsDrafted(origin));
+    if (drafted || !origin.channels.empty()) continue;
+    open[{origin.animation.block->id(), shown->second.value_or(0)}].emplace_back(origin.part->key,
+                                                                                 &steps[i]);
+  }
+  for (auto& [place, its_steps] : open)
+    RETURN_IF_ERROR(CreditSettings(reader, place.first, place.second, its_steps));
+  for (int i = 0; i < steps.size(); ++i) {
+    const tools::StepOrigin& origin = explanation.origins[i];
+    const Revision through = revisions[origin.animation.snapshot.identity()].value_or(0);
+    RETURN_IF_ERROR(CreditKeys(reader, origin, through, steps[i]));
   }
   return absl::OkStatus();
 }

@@ -14,9 +14,11 @@
 namespace pegbar::library {
 
 // The revision whose data-blocks a snapshot shows beneath any draft: for a version, the one that
-// published it. Nothing for a frozen state that is no version.
+// published it. Nothing for a frozen state that is no version. Of versions with equal contents,
+// it takes the one with that `number`, or else the newest.
 absl::StatusOr<std::optional<model::Revision>> RevisionShownBy(const Reader& reader,
-                                                               const model::Snapshot& snapshot);
+                                                               const model::Snapshot& snapshot,
+                                                               int number = 0);
 
 // Credits the parts to the commits between two revisions, in either order. Those of `unrelated` go
 // to the last commit up to `after`. Returns the newest 100 of the commits.

@@ -33,8 +33,12 @@ absl::StatusOr<model::Referent> Resolve(const Reader& reader, const Snapshot& sn
   if (reference.has_revision()) {
     ASSIGN_OR_RETURN(const Snapshot then, snapshot.At(reference.revision()));
     RETURN_IF_ERROR(reader.Hold(then.revision()));
-    // It may have been renamed or deleted since.
-    if (absl::IsNotFound(block.status())) block = eval::FindSubject(then, reference.data_block());
+    // It may have been renamed, deleted or replaced by a namesake since.
+    if (block.ok() ? !then.Block((*block)->id()).value_or(nullptr)
+                   : absl::IsNotFound(block.status())) {
+      auto earlier = eval::FindSubject(then, reference.data_block());
+      if (earlier.ok()) block = std::move(earlier);
+    }
   }
   RETURN_IF_ERROR(block.status());
   reference.set_data_block((*block)->id());
@@ -44,6 +48,7 @@ absl::StatusOr<model::Referent> Resolve(const Reader& reader, const Snapshot& sn
 
 struct Side {
   model::Referent stored;
+  int version;  // 0 unless it was asked for by number.
   v1::PoseQuery query;
 };
 
@@ -54,7 +59,7 @@ absl::StatusOr<Side> FindSide(const Reader& reader, const Snapshot& snapshot,
   ASSIGN_OR_RETURN(model::Referent stored, Resolve(reader, snapshot, reference));
   ASSIGN_OR_RETURN(stored.snapshot, tools::WithDraft(stored.snapshot, side.draft()));
   ASSIGN_OR_RETURN(stored.block, eval::FindSubject(stored.snapshot, reference.data_block()));
-  Side found{std::move(stored)};
+  Side found{std::move(stored), reference.version()};
   found.query.set_subject(reference.data_block());
   found.query.set_slot(side.slot());
   *found.query.mutable_view() = side.view();
@@ -66,8 +71,9 @@ absl::StatusOr<std::vector<tools::ChangedPart>> CreditedParts(const Reader& read
                                                               const Side& before, const Side& after,
                                                               v1::DiffResponse& response) {
   ASSIGN_OR_RETURN(auto parts, tools::CompareParts(head, before.stored, after.stored));
-  ASSIGN_OR_RETURN(const auto from, RevisionShownBy(reader, before.stored.snapshot));
-  ASSIGN_OR_RETURN(const auto to, RevisionShownBy(reader, after.stored.snapshot));
+  ASSIGN_OR_RETURN(const auto from,
+                   RevisionShownBy(reader, before.stored.snapshot, before.version));
+  ASSIGN_OR_RETURN(const auto to, RevisionShownBy(reader, after.stored.snapshot, after.version));
   if (!to) return parts;
   const bool related = before.query.subject() == after.query.subject();
   ASSIGN_OR_RETURN(auto entries, library::Credit(reader, from, *to, related ? "" : after.query.subject(), parts));

@@ -1,6 +1,7 @@
 #include "server/tools/explain.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "server/eval/mixer.h"
@@ -121,6 +122,8 @@ class Explainer {
       ASSIGN_OR_RETURN(Line* const line, AddLine(place, layer, layer.record));
       RETURN_IF_ERROR(Weigh(layer, step, passed_over, place, *line));
       if (step && !passed_over) RETURN_IF_ERROR(PlayLayer(*step, averaged, place, own, *line));
+      if (averaged && step && !Gives(*line) && line->weight() > 0)
+        line->mutable_reason()->append(", so it counts in the average with the value beneath");
       *line->mutable_result() = probe_.Read(own);
       if (!averaged) pose = std::move(own);
       gave |= Gives(*line);
@@ -181,16 +184,26 @@ class Explainer {
     return absl::OkStatus();
   }
 
-  void SayWhyAbsent(const ScoreLayer& layer, const Place& place, Line& line) const {
-    for (const model::RecordPtr& strip : layer.animation().StripsOf(layer.settings().id())) {
-      if (!strip->strip().has_animation()) continue;
-      const auto source =
-          model::Follow(place.animation.snapshot, strip->strip().animation().source());
-      if (source.ok() && source->block->is_placeholder())
-        return Silence(line, v1::SILENCE_SOURCE_MISSING, model::DescribeAbsence(*source->block));
+  // Whether a strip of the layer, within `reach` of the frame, has a placeholder for its source.
+  static bool SayIfMissing(const ScoreLayer& layer, const Place& place, double reach, Line& line) {
+    for (const model::RecordPtr& record : layer.animation().StripsOf(layer.settings().id())) {
+      const v1::Strip& strip = record->strip();
+      if (!strip.has_animation() || (strip.has_start() && strip.start() > place.frame + reach) ||
+          (strip.has_end() && strip.end() < place.frame - reach))
+        continue;
+      const auto source = model::Follow(place.animation.snapshot, strip.animation().source());
+      if (!source.ok() || !source->block->is_placeholder()) continue;
+      Silence(line, v1::SILENCE_SOURCE_MISSING, model::DescribeAbsence(*source->block));
+      return true;
     }
+    return false;
+  }
+
+  void SayWhyAbsent(const ScoreLayer& layer, const Place& place, Line& line) const {
+    if (SayIfMissing(layer, place, HUGE_VAL, line)) return;
     if (const absl::Status problem = Unbound(layer); !problem.ok())
-      return Silence(line, v1::SILENCE_UNBOUND, Text("its channel ", problem.message()));
+      return Silence(line, v1::SILENCE_UNBOUND,
+                     Text("its channel does not play: ", problem.message()));
     Silence(line, v1::SILENCE_NO_CHANNEL, "nothing in the layer keys it");
   }
 
@@ -246,7 +259,7 @@ class Explainer {
         Silence(line, v1::SILENCE_NOTHING_PLAYS, "nothing within the layer gives it here");
     } else if (!gave && silent) {
       Silence(line, silent->silence(), silent->reason());
-    } else if (!gave) {
+    } else if (!gave && !SayIfMissing(layer, place, 0, line)) {
       Silence(line, v1::SILENCE_OUT_OF_RANGE,
               Text("no strip that keys it lies on frame ", place.frame));
     }
@@ -323,8 +336,19 @@ class Explainer {
     }
     *line.mutable_value() = probe_.Read(std::move(values));
     const bool placed = probe_.IsPlacedBy(strip);
-    const bool has_it =
-        placed || probe_.Concerns(step.clip ? step.clip->components() : step.content->components);
+    const eval::Components& unmasked =
+        step.clip ? clips_.back().components() : step.content->components;
+    const bool has_it = placed || probe_.Concerns(unmasked);
+    if (has_it && !placed && !layer.is_group) {
+      // The mask may pass only other components of the property than the strip has.
+      ASSIGN_OR_RETURN(const eval::Mask mask, eval::Mask::Make(*layer.origin, performer_.figure));
+      if (!probe_.Concerns(step.clip ? step.clip->components()
+                                     : mask.Passing(eval::InBlend(performer_.figure, unmasked,
+                                                                  layer.per_component)))) {
+        Silence(line, v1::SILENCE_MASKED, "the layer's mask leaves out what the strip keys of it");
+        return absl::OkStatus();
+      }
+    }
     if (strip.source->kind == eval::Source::Kind::kKeys) {
       if (!has_it)
         Silence(line, v1::SILENCE_UNBOUND,

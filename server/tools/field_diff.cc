@@ -3,6 +3,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -10,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "server/model/error.h"
 #include "server/model/follow.h"
+#include "server/model/frozen.h"
 #include "server/model/references.h"
 #include "server/model/text.h"
 
@@ -43,8 +45,8 @@ std::string EnumText(const google::protobuf::EnumValueDescriptor& value) {
 
 class Reader {
  public:
-  // A frozen state turns each pin into one to a state. If either side is frozen, only versions
-  // compare.
+  // A frozen state turns each pin into one to a state. If either side is frozen, pins
+  // therefore compare by what they hold.
   Reader(const Glossary& glossary, bool frozen) : glossary_(glossary), frozen_(frozen) {}
 
   // Each element of a repeated field, or the one value of another if that is set.
@@ -57,6 +59,19 @@ class Reader {
       readings.push_back(ReadValue(message, field, i));
     if (field.is_map()) std::ranges::sort(readings, {}, &Reading::compared);
     return readings;
+  }
+
+  // Of a map with names for keys.
+  std::map<std::string, Reading> ReadEntries(const Message& message,
+                                             const FieldDescriptor& field) const {
+    const google::protobuf::Reflection& reflection = *message.GetReflection();
+    std::map<std::string, Reading> entries;
+    for (int i = 0; i < reflection.FieldSize(message, &field); ++i) {
+      const Message& entry = reflection.GetRepeatedMessage(message, &field, i);
+      entries[entry.GetReflection()->GetString(entry, field.message_type()->map_key())] =
+          ReadValue(entry, *field.message_type()->map_value(), -1);
+    }
+    return entries;
   }
 
  private:
@@ -102,6 +117,13 @@ class Reader {
           Text(rate->numerator(), rate->denominator() == 1 ? "" : Text("/", rate->denominator())));
       return reading;
     }
+    if (const auto* value = dynamic_cast<const v1::PropertyValue*>(&message)) {
+      const std::vector<Reading> numbers = Read(message, *value->GetDescriptor()->field(0));
+      for (const Reading& number : numbers)
+        reading.Append(Text(reading.shown.empty() ? "" : ", ", number.shown));
+      if (numbers.empty()) reading = ReadValue(message, *value->GetDescriptor()->field(1), -1);
+      return reading;
+    }
     std::vector<const FieldDescriptor*> fields;
     message.GetReflection()->ListFields(message, &fields);
     reading.Append("{");
@@ -121,40 +143,83 @@ class Reader {
     const model::BlockPtr head = glossary_.head.Block(id).value_or(nullptr);
     const model::BlockPtr target = head ? head : glossary_.snapshot.Block(id).value_or(nullptr);
     Reading reading{target ? model::Quoted(target->name()) : id, id};
+    if (target && target->is_hidden())
+      reading.shown = Text("a linked ", model::TypeName(target->type()), " that you may not read");
     if (model::FollowsHead(reference)) return reading;
-    const absl::StatusOr<model::Referent> played =
-        model::FollowToStored(glossary_.snapshot, reference);
-    std::string when = reference.has_revision() && !frozen_
-                           ? Text(" at revision ", reference.revision())
-                           : " pinned";
-    if (reference.has_state() && !frozen_) reading.compared += reference.state();
+    const std::string when = WhenOf(reference, head.get());
+    reading.shown += when;
+    if (!frozen_) {
+      reading.compared += when + reference.state();
+    } else {
+      reading.compared += target && target->is_placeholder() ? " pinned" : StateOf(reference);
+    }
+    return reading;
+  }
+
+  std::string WhenOf(const v1::Reference& reference, const model::DataBlock* head) const {
+    if (reference.has_revision()) return Text(" at revision ", reference.revision());
+    if (reference.has_version()) return Text(" at version ", reference.version());
+    if (reference.has_latest()) {
+      const model::BlockPtr then =
+          glossary_.snapshot.Block(reference.data_block()).value_or(nullptr);
+      const model::RecordPtr version = then ? model::VersionFor(*then, reference) : nullptr;
+      return Text(" at its latest ", reference.latest() == v1::LATEST_APPROVED ? "approved " : "",
+                  "version", version ? Text(" (", version->version().number(), ")") : "");
+    }
+    std::string when = " pinned";
     for (const model::RecordPtr& record :
          head ? head->Scan(model::kVersionPrefix) : std::span<const model::RecordPtr>()) {
-      const bool is_named =
-          frozen_ || !reference.has_version() || reference.version() == record->version().number();
-      if (played.ok() && is_named && record->version().state() == played->snapshot.state())
+      if (record->version().state() == reference.state())
         when = Text(" at version ", record->version().number());
     }
-    if (reference.has_latest() && !frozen_)
-      when += reference.latest() == v1::LATEST_APPROVED ? ", the latest approved" : ", the latest";
-    reading.Append(when);
-    return reading;
+    return when;
+  }
+
+  std::string StateOf(const v1::Reference& reference) const {
+    if (reference.has_state()) return reference.state();
+    const auto [known, is_new] = glossary_.states.try_emplace(reference.SerializeAsString());
+    if (is_new) {
+      model::ChunkMap unused;
+      known->second =
+          model::Freezer(unused).Freeze(glossary_.snapshot, reference).value_or(" pinned");
+    }
+    return known->second;
   }
 
   const Glossary& glossary_;
   const bool frozen_;
 };
 
-// Those that `others` lacks, or else all.
-std::string Shown(const std::vector<Reading>& readings, const std::vector<Reading>* others) {
-  absl::flat_hash_set<std::string_view> shared;
-  for (size_t i = 0; others && i < others->size(); ++i) shared.insert((*others)[i].compared);
-  std::vector<std::string> texts;
-  for (const Reading& reading : readings) {
-    if (!shared.contains(reading.compared)) texts.push_back(reading.shown);
-  }
-  const std::string text = absl::StrJoin(texts, ", ");
+std::string Cut(const std::string& text) {
   return text.size() > kMaxTextBytes ? Text(model::CutUtf8(text, kMaxTextBytes), "…") : text;
+}
+
+std::string Joined(const std::vector<Reading>& readings) {
+  return absl::StrJoin(readings, ", ",
+                       [](std::string* text, const Reading& each) { *text += each.shown; });
+}
+
+// Of a long list, only those that `others` lacks.
+std::string Shown(std::vector<Reading> readings, const std::vector<Reading>& others) {
+  const std::string whole = Joined(readings);
+  if (whole.size() <= kMaxTextBytes) return whole;
+  absl::flat_hash_set<std::string_view> shared;
+  for (const Reading& other : others) shared.insert(other.compared);
+  const size_t count = readings.size();
+  const size_t same =
+      std::erase_if(readings, [&](const Reading& each) { return shared.contains(each.compared); });
+  if (same == 0 || (same == count && count == others.size())) return Cut(whole);
+  if (same == count) return Text("a list of ", count);
+  return Text("a list of ", count, " with ", Cut(Joined(readings)));
+}
+
+void AddField(std::string name, std::string before, std::string after,
+              std::vector<v1::FieldDifference>& found) {
+  if (found.size() == kMaxFields) return;
+  v1::FieldDifference& difference = found.emplace_back();
+  difference.set_field(std::move(name));
+  difference.set_before(std::move(before));
+  difference.set_after(std::move(after));
 }
 
 class FieldComparer {
@@ -167,7 +232,7 @@ class FieldComparer {
   void Compare(const Message& before, const Message& after, const std::string& prefix,
                std::vector<v1::FieldDifference>& found) const {
     const google::protobuf::Reflection& reflection = *after.GetReflection();
-    for (int i = 0; i < after.GetDescriptor()->field_count() && found.size() < kMaxFields; ++i) {
+    for (int i = 0; i < after.GetDescriptor()->field_count(); ++i) {
       const FieldDescriptor& field = *after.GetDescriptor()->field(i);
       if (IsGroup(field) && reflection.HasField(before, &field) &&
           reflection.HasField(after, &field)) {
@@ -175,21 +240,30 @@ class FieldComparer {
                 Text(prefix, field.name(), "."), found);
         continue;
       }
+      if (field.is_map() &&
+          field.message_type()->map_key()->type() == FieldDescriptor::TYPE_STRING) {
+        CompareEntries(before, after, field, Text(prefix, field.name(), "."), found);
+        continue;
+      }
       const std::vector<Reading> old = before_.Read(before, field);
       const std::vector<Reading> now = after_.Read(after, field);
-      if (std::ranges::equal(old, now, {}, &Reading::compared, &Reading::compared)) continue;
-      // Of a list of things, only those that came or went are shown, unless just the order differs.
-      const bool in_part = field.is_repeated() &&
-                           field.cpp_type() == FieldDescriptor::CPPTYPE_MESSAGE &&
-                           !(Shown(old, &now).empty() && Shown(now, &old).empty());
-      v1::FieldDifference& difference = found.emplace_back();
-      difference.set_field(prefix + field.name());
-      difference.set_before(Shown(old, in_part ? &now : nullptr));
-      difference.set_after(Shown(now, in_part ? &old : nullptr));
+      if (!std::ranges::equal(old, now, {}, &Reading::compared, &Reading::compared))
+        AddField(prefix + field.name(), Shown(old, now), Shown(now, old), found);
     }
   }
 
  private:
+  void CompareEntries(const Message& before, const Message& after, const FieldDescriptor& field,
+                      const std::string& prefix, std::vector<v1::FieldDifference>& found) const {
+    std::map<std::string, Reading> old = before_.ReadEntries(before, field);
+    std::map<std::string, Reading> now = after_.ReadEntries(after, field);
+    for (const auto& [key, reading] : old) now.try_emplace(key);
+    for (const auto& [key, reading] : now) {
+      if (old[key].compared != reading.compared)
+        AddField(prefix + key, Cut(old[key].shown), Cut(reading.shown), found);
+    }
+  }
+
   // A message of settings, and not one value.
   static bool IsGroup(const FieldDescriptor& field) {
     const google::protobuf::Descriptor* type = field.message_type();

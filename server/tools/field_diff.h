@@ -17,9 +17,12 @@ struct Glossary {
   // Where its references resolve, and the head that has the versions.
   const model::Snapshot& snapshot;
   const model::Snapshot& head;
-  // For the ids of its parts: their names, and the ids that they have on the other side.
+  // For the ids of its parts, and of its sources' slots: their names, and the ids that they have on
+  // the other side.
   absl::flat_hash_map<model::Id, std::string> names;
   absl::flat_hash_map<model::Id, model::Id> counterparts;
+  // The frozen states of what references mean, as far as they were needed.
+  mutable absl::flat_hash_map<std::string, std::string> states;
 
   const model::Id& Translated(const model::Id& id) const {
     const auto found = counterparts.find(id);

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "server/model/cancellation.h"
-#include "server/model/contents.h"
 #include "server/model/error.h"
 #include "server/model/follow.h"
+#include "server/model/frozen.h"
 #include "server/model/references.h"
 #include "server/model/swap.h"
 #include "server/model/usage.h"
@@ -31,17 +31,32 @@ bool PlaysHeadOf(const model::DataBlock& user, const Id& target) {
   return user.sources().contains({target, ""});
 }
 
+// Names what references mean, so that equal contents have equal names however they are pinned.
+class StateNames {
+ public:
+  // Empty for what cannot be frozen.
+  absl::StatusOr<std::string> Of(const model::Snapshot& snapshot, const v1::Reference& reference) {
+    absl::StatusOr<std::string> state = freezer_.Freeze(snapshot, reference);
+    unused_.clear();
+    return IsProblem(state.status()) ? std::string() : state;
+  }
+
+ private:
+  model::ChunkMap unused_;
+  model::Freezer freezer_{unused_};
+};
+
 // Those of the references that would then lead to other contents, each once.
 absl::StatusOr<std::vector<v1::Reference>> Differing(const model::Snapshot& now,
                                                      const std::vector<v1::Reference>& references,
-                                                     const model::Digest& candidate) {
+                                                     const std::string& candidate,
+                                                     StateNames& states) {
   std::vector<v1::Reference> differing;
   std::set<std::string> seen;
   for (const v1::Reference& reference : references) {
     if (!seen.insert(reference.SerializeAsString()).second) continue;
-    ASSIGN_OR_RETURN(const model::Referent played, model::FollowToStored(now, reference));
-    ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(played.snapshot, played.block));
-    if (contents.digest != candidate) differing.push_back(reference);
+    ASSIGN_OR_RETURN(const std::string played, states.Of(now, reference));
+    if (played.empty() || played != candidate) differing.push_back(reference);
   }
   return differing;
 }
@@ -52,8 +67,8 @@ absl::StatusOr<ImpactSurvey> ImpactSurvey::Make(const model::Snapshot& now,
                                                 const model::Snapshot& drafted,
                                                 const v1::Reference& candidate) {
   const Id& id = candidate.data_block();
-  ASSIGN_OR_RETURN(const model::Referent target, model::FollowToStored(drafted, candidate));
-  ASSIGN_OR_RETURN(const model::Contents contents, ContentsOf(target.snapshot, target.block));
+  StateNames states;
+  ASSIGN_OR_RETURN(const std::string state, states.Of(drafted, candidate));
   ASSIGN_OR_RETURN(const std::vector<Id> users, UsersOf(now, id));
   ASSIGN_OR_RETURN(model::Swapped swapped,
                    model::SwapIn(drafted, users, candidate, model::SwapScope::kNotFollowingHead));
@@ -71,7 +86,7 @@ absl::StatusOr<ImpactSurvey> ImpactSurvey::Make(const model::Snapshot& now,
     if (!block || block->is_entry() || user == id) continue;
     std::vector<v1::Reference>& references = swapped.replaced[user];
     if (drafted.overlay() && PlaysHeadOf(*block, id)) references.emplace_back().set_data_block(id);
-    ASSIGN_OR_RETURN(references, Differing(now, references, contents.digest));
+    ASSIGN_OR_RETURN(references, Differing(now, references, state, states));
     if (references.empty()) continue;
     add(*block, 1);
     impacts.back().mutable_references()->Add(references.begin(), references.end());

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "absl/container/flat_hash_set.h"
 #include "server/eval/cast.h"
 #include "server/eval/columns.h"
 #include "server/eval/evaluator.h"
@@ -46,6 +47,29 @@ struct Player {
   std::vector<float> pose;
 };
 
+// Leaves out what the world matrices show, and the joints of a source that its player lacks. The
+// transforms that remain are such as the controls of a DCC's rig.
+void KeepOtherProperties(Player& player) {
+  absl::flat_hash_set<const eval::Property*> of_joints;
+  for (const eval::Performer& performer : player.program->performers) {
+    if (!performer.score) continue;
+    for (const eval::Source& source : performer.score->sources) {
+      for (const eval::BoundChannel& channel : source.channels) {
+        const model::Path& path = channel.name->path;
+        if (path.moves_joint && source.scope->skeleton.Find(path.joint))
+          of_joints.insert(performer.figure.Find(*channel.name));
+      }
+    }
+  }
+  std::erase_if(player.columns, [&](const eval::Column& column) {
+    const eval::Performer& performer = player.program->performers[column.performer];
+    const eval::Property* property = column.pick->property;
+    if (property->role == model::Role::kOther || !performer.spatial) return false;
+    return property->transform < std::ssize(performer.figure.transforms) ||
+           property->transform == performer.figure.root_transform || of_joints.contains(property);
+  });
+}
+
 // Both sides in one format.
 struct Pair {
   static absl::StatusOr<Pair> Open(const MotionSide& before, const MotionSide& after,
@@ -53,11 +77,8 @@ struct Pair {
     ASSIGN_OR_RETURN(Player old, Player::Open(before, format));
     ASSIGN_OR_RETURN(Player now, Player::Open(after, format));
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
-      const auto moves = [](const eval::Column& c) {
-        return c.pick->property->role != model::Role::kOther;
-      };
-      std::erase_if(old.columns, moves);
-      std::erase_if(now.columns, moves);
+      KeepOtherProperties(old);
+      KeepOtherProperties(now);
     }
     std::vector<int> matches =
         eval::MatchColumns(*now.program, now.columns, *old.program, old.columns);
@@ -130,8 +151,9 @@ Gap GapOfTransforms(std::span<const float> a, std::span<const float> b, double u
           ScaleGap(three(a.last(3)), three(b.last(3)))};
 }
 
+// Of values that differ only by rounding, the first stays: the joint that turns, and not its child.
 bool Raise(v1::Peak& peak, double value, double frame) {
-  if (value <= peak.value()) return false;
+  if (value <= peak.value() * (1 + kRelativeTolerance)) return false;
   peak.set_value(value);
   peak.set_frame(frame);
   return true;
@@ -309,6 +331,9 @@ absl::StatusOr<eval::FrameSequence> ChooseFrames(const MotionSide& before, const
     if (old)
       eval::Cover(*old, {pair.before.program->layout.rate(), pair.after.program->layout.rate()},
                   range);
+    // Whole frames are the ones that get rendered.
+    if (range) range->set_start(std::floor(range->start()));
+    if (range) range->set_end(std::ceil(range->end()));
   }
   v1::MotionSummary& summary = diff.summary;
   *summary.mutable_range() = range.value_or(v1::FrameRange());

@@ -158,6 +158,7 @@ class BlockComparer {
         if (!record->value.has_channel() && !NameOf(*record).empty())
           side->glossary.names[IdOf(*record)] = NameOf(*record);
       }
+      NameSlotsOfSources(*side);
     }
     if (!same_block_) PairByName();
     for (const RecordPtr& record : before_.block().Scan("")) {
@@ -199,6 +200,15 @@ class BlockComparer {
     const DataBlock& block() const { return *stored.block; }
   };
 
+  static void NameSlotsOfSources(Side& side) {
+    for (const auto& [source, count] : side.block().sources()) {
+      const model::BlockPtr block = side.stored.snapshot.Block(source.first).value_or(nullptr);
+      if (!block) continue;
+      for (const RecordPtr& slot : block->Scan(model::kSlotPrefix))
+        side.glossary.names.try_emplace(IdOf(*slot), NameOf(*slot));
+    }
+  }
+
   void PairByName() {
     const std::map<std::string, Id> later = LabelsOf(after_.block());
     for (const auto& [label, id] : LabelsOf(before_.block())) {
@@ -234,12 +244,13 @@ class BlockComparer {
   }
 
   static void Describe(const DataBlock& block, ChangedPart& part) {
-    const std::string& slot = part.difference.slot();
-    const bool has_several = !slot.empty() && block.Scan(model::kSlotPrefix).size() > 1;
-    part.difference.set_description(
-        Text(model::Describe(block, part.record),
-             has_several ? Text(", for slot ", model::Quoted(slot)) : "", ": ",
-             WhatChanged(part.difference)));
+    v1::PartDifference& difference = part.difference;
+    std::string text = model::Describe(block, part.record);
+    if (!difference.strip().empty() && !difference.layer().empty())
+      text += Text(", in strip ", model::Quoted(difference.strip()));
+    if (!difference.slot().empty() && block.Scan(model::kSlotPrefix).size() > 1)
+      text += Text(", for slot ", model::Quoted(difference.slot()));
+    difference.set_description(Text(text, ": ", WhatChanged(difference)));
   }
 
   static void AddUnpaired(const Side& side, v1::ChangeKind kind, std::vector<ChangedPart>& found) {
@@ -276,6 +287,8 @@ class BlockComparer {
     const records::Record essence = Essence(now, same_block_);
     for (v1::FieldDifference& field : CompareFields(SettingsOf(old_essence), before_.glossary,
                                                     SettingsOf(essence), after_.glossary)) {
+      // Another Animation's slot has another id, whatever its label.
+      if (field.field() == "assignment.slot" && field.before() == field.after()) continue;
       *part.add_fields() = std::move(field);
     }
     if (now.value.has_layer()) ComparePlaces(old, now, part);
@@ -347,7 +360,7 @@ absl::StatusOr<std::vector<model::BlockPtr>> PlayedUnpinned(const Referent& root
     for (const model::BlockPtr user = blocks[i]; const auto& [source, count] : user->sources()) {
       if (!source.second.empty() || !seen.insert(source.first).second) continue;
       ASSIGN_OR_RETURN(model::BlockPtr block, root.snapshot.Block(source.first));
-      if (block && !block->is_hidden()) blocks.push_back(std::move(block));
+      if (block && !block->is_placeholder()) blocks.push_back(std::move(block));
     }
   }
   blocks.erase(blocks.begin());

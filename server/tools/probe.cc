@@ -47,7 +47,15 @@ absl::StatusOr<Probe> Probe::Find(const model::Snapshot& snapshot, const v1::Pos
   ASSIGN_OR_RETURN(probe.performer_, OwnerOf(cast, path));
   const eval::Member& member = cast.members[probe.performer_];
   if (member.casting) probe.played_ = member.casting->played;
-  ASSIGN_OR_RETURN(probe.path_, model::ParsePath(path.substr(member.prefix.size())));
+  const std::string rest = path.substr(member.prefix.size());
+  const auto unless_joint = [&](const absl::Status& error) {
+    if (!member.skeleton.Find(rest)) return error;
+    return model::NotFound(Quoted(path), " is a joint; name one of its properties, such as ",
+                           Quoted(member.prefix + model::JointPath(rest) + ".location"));
+  };
+  const absl::StatusOr<model::Path> parsed = model::ParsePath(rest);
+  if (!parsed.ok()) return unless_joint(parsed.status());
+  probe.path_ = *parsed;
   const model::Path& own = probe.path_;
 
   v1::PoseQuery narrowed = eval::Widened(query, v1::POSE_FORMAT_PROPERTY_VALUES);
@@ -60,14 +68,19 @@ absl::StatusOr<Probe> Probe::Find(const model::Snapshot& snapshot, const v1::Pos
     if (!poses) probe.stored_ = StoredValue(member, own);
     if (poses || probe.stored_) program = eval::Compile(snapshot, narrowed, {.also = {own}});
   }
-  ASSIGN_OR_RETURN(probe.program_, std::move(program));
+  if (!program.ok()) return unless_joint(program.status());
+  probe.program_ = *std::move(program);
   const auto& properties = probe.performer().figure.properties;
   const auto found = properties.find(own.property);
-  if (found == properties.end()) return model::NotFound("nothing is animated at ", Quoted(path));
+  if (found == properties.end())
+    return unless_joint(model::NotFound("nothing is animated at ", Quoted(path)));
   probe.property_ = &found->second;
   const int width = probe.stored_ ? probe.stored_->numbers_size() : probe.property_->width;
   if (own.index && (*own.index >= width || model::HasNames(probe.property_->kind)))
     return model::NotFound(Quoted(own.property), " has no component ", *own.index);
+  for (int c = 0; c < std::ssize(probe.performer().figure.components); ++c) {
+    if (probe.Concerns(eval::Components{c})) probe.components_.push_back(c);
+  }
   return probe;
 }
 
@@ -141,10 +154,7 @@ bool Probe::IsPlacedBy(const eval::ScoreStrip& strip) const {
 
 float Probe::WeightIn(const eval::Mask& mask) const {
   float weight = 0;
-  for (int c = 0; c < property_->width; ++c) {
-    if (!path_.index || c == path_.index)
-      weight = std::max(weight, mask.WeightOf(property_->first_component + c));
-  }
+  for (const int component : components_) weight = std::max(weight, mask.WeightOf(component));
   return weight;
 }
 

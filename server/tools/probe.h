@@ -39,7 +39,7 @@ class Probe {
 
   // Whether the strip's placement moves it.
   bool IsPlacedBy(const eval::ScoreStrip& strip) const;
-  // The greatest of its components'.
+  // The greatest of the components that it concerns.
   float WeightIn(const eval::Mask& mask) const;
 
  private:
@@ -48,6 +48,7 @@ class Probe {
   std::optional<model::Referent> played_;
   model::Path path_;
   const eval::Property* property_ = nullptr;
+  eval::Components components_;
   std::optional<v1::PropertyValue> stored_;  // If it is no transform's, and nothing animates it.
   mutable absl::flat_hash_map<const eval::Source*, bool> concerned_;
 };
