@@ -31,6 +31,7 @@ from pegbar.cli import (
     markers,
     playback,
     pose_library,
+    preview,
     review,
     search,
     slots,
@@ -53,7 +54,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _MODULES = (
     *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
     *(channels, channel_sets, keys, markers, baking, pose_library, history, log, team),
-    *(ghosts, ghost_settings, trail, review, explain),
+    *(ghosts, ghost_settings, trail, preview, review, explain),
     *(search, filing, versions, usage, links, copies, libraries, trash, tokens),
 )
 
@@ -94,7 +95,7 @@ def _run(arguments: Sequence[str]) -> None:
     for module in _MODULES:
         module.register(commands)
     base_revision.add_option(commands)
-    args = parser.parse(arguments)
+    args = parser.parse(preview.route(arguments))
     client = base_revision.BasedClient(args.server, library=args.library)
     client.base = args.base
     with client:
