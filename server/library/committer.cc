@@ -5,6 +5,7 @@
 #include <chrono>
 #include <vector>
 
+#include "server/library/background.h"
 #include "server/library/commit_group.h"
 
 namespace pegbar::library {
@@ -63,6 +64,7 @@ Committer::Waiting* Committer::Next() {
 }
 
 void Committer::Work() {
+  const Interruptible interruptible;
   const auto woken = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return stopping_ || !queue_.empty();
   };

@@ -188,6 +188,7 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const Caller& caller,
   // A retry is answered from the log, even after its pieces have expired.
   const History history(*store_, committer_->head());
   ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(caller.name, request.request_id()));
+  const Interruptible interruptible;
   std::vector<formats::ImportPlan> plans;
   const auto plan_all = [&](model::ChunkMap& chunks) -> absl::Status {
     for (const v1::ImportSource& source : request.sources()) {
@@ -220,6 +221,7 @@ absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
   ASSIGN_OR_RETURN(Proposal proposal, Propose(Proposal::Kind::kEdits, caller, message, request));
   const History history(*store_, committer_->head());
   ASSIGN_OR_RETURN(const auto earlier, history.FindRequest(caller.name, request.request_id()));
+  const Interruptible interruptible;
   formats::BundlePlan plan;
   const auto plan_bundle = [&](model::ChunkMap& chunks) -> absl::Status {
     ASSIGN_OR_RETURN(const std::string bytes, JoinPieces(*store_, caller, request.file()));

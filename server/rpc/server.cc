@@ -10,6 +10,7 @@
 #include <chrono>
 #include <optional>
 
+#include "absl/synchronization/mutex.h"
 #include "server/model/error.h"
 #include "server/rpc/services.h"
 
@@ -56,6 +57,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
                                                       const ServerOptions& options) {
   // Never undone, since gRPC's own shutdown can wait seconds for a thread that polls.
   grpc_init();
+#ifndef __SANITIZE_ADDRESS__
+  // Debian's Abseil would look for deadlocks, under one lock that all threads share.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+#endif
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto parts = std::make_unique<Parts>(library, options);

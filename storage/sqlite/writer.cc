@@ -10,7 +10,7 @@ namespace pegbar::storage::sqlite {
 namespace {
 
 // Sizes of the write-ahead log, in pages of 4 KiB.
-constexpr int kCheckpointPages = 1'000;
+constexpr int kCheckpointPages = 3'000;
 constexpr int kRestartPages = 4'000;
 
 constexpr absl::Duration kPatienceWithReaders = absl::Seconds(2);

@@ -40,6 +40,8 @@ def guest(admin):
         *animation("dragonegg"),
         key("hand", [0, 9], [VALUE, VALUE], ID),
         key("dragonwing", 0, VALUE, ID),
+        f"set_keys {{ channel {{ animation: '{ID}' path: 'location[0]' }} "
+        f"keys {{ frames: 0 values: {VALUE} }} }}",
         f"create_event {{ animation: '{ID}' event {{ name: 'dragonroar' frame: 1 }} }}",
         link("walk", ID),
         f"publish {{ data_block: '{ID}' name: 'dragoncut' }}",
