@@ -112,9 +112,8 @@ absl::StatusOr<Path> Binding::Bind(const Path& path) const {
 }
 
 const Name& Scope::Resolve(const Path& path) {
-  const auto [at, is_new] = names.try_emplace(path.property);
-  Name& name = at->second;
-  if (!is_new) return name;
+  if (const auto known = names.find(path.property); known != names.end()) return known->second;
+  Name& name = names[path.property];
   name.path = path;
   name.path.index.reset();
   if (!outer) {

@@ -71,6 +71,8 @@ struct Name {
 // One slot of one Animation, as it is played by the scope around it. The outermost has only the
 // skeleton that is posed.
 struct Scope {
+  using Names = std::map<std::string, Name, std::less<>>;
+
   // Remembers the name here and in the scopes around.
   const Name& Resolve(const model::Path& path);
 
@@ -80,7 +82,9 @@ struct Scope {
   Scope* outer = nullptr;
   Binding binding;
   bool is_subject = false;  // Its Animation is the one that was asked for, and not an instance.
-  std::map<std::string, Name, std::less<>> names;
+  // Shared with the scores that differ from this one only in keys.
+  std::shared_ptr<Names> shared_names = std::make_shared<Names>();
+  Names& names = *shared_names;
 };
 
 }  // namespace pegbar::eval

@@ -114,29 +114,55 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
   }
   for (auto& [place, draft] : drafts) {
     draft.Finish(figure);
-    AddPart(draft.part, std::move(draft.sources));
+    parts_.push_back(draft.part);
+    sources_.push_back(std::move(draft.sources));
+    part_digests_.push_back(DigestOfPart(parts_.size() - 1));
   }
   Tidy(components_);
   ties_ = TiesOf(figure, components_);
-  MeasureTime(channels);
+  Finish(channels);
 }
 
-void Clip::AddPart(const Part& part, std::vector<LaneSource> sources) {
+std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
+                                          std::span<const BoundChannel> after) const {
+  absl::flat_hash_map<const model::Record*, const model::RecordPtr*> successors;
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (before[i].record != after[i].record) successors[before[i].record.get()] = &after[i].record;
+  }
+  if (successors.empty()) return nullptr;
+  auto clip = std::make_shared<Clip>(*this);
+  for (size_t part = 0; part < parts_.size(); ++part) {
+    bool changed = false;
+    for (LaneSource& source : clip->sources_[part]) {
+      const auto successor = successors.find(source.channel.get());
+      if (successor == successors.end()) continue;
+      source.channel = *successor->second;
+      changed = true;
+    }
+    if (changed) clip->part_digests_[part] = clip->DigestOfPart(part);
+  }
+  clip->Finish(after);
+  return clip;
+}
+
+model::Digest Clip::DigestOfPart(size_t part) const {
   model::Digester digester;
-  digester.Add(part.form);
-  for (const LaneSource& source : sources) {
+  digester.Add(parts_[part].form);
+  for (const LaneSource& source : sources_[part]) {
     digester.Add(source.channel->motion_digest)
         .Add(source.curve)
         .Add(source.component)
         .Add(source.lane);
     for (const float code : source.codes) digester.Add(code);
   }
-  digest_ = model::DigestOf(digest_, part_digests_.emplace_back(digester.Finish()));
-  parts_.push_back(part);
-  sources_.push_back(std::move(sources));
+  return digester.Finish();
 }
 
-void Clip::MeasureTime(std::span<const BoundChannel> channels) {
+void Clip::Finish(std::span<const BoundChannel> channels) {
+  model::Digester digester;
+  for (const model::Digest& part : part_digests_) digester.Add(part);
+  digest_ = digester.Finish();
+
   double first = HUGE_VAL;
   double last = -HUGE_VAL;
   int64_t most_keys = 1;

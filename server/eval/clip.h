@@ -38,6 +38,11 @@ class Clip {
   };
   Clip(const Figure& figure, std::span<const BoundChannel> channels, const Options& options);
 
+  // It was made from `before`, and `after` are those channels with other keys. Null if all are the
+  // same.
+  std::shared_ptr<const Clip> Rekeyed(std::span<const BoundChannel> before,
+                                      std::span<const BoundChannel> after) const;
+
   std::span<const Part> parts() const { return parts_; }
   // Those that it writes.
   const Components& components() const { return components_; }
@@ -55,8 +60,9 @@ class Clip {
   size_t Bytes() const;
 
  private:
-  void AddPart(const Part& part, std::vector<LaneSource> sources);
-  void MeasureTime(std::span<const BoundChannel> channels);
+  model::Digest DigestOfPart(size_t part) const;
+  // Once the parts stand.
+  void Finish(std::span<const BoundChannel> channels);
 
   std::vector<Part> parts_;
   std::vector<std::vector<LaneSource>> sources_;  // For each part.

@@ -21,7 +21,7 @@ using model::Text;
 
 constexpr int kMaxWarnings = 20;
 
-// Where the program for a query at a stored revision is cached.
+// Where a program is cached.
 struct Shortcut {
   model::Digest key;
 
@@ -46,31 +46,39 @@ void WarnOfIdleChannels(const Performer& performer, const Member& member,
   }
 }
 
+// `precedent` may be null.
 absl::StatusOr<Performer> MakePerformer(const Member& member, const v1::FrameRate& rate,
-                                        const CompileOptions& options, Workshop& workshop,
-                                        int64_t& room) {
+                                        const CompileOptions& options, const Performer* precedent,
+                                        Workshop& workshop, int64_t& room) {
+  std::shared_ptr<const Score> score;
+  if (member.casting) {
+    ASSIGN_OR_RETURN(score,
+                     ReadScore(*member.casting, room, precedent ? precedent->score.get() : nullptr));
+  }
+  const auto build_figure = [&] {
+    return std::make_shared<const Figure>(
+        BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
+                    score.get(), options.also, workshop.names));
+  };
   Performer performer{.id = member.block ? member.block->id() : member.casting->slot,
                       .label = member.label,
                       .prefix = member.prefix,
                       .spatial = member.spatial,
                       .shown = member.shown,
+                      .score = score,
+                      .shared_figure = precedent ? precedent->shared_figure : build_figure(),
                       .parent = member.parent,
                       .holds = member.holds};
   if (member.skeleton)
     performer.meters_per_unit = member.skeleton.block->settings().skeleton().meters_per_unit();
-  if (member.casting) {
-    ASSIGN_OR_RETURN(performer.score, ReadScore(*member.casting, room));
-    performer.to_animation = {rate, RateOf(*member.casting->played.block)};
-  }
-  performer.figure =
-      BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
-                  performer.score.get(), options.also, workshop.names);
-  if (!performer.score) {
+  if (!score) {
     performer.steps.start = std::make_shared<const std::vector<Row>>(performer.figure.rest);
     return performer;
   }
-  WarnOfIdleChannels(performer, member, workshop.warnings);
-  ASSIGN_OR_RETURN(performer.steps, CompileSteps(*performer.score, performer.figure, workshop));
+  performer.to_animation = {rate, RateOf(*member.casting->played.block)};
+  if (!precedent) WarnOfIdleChannels(performer, member, workshop.warnings);
+  ASSIGN_OR_RETURN(performer.steps, CompileSteps(*score, performer.figure, workshop,
+                                                 precedent ? &precedent->steps : nullptr));
   return performer;
 }
 
@@ -114,9 +122,22 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
     layout.add_warnings(Text("and ", seen.size() - kMaxWarnings, " more"));
 }
 
+void TakeLayout(const Program& precedent, Program& program) {
+  program.layout = precedent.layout;
+  for (size_t i = 0; i < program.performers.size(); ++i) {
+    const Performer& before = precedent.performers[i];
+    Performer& performer = program.performers[i];
+    performer.picks = before.picks;
+    performer.picks_all = before.picks_all;
+    performer.children = before.children;
+    performer.steps.need_euler_hints = before.steps.need_euler_hints;
+  }
+}
+
+// `precedent` is null, or the same query's program for contents that differ only in keys.
 absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery& query,
                               const CompileOptions& options, model::Contents contents,
-                              const model::Digest& digest) {
+                              const model::Digest& digest, const Program* precedent) {
   ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
   ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
   ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
@@ -125,12 +146,16 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
   ASSIGN_OR_RETURN(workshop.stack, Stack::Make(animations, query.view(), options.lenient_view));
   for (const model::BlockPtr& missing : contents.placeholders)
     workshop.warnings.push_back(model::DescribeAbsence(*missing));
-  Program program{.dependencies = std::move(contents.followed), .digest = digest};
+  if (precedent) workshop.names = precedent->names;
+  Program program{.digest = digest, .ingredients = Ingredients(contents)};
+  program.dependencies = std::move(contents.followed);
   *program.layout.mutable_rate() = cast.rate;
   int64_t room = model::kMaxChannelsInEvaluation;
   for (const Member& member : cast.members) {
+    const Performer* before =
+        precedent ? &precedent->performers[program.performers.size()] : nullptr;
     ASSIGN_OR_RETURN(Performer performer,
-                     MakePerformer(member, cast.rate, options, workshop, room));
+                     MakePerformer(member, cast.rate, options, before, workshop, room));
     if (member.parent >= 0) {
       performer.parent_target =
           ParentTarget(member, cast.members[member.parent], workshop.warnings);
@@ -139,16 +164,21 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
       program.has_discrete |= model::IsDiscrete(property.kind);
     program.performers.push_back(std::move(performer));
   }
+  program.stack = std::move(workshop.stack);
+  program.names = std::move(workshop.names);
+  if (precedent) {
+    TakeLayout(*precedent, program);
+    return program;
+  }
   const auto has_transform = [](const Member& member) { return member.spatial; };
   if (query.format() != v1::POSE_FORMAT_PROPERTY_VALUES && !cast.members.empty() &&
       std::ranges::none_of(cast.members, has_transform)) {
     workshop.warnings.push_back(
         Text("nothing in ", Describe(*subject.block), " has a transform; ask for property values"));
   }
-  program.stack = std::move(workshop.stack);
   AddWarnings(workshop.warnings, program.layout);
   RETURN_IF_ERROR(
-      model::WithContext(LayOutOutput(query, workshop.names, program), Describe(*subject.block)));
+      model::WithContext(LayOutOutput(query, program.names, program), Describe(*subject.block)));
   return program;
 }
 
@@ -172,7 +202,8 @@ v1::PoseQuery Widened(v1::PoseQuery query, v1::PoseFormat format) {
 }
 
 size_t Program::Bytes() const {
-  size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 80 * dependencies.size();
+  size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 112 * dependencies.size() +
+                 96 * names.names().size();
   for (const Performer& performer : performers) {
     bytes += sizeof(performer) + performer.figure.Bytes() + sizeof(Pick) * performer.picks.size();
     bytes += performer.steps.bytes + (performer.score ? performer.score->bytes : 0);
@@ -206,8 +237,17 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
   if (!snapshot.overlay()) {
     cache.Insert(at_revision, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
   }
-  return cache.GetOrMake<Program>(
-      key, [&] { return Build({snapshot, subject}, query, options, std::move(contents), key); });
+  return cache.GetOrMake<Program>(key, [&] {
+    const model::Digest latest = model::DigestOf("Latest program", subject->id(), asked);
+    const auto shortcut = cache.Find<Shortcut>(latest);
+    ProgramPtr precedent = shortcut ? cache.Find<Program>(shortcut->key) : nullptr;
+    if (precedent && !precedent->ingredients.DifferOnlyInKeys(contents)) precedent = nullptr;
+    absl::StatusOr<Program> program =
+        Build({snapshot, subject}, query, options, std::move(contents), key, precedent.get());
+    cache.Erase(latest);
+    cache.Insert(latest, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
+    return program;
+  });
 }
 
 }  // namespace pegbar::eval

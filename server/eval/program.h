@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "pegbar/v1/pose.pb.h"
 #include "server/eval/figure.h"
+#include "server/eval/ingredients.h"
 #include "server/eval/stack.h"
 #include "server/eval/steps.h"
 #include "server/model/snapshot.h"
@@ -31,7 +32,8 @@ struct Performer {
   bool shown = true;
   std::shared_ptr<const Score> score;  // Null if it plays nothing.
   model::RateChange to_animation;
-  Figure figure;
+  std::shared_ptr<const Figure> shared_figure;  // With programs that differ only in keys.
+  const Figure& figure = *shared_figure;
   Steps steps;
   std::vector<Pick> picks;
   // The picks are all the targets in their order, so matrices need no copying.
@@ -62,6 +64,8 @@ struct Program {
   std::vector<model::Id> dependencies;
   model::Digest digest;       // Programs with the same give the same poses.
   bool has_discrete = false;  // Among the properties of all its performers.
+  Ingredients ingredients;
+  NameTable names;
 
   // That of all its skeletons that know theirs, or 0 if they disagree.
   double MetersPerUnit() const;
@@ -86,7 +90,8 @@ inline bool IsNarrowed(const v1::PoseQuery& query) {
 // The same query, for all targets in that format.
 v1::PoseQuery Widened(v1::PoseQuery query, v1::PoseFormat format);
 
-// From the snapshot's cache, unless the contents are new.
+// From the snapshot's cache, unless the contents are new. If only keys have changed since the query
+// was last compiled, it builds on that.
 absl::StatusOr<std::shared_ptr<const Program>> Compile(const model::Snapshot& snapshot,
                                                        const v1::PoseQuery& query,
                                                        const CompileOptions& options = {});

@@ -27,12 +27,18 @@ bool HasChannels(const ScoreLayer& layer) {
 
 class ScoreReader {
  public:
-  ScoreReader(const Casting& casting, Score& score, int64_t& room)
-      : casting_(casting), score_(score), room_(room), any_slot_(casting.slot.empty()) {}
+  ScoreReader(const Casting& casting, Score& score, int64_t& room, const Score* precedent)
+      : casting_(casting),
+        score_(score),
+        room_(room),
+        precedent_(precedent),
+        any_slot_(casting.slot.empty()) {}
 
   absl::Status Read() {
-    Scope& outermost = score_.scopes.emplace_back(
-        Scope{.played = {casting_.played.snapshot, nullptr}, .skeleton = casting_.target});
+    Scope& outermost =
+        score_.scopes.emplace_back(Scope{.played = {casting_.played.snapshot, nullptr},
+                                         .skeleton = casting_.target,
+                                         .shared_names = NamesOfNextScope()});
     ASSIGN_OR_RETURN(Scope* const top, Enter(outermost, casting_.played, casting_.slot,
                                              casting_.paths, casting_.joint_namespace));
     top->is_subject = true;
@@ -41,6 +47,11 @@ class ScoreReader {
   }
 
  private:
+  std::shared_ptr<Scope::Names> NamesOfNextScope() const {
+    return precedent_ ? precedent_->scopes[score_.scopes.size()].shared_names
+                      : std::make_shared<Scope::Names>();
+  }
+
   absl::Status Spend(size_t count) {
     score_.bytes += 320 * count;
     room_ -= static_cast<int64_t>(count);
@@ -76,7 +87,8 @@ class ScoreReader {
                      .slot = slot,
                      .skeleton = own ? own : outer.skeleton,
                      .outer = &outer,
-                     .binding = Binding(paths, joint_namespace, own, outer.skeleton)});
+                     .binding = Binding(paths, joint_namespace, own, outer.skeleton),
+                     .shared_names = NamesOfNextScope()});
   }
 
   // Of a keyframe or Meta strip, or with null of the scope's whole Animation.
@@ -102,8 +114,11 @@ class ScoreReader {
   absl::Status BindChannels(Scope& scope, const Id& strip, Source& source) {
     const auto channels = scope.played.block->Scan(model::ChannelPrefix(strip, scope.slot));
     RETURN_IF_ERROR(Spend(channels.size()));
-    for (const RecordPtr& channel : channels) {
-      source.channels.push_back({channel, &scope.Resolve(channel->path)});
+    const Source* before = precedent_ ? &precedent_->sources[score_.sources.size() - 1] : nullptr;
+    source.channels.reserve(channels.size());
+    for (size_t i = 0; i < channels.size(); ++i) {
+      source.channels.push_back(
+          {channels[i], before ? before->channels[i].name : &scope.Resolve(channels[i]->path)});
     }
     source.has_channels = !channels.empty();
     return absl::OkStatus();
@@ -222,6 +237,7 @@ class ScoreReader {
   const Casting& casting_;
   Score& score_;
   int64_t& room_;
+  const Score* const precedent_;
   const bool any_slot_;
   absl::flat_hash_map<model::Digest, Scope*> scopes_;
   // Null while it is being read.
@@ -236,9 +252,10 @@ RecordPtr SourceSlot(const DataBlock& animation, const v1::AnimationStrip& strip
   return source.Find(model::SlotKey(MappedSlot(strip.slots(), slot.id())));
 }
 
-absl::StatusOr<std::shared_ptr<const Score>> ReadScore(const Casting& casting, int64_t& room) {
+absl::StatusOr<std::shared_ptr<const Score>> ReadScore(const Casting& casting, int64_t& room,
+                                                       const Score* precedent) {
   auto score = std::make_shared<Score>();
-  RETURN_IF_ERROR(ScoreReader(casting, *score, room).Read());
+  RETURN_IF_ERROR(ScoreReader(casting, *score, room, precedent).Read());
   // A cached score must not keep a draft's chunks alive, and answers for the data-blocks that it
   // does.
   absl::flat_hash_set<const DataBlock*> held;

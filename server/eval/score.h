@@ -74,8 +74,10 @@ struct Score {
   size_t bytes = 0;
 };
 
-// Takes the count of its channels, strips and layers from `room`, and fails if that runs out.
-absl::StatusOr<std::shared_ptr<const Score>> ReadScore(const Casting& casting, int64_t& room);
+// Takes the count of its channels, strips and layers from `room`, and fails if that runs out. A
+// precedent, which must differ only in keys, lends it its names.
+absl::StatusOr<std::shared_ptr<const Score>> ReadScore(const Casting& casting, int64_t& room,
+                                                       const Score* precedent = nullptr);
 
 // The slot of the source that an Animation strip plays for a slot. May be null.
 model::RecordPtr SourceSlot(const model::DataBlock& animation, const v1::AnimationStrip& strip,

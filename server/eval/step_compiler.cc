@@ -39,8 +39,12 @@ struct LayerWork {
 
 class StepCompiler {
  public:
-  StepCompiler(const Figure& figure, Workshop& workshop)
-      : figure_(figure), workshop_(workshop), stack_(workshop.stack), pages_(workshop.snapshot) {}
+  StepCompiler(const Figure& figure, Workshop& workshop, const Steps* precedent)
+      : figure_(figure),
+        workshop_(workshop),
+        precedent_(precedent),
+        stack_(workshop.stack),
+        pages_(workshop.snapshot) {}
 
   absl::StatusOr<Steps> Compile(const Source& top) && {
     ASSIGN_OR_RETURN(const std::shared_ptr<Content> content,
@@ -108,7 +112,7 @@ class StepCompiler {
     return control;
   }
 
-  std::shared_ptr<const Clip> MakeClip(const Source& source, const Mask& mask, bool per_component) {
+  std::shared_ptr<const Clip> BindClip(const Source& source, const Mask& mask, bool per_component) {
     std::vector<model::RecordPtr> overruled;
     auto clip = std::make_shared<const Clip>(
         figure_, source.channels, Clip::Options{mask, per_component, workshop_.names, overruled});
@@ -119,6 +123,19 @@ class StepCompiler {
                    ? "the layer also keys that rotation in another way"
                    : "its path is also keyed by another kind of channel, or under another name"));
     }
+    return clip;
+  }
+
+  std::shared_ptr<const Clip> MakeClip(const Source& source, const Mask& mask, bool per_component) {
+    std::shared_ptr<const Clip> clip;
+    if (precedent_) {
+      const auto& [before, lent] = precedent_->clips[steps_.clips.size()];
+      clip = lent->Rekeyed(before->channels, source.channels);
+      if (!clip) clip = lent;
+    } else {
+      clip = BindClip(source, mask, per_component);
+    }
+    steps_.clips.emplace_back(&source, clip);
     steps_.need_euler_hints |= std::ranges::any_of(
         clip->parts(), [](const Part& p) { return p.form == Form::kEuler && p.partly_keyed; });
     steps_.bytes += clip->Bytes();
@@ -263,7 +280,7 @@ class StepCompiler {
     StripStep step{.timing = strip.timing,
                    .mode = own_mode ? static_cast<MixMode>(settings.mix_mode()) : work.mode,
                    .influence = settings.influence(),
- .origin = &strip};
+                   .origin = &strip};
     ASSIGN_OR_RETURN(step.keyed_influence, Own(layer, settings.id(), model::kStripInfluencePath));
     ASSIGN_OR_RETURN(step.keyed_time, Own(layer, settings.id(), model::kTimePath));
     if (strip.source->kind == Source::Kind::kKeys && !strip.placed) {
@@ -320,7 +337,7 @@ class StepCompiler {
               .per_component = layer.per_component(),
               .influence = settings.influence(),
               .is_group = mask_of_strips == nullptr,
- .origin = &layer};
+              .origin = &layer};
     ASSIGN_OR_RETURN(step.keyed_influence, Own(layer, settings.id(), model::kInfluencePath));
     const Mask everything;
     LayerWork work{playing, step.is_group ? everything : *mask_of_strips,
@@ -393,6 +410,7 @@ class StepCompiler {
 
   const Figure& figure_;
   Workshop& workshop_;
+  const Steps* const precedent_;
   const Stack& stack_;
   PageSet pages_;
   Steps steps_;
@@ -405,8 +423,9 @@ class StepCompiler {
 
 }  // namespace
 
-absl::StatusOr<Steps> CompileSteps(const Score& score, const Figure& figure, Workshop& workshop) {
-  return StepCompiler(figure, workshop).Compile(*score.top);
+absl::StatusOr<Steps> CompileSteps(const Score& score, const Figure& figure, Workshop& workshop,
+                                   const Steps* precedent) {
+  return StepCompiler(figure, workshop, precedent).Compile(*score.top);
 }
 
 }  // namespace pegbar::eval

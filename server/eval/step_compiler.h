@@ -19,8 +19,10 @@ struct Workshop {
 };
 
 // It reads the keys of layers' and strips' own channels, and evaluates the few poses that reference
-// poses and root travel need.
-absl::StatusOr<Steps> CompileSteps(const Score& score, const Figure& figure, Workshop& workshop);
+// poses and root travel need. A precedent, whose score must differ only in keys, lends it its
+// clips, and then not all warnings are given.
+absl::StatusOr<Steps> CompileSteps(const Score& score, const Figure& figure, Workshop& workshop,
+                                   const Steps* precedent);
 
 }  // namespace pegbar::eval
 

@@ -86,6 +86,8 @@ struct Steps {
   Components components;  // That the layers which play write.
   int poses_needed = 1;   // At once.
   bool need_euler_hints = false;
+  // All that were made, in that order, each with what it plays.
+  std::vector<std::pair<const Source*, std::shared_ptr<const Clip>>> clips;
   size_t bytes = 0;
 };
 

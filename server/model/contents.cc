@@ -45,7 +45,6 @@ absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& bl
   for (size_t i = 0; i < waiting.size(); ++i) {
     const BlockPtr next = waiting[i];
     note(next);
-    digester.Add(next->digest());
     for (const auto& [source, count] : next->sources()) {
       const auto& [id, when] = source;
       if (when.empty() && !seen.insert(id).second) continue;
@@ -72,7 +71,11 @@ absl::StatusOr<Contents> ContentsOf(const Snapshot& snapshot, const BlockPtr& bl
       note(each);
     }
   }
-  contents.digest = digester.Finish();
+  contents.beyond_unpinned = digester.Finish();
+  Digester all;
+  for (const BlockPtr& each : waiting) all.Add(each->digest());
+  contents.digest = all.Add(contents.beyond_unpinned).Finish();
+  contents.unpinned = std::move(waiting);
   return contents;
 }
 

@@ -11,6 +11,9 @@ namespace pegbar::model {
 // All that evaluating a data-block may read.
 struct Contents {
   Digest digest;  // Equal for equal contents.
+  // What that is made of: those that are read at the head, and a digest of all else.
+  std::vector<BlockPtr> unpinned;
+  Digest beyond_unpinned;
   // The data-block first, then those whose change at the head may change a result.
   std::vector<Id> followed;
   // The placeholders among them.
