@@ -327,9 +327,27 @@ def test_a_long_diff_is_cut_short_and_an_unknown_unit_is_not_guessed(run, client
     assert not any("--all" in line for line in run(f"diff shot --revision {first} --all"))
 
 
+def test_a_layers_many_channels_take_one_row(run, client, first):
+    def key_all(frame):
+        with client.edit() as edit:
+            for number in range(8):
+                edit.set_keys("shot", f'["dial{number}"]', frame, 1)
+
+    key_all(3)
+    key_all(5)
+    row = [
+        "tester",
+        str(first + 2),
+        '8 channels in layer "Base" of "shot": changed, within frames 5:5',
+    ]
+    assert cells(run("diff shot"))[3] == row
+    assert sum("dial" in line for line in run("diff shot --all --no-motion")) == 8
+
+
 def test_small_and_large_figures_keep_their_digits():
     figures = [measures.figure(each) for each in (0, 0.000123456, 9.996, 100, 12345.6)]
     assert figures == ["0", "0.000123", "10", "100", "12346"]
+    assert [measures.distance(each, 0.5) for each in (3, 131)] == ["150 cm", "65.5 m"]
     assert measures.runs([(0, 8), (12, 12)]) == "0:8, 12"
     assert measures.runs([(n, n) for n in range(0, 10, 2)]) == "0:8 in 5 runs"
 
@@ -340,7 +358,7 @@ def test_impact(run, client, ben, first):
     create_scene(client, Reference("shot", version=1))
     revision = bend(client).commit().revision
     lines = run("impact shot")
-    assert "3 of the 3" in lines[0]
+    assert lines[0].endswith("would reach 3 data-blocks and move 3:")
     assert cells(lines)[3] == [
         *("object", "hero", "version 1", "11:29", "141 cm (hand at 20)"),
         *("90 degrees (elbow at 20)", "2 targets"),

@@ -96,7 +96,7 @@ class TargetDifference:
 
 @dataclass(frozen=True)
 class PropertyDifference:
-    """How an animated property differs that is no location, rotation or scale.
+    """How an animated property differs that is no joint's or object's transform.
 
     `change` is that of any component, or 1 for another name. `before` and `after` are the values
     on its frame. The rest is as in `TargetDifference`.

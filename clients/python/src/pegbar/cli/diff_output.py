@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pegbar.cli import measures, output
-from pegbar.review import Diff, MotionSummary, Peak, PropertyDifference, TargetDifference
+from pegbar.cli.lookup import ChosenNames
+from pegbar.review import (
+    Diff,
+    MotionSummary,
+    PartDifference,
+    Peak,
+    PropertyDifference,
+    TargetDifference,
+)
 
 _LISTED_PARTS = 20
 _LISTED_COMMITS = 10
 _NAMED = 6
+_VERBS = {"created": "added", "deleted": "removed", "updated": "changed"}
 
 
-def print_diff(diff: Diff, *, with_parts: bool, in_full: bool) -> None:
+def print_diff(diff: Diff, names: ChosenNames, *, with_parts: bool, in_full: bool) -> None:
     """Unless `in_full`, long lists are cut short, and what is carried along is folded."""
     if diff.parts:
         _print_parts(diff, in_full)
@@ -21,7 +30,7 @@ def print_diff(diff: Diff, *, with_parts: bool, in_full: bool) -> None:
         output.say("No layer, strip, key or setting differs.")
     if diff.motion is not None:
         output.say()
-        _print_motion(diff, diff.motion, in_full)
+        _print_motion(diff, diff.motion, names, in_full)
 
 
 def counts(targets: int, properties: int) -> str:
@@ -33,12 +42,10 @@ def counts(targets: int, properties: int) -> str:
 
 
 def _print_parts(diff: Diff, in_full: bool) -> None:
-    parts = diff.parts if in_full else diff.parts[:_LISTED_PARTS]
-    rows = [
-        (", ".join(each.authors) or "-", each.revision or "-", each.description) for each in parts
-    ]
-    output.section(("BY", "REVISION", "CHANGE"), rows)
-    _say_rest(len(diff.parts) - len(parts), "more change")
+    groups = [[each] for each in diff.parts] if in_full else _folded(diff.parts)
+    listed = groups if in_full else groups[:_LISTED_PARTS]
+    output.section(("BY", "REVISION", "CHANGE"), [_part_row(each) for each in listed])
+    _say_rest(sum(map(len, groups[len(listed) :])), "more change")
     entries = diff.entries if in_full else diff.entries[:_LISTED_COMMITS]
     commits = [
         (each.revision, output.time(each.commit_time), each.author or "-", each.message or "-")
@@ -48,12 +55,37 @@ def _print_parts(diff: Diff, in_full: bool) -> None:
     _say_rest(len(diff.entries) - len(entries), "earlier commit")
 
 
+def _folded(parts: Sequence[PartDifference]) -> list[list[PartDifference]]:
+    """Many channels of one layer that fared alike are one group."""
+    alike: dict[object, list[PartDifference]] = {}
+    for position, each in enumerate(parts):
+        key = (each.data_block.id, each.layer, each.kind) if each.part == "channel" else position
+        alike.setdefault(key, []).append(each)
+    groups = []
+    for group in alike.values():
+        groups += [group] if len(group) > _NAMED else [[each] for each in group]
+    return groups
+
+
+def _part_row(group: Sequence[PartDifference]) -> tuple[object, ...]:
+    first = group[0]
+    authors = ", ".join(dict.fromkeys(author for each in group for author in each.authors))
+    text = first.description
+    if len(group) > 1:
+        layer = f'layer "{first.layer}" of ' if first.layer else ""
+        text = f'{len(group)} channels in {layer}"{first.data_block.name}": {_VERBS[first.kind]}'
+        if spans := [span for each in group for span in each.key_frames]:
+            reach = (min(span[0] for span in spans), max(span[1] for span in spans))
+            text += f", within frames {output.frame_range(reach)}"
+    return (authors or "-", max(each.revision for each in group) or "-", text)
+
+
 def _say_rest(count: int, noun: str) -> None:
     if count:
         output.say(f"And {output.count(count, noun)}, which --all lists.")
 
 
-def _print_motion(diff: Diff, motion: MotionSummary, in_full: bool) -> None:
+def _print_motion(diff: Diff, motion: MotionSummary, chosen: ChosenNames, in_full: bool) -> None:
     output.say(_headline(motion))
     both = [each for each in diff.targets if each.kind == "updated"]
     carried = [each for each in both if not each.changed_itself]
@@ -71,7 +103,7 @@ def _print_motion(diff: Diff, motion: MotionSummary, in_full: bool) -> None:
         names += [each.path for each in diff.properties if each.kind == kind]
         if names:
             output.say(f"{words}: {output.some(names, len(names) if in_full else _NAMED)}.")
-    rows = [_property_row(each) for each in diff.properties if each.kind == "updated"]
+    rows = [_property_row(each, chosen) for each in diff.properties if each.kind == "updated"]
     output.section(("PROPERTY", "FRAMES", "MOST AT", "FROM", "TO"), rows)
 
 
@@ -112,11 +144,11 @@ def _print_targets(targets: Sequence[TargetDifference], motion: MotionSummary) -
     output.section(list(columns), list(zip(*columns.values())))
 
 
-def _property_row(difference: PropertyDifference) -> tuple[str, ...]:
+def _property_row(difference: PropertyDifference, names: ChosenNames) -> tuple[str, ...]:
     return (
         difference.path,
         measures.runs(difference.frames),
         output.number(difference.change.frame),
-        output.property_value(difference.before),
-        output.property_value(difference.after),
+        output.property_value(names.spell(difference.before)),
+        output.property_value(names.spell(difference.after)),
     )

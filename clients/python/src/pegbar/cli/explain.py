@@ -68,7 +68,8 @@ def _explain(client: Client, args: Namespace) -> None:
     for position, (path, explanation) in enumerate(found.items()):
         if position:
             output.say()
-        _print(f"{path} at frame {output.number(args.frame)}", explanation, names)
+        unit = ", in radians," if re.search(r"rotation_euler(\[\d\])?$", path) else ""
+        _print(f"{path} at frame {output.number(args.frame)}{unit}", explanation, names)
 
 
 def _transform_paths(reader: Reader, address: str, joint: str, view: dict[str, Any]) -> list[str]:
@@ -98,8 +99,7 @@ def _stem(reader: Reader, address: str, target: str, view: dict[str, Any]) -> st
 
 def _print(title: str, explanation: Explanation, names: ChosenNames) -> None:
     def spell(value: PropertyValue | None) -> str:
-        is_id = isinstance(value, str) and re.fullmatch("[0-9a-f]{32}", value)
-        return output.property_value(names.name(str(value)) if is_id else value)
+        return output.property_value(names.spell(value))
 
     steps = explanation.steps
     if all(step.silence == "no_channel" for step in steps):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pegbar.errors import AmbiguousError, NotFoundError
 from pegbar.library import DataBlockName
 from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
+from pegbar.review import PropertyValue
 
 
 class ChosenNames:
@@ -29,6 +31,11 @@ class ChosenNames:
             except NotFoundError:
                 self._names[id] = id
         return self._names[id]
+
+    def spell(self, value: PropertyValue | None) -> PropertyValue | None:
+        """The name for an id. Any other value stays as it is."""
+        is_id = isinstance(value, str) and re.fullmatch("[0-9a-f]{32}", value)
+        return self.name(str(value)) if is_id else value
 
 
 def find_data_block(reader: Reader, address: str) -> DataBlock:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pegbar.cli import output
 
 _LISTED_RUNS = 4
+_METERS_FROM = 20
 
 
 def figure(value: float) -> str:
@@ -20,7 +21,9 @@ def figure(value: float) -> str:
 
 
 def distance(value: float, meters_per_unit: float) -> str:
-    """In centimetres if the unit is known."""
+    """If the unit is known, in centimetres, or from 20 m on in metres."""
+    if value * meters_per_unit >= _METERS_FROM:
+        return f"{figure(value * meters_per_unit)} m"
     if meters_per_unit:
         return f"{figure(value * meters_per_unit * 100)} cm"
     text = figure(value)

@@ -107,7 +107,8 @@ def _diff(client: Client, args: Namespace) -> None:
         _spell_side(lookup.short_address(client, diff.after), later, after, args.to_draft),
     )
     output.say(f"From {sides[0]} to {sides[1]}:")
-    diff_output.print_diff(diff, with_parts=not args.no_parts, in_full=args.all)
+    names = lookup.ChosenNames(client.at(diff.revision))
+    diff_output.print_diff(diff, names, with_parts=not args.no_parts, in_full=args.all)
 
 
 def _before_last_change(client: Client, later: Reference) -> Reference:
@@ -173,7 +174,7 @@ def _impact(client: Client, args: Namespace) -> None:
         return
     moving = sum(each.moves for each in impacts)
     counted = output.count(len(impacts), "data-block")
-    output.say(f"If all took {what}, {moving} of the {counted} that it reaches would move:")
+    output.say(f"If all took {what}, it would reach {counted} and move {moving or 'none'}:")
     headings = ("TYPE", "NAME", "PLAYS", "FRAMES", "DISTANCE", "ANGLE", "DIFFERENCES")
     output.section(headings, [_impact_row(client, each) for each in impacts])
     problems = [
