@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
+#include "server/eval/mask.h"
 #include "server/eval/timeline.h"
 #include "server/model/cancellation.h"
 #include "server/model/error.h"
@@ -26,23 +28,66 @@ struct Stretch {
   model::KeySpan unread;
 };
 
+// Whether any of its components gets through all the masks.
+bool Passes(const BoundChannel& channel, std::span<const Mask* const> masks, const Figure& figure) {
+  if (masks.empty()) return true;
+  const Property* property = figure.Find(*channel.name);
+  if (!property) return false;
+  const int first = channel.record->path.index.value_or(0);
+  const int end = std::min<int>(first + channel.record->channel().width(), property->width);
+  for (int c = first; c < end; ++c) {
+    const auto weight = [&](const Mask* m) { return m->WeightOf(property->first_component + c); };
+    if (std::ranges::count(masks, 0.0F, weight) == 0) return true;
+  }
+  return false;
+}
+
+// One for a joint that is not there shows only among property values.
+bool IsPosed(const Name& name, const Figure& figure) {
+  const std::string& joint = name.path.joint;
+  return joint.empty() || (figure.joints && figure.joints->position_by_name.contains(joint));
+}
+
+// The passage's frame that evaluation reaches from one at the top, or NaN outside its strips.
+double FromTop(const Passage& passage, double frame) {
+  if (passage.outer) frame = FromTop(*passage.outer, frame);
+  if (!passage.strip) return frame;
+  const model::Timing& timing = passage.strip->timing;
+  if (std::isnan(frame) || frame < timing.start || frame > timing.end) return NAN;
+  return (passage.curve ? timing.AtCurveValue(passage.curve->At(frame)) : timing.At(frame)).frame;
+}
+
+// A mapped frame is rounded. For a key at an end of a repeat or strip, it may so fall just outside,
+// where another pose shows.
+double Settle(const Passage& passage, double key, double frame) {
+  for (const double nudge : {0.0, 0x1p-27, -0x1p-27, 0x1p-20, -0x1p-20, 0x1p-16, -0x1p-16}) {
+    if (std::abs(FromTop(passage, frame + nudge) - key) <= 0.01) return frame + nudge;
+  }
+  return frame;
+}
+
 class KeyReader {
  public:
   KeyReader(const model::Snapshot& snapshot, const Program& program, const KeyFilter& filter)
       : snapshot_(snapshot), program_(program), filter_(filter) {}
 
   absl::Status Walk(double start, double end, double max_steps,
-                    absl::FunctionRef<absl::Status(Stretch&)> visit) const {
+                    absl::FunctionRef<absl::Status(Stretch&)> visit) {
+    const bool of_values = program_.layout.format() == v1::POSE_FORMAT_PROPERTY_VALUES;
     for (size_t i = 0; i < program_.performers.size(); ++i) {
       const Performer& performer = program_.performers[i];
       const auto counts = [&](const BoundChannel& channel) {
-        return channel.name->outermost && (!filter_.channels || filter_.channels(i, channel));
+        const Name* name = channel.name->outermost;
+        return name && (of_values || IsPosed(*name, performer.figure)) &&
+               (!filter_.channels || filter_.channels(i, channel));
       };
       const auto has_any = [&](const Source& s) { return std::ranges::any_of(s.channels, counts); };
       if (!performer.score || std::ranges::none_of(performer.score->sources, has_any)) continue;
       const auto on_source = [&](const Source& source, const Passage& passage) -> absl::Status {
+        if (source.channels.empty()) return absl::OkStatus();
+        ASSIGN_OR_RETURN(const std::vector<const Mask*> masks, MasksAbove(passage, performer));
         for (const BoundChannel& channel : source.channels) {
-          if (!counts(channel)) continue;
+          if (!counts(channel) || !Passes(channel, masks, performer.figure)) continue;
           Stretch stretch{i, channel, passage, {snapshot_, *channel.record}};
           ASSIGN_OR_RETURN(stretch.unread, KeysWithin(stretch.tree, passage));
           RETURN_IF_ERROR(visit(stretch));
@@ -69,16 +114,33 @@ class KeyReader {
     std::vector<KeyTime> times;
     for (const curve::Key& key : keys.curve(0)) {
       if (filter_.types != 0 && (filter_.types >> static_cast<int>(key.type) & 1) == 0) continue;
-      if (const std::optional<double> frame = stretch.passage.Plays(key.frame))
-        times.push_back({program_.performers[stretch.performer].QueryFrame(*frame), key.type});
+      const std::optional<double> frame = stretch.passage.Plays(key.frame);
+      if (!frame) continue;
+      const double settled = Settle(stretch.passage, key.frame, *frame);
+      times.push_back({program_.performers[stretch.performer].QueryFrame(settled), key.type});
     }
     return times;
   }
 
  private:
+  absl::StatusOr<std::vector<const Mask*>> MasksAbove(const Passage& passage,
+                                                      const Performer& performer) {
+    std::vector<const Mask*> masks;
+    for (const Passage* at = &passage; at; at = at->outer) {
+      if (!at->layer || at->layer->settings().mask().empty()) continue;
+      const auto [entry, is_new] = masks_.try_emplace(at->layer);
+      if (is_new) {
+        ASSIGN_OR_RETURN(entry->second, Mask::Make(*at->layer, performer.figure));
+      }
+      masks.push_back(&entry->second);
+    }
+    return masks;
+  }
+
   const model::Snapshot& snapshot_;
   const Program& program_;
   const KeyFilter& filter_;
+  std::map<const ScoreLayer*, Mask> masks_;
   int64_t read_ = 0;
 };
 

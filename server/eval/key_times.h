@@ -17,7 +17,7 @@ namespace pegbar::eval {
 // Of two types on one frame, the one to show.
 curve::KeyType MoreProminent(curve::KeyType a, curve::KeyType b);
 
-// Which keys count. Those of channels that bind to nothing never do.
+// Which keys count. Those of channels that bind to nothing, or are masked out, never do.
 struct KeyFilter {
   // Null takes all.
   std::function<bool(size_t performer, const BoundChannel&)> channels;

@@ -101,10 +101,13 @@ class SourceFinder {
       RETURN_IF_ERROR(Hold(locked.revision()));
       ASSIGN_OR_RETURN(source.shown, finish(locked, source.state));
       v1::SeriesState unused;
-      ASSIGN_OR_RETURN(source.fresh, finish(committed_, unused));
+      absl::StatusOr<Snapshot> fresh = finish(committed_, unused);
+      if (!fresh.ok() && !tools::IsProblem(fresh.status())) return fresh.status();
+      if (fresh.ok()) source.fresh = *std::move(fresh);
     } else {
-      const bool committed = series.without_draft() ||
-                             (series.has_compare_with() && IsOfSubject(series.compare_with()));
+      const bool committed =
+          series.without_draft() ||
+          (series.has_compare_with() && AddressOf(series.compare_with()) == subject_);
       ASSIGN_OR_RETURN(source.shown, finish(committed ? committed_ : drafted_, source.state));
       source.is_plain = source.shown->overlay() == drafted_.overlay() &&
                         source.shown->revision() == drafted_.revision();
@@ -116,21 +119,23 @@ class SourceFinder {
   }
 
   absl::Status Hold(model::Revision revision) {
+    RETURN_IF_ERROR(reader_.Hold(revision));
     ghosts_.revisions.push_back(revision);
-    return reader_.Hold(revision);
+    return absl::OkStatus();
   }
 
-  bool IsOfSubject(const v1::Reference& reference) const {
-    if (reference.data_block().empty()) return true;
+  // An id if it can be, since a locked revision may have had other names.
+  std::string AddressOf(const v1::Reference& reference) const {
+    if (reference.data_block().empty()) return subject_;
     const absl::StatusOr<model::BlockPtr> block =
         eval::FindSubject(committed_, reference.data_block());
-    return block.ok() && (*block)->id() == subject_;
+    return block.ok() ? (*block)->id() : reference.data_block();
   }
 
   absl::StatusOr<Snapshot> Compared(const Snapshot& base, v1::Reference reference,
                                     v1::SeriesState& state) {
-    const bool of_subject = IsOfSubject(reference);
-    if (of_subject) reference.set_data_block(subject_);
+    reference.set_data_block(AddressOf(reference));
+    const bool of_subject = reference.data_block() == subject_;
     if (reference.has_revision()) {
       RETURN_IF_ERROR(base.CheckReached(reference.revision()));
       RETURN_IF_ERROR(Hold(reference.revision()));
@@ -138,7 +143,8 @@ class SourceFinder {
     ASSIGN_OR_RETURN(const model::Referent target, edit::ResolveSource(base, reference));
     if (reference.has_version() || reference.has_latest()) {
       ASSIGN_OR_RETURN(const model::BlockPtr stored, base.Block(reference.data_block()));
-      state.set_version(model::VersionFor(*stored, reference)->version().number());
+      if (const model::RecordPtr version = model::VersionFor(*stored, reference))
+        state.set_version(version->version().number());
     }
     if (of_subject && reference.has_revision()) state.set_revision(reference.revision());
     if (of_subject) return target.snapshot;

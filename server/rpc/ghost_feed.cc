@@ -36,12 +36,14 @@ absl::StatusOr<bool> GhostFeed::Start(const library::Reader& reader, const model
   const tools::GhostSet& set = *ghosts_.set;
   if (subject_.empty()) subject_ = query_.pose().subject();
   dependencies_ = set.Dependencies();
-  has_problem_ = std::ranges::any_of(set.outline().series(),
-                                     [](const auto& s) { return !s.problem().empty(); });
+  knows_dependencies_ = set.knows_dependencies();
   query_.mutable_pose()->set_subject(dependencies_.front());
 
   v1::GhostSet& first = *message_.mutable_set() = set.outline();
   Held next{.layout = set.layout().fingerprint(), .value_layout = set.value_layout().fingerprint()};
+  // Equal bytes in another format are another pose.
+  next.format = set.layout().format();
+  if (next.format != held_.format) held_ = {};
   next.all = model::DigestOf(next.layout, next.value_layout, first.SerializeAsString());
   if (next.layout != held_.layout) *first.mutable_layout() = set.layout();
   if (next.value_layout != held_.value_layout || held_.layout == 0)

@@ -36,7 +36,7 @@ class GhostFeed {
   // Of the last set.
   bool follows_team() const { return ghosts_.follows_team; }
   bool has_draft() const { return ghosts_.has_draft; }
-  bool has_problem() const { return has_problem_; }
+  bool knows_dependencies() const { return knows_dependencies_; }
 
  private:
   // What the client holds.
@@ -45,6 +45,7 @@ class GhostFeed {
     absl::flat_hash_map<model::Digest, int> by_key;  // Their positions.
     uint64_t layout = 0;
     uint64_t value_layout = 0;
+    v1::PoseFormat format = v1::POSE_FORMAT_UNSPECIFIED;
     model::Digest all;
   };
 
@@ -56,7 +57,7 @@ class GhostFeed {
   std::string subject_;  // As the client gave it, once the query holds its id.
   std::vector<model::Id> dependencies_;
   library::Ghosts ghosts_;  // It has a set only while that is being sent.
-  bool has_problem_ = false;
+  bool knows_dependencies_ = true;
   std::deque<int> unsent_;
   std::unique_ptr<library::Reader> keeper_;
   Held held_;

@@ -94,8 +94,7 @@ class GhostStream final : public Stream<v1::StreamGhostsRequest, v1::StreamGhost
   void OnIdle() override ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     feed_.Rest();
     reader_.reset();
-    // A series with a problem does not know what it depends on.
-    follows_all_ = !shown_.edits().empty() || feed_.has_draft() || feed_.has_problem();
+    follows_all_ = !shown_.edits().empty() || feed_.has_draft() || !feed_.knows_dependencies();
     follows_team_ = feed_.follows_team();
     // Nobody announces that a presence has expired.
     if (feed_.follows_team() && feed_.has_draft() && !stale_) WakeIn(kSecondsBetweenLooks);

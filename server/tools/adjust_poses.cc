@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "pegbar/v1/read.pb.h"
 #include "server/model/check.h"
 #include "server/model/limits.h"
 #include "server/solve/rotation.h"
@@ -10,6 +12,7 @@
 #include "server/tools/key_target.h"
 #include "server/tools/plan.h"
 #include "server/tools/property_reader.h"
+#include "server/tools/visible_batch.h"
 
 namespace pegbar::tools {
 namespace {
@@ -120,6 +123,12 @@ class Adjuster {
       RETURN_IF_ERROR(AddOffset(offset, weight, keys));
     for (const v1::VisibleValue& value : edit_.values()) AddValue(value, weight, keys);
     return keys;
+  }
+
+  bool IsDiscrete(const v1::VisibleValue& value) const {
+    return value.has_name() ||
+           model::IsDiscrete(
+               reader_.Find(model::ParsePath(value.path())->property)->property->kind);
   }
 
  private:
@@ -247,9 +256,12 @@ class Adjuster {
   void AddValue(const v1::VisibleValue& value, double weight, v1::KeyVisible& keys) const {
     const model::Path path = *model::ParsePath(value.path());
     const Column& column = *reader_.Find(path.property);
-    const bool discrete = value.has_name() || model::IsDiscrete(column.property->kind);
+    const bool discrete = IsDiscrete(value);
     const VectorXd shown = Shown(path, value.numbers_size());
-    if (weight == 1 || (discrete && weight >= 0.5)) {
+    // KeyVisible refuses it.
+    const bool is_no_rotation =
+        path.role == Role::kQuaternion && std::ranges::count(value.numbers(), 0.0F) == 4;
+    if (weight == 1 || (discrete && weight >= 0.5) || is_no_rotation) {
       *keys.add_values() = value;
     } else if (value.has_name()) {
       v1::VisibleValue& kept = *keys.add_values() = value;
@@ -274,6 +286,69 @@ class Adjuster {
   std::vector<float> matrices_;
 };
 
+// Where a player has other names for the Animation's joints, as KeyTarget holds them.
+absl::StatusOr<decltype(KeyTarget::own_joints)> PairJoints(const model::Snapshot& snapshot,
+                                                           const v1::PoseQuery& query) {
+  ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot, query));
+  decltype(KeyTarget::own_joints) pairs;
+  if (!reader.performer().score) return pairs;
+  const eval::Scope& scope = *reader.performer().score->top->scope;
+  const auto pair = [&](const model::Path& path) {
+    const absl::StatusOr<model::Path> bound = scope.binding.Bind(path);
+    if (bound.ok() && bound->joint != path.joint) pairs[bound->joint] = path.joint;
+  };
+  for (const auto& [text, name] : scope.names) pair(name.path);
+  if (!scope.skeleton) return pairs;
+  for (const v1::Joint& joint : scope.skeleton.joints->list)
+    pair(*model::ParsePath(model::JointPath(joint.name())));
+  return pairs;
+}
+
+// Gives joints the names that the player has for them.
+absl::Status NameAsShown(const KeyTarget& target, v1::AdjustPoses& edit) {
+  for (v1::TransformChange& change : *edit.mutable_transforms()) {
+    for (const auto& [shown, own] : target.own_joints) {
+      if (own != change.joint()) continue;
+      change.set_joint(shown);
+      break;
+    }
+  }
+  for (auto* list : {edit.mutable_offsets(), edit.mutable_values()}) {
+    for (v1::VisibleValue& value : *list) {
+      ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(value.path()));
+      value.set_path(target.Shown(path).ToString());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> KeySingly(edit::Transaction& transaction, const edit::Edits& edits) {
+  int64_t count = 0;
+  for (const v1::Edit& each : edits) {
+    ASSIGN_OR_RETURN(const v1::EditResult done, Apply(transaction, each.key_visible()));
+    count += done.key_count();
+  }
+  return count;
+}
+
+absl::StatusOr<int64_t> KeyTogether(edit::Transaction& transaction, const v1::PoseQuery& query,
+                                    const v1::Draft& keys, std::span<KeyTarget> targets) {
+  if (keys.edits().empty()) return 0;
+  ASSIGN_OR_RETURN(const model::BlockPtr subject, transaction.snapshot().Block(query.subject()));
+  // The first frame may have made channels.
+  ASSIGN_OR_RETURN(const model::BlockPtr animation,
+                   transaction.snapshot().Block(targets[0].animation->id()));
+  for (KeyTarget& target : targets) target.animation = animation;
+  const edit::Result done =
+      CarryOut(transaction, keys, {animation, subject}, [&](const model::Snapshot& snapshot) {
+        return PlanTogether(snapshot, query, keys.edits(), targets);
+      });
+  if (model::ReasonOf(done.status()) == v1::ERROR_REASON_UNSOLVABLE)
+    return KeySingly(transaction, keys.edits());
+  RETURN_IF_ERROR(done.status());
+  return done->key_count();
+}
+
 }  // namespace
 
 edit::Result Apply(edit::Transaction& transaction, const v1::AdjustPoses& edit) {
@@ -283,19 +358,38 @@ edit::Result Apply(edit::Transaction& transaction, const v1::AdjustPoses& edit) 
   ASSIGN_OR_RETURN(const model::BlockPtr animation, FindAnimation(before, place.animation()));
   ASSIGN_OR_RETURN(const model::BlockPtr subject,
                    edit.player().empty() ? animation : FindPlayer(before, edit.player(), *animation, place));
-  ASSIGN_OR_RETURN(const std::vector<KeyTarget> targets,
+  ASSIGN_OR_RETURN(std::vector<KeyTarget> targets,
                    FindKeyTargets(before, place, SpanOf(edit.frames())));
   v1::PoseQuery query;
   query.set_subject(subject->id());
   if (edit.player().empty()) query.set_slot(targets.front().slot->slot().id());
-  ASSIGN_OR_RETURN(Adjuster adjuster, Adjuster::Open(before, edit, query));
-  v1::EditResult result;
-  for (int i = 0; i < edit.frames_size(); ++i) {
-    ASSIGN_OR_RETURN(const v1::KeyVisible keys,
-                     adjuster.KeysAt(edit.frames(i), edit.weights().empty() ? 1 : edit.weights(i)));
-    ASSIGN_OR_RETURN(const v1::EditResult done, Apply(transaction, keys));
-    result.set_key_count(result.key_count() + done.key_count());
+  if (!edit.player().empty()) {
+    ASSIGN_OR_RETURN(const auto own_joints, PairJoints(before, query));
+    for (KeyTarget& target : targets) target.own_joints = own_joints;
   }
+  v1::AdjustPoses named = edit;
+  RETURN_IF_ERROR(NameAsShown(targets.front(), named));
+  ASSIGN_OR_RETURN(Adjuster adjuster, Adjuster::Open(before, named, query));
+
+  // The first frame goes through KeyVisible, which checks the values. So do discrete ones.
+  edit::Edits singly;
+  v1::Draft together;
+  for (int i = 0; i < edit.frames_size(); ++i) {
+    ASSIGN_OR_RETURN(v1::KeyVisible keys,
+                     adjuster.KeysAt(edit.frames(i), edit.weights().empty() ? 1 : edit.weights(i)));
+    const auto values = std::exchange(*keys.mutable_values(), {});
+    v1::KeyVisible numbers = keys;
+    for (const v1::VisibleValue& value : values)
+      *(i == 0 || adjuster.IsDiscrete(value) ? keys : numbers).add_values() = value;
+    if (!keys.values().empty()) *singly.Add()->mutable_key_visible() = std::move(keys);
+    if (!numbers.values().empty())
+      *together.add_edits()->mutable_key_visible() = std::move(numbers);
+  }
+  ASSIGN_OR_RETURN(const int64_t first, KeySingly(transaction, singly));
+  ASSIGN_OR_RETURN(const int64_t rest,
+                   KeyTogether(transaction, query, together, std::span(targets).subspan(1)));
+  v1::EditResult result;
+  result.set_key_count(first + rest);
   return result;
 }
 

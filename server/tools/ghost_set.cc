@@ -133,12 +133,19 @@ absl::Status GhostSet::AddSeries(const v1::PoseQuery& query, const v1::GhostSett
     const absl::Status there = eval::Compile(*source.shown, all).status();
     if (!there.ok() && !(source.fresh && eval::Compile(*source.fresh, all).ok())) return there;
   }
-  ASSIGN_OR_RETURN(State* const shown,
-                   Open(*source.shown, viewed, source.is_plain && !series.has_view()));
-  State* fresh = nullptr;
-  if (source.fresh) {
-    ASSIGN_OR_RETURN(fresh, Open(*source.fresh, viewed, false));
+  v1::SeriesState& state = *outline_.mutable_series(position);
+  const absl::StatusOr<State*> opened =
+      Open(*source.shown, viewed, source.is_plain && !series.has_view());
+  // The query is sound, but this state may lack its slot or a layer that it solos.
+  if (IsProblem(opened.status())) {
+    state.set_problem(std::string(opened.status().message()));
+    return absl::OkStatus();
   }
+  ASSIGN_OR_RETURN(State* const shown, opened);
+  const absl::StatusOr<State*> fresh =
+      source.fresh ? Open(*source.fresh, viewed, false) : absl::StatusOr<State*>(nullptr);
+  if (!fresh.ok() && !IsProblem(fresh.status())) return fresh.status();
+  lacks_fresh_ |= series.has_locked_revision() && !fresh.value_or(nullptr);
   const bool narrowed = model::FollowsKeys(series) && eval::IsNarrowed(query);
   ASSIGN_OR_RETURN(const eval::GhostFrames found,
                    eval::FindGhostFrames(*source.shown, shown->pose.program(), series, playhead,
@@ -148,13 +155,14 @@ absl::Status GhostSet::AddSeries(const v1::PoseQuery& query, const v1::GhostSett
   for (v1::Ghost& ghost : ghosts) {
     ghost.set_series(position);
     if (series.has_offset()) *ghost.mutable_offset() = series.offset();
-    if (!fresh) continue;
-    ASSIGN_OR_RETURN(const bool stale, Differ(*shown, *fresh, ghost.frame()));
+    // If a refresh would fail, that is a change too.
+    ghost.set_stale(series.has_locked_revision());
+    if (!fresh.value_or(nullptr)) continue;
+    ASSIGN_OR_RETURN(const bool stale, Differ(*shown, **fresh, ghost.frame()));
     ghost.set_stale(stale);
   }
   for (v1::Ghost& ghost : ghosts) *outline_.add_ghosts() = std::move(ghost);
   shown_[position] = shown;
-  v1::SeriesState& state = *outline_.mutable_series(position);
   state.mutable_missing_targets()->Add(shown->pose.missing().begin(), shown->pose.missing().end());
   if (const std::optional<GhostPoser>& values = shown->values)
     state.mutable_missing_values()->Add(values->missing().begin(), values->missing().end());

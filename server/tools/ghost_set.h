@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_TOOLS_GHOST_SET_H_
 #define PEGBAR_SERVER_TOOLS_GHOST_SET_H_
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,7 +17,7 @@ namespace pegbar::tools {
 struct SeriesSource {
   v1::SeriesState state;
   std::optional<model::Snapshot> shown;  // Nothing if `state` has a problem.
-  std::optional<model::Snapshot> fresh;  // What a refresh would show, if it is locked.
+  std::optional<model::Snapshot> fresh;  // What a refresh would show, if it is locked and can.
   bool is_plain = false;                 // It shows the set's own snapshot.
   // What keeps it from being shown is its problem, and no error.
   bool lenient = false;
@@ -46,6 +47,8 @@ class GhostSet {
   }
   // The subject first, then all whose change at the head may change the set.
   std::vector<model::Id> Dependencies() const;
+  // False if a state could not be shown. Any commit may then change the set.
+  bool knows_dependencies() const { return !lacks_fresh_ && !std::ranges::count(shown_, nullptr); }
 
   // Ghosts with the same key have the same numbers, in this set or another.
   model::Digest KeyOf(int ghost) const;
@@ -73,6 +76,7 @@ class GhostSet {
   std::optional<GhostLayout> values_;
   std::vector<std::unique_ptr<State>> states_;  // The first is the set's own.
   std::vector<State*> shown_;                   // For each series. May be null.
+  bool lacks_fresh_ = false;                    // A locked series could not be refreshed.
   v1::GhostSet outline_;
 };
 

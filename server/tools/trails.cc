@@ -21,6 +21,8 @@ using curve::kOnKeyDistance;
 constexpr size_t kBytesOfSample = 16;
 constexpr size_t kBytesOfMark = 22;
 constexpr size_t kBytesOfTrail = 40;
+// Of all the joints that a page's trails hang from. It bounds the memory of one call.
+constexpr size_t kMostMarksHeld = 1'000'000;
 
 struct Mark {
   curve::KeyType type;
@@ -141,13 +143,16 @@ class Tracer {
              coverage.Has(performer, channel.name->outermost->path.joint);
     }};
     std::map<Transform, Marks> keyed;
+    size_t held = 0;
     const auto add = [&](size_t performer, const eval::BoundChannel& channel,
                          std::span<const eval::KeyTime> times) {
       Marks& marks = keyed[MovedBy(performer, channel).value_or(Transform())];
+      held -= marks.size();
       for (const eval::KeyTime& time : times) {
         if (time.frame >= start && time.frame < end) Add(time.frame, {time.type}, marks);
       }
-      return marks.size() > most ? TooManyKeys() : absl::OkStatus();
+      held += marks.size();
+      return marks.size() > most || held > kMostMarksHeld ? TooManyKeys() : absl::OkStatus();
     };
     RETURN_IF_ERROR(eval::VisitKeys(snapshot_, *program_, start, end, filter, add));
     return keyed;
