@@ -77,16 +77,24 @@ struct ChunkStub {
   std::string start;  // Its first kChunkStubBytes.
 };
 
+class Sharing;
+
 // Versioned records, chunks, a log of commits and items to search. Thread-safe; a read never waits
 // for a write. A write that returns OK is on disk.
 //
 // Errors: DataLoss for stored bytes that fail their checksum, ResourceExhausted for a full disk,
 // Unavailable for any other failure of the back end, and those named below. A failed write has
-// changed nothing, unless its outcome cannot be known: then it and every later write fail until the
-// store is opened again.
+// changed nothing, unless its outcome cannot be known. In a shared store it then counts as another
+// process's write. In any other, every later write fails until the store is opened again.
 class Store {
  public:
   virtual ~Store() = default;
+
+  // Null unless other processes may write to it too.
+  virtual Sharing* sharing() { return nullptr; }
+
+  // Fails once writing has stopped for good.
+  virtual absl::Status CheckWritable() { return absl::OkStatus(); }
 
   virtual absl::StatusOr<Revision> Head() = 0;
 

@@ -6,18 +6,20 @@
 #include "absl/status/statusor.h"
 #include "server/library/store_check.h"
 
-// Both check the copy as CheckStore does, and give it its name only if it has no fault.
+// Each checks its copy as CheckStore does, and keeps it only if it has no fault. None overwrites
+// anything, and servers may be using the store that is read.
 
 namespace pegbar::library {
 
-// A server may be using `folder`.
-absl::StatusOr<CheckReport> BackUp(const std::filesystem::path& folder,
-                                   const std::filesystem::path& file);
+// Of either kind of store, the backup is one SQLite file.
+absl::StatusOr<CheckReport> BackUp(const StoreAddress& address, const std::filesystem::path& file);
 
 // The store gets a new history id, since its coming revisions are not those that followed the
 // backup.
-absl::StatusOr<CheckReport> Restore(const std::filesystem::path& file,
-                                    const std::filesystem::path& folder);
+absl::StatusOr<CheckReport> Restore(const std::filesystem::path& file, const StoreAddress& address);
+
+// Between stores of any kinds. The copy too gets a new history id.
+absl::StatusOr<CheckReport> CopyStore(const StoreAddress& from, const StoreAddress& to);
 
 }  // namespace pegbar::library
 

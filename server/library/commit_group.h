@@ -27,6 +27,11 @@ class CommitGroup {
   absl::Status Store();
 
   model::Revision head() const { return history_.head(); }
+  bool empty() const { return commits_.empty(); }
+  // Of one of its commits.
+  const records::LogEntry& EntryOf(model::Revision revision) const {
+    return history_.Pending(revision);
+  }
   // The data-blocks that the commits changed. May repeat some.
   std::vector<model::Id> ChangedBlocks() const;
 

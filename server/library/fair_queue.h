@@ -14,11 +14,13 @@ template <typename T>
 class FairQueue {
  public:
   bool empty() const { return turns_.empty(); }
+  size_t size() const { return size_; }
 
   void Push(const std::string& owner, T item) {
     std::deque<T>& own = waiting_[owner];
     if (own.empty()) turns_.push_back(owner);
     own.push_back(std::move(item));
+    ++size_;
   }
 
   T Pop() {
@@ -26,6 +28,7 @@ class FairQueue {
     T item = std::move(own->second.front());
     own->second.pop_front();
     turns_.pop_front();
+    --size_;
     if (own->second.empty()) {
       waiting_.erase(own);
     } else {
@@ -37,6 +40,7 @@ class FairQueue {
  private:
   absl::flat_hash_map<std::string, std::deque<T>> waiting_;
   std::deque<std::string> turns_;
+  size_t size_ = 0;
 };
 
 }  // namespace pegbar::library

@@ -23,6 +23,8 @@ class History {
   model::Revision head() const { return stored_head_ + std::ssize(pending_); }
 
   absl::StatusOr<records::LogEntry> Entry(model::Revision revision) const;
+  // One after the stored head.
+  const records::LogEntry& Pending(model::Revision revision) const { return pending_.at(revision); }
   absl::StatusOr<records::UndoState> UndoStateOf(const std::string& author) const;
 
   // The commit that an author made with this request id.

@@ -22,6 +22,8 @@ inline constexpr std::string_view kHistoryIdLease = "history";
 inline constexpr std::string_view kRetainedLease = "retained";
 inline constexpr std::string_view kLockLeases = "lock/";
 inline constexpr std::string_view kPieceLeases = "piece/";
+inline constexpr std::string_view kRollCallLease = "roll";
+inline constexpr std::string_view kServerLeases = "server/";
 inline constexpr std::string_view kTokenLeases = "token/";
 
 }  // namespace pegbar::library

@@ -5,11 +5,14 @@
 #include "server/formats/import_plan.h"
 #include "server/library/background.h"
 #include "server/library/committer.h"
+#include "server/library/follower.h"
 #include "server/library/history.h"
 #include "server/library/key_spaces.h"
 #include "server/library/locks.h"
 #include "server/library/presences.h"
 #include "server/library/reindex.h"
+#include "server/library/roll.h"
+#include "server/library/staged_chunks.h"
 #include "server/library/stored_source.h"
 #include "server/library/tokens.h"
 #include "server/library/uploads.h"
@@ -18,7 +21,6 @@
 #include "server/model/libraries.h"
 #include "server/model/limits.h"
 #include "server/tools/apply.h"
-#include "storage/sqlite/sqlite_store.h"
 
 namespace pegbar::library {
 namespace {
@@ -63,19 +65,6 @@ absl::StatusOr<Response> Submit(Committer& committer, Proposal proposal, Respons
   return model::Error(v1::ERROR_REASON_DAMAGED, "the stored reply to this request does not parse");
 }
 
-// Does `plan` at low priority, and only then stores the chunks that it made, so that the commit
-// just has to name them.
-absl::Status Stage(storage::Store& store, absl::FunctionRef<absl::Status(model::ChunkMap&)> plan) {
-  model::ChunkMap chunks;
-  absl::Status planned;
-  RunInBackground([&] { planned = plan(chunks); });
-  RETURN_IF_ERROR(planned);
-  RETURN_IF_ERROR(model::CheckCancelled());
-  std::vector<storage::Chunk> staged;
-  for (const auto& [hash, data] : chunks) staged.push_back({hash, *data});
-  return store.PutChunks(staged);
-}
-
 absl::StatusOr<formats::ImportPlan> PlanSource(storage::Store& store, const Caller& caller,
                                                const v1::ImportSource& source,
                                                model::ChunkMap& chunks) {
@@ -94,9 +83,14 @@ absl::StatusOr<std::unique_ptr<Library>> Library::Open(std::unique_ptr<storage::
   RETURN_IF_ERROR(ReindexIfOld(*store));
   ASSIGN_OR_RETURN(const model::Revision head, store->Head());
   std::unique_ptr<Library> library(new Library(std::move(store), head, memory_budget));
-  RETURN_IF_ERROR(library->retention().Load(library->store()));
-  RETURN_IF_ERROR(library->tokens().Load());
-  RETURN_IF_ERROR(library->locks().Load(absl::Now()));
+  if (Roll* roll = library->roll()) {
+    library->source_->GuardReads([roll] { return roll->Confirm(); });
+    RETURN_IF_ERROR(roll->Join());
+  } else {
+    RETURN_IF_ERROR(library->retention().Load(library->store()));
+    RETURN_IF_ERROR(library->tokens().Load());
+    RETURN_IF_ERROR(library->locks().Load(absl::Now()));
+  }
   ASSIGN_OR_RETURN(const auto history_id,
                    library->store().ReadLeased(kHistoryIdLease, absl::Now()));
   library->history_id_ = history_id.value_or("first");
@@ -105,12 +99,13 @@ absl::StatusOr<std::unique_ptr<Library>> Library::Open(std::unique_ptr<storage::
 
 absl::StatusOr<std::unique_ptr<Library>> Library::Open(const std::filesystem::path& folder,
                                                        size_t memory_budget) {
-  ASSIGN_OR_RETURN(std::unique_ptr<storage::Store> store, storage::OpenSqliteStore(folder));
-  return Open(std::move(store), memory_budget);
+  return Open(StoreAddress(folder), memory_budget);
 }
 
-absl::Status Library::CheckExists(const std::filesystem::path& folder) {
-  return storage::CheckSqliteStoreExists(folder);
+absl::StatusOr<std::unique_ptr<Library>> Library::Open(const StoreAddress& address,
+                                                       size_t memory_budget) {
+  ASSIGN_OR_RETURN(std::unique_ptr<storage::Store> store, address.Open());
+  return Open(std::move(store), memory_budget);
 }
 
 Library::Library(std::unique_ptr<storage::Store> store, model::Revision head, size_t memory_budget)
@@ -118,12 +113,19 @@ Library::Library(std::unique_ptr<storage::Store> store, model::Revision head, si
       source_(std::make_unique<StoredSource>(*store_, head, memory_budget)),
       tokens_(std::make_unique<Tokens>(*store_)),
       locks_(std::make_unique<Locks>(*store_)),
-      presences_(std::make_unique<Presences>()),
+      presences_(std::make_unique<Presences>(store_->sharing())),
+      follower_(store_->sharing() ? std::make_unique<Follower>(*this, *source_, *store_->sharing())
+                                  : nullptr),
       committer_(std::make_unique<Committer>(
-          *store_, *source_, *locks_, head,
-          [this](auto changed) { Announce({.commit = true, .changed = changed}); })) {}
+          *store_, *source_, *locks_, follower_.get(), head,
+          [this](auto changed) { Announce({.commit = true, .changed = changed}); })),
+      roll_(follower_ ? std::make_unique<Roll>(*this, *follower_) : nullptr) {}
 
 Library::~Library() = default;
+
+absl::Status Library::CatchUp() const {
+  return follower_ ? follower_->CatchUp() : absl::OkStatus();
+}
 
 model::Snapshot Library::Head() const { return {*source_, committer_->head()}; }
 
@@ -196,10 +198,11 @@ absl::StatusOr<v1::ImportFilesResponse> Library::Import(const Caller& caller,
     }
     return absl::OkStatus();
   };
-  const absl::ReaderMutexLock no_pruning(&staging_);
-  if (!earlier) RETURN_IF_ERROR(Stage(*store_, plan_all));
+  StagedChunks staged(*this);
+  if (!earlier) RETURN_IF_ERROR(staged.Stage(plan_all));
   v1::ImportFilesResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
+    RETURN_IF_ERROR(staged.Secure());
     for (const formats::ImportPlan& plan : plans) {
       RETURN_IF_ERROR(formats::ApplyImport(transaction, plan, request.info(), response));
     }
@@ -228,10 +231,11 @@ absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
     ASSIGN_OR_RETURN(plan, formats::PlanBundleImport(request.file().name(), bytes, chunks));
     return absl::OkStatus();
   };
-  const absl::ReaderMutexLock no_pruning(&staging_);
-  if (!earlier) RETURN_IF_ERROR(Stage(*store_, plan_bundle));
+  StagedChunks staged(*this);
+  if (!earlier) RETURN_IF_ERROR(staged.Stage(plan_bundle));
   v1::ImportBundleResponse response;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
+    RETURN_IF_ERROR(staged.Secure());
     ASSIGN_OR_RETURN(response, formats::ApplyBundle(transaction, plan, request));
     return absl::OkStatus();
   };
@@ -239,6 +243,10 @@ absl::StatusOr<v1::ImportBundleResponse> Library::ImportBundle(
 }
 
 Retention& Library::retention() const { return source_->retention(); }
+
+void Library::AdvanceHead(model::Revision head, std::span<const model::Id> changed) {
+  committer_->Advance(head, changed);
+}
 
 void Library::ForgetChunks(std::span<const std::string> hashes) {
   for (const std::string& hash : hashes) source_->ForgetChunk(hash);
@@ -254,7 +262,21 @@ void Library::Announce(const News& news) {
   if (listener_) listener_(news);
 }
 
-absl::Status Library::CheckHealth() const { return store_->Head().status(); }
+absl::Status Library::CheckHealth() const {
+  RETURN_IF_ERROR(store_->CheckWritable());
+  return follower_ ? follower_->CatchUp() : store_->Head().status();
+}
+
+Activity Library::Measure() const {
+  return {.commit_queue = committer_->queue_length(),
+          .cache_bytes = static_cast<int64_t>(source_->cache().used_bytes()),
+          .cache_hits = source_->hits(),
+          .cache_misses = source_->misses()};
+}
+
+void Library::SetCommitObserver(CommitObserver observer) {
+  committer_->SetObserver(std::move(observer));
+}
 
 void Library::SetListener(Listener listener) {
   absl::MutexLock lock(&mutex_);

@@ -13,8 +13,10 @@
 #include "absl/synchronization/mutex.h"
 #include "pegbar/v1/edit_service.pb.h"
 #include "pegbar/v1/file_service.pb.h"
+#include "server/library/activity.h"
 #include "server/library/caller.h"
 #include "server/library/reader.h"
+#include "server/library/store_address.h"
 #include "server/model/snapshot.h"
 
 namespace pegbar::storage {
@@ -24,9 +26,11 @@ class Store;
 namespace pegbar::library {
 
 class Committer;
+class Follower;
 class Locks;
 class Presences;
 class Retention;
+class Roll;
 class StoredSource;
 class Tokens;
 
@@ -46,11 +50,18 @@ class Library {
  public:
   static absl::StatusOr<std::unique_ptr<Library>> Open(std::unique_ptr<storage::Store> store,
                                                        size_t memory_budget = kDefaultMemoryBudget);
+  static absl::StatusOr<std::unique_ptr<Library>> Open(const StoreAddress& address,
+                                                       size_t memory_budget = kDefaultMemoryBudget);
   // The embedded store in `folder`.
   static absl::StatusOr<std::unique_ptr<Library>> Open(const std::filesystem::path& folder,
                                                        size_t memory_budget = kDefaultMemoryBudget);
-  static absl::Status CheckExists(const std::filesystem::path& folder);
+  static absl::Status CheckExists(const StoreAddress& address) { return address.CheckExists(); }
   ~Library();
+
+  // Takes in all that other servers have stored so far. A call starts with this, and so sees every
+  // write that was acknowledged before it. It does nothing unless the store is shared.
+  absl::Status CatchUp() const;
+  bool is_shared() const { return follower_ != nullptr; }
 
   // Snapshots must not outlive the library. A call reads through a Reader.
   model::Snapshot Head() const;
@@ -74,6 +85,11 @@ class Library {
   Locks& locks() const { return *locks_; }
   Presences& presences() const { return *presences_; }
   Retention& retention() const;
+  // Both are null unless the store is shared.
+  Follower* follower() const { return follower_.get(); }
+  Roll* roll() const { return roll_.get(); }
+  // For other servers' commits, once the source has noted them.
+  void AdvanceHead(model::Revision head, std::span<const model::Id> changed);
   // Shared by those who have stored chunks that no record names yet.
   absl::Mutex& staging() { return staging_; }
   absl::Mutex& pruning() { return pruning_; }
@@ -81,8 +97,13 @@ class Library {
   // As Committer::Run.
   absl::Status BetweenCommits(const std::string& owner, absl::FunctionRef<absl::Status()> chore);
 
-  // Whether the store answers.
+  // Whether the store answers, and has not stopped writing.
   absl::Status CheckHealth() const;
+
+  Activity Measure() const;
+  // Told of this server's commits, on the commit thread. Setting another, or none, waits for a call
+  // in progress.
+  void SetCommitObserver(CommitObserver observer);
 
   // Told of commits once Head shows them. It may run on the commit thread, so it only takes note.
   // Setting another, or none, waits for a call in progress.
@@ -103,7 +124,9 @@ class Library {
   std::unique_ptr<Tokens> tokens_;
   std::unique_ptr<Locks> locks_;
   std::unique_ptr<Presences> presences_;
+  std::unique_ptr<Follower> follower_;
   std::unique_ptr<Committer> committer_;
+  std::unique_ptr<Roll> roll_;
 };
 
 }  // namespace pegbar::library

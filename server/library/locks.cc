@@ -96,13 +96,15 @@ absl::StatusOr<v1::Lock> Target(const Snapshot& head, const DataBlock& block,
 
 absl::Status Locks::Load(absl::Time now) {
   ASSIGN_OR_RETURN(const auto leases, store_.ScanLeased(kLockLeases, now));
-  absl::MutexLock guard(&mutex_);
+  std::map<std::string, v1::Lock> loaded;
   for (const storage::Record& lease : leases) {
     v1::Lock lock;
     if (!lock.ParseFromString(lease.value))
       return model::Error(v1::ERROR_REASON_DAMAGED, "a stored lock does not parse");
-    locks_[PlaceOf(lock)] = lock;
+    loaded[PlaceOf(lock)] = lock;
   }
+  absl::MutexLock guard(&mutex_);
+  locks_ = std::move(loaded);
   return absl::OkStatus();
 }
 

@@ -13,8 +13,8 @@
 
 namespace pegbar::library {
 
-// The locks that users hold. All but List is for the commit thread, so that a lock comes and goes
-// between commits. `head` is as the user sees it.
+// The locks that users hold. All but Load and List is for the commit thread, so that a lock comes
+// and goes between commits. `head` is as the user sees it.
 class Locks {
  public:
   explicit Locks(storage::Store& store) : store_(store) {}

@@ -6,7 +6,9 @@
 #include "server/library/times.h"
 #include "server/model/check.h"
 #include "server/model/limits.h"
+#include "server/model/records.pb.h"
 #include "server/tools/apply.h"
+#include "storage/search/packing.h"
 
 namespace pegbar::library {
 namespace {
@@ -33,6 +35,25 @@ absl::Status CheckPresence(const v1::Presence& presence) {
                               " bytes, and the limit is 256 KiB; share a smaller draft");
 }
 
+std::string NoticeKey(const std::string& user, const std::string& id) { return user + '\0' + id; }
+
+std::string PackNotice(const v1::Presence& presence, const model::Access& access,
+                       absl::Time expiry) {
+  v1::Token roles;
+  std::vector<std::string> libraries = access.Libraries();
+  libraries.emplace_back();
+  for (const std::string& library : libraries) {
+    v1::Grant& grant = *roles.add_grants();
+    grant.set_library(library);
+    grant.set_role(library.empty() ? access.everywhere() : access.RoleIn(library));
+  }
+  std::string bytes;
+  storage::search::PackText(presence.SerializeAsString(), bytes);
+  storage::search::PackText(roles.SerializeAsString(), bytes);
+  storage::search::PackNumber(absl::ToUnixMicros(expiry), bytes);
+  return bytes;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::SetPresenceResponse> Presences::Set(const Reader& reader,
@@ -55,24 +76,60 @@ absl::StatusOr<v1::SetPresenceResponse> Presences::Set(const Reader& reader,
   presence.set_library(head.library());
   *presence.mutable_update_time() = ToTimestamp(now);
 
-  absl::MutexLock lock(&mutex_);
-  std::erase_if(entries_, [&](const auto& each) { return each.second->expiry <= now; });
-  const auto is_other = [&](const auto& each) {
-    return each.first.first == presence.user() && each.first.second != presence.id();
-  };
-  if (std::ranges::count_if(entries_, is_other) >= kMaxPresencesOfUser) {
-    return model::LimitExceeded(model::Quoted(presence.user()), " has ", kMaxPresencesOfUser,
-                                " presences; clear some, or use one id again");
+  {
+    absl::MutexLock lock(&mutex_);
+    RETURN_IF_ERROR(MakeRoom(presence, now));
+    if (!sharing_) entries_[{presence.user(), presence.id()}] = entry;
   }
-  entries_[{presence.user(), presence.id()}] = entry;
+  if (sharing_) {
+    RETURN_IF_ERROR(sharing_->Post(NoticeKey(presence.user(), presence.id()),
+                                   PackNotice(presence, reader.access(), entry->expiry), lifetime));
+  }
   v1::SetPresenceResponse response;
   response.set_revision(head.revision());
   return response;
 }
 
-void Presences::Clear(const std::string& user, const std::string& id) {
+absl::Status Presences::MakeRoom(const v1::Presence& presence, absl::Time now) {
+  std::erase_if(entries_, [&](const auto& each) { return each.second->expiry <= now; });
+  const auto is_other = [&](const auto& each) {
+    return each.first.first == presence.user() && each.first.second != presence.id();
+  };
+  if (std::ranges::count_if(entries_, is_other) < kMaxPresencesOfUser) return absl::OkStatus();
+  return model::LimitExceeded(model::Quoted(presence.user()), " has ", kMaxPresencesOfUser,
+                              " presences; clear some, or use one id again");
+}
+
+absl::Status Presences::Clear(const std::string& user, const std::string& id, absl::Time now) {
+  absl::Time expiry;
+  {
+    absl::MutexLock lock(&mutex_);
+    const auto found = entries_.find({user, id});
+    if (found == entries_.end()) return absl::OkStatus();
+    expiry = found->second->expiry;
+    if (!sharing_) entries_.erase(found);
+  }
+  // An empty notice takes its place for as long as a server could still show it.
+  return sharing_ ? sharing_->Post(NoticeKey(user, id), "", expiry - now) : absl::OkStatus();
+}
+
+void Presences::TakeIn(std::span<const storage::Record> notices, absl::Time now) {
   absl::MutexLock lock(&mutex_);
-  entries_.erase({user, id});
+  for (const auto& [key, value] : notices) {
+    const size_t end_of_user = key.find('\0');
+    const std::pair place(key.substr(0, end_of_user), key.substr(end_of_user + 1));
+    entries_.erase(place);
+    storage::search::Unpacker bytes(value);
+    Entry entry;
+    v1::Token roles;
+    const bool parses = entry.presence.ParseFromString(std::string(bytes.Text())) &&
+                        roles.ParseFromString(std::string(bytes.Text()));
+    entry.expiry = absl::FromUnixMicros(bytes.Number<int64_t>());
+    if (!parses || !bytes.ok()) continue;
+    entry.access = std::make_shared<const model::Access>(roles.grants());
+    entries_[place] = std::make_shared<const Entry>(std::move(entry));
+  }
+  std::erase_if(entries_, [&](const auto& each) { return each.second->expiry <= now; });
 }
 
 // A draft that applies for a caller names nothing that is hidden from them.

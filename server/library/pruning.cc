@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "server/library/chunk_check.h"
 #include "server/library/derived.h"
 #include "server/library/history.h"
 #include "server/library/key_spaces.h"
 #include "server/library/retention.h"
+#include "server/library/roll.h"
 #include "server/library/stored_source.h"
 #include "server/library/times.h"
 #include "server/model/cancellation.h"
@@ -66,7 +68,13 @@ class Pruner {
 
   absl::StatusOr<v1::PruneHistoryResponse> Run(Revision oldest) && {
     RETURN_IF_ERROR(FindPins());
+    Roll* const roll = library_.roll();
+    if (roll) {
+      ASSIGN_OR_RETURN(held_elsewhere_, roll->Call());
+    }
     RETURN_IF_ERROR(library_.BetweenCommits(owner_, [&] { return Retain(oldest); }));
+    // Nothing goes until every server knows what stays.
+    if (roll && !trial_) RETURN_IF_ERROR(roll->Call().status());
     RETURN_IF_ERROR(SortVersions());
     // An import stores chunks before a record names them.
     const absl::WriterMutexLock no_imports(&library_.staging());
@@ -117,6 +125,11 @@ class Pruner {
     const auto plan = [&](const Retained& now, const std::set<Revision>& held) {
       Retained wanted{.oldest = std::max(oldest, now.oldest)};
       wanted.kept.insert(held.begin(), held.lower_bound(wanted.oldest));
+      for (const Revision revision : held_elsewhere_) {
+        if (revision < wanted.oldest) wanted.kept.insert(revision);
+      }
+      // A server that was out of touch may hold what is gone.
+      std::erase_if(wanted.kept, [&](Revision revision) { return !now.Has(revision); });
       // A pin is younger than what it pins, so in this order one round finds nearly all.
       std::ranges::sort(pins_, std::greater<>(), &Pin::pinned);
       for (size_t known = SIZE_MAX; known != wanted.kept.size();) {
@@ -202,6 +215,7 @@ class Pruner {
   StoredSource source_;  // For chunks alone, and apart from the cache that serves poses.
   ChunkCheck reached_;
   std::vector<Pin> pins_;
+  std::set<Revision> held_elsewhere_;
   Retained retained_;
   int64_t searched_ = 0;
   int64_t sorted_ = 0;
@@ -222,6 +236,10 @@ absl::StatusOr<v1::PruneHistoryResponse> PruneHistory(Library& library, const Ca
                      RevisionAt(library.store(), head.revision(), ToTime(request.from_time())));
   }
   const absl::MutexLock one_at_a_time(&library.pruning());
+  if (library.roll()) RETURN_IF_ERROR(library.roll()->BeginPruning(caller.name));
+  const absl::Cleanup end = [&] {
+    if (library.roll()) library.roll()->EndPruning();
+  };
   ASSIGN_OR_RETURN(v1::PruneHistoryResponse response,
                    Pruner(library, caller, request.dry_run()).Run(oldest));
   if (!request.dry_run()) {

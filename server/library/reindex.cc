@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "server/library/derived.h"
 #include "server/library/history.h"
@@ -9,7 +10,7 @@
 #include "server/library/search_items.h"
 #include "server/library/stored_source.h"
 #include "server/model/error.h"
-#include "storage/sqlite/sqlite_store.h"
+#include "storage/sharing.h"
 
 namespace pegbar::library {
 namespace {
@@ -37,6 +38,11 @@ absl::StatusOr<BlockPtr> Mend(const Snapshot& snapshot, const BlockPtr& block,
 }  // namespace
 
 absl::StatusOr<ReindexReport> Reindex(storage::Store& store) {
+  storage::Sharing* const sharing = store.sharing();
+  if (sharing) RETURN_IF_ERROR(sharing->TakeTurn().status());
+  const absl::Cleanup end_turn = [sharing] {
+    if (sharing) sharing->EndTurn();
+  };
   ASSIGN_OR_RETURN(const model::Revision head, store.Head());
   StoredSource source(store, head, kPassMemoryBudget);
   const Snapshot snapshot(source, head);
@@ -78,9 +84,9 @@ absl::StatusOr<ReindexReport> Reindex(storage::Store& store) {
                        change.user_counts.size()};
 }
 
-absl::StatusOr<ReindexReport> Reindex(const std::filesystem::path& folder) {
-  RETURN_IF_ERROR(storage::CheckSqliteStoreExists(folder));
-  ASSIGN_OR_RETURN(const std::unique_ptr<storage::Store> store, storage::OpenSqliteStore(folder));
+absl::StatusOr<ReindexReport> Reindex(const StoreAddress& address) {
+  RETURN_IF_ERROR(address.CheckExists());
+  ASSIGN_OR_RETURN(const std::unique_ptr<storage::Store> store, address.Open());
   return Reindex(*store);
 }
 

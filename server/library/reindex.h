@@ -2,9 +2,9 @@
 #define PEGBAR_SERVER_LIBRARY_REINDEX_H_
 
 #include <cstddef>
-#include <filesystem>
 
 #include "absl/status/statusor.h"
+#include "server/library/store_address.h"
 #include "server/model/id.h"
 
 namespace pegbar::storage {
@@ -22,10 +22,11 @@ struct ReindexReport {
 };
 
 // Rebuilds the search items, the index and the user counts from the records, in one commit that
-// nobody can undo. No Library may have the store open.
+// nobody can undo. No Library may have the store open, unless it is shared: their commits then
+// wait.
 absl::StatusOr<ReindexReport> Reindex(storage::Store& store);
-// The embedded store in `folder`, which must exist.
-absl::StatusOr<ReindexReport> Reindex(const std::filesystem::path& folder);
+// The store must exist.
+absl::StatusOr<ReindexReport> Reindex(const StoreAddress& address);
 
 // Reindexes a store that is from before counts and search, and leaves any other alone.
 absl::Status ReindexIfOld(storage::Store& store);

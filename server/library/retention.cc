@@ -14,16 +14,25 @@ bool Retained::HasAny(Revision from, Revision until) const {
   return until > oldest || (first != kept.end() && *first < until);
 }
 
-absl::Status Retention::Load(storage::Store& store) {
+absl::StatusOr<Retained> Retained::Read(storage::Store& store) {
   ASSIGN_OR_RETURN(const auto bytes, store.ReadLeased(kRetainedLease, absl::Now()));
   records::Retained stored;
   if (!stored.ParseFromString(bytes.value_or(""))) {
     return model::Error(v1::ERROR_REASON_DAMAGED, "the list of pruned revisions does not parse");
   }
-  absl::MutexLock lock(&mutex_);
-  retained_ = {stored.oldest(), {stored.kept().begin(), stored.kept().end()}};
-  oldest_ = stored.oldest();
+  return Retained{stored.oldest(), {stored.kept().begin(), stored.kept().end()}};
+}
+
+absl::Status Retention::Load(storage::Store& store) {
+  ASSIGN_OR_RETURN(Retained stored, Retained::Read(store));
+  Set(std::move(stored));
   return absl::OkStatus();
+}
+
+void Retention::Set(Retained retained) {
+  absl::MutexLock lock(&mutex_);
+  retained_ = std::move(retained);
+  oldest_ = retained_.oldest;
 }
 
 absl::Status Retention::Save(storage::Store& store) const {
@@ -63,11 +72,20 @@ void Retention::Release(Revision revision) {
   if (held->second == 0) holds_.erase(held);
 }
 
-Retained Retention::Narrow(Plan plan, bool trial) {
-  absl::MutexLock lock(&mutex_);
+std::set<Revision> Retention::HeldLocked() const {
   std::set<Revision> held;
   for (const auto& [revision, count] : holds_) held.insert(revision);
-  Retained wanted = plan(retained_, held);
+  return held;
+}
+
+std::set<Revision> Retention::Held() const {
+  absl::MutexLock lock(&mutex_);
+  return HeldLocked();
+}
+
+Retained Retention::Narrow(Plan plan, bool trial) {
+  absl::MutexLock lock(&mutex_);
+  Retained wanted = plan(retained_, HeldLocked());
   if (trial) return wanted;
   oldest_ = wanted.oldest;
   retained_ = wanted;

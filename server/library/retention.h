@@ -18,6 +18,8 @@ struct Retained {
   model::Revision oldest = 0;      // This one and all after it.
   std::set<model::Revision> kept;  // Earlier ones.
 
+  static absl::StatusOr<Retained> Read(storage::Store& store);
+
   bool Has(model::Revision revision) const { return revision >= oldest || kept.contains(revision); }
   // Any from `from` up to but not including `until`.
   bool HasAny(model::Revision from, model::Revision until) const;
@@ -27,6 +29,7 @@ struct Retained {
 class Retention {
  public:
   absl::Status Load(storage::Store& store);
+  void Set(Retained retained);
   absl::Status Save(storage::Store& store) const;
 
   model::Revision oldest() const { return oldest_.load(); }
@@ -36,6 +39,7 @@ class Retention {
   // Checks it, and keeps it from pruning until it is released.
   absl::Status Hold(model::Revision revision);
   void Release(model::Revision revision);
+  std::set<model::Revision> Held() const;
 
   // Given what is retained and what is held.
   using Plan = absl::FunctionRef<Retained(const Retained&, const std::set<model::Revision>&)>;
@@ -43,6 +47,7 @@ class Retention {
   Retained Narrow(Plan plan, bool trial);
 
  private:
+  std::set<model::Revision> HeldLocked() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   absl::Status CheckLocked(model::Revision revision) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
   std::atomic<model::Revision> oldest_ = 0;

@@ -197,8 +197,9 @@ absl::StatusOr<SearchQuery> QueryOf(const Snapshot& snapshot, const v1::SearchRe
 }
 
 // The store shows a commit once it is on disk, an instant before the head moves to it.
-Snapshot SnapshotAt(const Reader& reader, model::Revision revision) {
+absl::StatusOr<Snapshot> SnapshotAt(const Reader& reader, model::Revision revision) {
   const Library& library = reader.library();
+  if (library.Head().revision() < revision) RETURN_IF_ERROR(library.CatchUp());
   const absl::Time deadline = absl::Now() + absl::Seconds(10);
   while (library.Head().revision() < revision && absl::Now() < deadline) {
     absl::SleepFor(absl::Microseconds(50));
@@ -233,7 +234,7 @@ absl::StatusOr<v1::SearchResponse> Search(const Reader& reader, const v1::Search
   ASSIGN_OR_RETURN(const SearchQuery query, QueryOf(head, request));
   const absl::StatusOr<storage::SearchPage> page = reader.library().store().Search(query);
   if (!page.ok()) return absl::IsInvalidArgument(page.status()) ? ForeignToken() : page.status();
-  const Snapshot snapshot = SnapshotAt(reader, page->revision);
+  ASSIGN_OR_RETURN(const Snapshot snapshot, SnapshotAt(reader, page->revision));
 
   v1::SearchResponse response;
   response.set_revision(page->revision);

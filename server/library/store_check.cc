@@ -10,7 +10,7 @@
 #include "server/model/error.h"
 #include "server/model/follow.h"
 #include "server/model/references.h"
-#include "storage/sqlite/sqlite_store.h"
+#include "storage/rows.h"
 
 namespace pegbar::library {
 namespace {
@@ -140,19 +140,28 @@ class HeadCheck {
 
 }  // namespace
 
-absl::StatusOr<CheckReport> CheckStore(const std::filesystem::path& folder) {
-  CheckReport report;
-  const storage::Verification verification{
-      .hash = model::Sha256, .report = [&](std::string fault) { Note(std::move(fault), report); }};
-  ASSIGN_OR_RETURN(const auto store, storage::InspectSqliteStore(folder, verification));
-  const absl::StatusOr<model::Revision> head = store->Head();
-  if (!head.ok()) {
-    Note(Text("the head cannot be read: ", head.status().message()), report);
-    return report;
-  }
+storage::Verification VerificationInto(CheckReport& report) {
+  return {.hash = model::Sha256,
+          .report = [&report](std::string fault) { Note(std::move(fault), report); }};
+}
+
+void CheckHead(storage::Store& store, CheckReport& report) {
+  const absl::StatusOr<model::Revision> head = store.Head();
+  if (!head.ok()) return Note(Text("the head cannot be read: ", head.status().message()), report);
   report.revision = *head;
-  HeadCheck(*store, report).Run();
+  HeadCheck(store, report).Run();
+}
+
+absl::StatusOr<CheckReport> CheckStore(const StoreAddress& address) {
+  CheckReport report;
+  ASSIGN_OR_RETURN(const auto store, address.Inspect(VerificationInto(report)));
+  CheckHead(*store, report);
   return report;
+}
+
+absl::Status RefuseFaultyCopy(const CheckReport& report) {
+  if (report.fault_count == 0) return absl::OkStatus();
+  return Fault("the copy fails its check, and is not kept: ", report.faults.front());
 }
 
 }  // namespace pegbar::library

@@ -2,11 +2,11 @@
 #define PEGBAR_SERVER_LIBRARY_STORE_CHECK_H_
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/library/store_address.h"
 #include "server/model/id.h"
 
 namespace pegbar::library {
@@ -20,9 +20,16 @@ struct CheckReport {
   std::vector<std::string> faults;  // The first of them, a line each.
 };
 
-// Verifies the embedded store in `folder` and, at its head, all that is derived from the records.
+// Verifies a store and, at its head, all that is derived from the records.
 // It writes nothing, and a Library may have the store open. Fails only if there is none to check.
-absl::StatusOr<CheckReport> CheckStore(const std::filesystem::path& folder);
+absl::StatusOr<CheckReport> CheckStore(const StoreAddress& address);
+
+// Its two halves: for a back end to verify a store, and for the store that it then gives.
+storage::Verification VerificationInto(CheckReport& report);
+void CheckHead(storage::Store& store, CheckReport& report);
+
+// Fails if the report has a fault.
+absl::Status RefuseFaultyCopy(const CheckReport& report);
 
 }  // namespace pegbar::library
 

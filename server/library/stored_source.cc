@@ -23,8 +23,6 @@ model::Digest BlockKey(const Id& id, Revision version) {
   return model::DigestOf("DataBlock", id, version);
 }
 
-model::Digest ChunkKey(const std::string& hash) { return model::DigestOf("Chunk", hash); }
-
 struct IndexScan {
   std::vector<std::string> entries;
 
@@ -40,6 +38,29 @@ struct IndexScan {
 StoredSource::StoredSource(storage::Store& store, Revision head, size_t memory_budget)
     : store_(store), cache_(memory_budget), index_version_(head) {}
 
+model::Digest StoredSource::ChunkKey(const std::string& hash) const {
+  return model::DigestOf("Chunk", hash, chunk_generation_.load());
+}
+
+template <typename T>
+std::shared_ptr<const T> StoredSource::Cached(const model::Digest& key) {
+  std::shared_ptr<const T> cached = cache_.Find<T>(key);
+  if (cached) hits_.fetch_add(1, std::memory_order_relaxed);
+  return cached;
+}
+
+absl::Status StoredSource::Confirm(Revision at) const {
+  if (!confirm_) return absl::OkStatus();
+  RETURN_IF_ERROR(confirm_());
+  return retention_.Check(at);
+}
+
+void StoredSource::BoundLatest() {
+  if (latest_.size() <= kMaxLatest) return;
+  latest_.clear();
+  ++times_cleared_;
+}
+
 absl::StatusOr<Revision> StoredSource::VersionAt(const Id& id, Revision at) {
   Revision latest = -1;
   int64_t times_cleared = 0;
@@ -53,16 +74,14 @@ absl::StatusOr<Revision> StoredSource::VersionAt(const Id& id, Revision at) {
     absl::MutexLock lock(&mutex_);
     // A commit during the query has left a newer entry, unless that was cleared away.
     if (times_cleared == times_cleared_) latest_.try_emplace(id, latest);
-    if (latest_.size() > kMaxLatest) {
-      latest_.clear();
-      ++times_cleared_;
-    }
+    BoundLatest();
   }
   return latest <= at ? latest : store_.LastChange(id, at);
 }
 
 absl::StatusOr<model::BlockPtr> StoredSource::ReadBlock(const Id& id, Revision version,
-                                                        std::string_view only) {
+                                                        std::string_view only, Revision at) {
+  ++misses_;
   const std::string prefix = Text(kBlockSpace, id, only);
   std::vector<model::RecordPtr> parts;
   std::vector<storage::Record> page;
@@ -77,6 +96,7 @@ absl::StatusOr<model::BlockPtr> StoredSource::ReadBlock(const Id& id, Revision v
       ASSIGN_OR_RETURN(parts.emplace_back(), model::MakeRecord(std::move(value)));
     }
   } while (page.size() == kRecordsInRead);
+  RETURN_IF_ERROR(Confirm(at));
 
   const auto header =
       std::ranges::find_if(parts, [](const auto& part) { return part->value.has_header(); });
@@ -90,8 +110,8 @@ absl::StatusOr<model::BlockPtr> StoredSource::LoadBlock(const Id& id, Revision a
   ASSIGN_OR_RETURN(const Revision version, VersionAt(id, at));
   if (version == 0) return nullptr;
   const model::Digest key = BlockKey(id, version);
-  if (model::BlockPtr cached = cache_.Find<model::DataBlock>(key)) return cached;
-  ASSIGN_OR_RETURN(model::BlockPtr block, ReadBlock(id, version, ""));
+  if (model::BlockPtr cached = Cached<model::DataBlock>(key)) return cached;
+  ASSIGN_OR_RETURN(model::BlockPtr block, ReadBlock(id, version, "", at));
   if (block) cache_.Insert(key, block, block->Bytes());
   return block;
 }
@@ -101,9 +121,9 @@ absl::StatusOr<model::BlockPtr> StoredSource::LoadHeader(const Id& id, Revision 
   if (version == 0) return nullptr;
   const model::Digest key = model::DigestOf("DataBlock's header", id, version);
   for (const model::Digest& either : {key, BlockKey(id, version)}) {
-    if (model::BlockPtr cached = cache_.Find<model::DataBlock>(either)) return cached;
+    if (model::BlockPtr cached = Cached<model::DataBlock>(either)) return cached;
   }
-  ASSIGN_OR_RETURN(model::BlockPtr header, ReadBlock(id, version, model::kHeaderKey));
+  ASSIGN_OR_RETURN(model::BlockPtr header, ReadBlock(id, version, model::kHeaderKey, at));
   if (header) cache_.Insert(key, header, header->Bytes());
   return header;
 }
@@ -130,6 +150,7 @@ absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_vie
     ASSIGN_OR_RETURN(
         const std::vector<storage::Record> stored,
         store_.ScanRecords(Text(kIndexSpace, prefix), Text(kIndexSpace, after), limit, version));
+    RETURN_IF_ERROR(Confirm(at));
     IndexScan scan;
     for (const storage::Record& entry : stored) scan.entries.push_back(entry.key.substr(1));
     return scan;
@@ -141,6 +162,7 @@ absl::StatusOr<std::vector<std::string>> StoredSource::ScanIndex(std::string_vie
 
 absl::StatusOr<int64_t> StoredSource::LoadUserCount(const Id& id, Revision at) {
   ASSIGN_OR_RETURN(const auto stored, store_.ReadRecord(Text(kCountSpace, id), at));
+  RETURN_IF_ERROR(Confirm(at));
   int64_t count = 0;
   if (!stored || absl::SimpleAtoi(*stored, &count)) return count;
   return model::Error(v1::ERROR_REASON_DAMAGED, "the user count of ", id, " does not parse");
@@ -148,7 +170,8 @@ absl::StatusOr<int64_t> StoredSource::LoadUserCount(const Id& id, Revision at) {
 
 absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash) {
   const model::Digest key = ChunkKey(hash);
-  if (model::ChunkPtr cached = cache_.Find<std::string>(key)) return cached;
+  if (model::ChunkPtr cached = Cached<std::string>(key)) return cached;
+  ++misses_;
   const int64_t forgotten = chunks_forgotten_;
   ASSIGN_OR_RETURN(std::optional<std::string> bytes, store_.ReadChunk(hash));
   if (!bytes || model::Sha256(*bytes) != hash) {
@@ -194,10 +217,21 @@ void StoredSource::Remember(const edit::Change& change, Revision revision) {
   }
   for (const auto& [id, block] : change.overlay->blocks) {
     if (block) cache_.Insert(BlockKey(id, revision), block, block->Bytes());
-    absl::MutexLock lock(&mutex_);
-    latest_[id] = revision;
+    NoteChange(id, revision);
   }
-  if (!change.overlay->index.empty()) index_version_ = revision;
+  if (!change.overlay->index.empty()) NoteIndexChange(revision);
+}
+
+void StoredSource::NoteChange(const Id& id, Revision revision) {
+  absl::MutexLock lock(&mutex_);
+  BoundLatest();
+  Revision& latest = latest_[id];
+  latest = std::max(latest, revision);
+}
+
+void StoredSource::NoteIndexChange(Revision revision) {
+  absl::MutexLock lock(&mutex_);
+  index_version_ = std::max(index_version_.load(), revision);
 }
 
 }  // namespace pegbar::library

@@ -2,6 +2,7 @@
 #define PEGBAR_SERVER_LIBRARY_STORED_SOURCE_H_
 
 #include <atomic>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -35,22 +36,43 @@ class StoredSource final : public model::RecordSource {
   // All revisions, until it is loaded.
   Retention& retention() { return retention_; }
   void ForgetChunk(const std::string& hash);
+  void ForgetAllChunks() { ++chunk_generation_; }
+
+  // For a store that other servers prune, and before any read. A read of records then counts only
+  // if `confirm` succeeds after it, and its revision is still retained.
+  void GuardReads(std::function<absl::Status()> confirm) { confirm_ = std::move(confirm); }
+
+  int64_t hits() const { return hits_.load(std::memory_order_relaxed); }
+  int64_t misses() const { return misses_.load(std::memory_order_relaxed); }
 
   // Adds to `commit` what stores the change. It points into the change's chunks.
   static void Encode(const edit::Change& change, storage::Commit& commit);
 
   // Call it once the change is stored, and before anyone reads at `revision`.
   void Remember(const edit::Change& change, model::Revision revision);
+  // Likewise for another server's commit.
+  void NoteChange(const model::Id& id, model::Revision revision);
+  void NoteIndexChange(model::Revision revision);
 
  private:
+  model::Digest ChunkKey(const std::string& hash) const;
+  // Counts a hit if it is not null.
+  template <typename T>
+  std::shared_ptr<const T> Cached(const model::Digest& key);
+  absl::Status Confirm(model::Revision at) const;
+  void BoundLatest() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<model::Revision> VersionAt(const model::Id& id, model::Revision at);
   absl::StatusOr<model::BlockPtr> ReadBlock(const model::Id& id, model::Revision version,
-                                            std::string_view only);
+                                            std::string_view only, model::Revision at);
 
   storage::Store& store_;
   model::Cache cache_;
   Retention retention_;
+  std::function<absl::Status()> confirm_;
+  std::atomic<int64_t> hits_ = 0;
+  std::atomic<int64_t> misses_ = 0;
   std::atomic<int64_t> chunks_forgotten_ = 0;
+  std::atomic<int64_t> chunk_generation_ = 0;
   std::atomic<model::Revision> index_version_;
 
   absl::Mutex mutex_;

@@ -93,13 +93,16 @@ absl::StatusOr<v1::ReleaseLockResponse> ReleaseLock(Library& library, const Call
 absl::StatusOr<v1::SetPresenceResponse> SetPresence(Library& library, const Caller& caller,
                                                     const v1::SetPresenceRequest& request) {
   auto response = library.presences().Set(Reader(library, caller), request, absl::Now());
-  if (response.ok()) library.Announce({.team = true});
+  if (!response.ok()) return response;
+  RETURN_IF_ERROR(library.CatchUp());
+  library.Announce({.team = true});
   return response;
 }
 
 absl::StatusOr<v1::ClearPresenceResponse> ClearPresence(Library& library, const Caller& caller,
                                                         const v1::ClearPresenceRequest& request) {
-  library.presences().Clear(caller.name, request.presence());
+  RETURN_IF_ERROR(library.presences().Clear(caller.name, request.presence(), absl::Now()));
+  RETURN_IF_ERROR(library.CatchUp());
   library.Announce({.team = true});
   return v1::ClearPresenceResponse();
 }

@@ -94,9 +94,12 @@ std::shared_ptr<Credential> Tokens::WithId(std::string_view id) const {
 }
 
 void Tokens::Remember(records::StoredToken stored) {
-  const auto credential = std::make_shared<Credential>(std::move(stored));
   absl::MutexLock lock(&mutex_);
-  by_id_[credential->token().id()] = credential;
+  std::shared_ptr<Credential>& known = by_id_[stored.token().id()];
+  // Calls hold the one that is known, and only a revocation changes a token.
+  if (known && (known->token().has_revoke_time() || !stored.token().has_revoke_time())) return;
+  if (known) known->revoked_ = true;
+  known = std::make_shared<Credential>(std::move(stored));
   any_ = true;
 }
 
@@ -145,7 +148,6 @@ absl::StatusOr<v1::Token> Tokens::Revoke(const std::string& id) {
   const std::shared_ptr<Credential> credential = WithId(id);
   // What was given may be a secret, which must not be repeated in a message.
   if (!credential) return model::NotFound("no token has that id; list the tokens to find it");
-  credential->revoked_ = true;
   records::StoredToken stored = credential->stored_;
   if (!stored.token().has_revoke_time())
     *stored.mutable_token()->mutable_revoke_time() = ToTimestamp(absl::Now());

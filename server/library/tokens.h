@@ -41,6 +41,7 @@ class Credential {
 class Tokens {
  public:
   explicit Tokens(storage::Store& store) : store_(store) {}
+  // It may be called again, for those that other servers have made or revoked.
   absl::Status Load();
 
   // Whether one was ever made. Revoking the last does not open the store to everyone.

@@ -8,6 +8,15 @@
 
 namespace pegbar::storage::search {
 
+absl::Status CheckQuery(const SearchQuery& query) {
+  const auto is_unknown = [](const auto& range) { return range.number >= kItemNumbers; };
+  if (query.limit == 0 || query.order_number >= kItemNumbers ||
+      std::ranges::any_of(query.ranges, is_unknown)) {
+    return absl::InvalidArgumentError("The search has a limit of 0, or names an unknown number.");
+  }
+  return absl::OkStatus();
+}
+
 void Mirror::Set(Slot slot, std::string_view key, const Item* item) {
   if (slot >= keys_.size()) {
     keys_.resize(slot + size_t{1});

@@ -22,6 +22,9 @@ struct TextMatches {
   Bitmap in_name;
 };
 
+// InvalidArgument if a mirror could not answer it.
+absl::Status CheckQuery(const SearchQuery& query);
+
 // All items in memory but for their texts and summaries, to filter, count and sort them without a
 // row read for each match. For one thread at a time.
 class Mirror {

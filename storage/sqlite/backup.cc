@@ -10,6 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "storage/sqlite/all_rows.h"
 #include "storage/sqlite/connection.h"
 #include "storage/sqlite/folder_lock.h"
 #include "storage/sqlite/schema.h"
@@ -20,6 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using sqlite::kDatabaseFile;
+using Write = absl::FunctionRef<absl::Status(const fs::path&)>;
 
 absl::Status Failed(const char* action, const fs::path& path, const std::error_code& error) {
   return absl::FailedPreconditionError(
@@ -42,8 +44,7 @@ absl::Status SyncFile(const fs::path& file) {
 }
 
 // Has `write` make a database in a folder beside `file`, and moves it there once it is approved.
-absl::Status Install(const fs::path& file, absl::FunctionRef<absl::Status(const fs::path&)> write,
-                     Approve approve) {
+absl::Status Install(const fs::path& file, Write write, Approve approve) {
   std::string scratch = file.string() + ".partial-XXXXXX";
   if (!mkdtemp(scratch.data())) return Failed("write in", file.parent_path(), LastError());
   const absl::Cleanup remove_scratch = [&] {
@@ -60,10 +61,7 @@ absl::Status Install(const fs::path& file, absl::FunctionRef<absl::Status(const 
   return error ? Failed("write", file, error) : sqlite::SyncFolder(file.parent_path());
 }
 
-}  // namespace
-
-absl::Status BackUpSqliteStore(const fs::path& folder, const fs::path& file, Approve approve) {
-  if (absl::Status status = CheckSqliteStoreExists(folder); !status.ok()) return status;
+absl::Status InstallBackup(const fs::path& file, Write write, Approve approve) {
   std::error_code error;
   const fs::path target = fs::absolute(file, error);
   if (error) return Failed("write", file, error);
@@ -71,16 +69,51 @@ absl::Status BackUpSqliteStore(const fs::path& folder, const fs::path& file, App
     return absl::FailedPreconditionError(
         absl::StrCat(file.string(), " exists already. Name a new file for the backup."));
   }
+  return Install(target, write, approve);
+}
+
+absl::Status InstallStore(const fs::path& folder, Write write, Approve approve) {
+  std::error_code error;
+  const fs::path target = fs::absolute(folder / kDatabaseFile, error);
+  if (error) return Failed("write in", folder, error);
+  const absl::StatusOr<sqlite::FolderLock> lock = sqlite::FolderLock::Acquire(target.parent_path());
+  if (!lock.ok()) return lock.status();
+  if (fs::exists(target, error) || HasLog(target)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "The folder ", folder.string(), " holds a library. Move it away, or choose another."));
+  }
+  return Install(target, write, approve);
+}
+
+// It holds every library, whatever their roles.
+void KeepToOwner(const fs::path& copy) {
+  std::error_code ignored;
+  fs::permissions(copy, fs::perms::owner_read | fs::perms::owner_write, ignored);
+}
+
+absl::Status Fill(decltype(&InstallStore) install, const fs::path& target, const Filling& filling) {
+  const auto write = [&](const fs::path& copy) {
+    absl::Status status = FillSqliteStore(copy.parent_path(), filling);
+    KeepToOwner(copy);
+    return status;
+  };
+  // The filling approves it.
+  return install(target, write, [](const fs::path&) { return absl::OkStatus(); });
+}
+
+}  // namespace
+
+absl::Status BackUpSqliteStore(const fs::path& folder, const fs::path& file, Approve approve) {
+  if (absl::Status status = CheckSqliteStoreExists(folder); !status.ok()) return status;
   const auto write = [&](const fs::path& copy) {
     const auto source =
         sqlite::Connection::Open(folder / kDatabaseFile, sqlite::Connection::Access::kReadOnly);
     if (!source.ok()) return source.status();
     absl::Status status = (*source)->Execute("VACUUM INTO CAST(? AS TEXT)", copy.string());
-    // It holds every library, whatever their roles.
-    if (status.ok()) fs::permissions(copy, fs::perms::owner_read | fs::perms::owner_write, error);
+    KeepToOwner(copy);
     return status;
   };
-  return Install(target, write, approve);
+  return InstallBackup(file, write, approve);
 }
 
 absl::Status RestoreSqliteStore(const fs::path& file, const fs::path& folder, Approve approve) {
@@ -93,20 +126,20 @@ absl::Status RestoreSqliteStore(const fs::path& file, const fs::path& folder, Ap
     return absl::FailedPreconditionError(absl::StrCat(
         file.string(), " is a library in use, and no backup. Back it up with pegbard backup."));
   }
-  const fs::path target = fs::absolute(folder / kDatabaseFile, error);
-  if (error) return Failed("write in", folder, error);
-  const absl::StatusOr<sqlite::FolderLock> lock = sqlite::FolderLock::Acquire(target.parent_path());
-  if (!lock.ok()) return lock.status();
-  if (fs::exists(target, error) || HasLog(target)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "The folder ", folder.string(), " holds a library. Move it away, or choose another."));
-  }
   const auto write = [&](const fs::path& copy) {
     fs::copy_file(file, copy, error);
     if (!error) fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add, error);
     return error ? Failed("copy", file, error) : absl::OkStatus();
   };
-  return Install(target, write, approve);
+  return InstallStore(folder, write, approve);
+}
+
+absl::Status FillSqliteBackup(const fs::path& file, const Filling& filling) {
+  return Fill(InstallBackup, file, filling);
+}
+
+absl::Status FillSqliteFolder(const fs::path& folder, const Filling& filling) {
+  return Fill(InstallStore, folder, filling);
 }
 
 }  // namespace pegbar::storage

@@ -5,8 +5,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "storage/rows.h"
 
-// A backup is one SQLite file. Neither function leaves anything under the final name unless it is
+// A backup is one SQLite file. No function leaves anything under the final name unless it is
 // whole, approved and synced.
 
 namespace pegbar::storage {
@@ -22,6 +23,10 @@ absl::Status BackUpSqliteStore(const std::filesystem::path& folder,
 // `folder` must hold no store.
 absl::Status RestoreSqliteStore(const std::filesystem::path& file,
                                 const std::filesystem::path& folder, Approve approve);
+
+// Likewise with the contents of a store of any kind.
+absl::Status FillSqliteBackup(const std::filesystem::path& file, const Filling& filling);
+absl::Status FillSqliteFolder(const std::filesystem::path& folder, const Filling& filling);
 
 }  // namespace pegbar::storage
 

@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "storage/checksum.h"
 #include "storage/search/packing.h"
 #include "storage/search/words.h"
-#include "storage/sqlite/checksum.h"
 
 namespace pegbar::storage::sqlite {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "storage/sqlite/checksum.h"
+#include "storage/checksum.h"
 
 namespace pegbar::storage::sqlite {
 namespace {

@@ -1,17 +1,18 @@
 #include "storage/sqlite/schema.h"
 
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
 #include "storage/sqlite/item_table.h"
+#include "storage/sqlite/migrations.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
 
 constexpr int64_t kApplicationId = 0x50656762;  // "Pegb"
-constexpr int64_t kFormatVersion = 2;           // Format 1 had no items.
 
 // Whatever may be large is in a rowid table, because a search of any other b-tree reads the whole
 // of each row that it passes.
@@ -62,6 +63,17 @@ CREATE TABLE leases (
 CREATE INDEX leases_by_expiry ON leases (expiry);
 )sql";
 
+absl::Status CreateTables(Connection& connection) {
+  return connection.ExecuteScript(
+      absl::StrCat(kTables, "PRAGMA application_id = ", kApplicationId).c_str());
+}
+
+absl::Status AddSearch(Connection& connection) { return ResetItems(connection, 0); }
+
+// One for each format. docs/architecture.md says how to add the next.
+constexpr Migration kMigrations[] = {CreateTables, AddSearch};
+constexpr int64_t kFormatVersion = std::ssize(kMigrations);
+
 // fullfsync is what makes a sync reach the disk on macOS. Some builds zero freed pages by default,
 // which would write every expired lease a second time.
 constexpr char kSettings[] = R"sql(
@@ -110,17 +122,6 @@ absl::Status Configure(Connection& connection, const std::filesystem::path& file
                    ". Choose a folder on a local disk."));
 }
 
-// After a failure, closing the connection rolls it back.
-absl::Status Upgrade(Connection& connection, int64_t format) {
-  absl::Status status = connection.ExecuteScript("BEGIN IMMEDIATE");
-  if (status.ok() && format < 1) status = connection.ExecuteScript(kTables);
-  if (status.ok() && format < 2) status = ResetItems(connection, 0);
-  if (!status.ok()) return status;
-  const std::string script = absl::StrCat("PRAGMA application_id = ", kApplicationId,
-                                          "; PRAGMA user_version = ", kFormatVersion, "; COMMIT;");
-  return connection.ExecuteScript(script.c_str());
-}
-
 absl::Status SetUp(Connection& connection, const std::filesystem::path& file) {
   const absl::StatusOr<int64_t> format = FormatOf(connection, file);
   if (!format.ok()) return format.status();
@@ -129,7 +130,7 @@ absl::Status SetUp(Connection& connection, const std::filesystem::path& file) {
         absl::StrCat("The file ", file.string(), " is read-only. Let this user write it."));
   }
   if (absl::Status status = Configure(connection, file); !status.ok()) return status;
-  return *format < kFormatVersion ? Upgrade(connection, *format) : absl::OkStatus();
+  return Migrate(connection, file, *format, kMigrations);
 }
 
 }  // namespace

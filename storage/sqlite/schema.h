@@ -11,8 +11,8 @@ namespace pegbar::storage::sqlite {
 
 inline constexpr char kDatabaseFile[] = "library.db";
 
-// Opens the connection that writes `file`, set up so that every commit is synced, and creates the
-// tables that the file lacks. FailedPrecondition, with the file unchanged, if it belongs to another
+// Opens the connection that writes `file`, set up so that every commit is synced, and migrates it
+// to the latest format. FailedPrecondition, with the file unchanged, if it belongs to another
 // program or is of a newer format.
 absl::StatusOr<std::unique_ptr<Connection>> OpenDatabase(const std::filesystem::path& file);
 

@@ -129,11 +129,7 @@ absl::StatusOr<std::optional<SearchPage>> Searcher::Attempt(Connection& connecti
 }
 
 absl::StatusOr<SearchPage> Searcher::Search(Connection& connection, const SearchQuery& query) {
-  const auto is_unknown = [](const auto& range) { return range.number >= kItemNumbers; };
-  if (query.limit == 0 || query.order_number >= kItemNumbers ||
-      std::ranges::any_of(query.ranges, is_unknown)) {
-    return absl::InvalidArgumentError("The search has a limit of 0, or names an unknown number.");
-  }
+  if (absl::Status status = search::CheckQuery(query); !status.ok()) return status;
   // The second attempt cannot be overtaken. A scope needs the mirror from the start.
   for (bool first = !query.scope;; first = false) {
     auto page =

@@ -73,6 +73,10 @@ class SqliteStore final : public Store {
   SqliteStore(std::unique_ptr<Connection> frozen, const std::filesystem::path& file)
       : readers_(file, std::move(frozen)) {}
 
+  absl::Status CheckWritable() override {
+    return writer_ ? writer_->CheckNotStopped() : absl::OkStatus();
+  }
+
   absl::StatusOr<Revision> Head() override { return readers_.Read(sqlite::Head); }
 
   absl::Status Append(Revision head, std::span<const Commit> commits) override {

@@ -2,12 +2,10 @@
 #define PEGBAR_STORAGE_SQLITE_SQLITE_STORE_H_
 
 #include <filesystem>
-#include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "storage/rows.h"
 #include "storage/store.h"
 
 namespace pegbar::storage {
@@ -19,11 +17,6 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::filesystem::pa
 
 // FailedPrecondition unless `folder` has a store's file.
 absl::Status CheckSqliteStoreExists(const std::filesystem::path& folder);
-
-struct Verification {
-  std::function<std::string(std::string_view)> hash;  // That names a chunk.
-  std::function<void(std::string)> report;            // Told of each fault.
-};
 
 // Verifies all of the file in `folder`, which a server may be using. Returns the store as it was
 // verified, read-only and for one thread. That server's write-ahead log grows while it is open.

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "storage/sqlite/checksum.h"
+#include "storage/checksum.h"
 #include "storage/sqlite/item_table.h"
 
 namespace pegbar::storage::sqlite {

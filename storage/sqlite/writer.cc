@@ -89,6 +89,7 @@ absl::Status Writer::Stop(const absl::Status& cause) {
       absl::StrCat("Writing has stopped, because a write may or may not have reached the disk. ",
                    absl::IsResourceExhausted(cause) ? "The disk is full." : cause.message(),
                    " Check the disk and restart the server."));
+  has_stopped_ = true;
   return stopped_;
 }
 

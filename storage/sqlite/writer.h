@@ -1,6 +1,7 @@
 #ifndef PEGBAR_STORAGE_SQLITE_WRITER_H_
 #define PEGBAR_STORAGE_SQLITE_WRITER_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -22,6 +23,8 @@ class Writer {
   // order of arrival. Once the outcome of a transaction is unknown, all later ones fail.
   absl::Status Transact(absl::FunctionRef<absl::Status(Connection&)> body);
 
+  absl::Status CheckNotStopped() const { return has_stopped_ ? stopped_ : absl::OkStatus(); }
+
  private:
   void AwaitTurn();
   void EndTurn();
@@ -33,8 +36,10 @@ class Writer {
   uint64_t next_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t current_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
 
+  absl::Status stopped_;  // Set once, before `has_stopped_`.
+  std::atomic<bool> has_stopped_ = false;
+
   // These belong to the caller whose turn it is.
-  absl::Status stopped_;
   int log_pages_ = 0;
   int log_pages_at_failed_restart_ = 0;
   const std::unique_ptr<Connection> connection_;

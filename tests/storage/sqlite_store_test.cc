@@ -207,6 +207,7 @@ TEST_F(SqliteStore, StopsWritingAfterAFailedSync) {
   EXPECT_TRUE(absl::IsUnavailable(TryAppend({{.writes = {{"a", "2"}}}})));
   disk_.before_sync = nullptr;
   EXPECT_THAT(TryAppend({{}}).ToString(), HasSubstr("Writing has stopped"));
+  EXPECT_FALSE(store_->CheckWritable().ok());
   EXPECT_FALSE(store_->PutChunks(std::vector<Chunk>{{"h", "data"}}).ok());
   EXPECT_FALSE(store_->PutLeased("k", "v", absl::UnixEpoch(), absl::Hours(1)).ok());
   EXPECT_EQ(Read("a", 1), "1");

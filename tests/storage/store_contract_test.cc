@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <random>
 #include <thread>
 
 namespace pegbar::storage {
@@ -99,6 +100,21 @@ TEST_P(StoreContract, KeysAreBytes) {
   EXPECT_EQ(Scan("a", "a", 1, 1), (Pairs{{"a\0"s, "1"}}));
   EXPECT_EQ(Scan("a\xff", "", kNoLimit, 1), (Pairs{{"a\xff", "3"}}));
   EXPECT_EQ(Scan("\xff", "", kNoLimit, 1), (Pairs{{"\xff", "5"}, {"\xff\xff\0"s, "6"}}));
+}
+
+TEST_P(StoreContract, LongKeysWithOneStartKeepTheirOrder) {
+  std::mt19937 random(1);
+  std::string start(5000, '\0');
+  for (char& byte : start) byte = static_cast<char>(random());
+  Pairs all;
+  for (const char* end : {"", "a", "b", "c", "d", "e"}) {
+    Write({{start + end, end}});
+    all.emplace_back(start + end, end);
+  }
+  EXPECT_TRUE(Scan("", "", kNoLimit, 6) == all);
+  EXPECT_TRUE(Scan(start, start + "a", 2, 6) == Pairs(all.begin() + 2, all.begin() + 4));
+  EXPECT_TRUE(Scan(start + "b", "", kNoLimit, 6) == Pairs{all[2]});
+  EXPECT_EQ(Read(start + "c", 6), "c");
 }
 
 TEST_P(StoreContract, ListsTheLogByScope) {

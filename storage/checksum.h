@@ -1,5 +1,5 @@
-#ifndef PEGBAR_STORAGE_SQLITE_CHECKSUM_H_
-#define PEGBAR_STORAGE_SQLITE_CHECKSUM_H_
+#ifndef PEGBAR_STORAGE_CHECKSUM_H_
+#define PEGBAR_STORAGE_CHECKSUM_H_
 
 #include <xxhash.h>
 
@@ -7,10 +7,10 @@
 #include <optional>
 #include <string_view>
 
-namespace pegbar::storage::sqlite {
+namespace pegbar::storage {
 
-// Part of the file format. It covers a row's identity as well as its value, so that sound bytes in
-// the wrong row fail too, and tells an absent value from an empty one.
+// Part of the stored format. It covers a row's identity as well as its value, so that sound bytes
+// in the wrong row fail too, and tells an absent value from an empty one.
 inline int64_t Checksum(int64_t number, std::string_view name,
                         std::optional<std::string_view> value) {
   const uint64_t seed = XXH3_64bits_withSeed(name.data(), name.size(), number);
@@ -18,6 +18,6 @@ inline int64_t Checksum(int64_t number, std::string_view name,
                                     : seed);
 }
 
-}  // namespace pegbar::storage::sqlite
+}  // namespace pegbar::storage
 
-#endif  // PEGBAR_STORAGE_SQLITE_CHECKSUM_H_
+#endif  // PEGBAR_STORAGE_CHECKSUM_H_
