@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# Set-up shared by deploy/quickstart, tests/run and .ci/lint, which source it. Each step does nothing
+# Set-up shared by the project's scripts and its Dockerfile, which source it. Each step does nothing
 # when there is nothing to do.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$root/build
 python=$build/venv/bin/python
+buf_version=1.76.0
+buf=$build/buf-$buf_version/node_modules/.bin/buf
 
 # Each entry is a Debian 12 package and, after a colon, how to tell on other systems that its
 # contents are there. Entries without a probe are not asked for there.
@@ -24,6 +26,7 @@ build_packages=(
   libabsl-dev:module=absl_base
   libeigen3-dev:module=eigen3
   libsqlite3-dev:module=sqlite3
+  libpq-dev:module=libpq
   libhwy-dev:module=libhwy
   libspdlog-dev:module=spdlog
   libcli11-dev:module=CLI11
@@ -34,7 +37,15 @@ build_packages=(
   libmeshoptimizer-dev:header=meshoptimizer.h
   libcpp-httplib-dev:module=cpp-httplib
 )
-test_packages=(libgtest-dev:module=gtest libgmock-dev:module=gmock)
+cpack_packages=(dpkg-dev:command=dpkg-shlibdeps file:command=file)
+test_packages=(
+  libgtest-dev:module=gtest
+  libgmock-dev:module=gmock
+  openssl:command=openssl
+  "${cpack_packages[@]}"
+)
+# The tests start servers of their own.
+test_servers=(postgresql-15 haproxy:command=haproxy)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -87,6 +98,19 @@ need_packages() {
     apt-get install -q -y --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# need_servers ENTRY...: as need_packages, but no service that this installs is left running.
+need_servers() {
+  local unit new=() as_root=()
+  for unit in postgresql haproxy; do
+    [[ -e /lib/systemd/system/$unit.service ]] || new+=("$unit.service")
+  done
+  need_packages "$@"
+  if ((${#new[@]} > 0)) && is_debian_12 && [[ -d /run/systemd/system ]]; then
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" systemctl disable --now "${new[@]}" >&2
+  fi
+}
+
 # need_requirements FOLDER: installs FOLDER/requirements.txt into build/venv.
 need_requirements() {
   local wanted=$root/$1/requirements.txt installed=$build/venv/$1-requirements.txt
@@ -99,6 +123,13 @@ need_requirements() {
   say "Installing $1/requirements.txt"
   "$python" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
   cp "$wanted" "$installed"
+}
+
+need_buf() {
+  [[ ! -x $buf ]] || return 0
+  command -v npm >/dev/null || need_packages nodejs:command=node npm:command=npm
+  npm install --prefix "$build/buf-$buf_version" --no-audit --no-fund --loglevel=error \
+    "@bufbuild/buf@$buf_version" >&2
 }
 
 # configure [NAME=VALUE...]: runs CMake unless build/ already has these settings.
@@ -129,6 +160,7 @@ set_up_product() {
 # set_up_tests [ENTRY...]: with any further packages.
 set_up_tests() {
   need_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+  need_servers "${test_servers[@]}"
   need_requirements deploy
   need_requirements tests
   configure PEGBAR_TESTS=ON ${PEGBAR_WERROR:+"PEGBAR_WERROR=$PEGBAR_WERROR"}

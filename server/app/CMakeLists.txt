@@ -1,3 +1,5 @@
-add_executable(pegbard admin.cc endpoint.cc main.cc serve.cc tls.cc upkeep.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(pegbard ${sources})
 target_compile_definitions(pegbard PRIVATE PEGBAR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pegbard PRIVATE pegbar_rpc pegbar_http CLI11::CLI11)
+pegbar_use_precompiled(pegbard server_headers)

@@ -1,15 +1,14 @@
 #include "server/app/admin.h"
 
-#include <spdlog/spdlog.h>
-
 #include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
+#include "server/library/pruning.h"
 #include "server/library/times.h"
 #include "server/model/text.h"
+#include "server/rpc/admin.h"
 #include "server/rpc/operator_socket.h"
-#include "server/rpc/server.h"
 
 namespace pegbar::app {
 namespace {
@@ -17,29 +16,28 @@ namespace {
 using model::Quoted;
 using model::Text;
 
-// The way to a store: through its server, or if it has none through one in this process.
+// The way to a store: directly, or through the server that holds its folder.
 struct Line {
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(absl::StatusOr<Response> (*direct)(library::Library&,
+                                                                   const library::Caller&,
+                                                                   const Request&),
+                                const Request& request) const {
+    return socket ? socket->Call(request) : direct(*library, {.name = "pegbard"}, request);
+  }
+
   std::unique_ptr<library::Library> library;
   std::unique_ptr<rpc::OperatorSocket> socket;
-  std::unique_ptr<rpc::Server> server;
 };
 
-absl::StatusOr<Line> Connect(const std::string& data, bool may_create) {
-  spdlog::set_level(spdlog::level::warn);
-  if (!may_create) RETURN_IF_ERROR(library::Library::CheckExists(data));
-  auto opened = library::Library::Open(data);
-  if (!opened.ok() && !rpc::OperatorSocket::ExistsIn(data)) return opened.status();
-  Line line;
-  ASSIGN_OR_RETURN(line.socket, rpc::OperatorSocket::In(data));
-  if (!opened.ok()) {
-    const bool answers = line.socket->Call(v1::ListTokensRequest()).ok();
-    if (answers) return line;
-    return opened.status();
-  }
-  line.library = *std::move(opened);
-  ASSIGN_OR_RETURN(line.server,
-                   rpc::Server::Start(*line.library, {.operator_address = line.socket->address()}));
-  return line;
+absl::StatusOr<Line> Connect(const library::StoreAddress& store, bool may_create) {
+  if (!may_create) RETURN_IF_ERROR(library::Library::CheckExists(store));
+  auto opened = library::Library::Open(store);
+  if (opened.ok()) return Line{.library = *std::move(opened)};
+  if (!store.is_folder() || !rpc::OperatorSocket::ExistsIn(store.folder())) return opened.status();
+  ASSIGN_OR_RETURN(auto socket, rpc::OperatorSocket::In(store.folder()));
+  if (!socket->Call(v1::ListTokensRequest()).ok()) return opened.status();
+  return Line{.socket = std::move(socket)};
 }
 
 absl::StatusOr<v1::Grant> ParseGrant(const std::string& text) {
@@ -78,7 +76,7 @@ google::protobuf::Timestamp InDays(double days) {
 
 }  // namespace
 
-absl::Status CreateToken(const std::string& data, const TokenOptions& options) {
+absl::Status CreateToken(const library::StoreAddress& store, const TokenOptions& options) {
   if (!model::IsUtf8(options.user + options.note))
     return model::InvalidValue("the user's name and the note must be UTF-8");
   v1::CreateTokenRequest request;
@@ -89,42 +87,43 @@ absl::Status CreateToken(const std::string& data, const TokenOptions& options) {
   for (const std::string& role : options.roles) {
     ASSIGN_OR_RETURN(*token.add_grants(), ParseGrant(role));
   }
-  ASSIGN_OR_RETURN(const Line line, Connect(data, true));
-  ASSIGN_OR_RETURN(const v1::CreateTokenResponse response, line.socket->Call(request));
+  ASSIGN_OR_RETURN(const Line line, Connect(store, true));
+  ASSIGN_OR_RETURN(const v1::CreateTokenResponse response, line.Call(rpc::CreateToken, request));
   std::cout << response.secret() << '\n';
   return absl::OkStatus();
 }
 
-absl::Status ListTokens(const std::string& data) {
-  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
+absl::Status ListTokens(const library::StoreAddress& store) {
+  ASSIGN_OR_RETURN(const Line line, Connect(store, false));
   v1::ListTokensRequest request;
   do {
-    ASSIGN_OR_RETURN(const v1::ListTokensResponse response, line.socket->Call(request));
+    ASSIGN_OR_RETURN(const v1::ListTokensResponse response, line.Call(rpc::ListTokens, request));
     for (const v1::Token& token : response.tokens()) std::cout << Describe(token) << '\n';
     request.set_page_token(response.next_page_token());
   } while (!request.page_token().empty());
   return absl::OkStatus();
 }
 
-absl::Status RevokeToken(const std::string& data, const std::string& id) {
+absl::Status RevokeToken(const library::StoreAddress& store, const std::string& id) {
   if (!model::IsUtf8(id)) return model::InvalidValue("a token's id is 12 hexadecimal digits");
   v1::RevokeTokenRequest request;
   request.set_token(id);
-  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
-  ASSIGN_OR_RETURN(const v1::RevokeTokenResponse response, line.socket->Call(request));
+  ASSIGN_OR_RETURN(const Line line, Connect(store, false));
+  ASSIGN_OR_RETURN(const v1::RevokeTokenResponse response, line.Call(rpc::RevokeToken, request));
   std::cout << Describe(response.token()) << '\n';
   return absl::OkStatus();
 }
 
-absl::Status Prune(const std::string& data, const PruneOptions& options) {
+absl::Status Prune(const library::StoreAddress& store, const PruneOptions& options) {
   if (options.keep_days.has_value() == options.from_revision.has_value())
     return model::InvalidValue("say what stays, with either --keep-days or --from-revision");
   v1::PruneHistoryRequest request;
   request.set_dry_run(options.dry_run);
   if (options.keep_days) *request.mutable_from_time() = InDays(-*options.keep_days);
   if (options.from_revision) request.set_from_revision(*options.from_revision);
-  ASSIGN_OR_RETURN(const Line line, Connect(data, false));
-  ASSIGN_OR_RETURN(const v1::PruneHistoryResponse pruned, line.socket->Call(request));
+  ASSIGN_OR_RETURN(const Line line, Connect(store, false));
+  ASSIGN_OR_RETURN(const v1::PruneHistoryResponse pruned,
+                   line.Call(library::PruneHistory, request));
   std::cout << (options.dry_run ? "would free " : "freed ") << pruned.byte_count()
             << " bytes (records: " << pruned.record_count() << ", chunks: " << pruned.chunk_count()
             << "), keeping all from revision " << pruned.oldest_revision();

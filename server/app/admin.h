@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/library/store_address.h"
 
 // The commands that change a store whether or not it is being served. They report on stdout.
 
@@ -20,9 +21,9 @@ struct TokenOptions {
 };
 
 // Makes the store too, if there is none.
-absl::Status CreateToken(const std::string& data, const TokenOptions& options);
-absl::Status ListTokens(const std::string& data);
-absl::Status RevokeToken(const std::string& data, const std::string& id);
+absl::Status CreateToken(const library::StoreAddress& store, const TokenOptions& options);
+absl::Status ListTokens(const library::StoreAddress& store);
+absl::Status RevokeToken(const library::StoreAddress& store, const std::string& id);
 
 struct PruneOptions {
   std::optional<double> keep_days;
@@ -30,7 +31,7 @@ struct PruneOptions {
   bool dry_run = false;
 };
 
-absl::Status Prune(const std::string& data, const PruneOptions& options);
+absl::Status Prune(const library::StoreAddress& store, const PruneOptions& options);
 
 }  // namespace pegbar::app
 

@@ -1,69 +1,102 @@
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
-
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <functional>
 #include <iostream>
+#include <map>
 
 #include "server/app/admin.h"
+#include "server/app/health.h"
 #include "server/app/serve.h"
+#include "server/app/settings.h"
 #include "server/app/upkeep.h"
+#include "server/model/error.h"
+#include "server/model/text.h"
+#include "server/rpc/log.h"
 
 namespace {
 
 namespace app = pegbar::app;
+namespace model = pegbar::model;
+namespace rpc = pegbar::rpc;
+using pegbar::library::StoreAddress;
 
 // What the command line says, and the command that it comes to.
 struct Arguments {
-  app::ServeOptions serve;
   app::TokenOptions token;
   app::PruneOptions prune;
-  std::string data;
   std::string operand;
+  std::string second_operand;
+  std::map<std::string, std::string> flags;
   std::function<absl::Status()> run;
 
+  void AddFlag(CLI::App& command, const app::Setting& setting) {
+    const std::string flag = model::Text("--", setting.name);
+    const std::function<void(const std::string&)> note = [this, &setting](const std::string& text) {
+      flags[setting.name] = text;
+    };
+    if (setting.type) {
+      command.add_option_function(flag, note, setting.help)
+          ->type_name(setting.type)
+          ->default_str(setting.default_text);
+    } else {
+      command.add_flag(flag, setting.help)->each(note);
+    }
+  }
+
+  // It has flags for the `named` settings, or for all.
   CLI::App& Add(CLI::App& parent, const char* name, const char* help,
-                const std::function<absl::Status()>& command) {
+                const std::vector<std::string_view>& named,
+                const std::function<absl::Status(const app::Settings&)>& command) {
     CLI::App& added = *parent.add_subcommand(name, help);
-    added.add_option("--data", data, "The library's folder.")->type_name("DIR")->required();
-    added.callback([this, command] { run = command; });
+    for (const app::Setting& setting : app::AllSettings()) {
+      if (named.empty() || std::ranges::count(named, setting.name) > 0) AddFlag(added, setting);
+    }
+    added.callback([this, command] {
+      run = [this, command]() -> absl::Status {
+        ASSIGN_OR_RETURN(const app::Settings settings, app::LoadSettings(flags));
+        return command(settings);
+      };
+    });
     return added;
+  }
+
+  CLI::App& AddForStore(CLI::App& parent, const char* name, const char* help,
+                        const std::function<absl::Status(const StoreAddress&)>& command) {
+    return Add(parent, name, help, {"config", "data", "store"},
+               [command](const app::Settings& settings) -> absl::Status {
+                 ASSIGN_OR_RETURN(const StoreAddress store, settings.Store());
+                 return command(store);
+               });
   }
 };
 
-void AddServe(CLI::App& program, Arguments& given) {
-  app::ServeOptions& options = given.serve;
-  CLI::App& serve = given.Add(program, "serve", "Serve a library until interrupted.", [&] {
-    options.data = given.data;
-    return app::Serve(options);
-  });
-  serve.add_option("--listen", options.listen, "For gRPC. Port 0 picks a free one.")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  serve.add_option("--http", options.http, "For HTTP. By default, the port after gRPC's.")
-      ->type_name("HOST:PORT");
-  serve.add_option("--tls-cert", options.tls_certificate, "The certificate chain, in PEM.")
-      ->type_name("FILE");
-  serve.add_option("--tls-key", options.tls_key, "Its private key, in PEM.")->type_name("FILE");
-  serve.add_flag("--ignore-tokens", options.ignore_tokens, "Let anyone in. Only on loopback.");
-  const auto add_limit = [&](const char* name, auto& value, const char* type, const char* help) {
-    serve.add_option(name, value, help)
-        ->type_name(type)
-        ->check(CLI::Range(1, 1 << 24).description(""))
-        ->capture_default_str();
+void AddServing(CLI::App& program, Arguments& given) {
+  const auto serve = [](const app::Settings& settings) {
+    rpc::StartLog(settings.log_format, settings.log_level);
+    return app::Serve(settings);
   };
-  add_limit("--memory", options.memory_mib, "MIB", "The budget for cached and compiled data.");
-  add_limit("--max-calls", options.max_calls, "N", "Calls that one user may have open.");
-  add_limit("--max-streams", options.max_streams, "N", "Streams that one user may have open.");
-  add_limit("--user-memory", options.user_memory_mib, "MIB",
-            "Beyond this, one user's large calls wait for each other.");
+  given.Add(program, "serve", "Serve a library until interrupted.", {}, serve)
+      .footer(
+          "Each flag is also a variable, such as PEGBARD_TLS_CERT, and a line of the --config\n"
+          "file, such as tls-cert = chain.pem. Flags come first, and then variables.");
+  given.Add(program, "settings", "Show what serve would use, and where each value is from.", {},
+            [](const app::Settings& settings) {
+              app::ShowSettings(settings);
+              return absl::OkStatus();
+            });
+  given.Add(program, "health", "Ask the data folder's server, or the one at --http, if it is well.",
+            {"config", "data", "listen", "http"}, [&](const app::Settings& settings) {
+              return app::CheckHealth(
+                  settings, given.flags.contains("http") || given.flags.contains("listen"));
+            });
 }
 
 void AddTokens(CLI::App& program, Arguments& given) {
   CLI::App& token = *program.add_subcommand("token", "Manage tokens, even of a served library.");
   token.require_subcommand(1);
-  CLI::App& create = given.Add(token, "create", "Make a token, and print its secret once.",
-                               [&] { return app::CreateToken(given.data, given.token); });
+  CLI::App& create =
+      given.AddForStore(token, "create", "Make a token, and print its secret once.",
+                        [&](const auto& store) { return app::CreateToken(store, given.token); });
   create.add_option("user", given.token.user, "Whose it is.")->required();
   create.add_option("--role", given.token.roles, "reader, editor or admin. May be repeated.")
       ->type_name("ROLE[:LIBRARY]")
@@ -72,35 +105,51 @@ void AddTokens(CLI::App& program, Arguments& given) {
   create.add_option("--days", given.token.days, "How long it lasts. By default, for ever.")
       ->check(CLI::Range(0.0, 1e5).description(""));
   create.add_option("--note", given.token.note, "What it is for.");
-  given.Add(token, "list", "List the tokens.", [&] { return app::ListTokens(given.data); });
+  given.AddForStore(token, "list", "List the tokens.", app::ListTokens);
   given
-      .Add(token, "revoke", "End a token at once.",
-           [&] { return app::RevokeToken(given.data, given.operand); })
+      .AddForStore(token, "revoke", "End a token at once.",
+                   [&](const auto& store) { return app::RevokeToken(store, given.operand); })
       .add_option("id", given.operand, "As the list has it.")
       ->required();
 }
 
 void AddUpkeep(CLI::App& program, Arguments& given) {
-  given.Add(program, "check", "Verify a library, even one that is served.",
-            [&] { return app::Check(given.data); });
-  given.Add(program, "reindex", "Rebuild a stopped library's search, index and user counts.",
-            [&] { return app::Reindex(given.data); });
+  given.AddForStore(program, "check", "Verify a library, even one that is served.", app::Check);
+  given.AddForStore(program, "reindex",
+                    "Rebuild a stopped library's search, index and user counts.", app::Reindex);
   given
-      .Add(program, "backup", "Copy a library, even one that is served, and verify the copy.",
-           [&] { return app::BackUp(given.data, given.operand); })
+      .AddForStore(program, "backup",
+                   "Copy a library, even one that is served, to a file, and verify the copy.",
+                   [&](const auto& store) { return app::BackUp(store, given.operand); })
       .add_option("file", given.operand, "The new backup.")
       ->required();
   given
-      .Add(program, "restore", "Verify a backup, and make it the library of an empty folder.",
-           [&] { return app::Restore(given.operand, given.data); })
+      .AddForStore(program, "restore",
+                   "Verify a backup, and make it the library of an empty folder or database.",
+                   [&](const auto& store) { return app::Restore(given.operand, store); })
       .add_option("file", given.operand, "The backup.")
       ->required();
-  CLI::App& prune = given.Add(program, "prune", "Free old history, even of a served library.",
-                              [&] { return app::Prune(given.data, given.prune); });
+  CLI::App& prune =
+      given.AddForStore(program, "prune", "Free old history, even of a served library.",
+                        [&](const auto& store) { return app::Prune(store, given.prune); });
   prune.add_option("--keep-days", given.prune.keep_days, "Keep the revisions of so many days.")
       ->check(CLI::Range(0.0, 1e5).description(""));
   prune.add_option("--from-revision", given.prune.from_revision, "Keep this one and all later.");
   prune.add_flag("--dry-run", given.prune.dry_run, "Only count what would go.");
+
+  CLI::App& copy =
+      *program.add_subcommand("copy", "Copy a library between folders and databases, and verify.");
+  copy.add_option("from", given.operand, "A data folder, or a postgresql:// URL.")->required();
+  copy.add_option("to", given.second_operand, "Likewise. It must hold no library.")->required();
+  copy.callback(
+      [&] { given.run = [&] { return app::Copy(given.operand, given.second_operand); }; });
+}
+
+int Fail(std::string_view cause) {
+  std::string line = rpc::WithoutSecrets(cause);
+  std::ranges::replace_if(line, model::IsControl, ' ');
+  std::cerr << "pegbard: " << line << '\n';
+  return 1;
 }
 
 int Run(int argc, char** argv) {
@@ -108,17 +157,25 @@ int Run(int argc, char** argv) {
   program.set_version_flag("--version", PEGBAR_VERSION);
   program.require_subcommand(1);
   Arguments given;
-  AddServe(program, given);
+  AddServing(program, given);
   AddTokens(program, given);
   AddUpkeep(program, given);
-  CLI11_PARSE(program, argc, argv);
-
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ExtrasError&) {
+    // What follows a misspelt flag may be a secret.
+    const std::string first = program.remaining(true).at(0);
+    return Fail(model::Text(model::Quoted(rpc::WithoutSecrets(first.substr(0, first.find('=')))),
+                            " is not a flag or argument of this command; see --help"));
+  } catch (const CLI::ParseError& error) {
+    return Fail(model::Text(error.what(), "; see --help"));
+  }
   // Standard output is for the ready line and reports.
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("pegbard"));
+  rpc::StartLog(rpc::LogFormat::kText, rpc::LogLevel::kWarning);
   const absl::Status status = given.run();
-  if (status.ok()) return 0;
-  std::cerr << "pegbard: " << status.message() << '\n';
-  return 1;
+  return status.ok() ? 0 : Fail(std::string(status.message()));
 }
 
 }  // namespace
@@ -127,7 +184,6 @@ int main(int argc, char** argv) {
   try {
     return Run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "pegbard: " << error.what() << '\n';
-    return 1;
+    return Fail(error.what());
   }
 }

@@ -1,23 +1,38 @@
 #include "server/app/serve.h"
 
-#include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
+#include <cstddef>
+#include <cstdlib>
 #include <iostream>
 #include <thread>
 
-#include "server/app/endpoint.h"
+#include "absl/strings/ascii.h"
+#include "server/app/files.h"
+#include "server/app/first_token.h"
+#include "server/app/metrics.h"
 #include "server/app/tls.h"
 #include "server/http/server.h"
 #include "server/library/library.h"
 #include "server/library/tokens.h"
 #include "server/model/error.h"
+#include "server/rpc/log.h"
 #include "server/rpc/operator_socket.h"
 #include "server/rpc/server.h"
 
 namespace pegbar::app {
 namespace {
+
+namespace fs = std::filesystem;
+using model::Quoted;
+using rpc::Log;
+using rpc::LogLevel;
+
+size_t Bytes(int mib) { return static_cast<size_t>(mib) << 20; }
 
 // Every thread inherits the mask, so these signals wait for sigwait.
 sigset_t BlockStopSignals() {
@@ -28,70 +43,139 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-absl::Status CheckExposure(const Endpoint& endpoint, const char* flag, bool has_tokens) {
-  if (has_tokens || endpoint.IsLoopback()) return absl::OkStatus();
-  return model::InvalidValue(flag, " is ", model::Quoted(endpoint.ToString()),
-                             ", which is not a loopback address, and without tokens anyone could "
-                             "change the library; make one with pegbard token create");
+absl::StatusOr<rpc::ServerOptions> GrpcOptions(const Settings& settings) {
+  rpc::ServerOptions options{
+      .address = settings.listen.ToString(),
+      .limits = {settings.max_calls, settings.max_streams, Bytes(settings.user_memory_mib)},
+      .ignores_tokens = settings.ignore_tokens,
+      .slow_call = std::chrono::milliseconds(settings.slow_call_ms)};
+  if (!settings.tls_certificate.empty() || !settings.tls_key.empty())
+    RETURN_IF_ERROR(ReadTlsFiles(settings.tls_certificate, settings.tls_key, options));
+  return options;
+}
+
+absl::StatusOr<std::string> ReadMetricsToken(const std::string& file) {
+  constexpr size_t kShortest = 16;
+  if (file.empty()) return "";
+  ASSIGN_OR_RETURN(std::string token, ReadFile(file, "--metrics-token-file"));
+  absl::StripAsciiWhitespace(&token);
+  if (token.size() >= kShortest && token.find('\n') == std::string::npos) return token;
+  return model::InvalidValue("--metrics-token-file ", Quoted(file),
+                             " must hold one line of at least ", kShortest, " characters");
+}
+
+absl::Status CheckExposure(const Settings& settings, bool has_tokens) {
+  if (has_tokens && !settings.ignore_tokens) return absl::OkStatus();
+  for (const auto& [endpoint, flag] :
+       {std::pair(settings.listen, "--listen"), std::pair(settings.Http(), "--http")}) {
+    if (endpoint.IsLoopback()) continue;
+    return model::InvalidValue(
+        flag, " is ", Quoted(endpoint.ToString()),
+        ", which is not a loopback address, and without tokens anyone could change the library; ",
+        settings.ignore_tokens ? "leave out --ignore-tokens"
+                               : "make one with pegbard token create, or add --make-admin-token");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<library::Library>> OpenLibrary(const Settings& settings,
+                                                              const library::StoreAddress& store) {
+  if (settings.make_admin_token && settings.data.empty())
+    return model::InvalidValue("--make-admin-token needs --data, the folder that it writes to");
+  // A new folder would have no tokens, and is then not even made.
+  const bool is_new = store.is_folder() && !library::Library::CheckExists(store).ok();
+  RETURN_IF_ERROR(CheckExposure(settings, settings.make_admin_token || !is_new));
+  ASSIGN_OR_RETURN(auto library, library::Library::Open(store, Bytes(settings.memory_mib)));
+  RETURN_IF_ERROR(CheckExposure(settings, settings.make_admin_token || library->tokens().any()));
+  std::error_code error;
+  if (!settings.data.empty()) fs::create_directories(settings.data, error);
+  if (!error) return library;
+  return model::InvalidValue("cannot make --data ", Quoted(settings.data), ": ", error.message());
+}
+
+// As sd_notify does, for a unit of systemd's Type=notify.
+void TellServiceManager(std::string_view state) {
+  const char* variable = std::getenv("NOTIFY_SOCKET");
+  const std::string_view path = variable ? variable : "";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() >= sizeof(address.sun_path)) return;
+  path.copy(address.sun_path, path.size());
+  if (path.front() == '@') address.sun_path[0] = '\0';
+  const int out = socket(AF_UNIX, SOCK_DGRAM, 0);
+  if (out < 0) return;
+  sendto(out, state.data(), state.size(), 0, reinterpret_cast<const sockaddr*>(&address),
+         offsetof(sockaddr_un, sun_path) + path.size());
+  close(out);
 }
 
 // A few steps of a call cannot be cancelled, and nothing acknowledged depends on it.
 void ExitAfter(std::chrono::seconds patience) {
   std::thread([patience] {
     std::this_thread::sleep_for(patience);
-    spdlog::warn("stopping without waiting for the calls that still run");
+    Log(LogLevel::kWarning, "stopping without waiting for the calls that still run");
     std::_Exit(0);
   }).detach();
 }
 
+void AwaitStop(const sigset_t& signals) {
+  TellServiceManager("READY=1");
+  int signal = 0;
+  sigwait(&signals, &signal);
+  TellServiceManager("STOPPING=1");
+  Log(LogLevel::kInfo, "stopping");
+  ExitAfter(rpc::kTimeToDrain + std::chrono::seconds(1));
+}
+
 }  // namespace
 
-absl::Status Serve(const ServeOptions& options) {
+absl::Status Serve(const Settings& settings) {
   const sigset_t stop_signals = BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);
   // A limit on the size of files then fails a write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
 
-  ASSIGN_OR_RETURN(Endpoint grpc, ParseEndpoint(options.listen, "--listen"));
-  Endpoint http{grpc.host, grpc.port == 0 ? 0 : (grpc.port + 1) % 65'536};
-  if (!options.http.empty()) {
-    ASSIGN_OR_RETURN(http, ParseEndpoint(options.http, "--http"));
-  }
-  rpc::ServerOptions serving{
-      .address = grpc.ToString(),
-      .limits = {options.max_calls, options.max_streams, options.user_memory_mib << 20},
-      .ignores_tokens = options.ignore_tokens};
-  if (!options.tls_certificate.empty() || !options.tls_key.empty())
-    RETURN_IF_ERROR(ReadTlsFiles(options.tls_certificate, options.tls_key, serving));
-  const auto check_exposure = [&](bool has_tokens) -> absl::Status {
-    RETURN_IF_ERROR(CheckExposure(grpc, "--listen", has_tokens));
-    return CheckExposure(http, "--http", has_tokens);
-  };
-  // A new store would have none, and is then not even made.
-  RETURN_IF_ERROR(check_exposure(library::Library::CheckExists(options.data).ok()));
-  ASSIGN_OR_RETURN(const auto library,
-                   library::Library::Open(options.data, options.memory_mib << 20));
-  const bool has_tokens = library->tokens().any() && !options.ignore_tokens;
-  RETURN_IF_ERROR(check_exposure(has_tokens));
-  if (!grpc.IsLoopback() && serving.certificates.empty())
-    spdlog::warn("without --tls-cert, tokens and animation cross the network in the clear");
+  ASSIGN_OR_RETURN(const library::StoreAddress store, settings.Store());
+  ASSIGN_OR_RETURN(rpc::ServerOptions options, GrpcOptions(settings));
+  http::Pages pages;
+  ASSIGN_OR_RETURN(pages.metrics_token, ReadMetricsToken(settings.metrics_token_file));
+  ASSIGN_OR_RETURN(const auto library, OpenLibrary(settings, store));
+  Endpoint grpc = settings.listen;
+  Endpoint http = settings.Http();
+  if (grpc.port != 0 && grpc.ToString() == http.ToString())
+    return model::InvalidValue("--listen and --http are the same; each needs a port of its own");
   RETURN_IF_ERROR(CheckFree(grpc, "--listen"));
-  ASSIGN_OR_RETURN(const auto socket, rpc::OperatorSocket::In(options.data));
-  serving.operator_address = socket->address();
-  ASSIGN_OR_RETURN(const auto grpc_server, rpc::Server::Start(*library, serving));
   RETURN_IF_ERROR(CheckFree(http, "--http"));
-  ASSIGN_OR_RETURN(const auto http_server, http::Server::Start(*library, http.host, http.port));
+  std::unique_ptr<rpc::OperatorSocket> socket;
+  if (!settings.data.empty()) {
+    ASSIGN_OR_RETURN(socket, rpc::OperatorSocket::In(settings.data));
+    options.operator_address = socket->address();
+  }
+  if (settings.make_admin_token)
+    RETURN_IF_ERROR(MakeFirstToken(*library, fs::absolute(settings.data) / "admin-token"));
+
+  Metrics metrics(*library, Bytes(settings.memory_mib));
+  ASSIGN_OR_RETURN(const auto grpc_server, rpc::Server::Start(*library, options));
+  pages.healthy = [&] { return grpc_server->healthy(); };
+  if (http.IsLoopback() || !pages.metrics_token.empty())
+    pages.metrics = [&] { return metrics.Report(*grpc_server); };
+  ASSIGN_OR_RETURN(const auto http_server, http::Server::Start(pages, http.host, http.port));
   grpc.port = grpc_server->port();
   http.port = http_server->port();
 
-  spdlog::info("serving {} at revision {}, {} tokens", model::Quoted(options.data),
-               library->Head().revision(), has_tokens ? "with" : "without");
+  if (!grpc.IsLoopback() && options.certificates.empty()) {
+    Log(LogLevel::kWarning,
+        "without --tls-cert, tokens and animation cross the network in the clear");
+  }
+  Log(LogLevel::kInfo, "serving",
+      {{"version", PEGBAR_VERSION},
+       {"store", store.ToString()},
+       {"revision", library->Head().revision()},
+       {"grpc", grpc.ToString()},
+       {"http", http.ToString()},
+       {"tokens", library->tokens().any() && !settings.ignore_tokens ? "needed" : "not needed"}});
   std::cout << "ready grpc=" << grpc.ToString() << " http=" << http.ToString() << '\n'
             << std::flush;
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  spdlog::info("stopping");
-  ExitAfter(rpc::kTimeToDrain + std::chrono::seconds(1));
+  AwaitStop(stop_signals);
   return absl::OkStatus();
 }
 

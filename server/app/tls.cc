@@ -4,12 +4,9 @@
 #include <openssl/x509.h>
 #include <spdlog/spdlog.h>
 
-#include <cerrno>
-#include <fstream>
 #include <memory>
-#include <sstream>
-#include <system_error>
 
+#include "server/app/files.h"
 #include "server/model/error.h"
 
 namespace pegbar::app {
@@ -17,17 +14,6 @@ namespace {
 
 using model::InvalidValue;
 using model::Quoted;
-
-absl::StatusOr<std::string> Read(const std::string& file, const char* flag) {
-  const std::ifstream in(file, std::ios::binary);
-  if (!in) {
-    return InvalidValue("cannot read ", flag, " ", Quoted(file), ": ",
-                        std::generic_category().message(errno));
-  }
-  std::ostringstream text;
-  text << in.rdbuf();
-  return text.str();
-}
 
 std::unique_ptr<BIO, decltype(&BIO_free)> Over(const std::string& text) {
   return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
@@ -41,8 +27,8 @@ absl::Status ReadTlsFiles(const std::string& certificate_file, const std::string
                           rpc::ServerOptions& options) {
   if (certificate_file.empty() || key_file.empty())
     return InvalidValue("TLS needs both --tls-cert and --tls-key");
-  ASSIGN_OR_RETURN(options.certificates, Read(certificate_file, "--tls-cert"));
-  ASSIGN_OR_RETURN(options.private_key, Read(key_file, "--tls-key"));
+  ASSIGN_OR_RETURN(options.certificates, ReadFile(certificate_file, "--tls-cert"));
+  ASSIGN_OR_RETURN(options.private_key, ReadFile(key_file, "--tls-key"));
   const std::unique_ptr<X509, decltype(&X509_free)> certificate(
       PEM_read_bio_X509(Over(options.certificates).get(), nullptr, NoPassword, nullptr), X509_free);
   if (!certificate)

@@ -21,8 +21,8 @@ std::string Holding(const library::CheckReport& report) {
 
 }  // namespace
 
-absl::Status Check(const std::string& data) {
-  ASSIGN_OR_RETURN(const library::CheckReport report, library::CheckStore(data));
+absl::Status Check(const library::StoreAddress& store) {
+  ASSIGN_OR_RETURN(const library::CheckReport report, library::CheckStore(store));
   if (report.fault_count == 0) {
     std::cout << "ok: " << Holding(report) << '\n';
     return absl::OkStatus();
@@ -36,8 +36,8 @@ absl::Status Check(const std::string& data) {
                       "and the others need a backup");
 }
 
-absl::Status Reindex(const std::string& data) {
-  ASSIGN_OR_RETURN(const library::ReindexReport report, library::Reindex(data));
+absl::Status Reindex(const library::StoreAddress& store) {
+  ASSIGN_OR_RETURN(const library::ReindexReport report, library::Reindex(store));
   std::cout << "indexed " << Counted(report.items, "data-block", "data-blocks") << " as revision "
             << report.revision << ", and mended "
             << Counted(report.index_entries, "index entry", "index entries") << " and "
@@ -45,15 +45,23 @@ absl::Status Reindex(const std::string& data) {
   return absl::OkStatus();
 }
 
-absl::Status BackUp(const std::string& data, const std::string& file) {
-  ASSIGN_OR_RETURN(const library::CheckReport report, library::BackUp(data, file));
+absl::Status BackUp(const library::StoreAddress& store, const std::string& file) {
+  ASSIGN_OR_RETURN(const library::CheckReport report, library::BackUp(store, file));
   std::cout << "backed up and checked " << Holding(report) << '\n';
   return absl::OkStatus();
 }
 
-absl::Status Restore(const std::string& file, const std::string& data) {
-  ASSIGN_OR_RETURN(const library::CheckReport report, library::Restore(file, data));
+absl::Status Restore(const std::string& file, const library::StoreAddress& store) {
+  ASSIGN_OR_RETURN(const library::CheckReport report, library::Restore(file, store));
   std::cout << "restored and checked " << Holding(report) << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status Copy(const std::string& from, const std::string& to) {
+  ASSIGN_OR_RETURN(const auto source, library::StoreAddress::Parse(from));
+  ASSIGN_OR_RETURN(const auto target, library::StoreAddress::Parse(to));
+  ASSIGN_OR_RETURN(const library::CheckReport report, library::CopyStore(source, target));
+  std::cout << "copied and checked " << Holding(report) << '\n';
   return absl::OkStatus();
 }
 

@@ -4,18 +4,22 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "server/library/store_address.h"
 
-// The commands that look after a library's folder. They report on stdout.
+// The commands that look after a store. They report on stdout.
 
 namespace pegbar::app {
 
 // Fails if there is any fault.
-absl::Status Check(const std::string& data);
+absl::Status Check(const library::StoreAddress& store);
 
-absl::Status Reindex(const std::string& data);
+absl::Status Reindex(const library::StoreAddress& store);
 
-absl::Status BackUp(const std::string& data, const std::string& file);
-absl::Status Restore(const std::string& file, const std::string& data);
+absl::Status BackUp(const library::StoreAddress& store, const std::string& file);
+absl::Status Restore(const std::string& file, const library::StoreAddress& store);
+
+// Each is a folder or a URL.
+absl::Status Copy(const std::string& from, const std::string& to);
 
 }  // namespace pegbar::app
 

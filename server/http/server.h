@@ -1,12 +1,13 @@
 #ifndef PEGBAR_SERVER_HTTP_SERVER_H_
 #define PEGBAR_SERVER_HTTP_SERVER_H_
 
+#include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <thread>
 
 #include "absl/status/statusor.h"
-#include "server/library/library.h"
 
 namespace httplib {
 class Server;
@@ -14,12 +15,19 @@ class Server;
 
 namespace pegbar::http {
 
-// Answers GET /healthz, for probes that do not speak gRPC, until it is destroyed.
+// The functions must be thread-safe.
+struct Pages {
+  std::function<bool()> healthy;
+  std::function<std::string()> metrics;  // Null: they are shown to nobody.
+  std::string metrics_token;             // Empty: they need none.
+};
+
+// Answers GET /healthz and GET /metrics until it is destroyed.
 class Server {
  public:
   // Port 0 picks a free one.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const library::Library& library,
-                                                       const std::string& host, int port);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(Pages pages, const std::string& host,
+                                                       int port);
   ~Server();
 
   int port() const { return port_; }
@@ -31,6 +39,9 @@ class Server {
   int port_;
   std::thread thread_;
 };
+
+// Whether the server with that HTTP port is serving. Fails if none answers.
+absl::StatusOr<bool> AskHealth(const std::string& host, int port, std::chrono::seconds patience);
 
 }  // namespace pegbar::http
 

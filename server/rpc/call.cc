@@ -41,10 +41,15 @@ std::string AuthorOf(const grpc::ServerContextBase& context) {
   return "anonymous";
 }
 
+std::string ResultName(const absl::Status& status) {
+  if (status.ok()) return "OK";
+  return v1::ErrorReason_Name(model::ReasonOf(status)).substr(sizeof("ERROR_REASON_") - 1);
+}
+
 grpc::Status Conclude(grpc::ServerContextBase& context, const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
   const v1::ErrorReason reason = model::ReasonOf(status);
-  const std::string name = v1::ErrorReason_Name(reason).substr(sizeof("ERROR_REASON_") - 1);
+  const std::string name = ResultName(status);
   const std::string message(model::CutUtf8(std::string(status.message()), kLongestMessage));
   if (reason == v1::ERROR_REASON_DAMAGED || reason == v1::ERROR_REASON_INTERNAL) {
     spdlog::error("{}: {}", name, message);

@@ -6,6 +6,7 @@
 #include "server/model/cancellation.h"
 #include "server/model/error.h"
 #include "server/rpc/call.h"
+#include "server/rpc/log.h"
 
 namespace pegbar::rpc {
 namespace {
@@ -46,6 +47,7 @@ absl::Status Pass::Check() const {
 }
 
 absl::StatusOr<Pass> Gate::Admit(const grpc::ServerContextBase& context, v1::Role role) const {
+  RETURN_IF_ERROR(library_.CatchUp());
   Pass pass;
   const library::Tokens& tokens = library_.tokens();
   if (ignores_tokens_ || !tokens.any()) {
@@ -67,21 +69,36 @@ absl::StatusOr<Pass> Gate::Admit(const grpc::ServerContextBase& context, v1::Rol
 
 grpc::Status Gate::Serve(grpc::ServerContext& context, const Demand& demand,
                          absl::FunctionRef<absl::Status(const Pass&)> work) {
+  const auto start = std::chrono::steady_clock::now();
+  meter_.BeginCall(demand.method);
   const absl::StatusOr<Pass> pass = Admit(context, demand.role);
-  if (!pass.ok()) return Conclude(context, pass.status());
+  const absl::Status status = pass.ok() ? Run(context, demand, *pass, work) : pass.status();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  meter_.EndCall(demand.method, status, time.count());
+  if (time >= slow_call_) {
+    Log(LogLevel::kWarning, "slow call",
+        {{"method", demand.method},
+         {"user", pass.ok() ? pass->caller().name : ""},
+         {"result", ResultName(status)},
+         {"seconds", time.count()}});
+  }
+  return Conclude(context, status);
+}
+
+absl::Status Gate::Run(grpc::ServerContext& context, const Demand& demand, const Pass& pass,
+                       absl::FunctionRef<absl::Status(const Pass&)> work) {
   model::Cancellation cancellation([&context, &pass] {
-    if (!context.IsCancelled()) return pass->Check();
+    if (!context.IsCancelled()) return pass.Check();
     return model::Error(v1::ERROR_REASON_CANCELLED, "the caller gave up, or its deadline passed");
   });
   const model::Cancellation::Scope scope(&cancellation);
-  const std::string& user = pass->caller().name;
-  absl::Status status = quotas_.Take(user, demand.load, demand.bytes);
-  if (!status.ok()) return Conclude(context, status);
+  const std::string& user = pass.caller().name;
+  RETURN_IF_ERROR(quotas_.Take(user, demand.load, demand.bytes));
   const absl::Cleanup give_back = [&] { quotas_.Return(user, demand.load, demand.bytes); };
-  status = work(*pass);
+  absl::Status status = work(pass);
   // A stream of replies stops in the same way whether its client or its token has gone.
-  if (absl::IsCancelled(status) && !pass->Check().ok()) status = pass->Check();
-  return Conclude(context, status);
+  if (absl::IsCancelled(status) && !pass.Check().ok()) status = pass.Check();
+  return status;
 }
 
 }  // namespace pegbar::rpc

@@ -3,12 +3,15 @@
 
 #include <grpcpp/server_context.h>
 
+#include <chrono>
 #include <memory>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "server/library/library.h"
 #include "server/library/tokens.h"
+#include "server/rpc/meter.h"
 #include "server/rpc/quotas.h"
 
 namespace pegbar::rpc {
@@ -34,6 +37,7 @@ class Pass {
 
 // What a method asks for.
 struct Demand {
+  std::string_view method;
   // An admin's in all libraries, or either other in at least one. The library checks the rest.
   v1::Role role;
   Load load;
@@ -43,11 +47,16 @@ struct Demand {
 // Every call of the API comes in through this. Thread-safe.
 class Gate {
  public:
-  Gate(library::Library& library, Limits limits, bool ignores_tokens)
-      : library_(library), quotas_(limits), ignores_tokens_(ignores_tokens) {}
+  Gate(library::Library& library, Limits limits, bool ignores_tokens,
+       std::chrono::milliseconds slow_call)
+      : library_(library),
+        quotas_(limits),
+        ignores_tokens_(ignores_tokens),
+        slow_call_(slow_call) {}
 
   library::Library& library() const { return library_; }
   Quotas& quotas() { return quotas_; }
+  Meter& meter() { return meter_; }
 
   absl::StatusOr<Pass> Admit(const grpc::ServerContextBase& context, v1::Role role) const;
 
@@ -56,9 +65,14 @@ class Gate {
                      absl::FunctionRef<absl::Status(const Pass&)> work);
 
  private:
+  absl::Status Run(grpc::ServerContext& context, const Demand& demand, const Pass& pass,
+                   absl::FunctionRef<absl::Status(const Pass&)> work);
+
   library::Library& library_;
   Quotas quotas_;
+  Meter meter_;
   const bool ignores_tokens_;
+  const std::chrono::milliseconds slow_call_;
 };
 
 }  // namespace pegbar::rpc

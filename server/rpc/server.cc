@@ -12,6 +12,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "server/model/error.h"
+#include "server/rpc/health.h"
 #include "server/rpc/services.h"
 
 namespace pegbar::rpc {
@@ -43,7 +44,7 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerOptions& opti
 
 struct Server::Parts {
   Parts(library::Library& library, const ServerOptions& options)
-      : gate(library, options.limits, options.ignores_tokens) {}
+      : gate(library, options.limits, options.ignores_tokens, options.slow_call) {}
 
   Gate gate;
   WorkerPool pool{WorkerPool::Priority::kLow};
@@ -51,6 +52,7 @@ struct Server::Parts {
   std::unique_ptr<grpc::ServerCompletionQueue> queue;
   std::unique_ptr<grpc::Server> server;
   std::optional<StreamHost> streams;
+  std::optional<HealthMonitor> health;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
@@ -84,6 +86,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
   ServeStreams(streams, *parts->services.ghosts);
   ServeStreams(streams, *parts->services.playback);
   ServeStreams(streams, *parts->services.history);
+  parts->health.emplace(library, [service = parts->server->GetHealthCheckService()](bool healthy) {
+    service->SetServingStatus(healthy);
+  });
   return std::unique_ptr<Server>(new Server(std::move(parts), port));
 }
 
@@ -94,5 +99,9 @@ Server::~Server() {
   parts_->streams->CloseAll();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kTimeToDrain);
 }
+
+const Meter& Server::meter() const { return parts_->gate.meter(); }
+
+bool Server::healthy() const { return parts_->health->healthy(); }
 
 }  // namespace pegbar::rpc

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/library/library.h"
+#include "server/rpc/meter.h"
 #include "server/rpc/quotas.h"
 
 namespace grpc {
@@ -27,6 +28,8 @@ struct ServerOptions {
   std::string private_key;
   Limits limits;
   bool ignores_tokens = false;
+  // A call that takes this long is logged.
+  std::chrono::milliseconds slow_call = std::chrono::seconds(1);
   // Served too, and open to all.
   grpc::Service* extra = nullptr;
 };
@@ -39,6 +42,9 @@ class Server {
   ~Server();
 
   int port() const { return port_; }
+  const Meter& meter() const;
+  // Whether the store answered when it was last asked.
+  bool healthy() const;
 
  private:
   struct Parts;

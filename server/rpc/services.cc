@@ -35,7 +35,7 @@
 #define PEGBAR_UNARY(Method, role, load, answer)                                        \
   grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, \
                       v1::Method##Response* response) override {                        \
-    return gate_.Serve(*context, {v1::role, Load::load, MemoryFor(*request)},           \
+    return gate_.Serve(*context, {#Method, v1::role, Load::load, MemoryFor(*request)},  \
                        [&](const Pass& pass) { return Put(answer, *response); });       \
   }
 #define PEGBAR_READS_WITH(Method, function) \
@@ -105,7 +105,7 @@ class Adapter : public Generated {
   grpc::Status Stream(grpc::ServerContext& context, const Request& request,
                       grpc::ServerWriter<Response>& writer, const Work& work) {
     const Load load = request.read().draft().empty() ? Load::kWaiting : Load::kComputing;
-    const Demand demand{v1::ROLE_READER, load, MemoryFor(request)};
+    const Demand demand{MethodOf<Request>(), v1::ROLE_READER, load, MemoryFor(request)};
     return gate_.Serve(context, demand, [&](const Pass& pass) {
       return work(Reader(library_, pass.caller()), [&](const Response& response) {
         return pass.Check().ok() && writer.Write(response);

@@ -164,6 +164,8 @@ class Stream : public StreamHost::Guest,
     AwaitNextCall();
     // A call that was cancelled at once may be done already.
     if (!done_) return;
+    host().gate().meter().BeginStream(MethodOf<Request>());
+    metered_ = true;
     const absl::Status admitted = Admit();
     host().Enter(this->shared_from_this());
     {
@@ -197,6 +199,15 @@ class Stream : public StreamHost::Guest,
   }
 
   void OnRead(bool ok) {
+    if (!ok || !host().library().is_shared()) return Deliver(ok);
+    // Its client may have just written through another server.
+    Schedule([this] {
+      const absl::Status caught_up = host().library().CatchUp();
+      caught_up.ok() ? Deliver(true) : Close(caught_up);
+    });
+  }
+
+  void Deliver(bool ok) {
     {
       absl::MutexLock lock(&mutex_);
       OnRequest(ok ? &request_ : nullptr);
@@ -208,6 +219,10 @@ class Stream : public StreamHost::Guest,
     const std::shared_ptr<Guest> self = this->shared_from_this();
     Close(Cancelled());
     if (counted_) host().gate().quotas().Return(caller().name, Load::kStream, 0);
+    if (metered_) {
+      absl::MutexLock lock(&mutex_);
+      host().gate().meter().EndStream(MethodOf<Request>(), *ending_);
+    }
     host().Leave(self);
   }
 
@@ -220,6 +235,7 @@ class Stream : public StreamHost::Guest,
   Request request_;
   Pass pass_;  // Set before it enters the host.
   bool counted_ = false;
+  bool metered_ = false;
   model::Cancellation cancellation_{[this] {
     absl::MutexLock lock(&mutex_);
     return ending_.value_or(absl::OkStatus());

@@ -35,6 +35,7 @@ void ServerTestBase::StartServer(const std::vector<std::string>& flags) {
   const std::string program = fs::read_symlink("/proc/self/exe").parent_path() / "../bin/pegbard";
   std::vector<const char*> arguments = {"pegbard",  "serve",          "--data", data.c_str(),
                                         "--listen", address_.c_str(), "--http", "127.0.0.1:0"};
+  arguments.push_back("--log-level=error");
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
   arguments.push_back(nullptr);
   int ends[2];

@@ -23,7 +23,7 @@ def pegbard(command, data):
 
 
 def checksum(revision, key, value):
-    """As storage/sqlite/checksum.h, so that a record can be wrong and yet look sound."""
+    """As storage/checksum.h, so that a record can be wrong and yet look sound."""
     xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
     xxh3.argtypes = ctypes.c_char_p, ctypes.c_size_t, ctypes.c_int64
     xxh3.restype = ctypes.c_int64

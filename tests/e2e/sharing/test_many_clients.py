@@ -30,9 +30,9 @@ class Step:
     refusal: str | None = None
 
 
-def work(server, number, seed):
+def work(connect, number, seed):
     dice = random.Random(seed * 100 + number)
-    caller, steps = Api(server.address, f"artist{number}"), []
+    caller, steps = connect(f"artist{number}"), []
     for count in range(STEPS):
         step = Step(caller.author, dice.choices(["Commit", "Undo", "Redo"], [6, 3, 1])[0])
         request, before = f"request_id: 'r{count}'", caller.head()
@@ -58,9 +58,9 @@ def work(server, number, seed):
     return steps
 
 
-def follow(server, seed, done):
+def follow(connect, seed, done):
     """The keys at each revision, from a watch alone, which it drops and resumes at random."""
-    dice, caller = random.Random(seed), Api(server.address, f"watcher{seed}")
+    dice, caller = random.Random(seed), connect(f"watcher{seed}")
     keys, states, revision = {}, {}, 1
     while not done or revision < done[0]:
         stream = caller.watch(f"after_revision: {revision} progress_seconds: 0.05")
@@ -157,14 +157,15 @@ def tops(steps):
         stacks["Redo" if step.call == "Undo" else "Undo"].append(step.revision)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_history_is_the_models_and_every_watcher_ends_equal_to_the_server(server, ana, seed):
+def hold_against_model(connect, seed):
+    """`connect(author)` gives a caller of a library that has only "shot", as revision 1."""
+    ana = connect("ana")
     ana.commit(*(key(path, -1, 0) for path in PATHS))
     done = []
     with ThreadPoolExecutor(CLIENTS + 3) as pool:
-        watchers = [pool.submit(follow, server, seed * 10 + i, done) for i in range(3)]
+        watchers = [pool.submit(follow, connect, seed * 10 + i, done) for i in range(3)]
         try:
-            by_author = list(pool.map(lambda number: work(server, number, seed), range(CLIENTS)))
+            by_author = list(pool.map(lambda number: work(connect, number, seed), range(CLIENTS)))
         finally:
             done.append(ana.head())
 
@@ -194,4 +195,9 @@ def test_the_history_is_the_models_and_every_watcher_ends_equal_to_the_server(se
             since = [model.states[r][1].get((path, frame)) for r in range(revision, head + 1)]
             assert len(set(since)) == 1
             assert revision == 2 or model.states[revision - 1][1].get((path, frame)) != since[0]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_history_is_the_models_and_every_watcher_ends_equal_to_the_server(server, ana, seed):
+    hold_against_model(lambda author: Api(server.address, author), seed)
     assert pegbard("check", "--data", server.data).startswith("ok")

@@ -1,0 +1,1 @@
+"""Tests of putting Pegbar into service, watching it and upgrading it."""
