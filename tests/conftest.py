@@ -8,13 +8,14 @@ os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
 os.environ.pop("PEGBAR_LIBRARY", None)
 os.environ.pop("PEGBAR_TOKEN", None)
 os.environ.pop("PEGBAR_CA_FILE", None)
-for setting in [name for name in os.environ if name.startswith("PEGBARD_")]:
-    del os.environ[setting]
 
 import pytest
 
 import pegbar
 from harness import PATIENCE, SHARED, Cli, Server
+
+for setting in [name for name in os.environ if name.startswith("PEGBARD_")]:
+    del os.environ[setting]
 
 
 @pytest.fixture

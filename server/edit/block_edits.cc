@@ -208,7 +208,7 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
                                                  "scene.range",
                                                  "scene.collections",
                                                  "scene.camera",
-"scene.ghosts",
+                                                 "scene.ghosts",
                                                  "object.skeleton",
                                                  "object.rotation_mode",
                                                  "skeleton.joints",

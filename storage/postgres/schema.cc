@@ -1,5 +1,8 @@
 #include "storage/postgres/schema.h"
 
+#include <string>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
 
 namespace pegbar::storage::postgres {
@@ -107,6 +110,42 @@ DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'pegbar') THEN CREATE SCHEMA pegbar; END IF;
 END $$)sql";
 
+// Fills the tables of the current schema from those of the schema pegbar.
+constexpr char kCopyRows[] = R"sql(
+DO $$ DECLARE
+  name text;
+  counted text;
+BEGIN
+  FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = current_schema LOOP
+    EXECUTE format('LOCK pegbar.%1$I IN SHARE MODE; TRUNCATE %1$I;
+                    INSERT INTO %1$I OVERRIDING SYSTEM VALUE TABLE pegbar.%1$I', name);
+  END LOOP;
+  FOR name, counted IN SELECT table_name, column_name FROM information_schema.columns
+                       WHERE table_schema = current_schema AND is_identity = 'YES' LOOP
+    EXECUTE format('SELECT setval(pg_get_serial_sequence(%1$L, %2$L), max(%2$I)) FROM %1$I',
+                   name, counted);
+  END LOOP;
+END $$)sql";
+
+absl::Status RunScripts(Connection& connection, Migrations scripts) {
+  for (const char* script : scripts) {
+    if (absl::Status status = connection.ExecuteScript(script); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+// Copies a store that `done` made to a schema beside it, which an older server can use if it is
+// renamed.
+absl::Status BackUp(Connection& connection, Migrations done) {
+  const std::string copy = absl::StrCat("pegbar_format_", done.size());
+  const std::string begin =
+      absl::StrCat("CREATE SCHEMA ", copy, "; SET LOCAL search_path = ", copy);
+  std::vector<const char*> scripts = {begin.c_str()};
+  scripts.insert(scripts.end(), done.begin(), done.end());
+  scripts.insert(scripts.end(), {kCopyRows, "SET LOCAL search_path = pegbar"});
+  return RunScripts(connection, scripts);
+}
+
 }  // namespace
 
 Migrations AllMigrations() { return kMigrations; }
@@ -140,10 +179,9 @@ absl::Status Migrate(Connection& connection, const PostgresUrl& url, Migrations 
   const int64_t newest = std::ssize(migrations);
   const absl::StatusOr<int64_t> format = FormatOf(connection, url, newest);
   if (!format.ok() || *format == newest) return format.status();
-  status = connection.ExecuteScript(kSchema);
-  for (const char* script : migrations.subspan(*format)) {
-    if (status.ok()) status = connection.ExecuteScript(script);
-  }
+  status = *format == 0 ? connection.ExecuteScript(kSchema)
+                        : BackUp(connection, migrations.first(*format));
+  if (status.ok()) status = RunScripts(connection, migrations.subspan(*format));
   if (status.ok()) {
     status = connection.Run(Batch().Add("UPDATE head SET format = $1", newest)).status();
   }

@@ -17,7 +17,8 @@ Migrations AllMigrations();
 // FailedPrecondition if the schema belongs to another program, or has a format after `newest`.
 absl::StatusOr<int64_t> FormatOf(Connection& connection, const PostgresUrl& url, int64_t newest);
 
-// Within the caller's transaction, which gets the turn, brings the store to the last format.
+// Within the caller's transaction, which gets the turn, brings the store to the last format. One
+// of an older format N is first copied to the schema pegbar_format_N.
 absl::Status Migrate(Connection& connection, const PostgresUrl& url, Migrations migrations);
 
 }  // namespace pegbar::storage::postgres

@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "absl/strings/str_cat.h"
 #include "storage/postgres/schema.h"
 #include "storage/sharing.h"
 #include "tests/storage/store_contract.h"
@@ -76,7 +77,7 @@ TEST_F(PostgresStore, RefusesAnotherProgramsSchema) {
   EXPECT_THAT(ErrorOf(OpenFor(folder_)), HasSubstr("not a Pegbar library"));
 }
 
-TEST_F(PostgresStore, MigratesAllTheWayOrNotAtAll) {
+TEST_F(PostgresStore, MigratesAllTheWayOrNotAtAllAndKeepsABackup) {
   Write({{"a", "1"}});
   std::vector<const char*> steps(postgres::AllMigrations().begin(),
                                  postgres::AllMigrations().end());
@@ -94,6 +95,14 @@ TEST_F(PostgresStore, MigratesAllTheWayOrNotAtAll) {
   steps.pop_back();
   EXPECT_EQ(migrate(), absl::OkStatus());
   EXPECT_THAT(ErrorOf(OpenFor(folder_)), HasSubstr("newer format"));
+
+  store_.reset();
+  Server().Run(absl::StrCat("DROP SCHEMA pegbar CASCADE; ALTER SCHEMA pegbar_format_",
+                            postgres::AllMigrations().size(), " RENAME TO pegbar"));
+  store_ = Another();
+  Write({{"a", "2"}});
+  EXPECT_EQ(Must(store_->ReadRecord("a", 1)), "1");
+  EXPECT_EQ(Must(store_->ReadRecord("a", 2)), "2");
 }
 
 TEST_F(PostgresStore, ReportsDamage) {

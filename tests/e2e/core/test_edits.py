@@ -136,8 +136,9 @@ def test_a_draft_is_seen_by_its_reader_alone(client):
     assert preview.ghosts("slide", 10, before=1, after=0).values[0, 0, 0, 3] == pytest.approx(14)
     assert (x_at(client, 10), layer_names(client), client.revision()) == (10, ["Base"], revision)
 
+    pinned = preview.pinned()
     set_x(client, 10, 20)
-    assert x_at(preview, 10) == 25
+    assert (x_at(preview, 10), x_at(pinned, 10)) == (25, 15)
     assert x_at(client.at(revision, draft=edit), 10) == 15
     edit.commit()
     assert x_at(client, 10) == 25

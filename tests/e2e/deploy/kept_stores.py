@@ -52,7 +52,9 @@ def animate(client, scratch):
     create_shot(client, "stroll")
     with client.edit() as edit:
         edit.create_layer("stroll", "Tweak", mix_mode="combine", influence=0.5)
-        edit.set_keys("stroll", ARM, [0, 4, 10], [(0, 0, 0), (0, 0.9, 0.2), (0, 0, 0)], layer="Tweak")
+        edit.set_keys(
+            "stroll", ARM, [0, 4, 10], [(0, 0, 0), (0, 0.9, 0.2), (0, 0, 0)], layer="Tweak"
+        )
         edit.set_keys("stroll", HIPS_Z, [0, 10], [0, 3], layer="Tweak")
     return [("take", 1), ("shot", 3), ("shot", 4)]
 

@@ -78,7 +78,9 @@ def refusal(*arguments, **variables):
 def get(address, path, token=None):
     """The status and text of a page of this machine's."""
     url = f"http://127.0.0.1:{address.rpartition(':')[2]}{path}"
-    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"} if token else {})
+    request = urllib.request.Request(
+        url, headers={"Authorization": f"Bearer {token}"} if token else {}
+    )
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         with opener.open(request, timeout=PATIENCE) as reply:

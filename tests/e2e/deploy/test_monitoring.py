@@ -64,7 +64,9 @@ def test_no_token_or_password_is_logged_even_if_a_user_pastes_one(tmp_path):
         with wrong, pytest.raises(pegbar.PegbarError):
             x_at(wrong, 0)
     log = server.log.read_text()
-    assert events(log, "commit")[1]["text"] == f"{secret[:17]}*** postgres://a:***@b/c?password=***&d"
+    assert (
+        events(log, "commit")[1]["text"] == f"{secret[:17]}*** postgres://a:***@b/c?password=***&d"
+    )
     assert events(log, "slow call")[-1]["result"] == "UNAUTHENTICATED"
     assert secret[-64:] not in log
 

@@ -72,8 +72,12 @@ def test_no_edit_is_lost_and_no_watcher_skips_one_when_a_server_and_the_database
     faults = {200: servers[0].kill, 450: restart_database, 900: servers[1].kill}
     writes = itertools.count()
 
+    def before_each_write():
+        if fault := faults.pop(next(writes), None):
+            fault()
+
     def connect(author):
-        return Patient(balancer.address, author, lambda: faults.pop(next(writes), lambda: None)())
+        return Patient(balancer.address, author, before_each_write)
 
     connect("ana").commit(*animation())
     hold_against_model(connect, seed=3)

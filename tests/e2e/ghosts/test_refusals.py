@@ -113,8 +113,10 @@ def streamed(caller, series):
     [
         f"library: 'dragonfilm' draft {{ {key('hand', 3, SECRET, 'dragonflight')} }}",
         f"draft {{ {link('dragonflight')} }}",
-        "draft { copy_keys { channels { animation: 'dragonflight' } "
-        "to_animation: 'shot' to_layer: 'Base' } }",
+        (
+            "draft { copy_keys { channels { animation: 'dragonflight' } "
+            "to_animation: 'shot' to_layer: 'Base' } }"
+        ),
     ],
 )
 def test_no_series_shows_a_hidden_library(team, draft):

@@ -116,12 +116,16 @@ def test_a_shutter_weighs_each_slice_by_its_light(client, shape):
         light = LIGHT[shape]((np.arange(400 * count) + 0.5) / (400 * count))
         assert np.allclose(samples.weights, light.reshape(count, -1).sum(axis=1) / light.sum())
         assert np.allclose(samples.frames, np.add.outer([12, 20.5], samples.offsets).ravel())
-        np.testing.assert_array_equal(samples.values, client.evaluate("shot", samples.frames).values)
+        np.testing.assert_array_equal(
+            samples.values, client.evaluate("shot", samples.frames).values
+        )
 
 
 def test_shutter_samples_by_default_in_seconds_and_in_pages(client):
     create_arm(client)
-    samples = client.sample_shutter("shot", seconds=[2], format="property_values", targets=ROOT_X[:-3])
+    samples = client.sample_shutter(
+        "shot", seconds=[2], format="property_values", targets=ROOT_X[:-3]
+    )
     assert np.allclose(samples.values[:, 0], 20 + (np.arange(8) - 3.5) / 16)
     many = client.sample_shutter("shot", Range(1, 39, 0.25), Shutter(sample_count=256))
     assert many.values.nbytes > 4 << 20

@@ -180,12 +180,12 @@ def test_a_purge_asks_first(cli, run, server, client, heroes):
 def test_info_and_previews(cli, run, heroes, tmp_path):
     (tmp_path / "in.png").write_bytes(PNG)
     run("info heroes/walk --description Brisk --preview-frame 4")
-    run("preview set heroes/walk in.png")
+    run("preview-image set heroes/walk in.png")
     assert ["preview frame", "4"] in cells(run("info walk"))
-    run("preview get walk out.png")
+    run("preview-image get walk out.png")
     assert (tmp_path / "out.png").read_bytes() == PNG
-    run("preview rm heroes/walk")
-    assert "no preview" in cli.fails("preview", "get", "walk", "out.png")
+    run("preview-image rm heroes/walk")
+    assert "no preview" in cli.fails("preview-image", "get", "walk", "out.png")
 
 
 @pytest.mark.parametrize("suffix", [".pegbar", ".json"])

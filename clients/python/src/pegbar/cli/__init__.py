@@ -95,7 +95,7 @@ def _run(arguments: Sequence[str]) -> None:
     for module in _MODULES:
         module.register(commands)
     base_revision.add_option(commands)
-    args = parser.parse(preview.route(arguments))
+    args = parser.parse(arguments)
     client = base_revision.BasedClient(args.server, library=args.library)
     client.base = args.base
     with client:

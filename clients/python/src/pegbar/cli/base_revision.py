@@ -10,8 +10,8 @@ from pegbar.edit import Edit
 _EDITING = {
     *("new", "set", "rename", "rm", "assign", "unassign", "slot", "layer", "strip", "channel"),
     *("channel-set", "key", "range", "event", "merge", "bake", "pose", "revert", "info", "tag"),
-    *("untag", "fake-user", "preview", "publish", "version", "link", "unlink", "remap", "relocate"),
-    *("pin", "follow", "update-links", "duplicate", "append", "override", "make-local"),
+    *("untag", "fake-user", "preview-image", "publish", "version", "link", "unlink", "remap"),
+    *("relocate", "pin", "follow", "update-links", "duplicate", "append", "override", "make-local"),
     *("library", "mv", "trash", "restore", "purge", "ghost-settings"),
 }
 _READING = {"ls", "get", "find", "summary"}

@@ -1,4 +1,4 @@
-"""The commands that file a data-block: info, tag, untag, fake-user and preview."""
+"""The commands that file a data-block: info, tag, untag, fake-user and preview-image."""
 
 from __future__ import annotations
 
@@ -40,15 +40,15 @@ def register(commands: Commands) -> None:
     parser.add_address()
     parser.add_argument("--off", action="store_true", help="take the fake user away")
 
-    group = commands.group("preview", "set, save or remove a data-block's preview image")
+    group = commands.group("preview-image", "set, save or remove a data-block's preview image")
     for name, run, summary in (
         ("set", _set_preview, "set it from a PNG, JPEG, GIF or WebP file"),
         ("get", _get_preview, "write it to a file"),
     ):
-        parser = group.add(name, run, summary, f"pegbar preview {name} walk walk.png")
+        parser = group.add(name, run, summary, f"pegbar preview-image {name} walk walk.png")
         parser.add_address()
         parser.add_argument("file", metavar="FILE")
-    group.add("rm", _remove_preview, "remove it", "pegbar preview rm walk").add_address()
+    group.add("rm", _remove_preview, "remove it", "pegbar preview-image rm walk").add_address()
 
 
 def add_arguments(parser: Parser) -> None:
@@ -142,7 +142,9 @@ def _get_preview(client: Client, args: Namespace) -> None:
     block = lookup.find_data_block(client, args.address)
     preview = client.get_preview(block.id)
     if preview is None:
-        raise NotFoundError(f"{lookup.phrase(block)} has no preview; `pegbar preview set` sets one")
+        raise NotFoundError(
+            f"{lookup.phrase(block)} has no preview; `pegbar preview-image set` sets one"
+        )
     with output.writing(args.file), _files.replacing(args.file) as file:
         file.write(preview.image)
     value = {"id": block.id, "media_type": preview.media_type, "size": len(preview.image)}

@@ -1,11 +1,10 @@
-"""The command `preview A -o FILE`. It shares its word with `preview set`, `get` and `rm`."""
+"""The command `preview`."""
 
 from __future__ import annotations
 
 import dataclasses
 import re
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
 from pegbar import _enums
@@ -18,29 +17,11 @@ from pegbar.ghost_settings import GhostChoice, GhostSettings, GhostSpread
 from pegbar.reader import Reader
 from pegbar.shutter import Shutter
 
-# argparse allows a name once, so this one is listed and parsed under another. See `route`.
-_NAME = "preview A"
-_IMAGE_COMMANDS = ("set", "get", "rm")
 _FRAME_OPTIONS = {
     *("--before", "--after", "--ghost-range", "--step", "--on-multiples", "--keys-only"),
     *("--key-types", "--frames", "--relative-frames"),
 }
 _BLUR_SAMPLES = 16
-
-
-def route(words: Sequence[str]) -> list[str]:
-    """Sends a `preview` here, unless it is `set`, `get` or `rm` without an -o."""
-    plain = [
-        position
-        for position, (before, word) in enumerate(zip(["", *words], words))
-        if not word.startswith("-") and before not in ("--server", "--library", "--base")
-    ]
-    routed = list(words)
-    if plain and words[plain[0]] == "preview":
-        is_image_command = len(plain) > 1 and words[plain[1]] in _IMAGE_COMMANDS
-        if not is_image_command or any(word.startswith(("-o", "--output")) for word in words):
-            routed[plain[0]] = _NAME
-    return routed
 
 
 def register(commands: Commands) -> None:
@@ -50,12 +31,10 @@ def register(commands: Commands) -> None:
         pegbar preview jump -o jump.gif --blur
         pegbar preview walk -o walk.png --frame 12 --keys-only --trail hand.L --view side
         pegbar preview walk -o walk.png --frame 12 --compare-revision 1
-        pegbar preview walk -o walk.png --store    # See also `pegbar preview set`, `get` and `rm`.
+        pegbar preview walk -o walk.png --store    # See also `pegbar preview-image`.
     """
     summary = "draw the figure with ghosts and trails, as a PNG or an animated GIF"
-    parser = commands.add(_NAME, _preview, summary, examples)
-    parser.prog = "pegbar preview"
-    parser.usage = "%(prog)s A -o FILE [options]\n       %(prog)s {set,get,rm} NAME [FILE]"
+    parser = commands.add("preview", _preview, summary, examples)
     # The ghosts' --range gives way to that of the picture.
     parser.conflict_handler = "resolve"
     subject.add_arguments(parser)

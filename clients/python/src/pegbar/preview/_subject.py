@@ -14,7 +14,6 @@ from pegbar.poses import Range
 from pegbar.preview.options import Options
 from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
-from pegbar.v1 import read_pb2
 
 Array = NDArray[Any]
 
@@ -31,8 +30,8 @@ class Subject:
     """
 
     def __init__(self, reader: Reader, address: str, options: Options) -> None:
-        self.revision = reader.revision()
-        self.reader = _pinned(reader, self.revision)
+        self.reader = reader.pinned()
+        self.revision = self.reader.revision()
         self.block = _find(self.reader, address)
         self.view: dict[str, Any] = {
             "slot": options.slot,
@@ -86,15 +85,6 @@ class Subject:
         """That of the first Skeleton within it that has one."""
         axes = (each.up_axis for each in _blocks_within(self.reader, self.block, set()))
         return next(filter(None, axes), None)
-
-
-def _pinned(reader: Reader, revision: int) -> Reader:
-    """Unlike `Reader.at`, it keeps the reader's draft and version."""
-    read = read_pb2.ReadOptions(library=reader._session.library)
-    if reader._read is not None:
-        read.CopyFrom(reader._read)
-    read.revision = revision
-    return Reader(reader._session, reader._layouts, read)
 
 
 def _find(reader: Reader, address: str) -> DataBlock:

@@ -64,6 +64,14 @@ class Reader(
         )
         return Reader(session, self._layouts, read)
 
+    def pinned(self) -> Reader:
+        """Goes on reading what this reads now, with its draft, whatever is committed later."""
+        read = read_pb2.ReadOptions(library=self._session.library)
+        if self._read is not None:
+            read.CopyFrom(self._read)
+        read.revision = self.revision()
+        return Reader(self._session, self._layouts, read)
+
     def within(self, reference: Reference) -> Reader:
         """Reads what a reference sees, such as a published version.
 
