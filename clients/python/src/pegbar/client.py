@@ -20,6 +20,7 @@ from pegbar import (
     _upload,
 )
 from pegbar._admin_calls import AdminCalls
+from pegbar._connect import open_transport
 from pegbar._files import FilePath
 from pegbar._ghost_queries import SeriesDrafts
 from pegbar._layouts import Layouts
@@ -30,7 +31,6 @@ from pegbar.drag import Drag
 from pegbar.edit import Edit
 from pegbar.ghost_settings import GhostChoice
 from pegbar.ghost_stream import GhostStream
-from pegbar.grpc_transport import GrpcTransport
 from pegbar.history import UndoState
 from pegbar.library import BundleImportResult
 from pegbar.playback import Cue, PlaybackStream
@@ -79,7 +79,7 @@ class Client(Reader, TeamCalls, AdminCalls):
         self.author = author or os.environ.get("PEGBAR_USER") or _login_name()
         ca_file = os.environ.get("PEGBAR_CA_FILE") if ca_file is None else ca_file
         session = Session(
-            transport or GrpcTransport(self.address, use_proxy=use_proxy, ca_file=ca_file),
+            transport or open_transport(self.address, use_proxy=use_proxy, ca_file=ca_file),
             author=self.author,
             token=(os.environ.get("PEGBAR_TOKEN", "") if token is None else token).strip(),
             library=library or os.environ.get("PEGBAR_LIBRARY", ""),
