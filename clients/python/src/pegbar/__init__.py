@@ -37,6 +37,7 @@ from pegbar.errors import (
     UnsolvableError,
     UploadIncompleteError,
 )
+from pegbar.frame_cache import FrameCache
 from pegbar.ghost_settings import (
     GhostOffset,
     GhostSeries,
@@ -47,6 +48,7 @@ from pegbar.ghost_settings import (
 )
 from pegbar.ghost_stream import GhostStream
 from pegbar.ghosts import Ghosts, SeriesState
+from pegbar.handles import AnimationHandle, ChannelHandle, LayerHandle, StripHandle
 from pegbar.history import (
     Blame,
     Change,
@@ -132,6 +134,7 @@ __all__ = [
     "STRIP_TIME",
     "AlreadyExistsError",
     "AmbiguousError",
+    "AnimationHandle",
     "BindingReport",
     "Blame",
     "BundleExportResult",
@@ -142,6 +145,7 @@ __all__ = [
     "Change",
     "ChangedDataBlock",
     "Channel",
+    "ChannelHandle",
     "ChannelSet",
     "Client",
     "Commit",
@@ -167,6 +171,7 @@ __all__ = [
     "Fade",
     "FellBehindError",
     "FieldDifference",
+    "FrameCache",
     "GhostOffset",
     "GhostSeries",
     "GhostSettings",
@@ -190,6 +195,7 @@ __all__ = [
     "KeyPatch",
     "Keys",
     "Layer",
+    "LayerHandle",
     "Layout",
     "Library",
     "LibraryAbsentError",
@@ -242,6 +248,7 @@ __all__ = [
     "Slot",
     "Stepped",
     "Strip",
+    "StripHandle",
     "SummaryRow",
     "TargetDifference",
     "Team",

@@ -7,10 +7,10 @@ from datetime import datetime, timezone
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
 from google.protobuf.message import Message
 
 from pegbar import _enums
+from pegbar._arrays import shortest_float32
 from pegbar.ghost_settings import (
     GhostOffset,
     GhostSeries,
@@ -329,7 +329,7 @@ def optional(message: Message, field: str) -> Any:
 
 
 def weight(message: Message, field: str) -> float:
-    return _float(getattr(message, field)) if message.HasField(field) else 1.0
+    return shortest_float32(getattr(message, field)) if message.HasField(field) else 1.0
 
 
 def reference(message: reference_pb2.Reference) -> Reference | None:
@@ -351,10 +351,5 @@ def optional_range(message: Message, field: str) -> tuple[float, float] | None:
     return frame_range(getattr(message, field)) if message.HasField(field) else None
 
 
-def _float(value: float) -> float:
-    """The shortest decimal for the same float32, so that 0.3 comes back as 0.3."""
-    return float(str(np.float32(value)))
-
-
 def floats(values: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(_float, values))
+    return tuple(map(shortest_float32, values))

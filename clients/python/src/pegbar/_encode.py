@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Union
 
-import numpy as np
 from google.protobuf.field_mask_pb2 import FieldMask
-from numpy.typing import ArrayLike
 
-from pegbar import _enums
+from pegbar import _arrays, _enums
+from pegbar._arrays import ArrayLike
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
 from pegbar.records import Info, Joint, Reference
@@ -50,8 +49,10 @@ def rate(value: Rate) -> time_pb2.FrameRate:
 def span(value: Span | None) -> time_pb2.FrameRange | None:
     if value is None:
         return None
-    start, end = np.broadcast_to(np.asarray(value, float), 2)
-    return time_pb2.FrameRange(start=start, end=end)
+    ends = numbers(value)
+    if len(ends) not in (1, 2):
+        raise InvalidValueError(f"give one frame or (first, last), not {len(ends)} numbers")
+    return time_pb2.FrameRange(start=ends[0], end=ends[-1])
 
 
 def optional_span(value: OptionalSpan | None) -> time_pb2.FrameRange | None:
@@ -79,8 +80,7 @@ def view(solo: Names, mute: Names) -> view_pb2.View:
 
 
 def numbers(values: object) -> list[float]:
-    flat: list[float] = np.asarray(values, float).ravel().tolist()
-    return flat
+    return _arrays.numbers(values)
 
 
 def info(value: Info | None) -> data_block_pb2.Info | None:
@@ -206,7 +206,7 @@ def _joint(joint: Joint) -> data_block_pb2.Joint:
     return data_block_pb2.Joint(
         name=joint.name,
         parent=joint.parent,
-        offset=np.ravel(joint.offset).tolist(),
+        offset=numbers(joint.offset),
         location=joint.location,
         rotation=joint.rotation,
         scale=joint.scale,

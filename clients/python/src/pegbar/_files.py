@@ -1,4 +1,4 @@
-"""Writes files whole or not at all."""
+"""Writes files whole or not at all, and reads certificates."""
 
 from __future__ import annotations
 
@@ -34,3 +34,11 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def read_certificates(file: FilePath) -> bytes:
+    """The contents of a PEM file."""
+    certificates = Path(file).read_bytes()
+    if b"-----BEGIN CERTIFICATE-----" not in certificates:
+        raise InvalidFileError(f'"{file}" holds no certificate in the PEM form')
+    return certificates

@@ -5,19 +5,17 @@ Protobuf's own containers would box each element as a Python number.
 
 from __future__ import annotations
 
-from typing import Any
-
-import numpy as np
 from google.protobuf.message import Message
-from numpy.typing import ArrayLike, NDArray
+
+from pegbar import _arrays
+from pegbar._arrays import AnyArray, ArrayLike
 
 _VARINT, _FIXED64, _DELIMITED = 0, 1, 2
 
 
 def write(message: Message, field: str, values: ArrayLike, dtype: str) -> None:
     """Appends `values`, flattened, to a field. "u1" serves for enums below 128."""
-    with np.errstate(over="ignore"):  # The server refuses the infinity, and says where it is.
-        data = np.asarray(values, dtype).tobytes()
+    data = _arrays.to_bytes(values, dtype)  # The server refuses an infinity, and says where it is.
     tag = message.DESCRIPTOR.fields_by_name[field].number << 3 | _DELIMITED
     message.MergeFromString(b"".join((_varint(tag), _varint(len(data)), data)))
 
@@ -41,10 +39,10 @@ class Fields:
             else:
                 at += 8 if tag & 7 == _FIXED64 else 4
 
-    def read(self, field: str, dtype: str) -> NDArray[Any]:
+    def read(self, field: str, dtype: str) -> AnyArray:
         """A flat array, which is empty if the field is."""
         span = self._spans.get(self._descriptor.fields_by_name[field].number, b"")
-        return np.frombuffer(span, dtype)
+        return _arrays.from_bytes(span, dtype)
 
 
 def _varint(number: int) -> bytes:
@@ -65,9 +63,3 @@ def _read_varint(data: memoryview, at: int) -> tuple[int, int]:
         if byte < 0x80:
             return number, at
         shift += 7
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """The same array, which can no longer be written to."""
-    array.flags.writeable = False
-    return array

@@ -7,13 +7,31 @@ import random
 import threading
 import time
 
-from pegbar.errors import BusyError, CancelledError, PegbarError, UnavailableError, UnreachableError
+from pegbar.errors import (
+    BusyError,
+    CancelledError,
+    InternalError,
+    PegbarError,
+    PermissionDeniedError,
+    UnauthenticatedError,
+    UnavailableError,
+    UnreachableError,
+)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 # For this long after a failure to connect, a transport may report it again without having tried.
 _RECONNECT_SECONDS = 0.7
 # A stream that has lasted this long has recovered, even if it had nothing more to say.
 _STEADY_SECONDS = 1.0
+# A change may have been made in spite of these.
+_DOUBTFUL = (UnavailableError, CancelledError, InternalError)
+# These come before the server looks for the request id, so say nothing of an earlier try.
+_TURNED_AWAY = (
+    UnreachableError,
+    BusyError,
+    UnauthenticatedError,
+    PermissionDeniedError,
+)
 
 
 class Contact:
@@ -79,3 +97,13 @@ class Attempts:
         self._pause = min(self._pause * 2, _LONGEST_PAUSE)
         if self._stop.wait(pause):
             raise CancelledError(f"the call was cancelled while it waited to try again: {error}")
+
+
+def leaves_doubt(error: PegbarError, was_in_doubt: bool) -> bool:
+    """Whether a change may have been made, after one more try of it has failed."""
+    if isinstance(error, UnreachableError) and error.connected:
+        return True
+    if isinstance(error, _DOUBTFUL):
+        # Without a code, the client refused to send it.
+        return was_in_doubt or bool(error.code)
+    return was_in_doubt and isinstance(error, _TURNED_AWAY)

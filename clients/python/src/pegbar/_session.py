@@ -11,19 +11,9 @@ from typing import Any
 from google.protobuf.message import Message
 
 from pegbar import errors
-from pegbar._retry import Attempts, Contact
+from pegbar._retry import Attempts, Contact, leaves_doubt
 from pegbar.transport import Method, Replies, Response, Transport
 from pegbar.v1.read_pb2 import ReadOptions
-
-# A change may have been made in spite of these.
-_DOUBTFUL = (errors.UnavailableError, errors.CancelledError, errors.InternalError)
-# These come before the server looks for the request id, so say nothing of an earlier try.
-_TURNED_AWAY = (
-    errors.UnreachableError,
-    errors.BusyError,
-    errors.UnauthenticatedError,
-    errors.PermissionDeniedError,
-)
 
 
 class Session:
@@ -89,7 +79,7 @@ class Session:
                         method, request, self._metadata, attempts.time_left()
                     )
                 except errors.PegbarError as error:
-                    is_in_doubt = _leaves_doubt(error, is_in_doubt)
+                    is_in_doubt = leaves_doubt(error, is_in_doubt)
                     if not (request_id or method.is_idempotent):
                         raise
                     attempts.wait_or_raise(error)
@@ -117,12 +107,3 @@ class Session:
     def converse(self, method: Method[Response], requests: Iterator[Message]) -> Replies[Response]:
         """Starts a two-way stream, once."""
         return self.transport.converse(method, requests, self._metadata)
-
-
-def _leaves_doubt(error: errors.PegbarError, was_in_doubt: bool) -> bool:
-    if isinstance(error, errors.UnreachableError) and error.connected:
-        return True
-    if isinstance(error, _DOUBTFUL):
-        # Without a code, the client refused to send it.
-        return was_in_doubt or bool(error.code)
-    return was_in_doubt and isinstance(error, _TURNED_AWAY)

@@ -24,13 +24,16 @@ from pegbar._connect import open_transport
 from pegbar._files import FilePath
 from pegbar._ghost_queries import SeriesDrafts
 from pegbar._layouts import Layouts
-from pegbar._session import Session
+from pegbar._open_edits import JoinableDrag, JoinableEdit
+from pegbar._own_commits import AnnouncingSession
 from pegbar._team_calls import TeamCalls
 from pegbar.drafts import Edits, Previewer
 from pegbar.drag import Drag
 from pegbar.edit import Edit
+from pegbar.frame_cache._calls import FrameCacheCalls
 from pegbar.ghost_settings import GhostChoice
 from pegbar.ghost_stream import GhostStream
+from pegbar.handles._calls import HandleCalls
 from pegbar.history import UndoState
 from pegbar.library import BundleImportResult
 from pegbar.playback import Cue, PlaybackStream
@@ -44,11 +47,13 @@ from pegbar.v1 import edit_service_pb2, file_service_pb2, history_service_pb2
 DEFAULT_ADDRESS = "127.0.0.1:7340"
 
 
-class Client(Reader, TeamCalls, AdminCalls):
+class Client(Reader, TeamCalls, AdminCalls, HandleCalls, FrameCacheCalls):
     """A connection to a Pegbar server, made on first use. Thread-safe.
 
     Args:
-        address: HOST:PORT or tls://HOST:PORT. The default is $PEGBAR_SERVER, or 127.0.0.1:7340.
+        address: HOST:PORT or tls://HOST:PORT for gRPC, or http://HOST:PORT or https://HOST:PORT
+            for the server's HTTP port, which needs no grpcio. The default is $PEGBAR_SERVER, or
+            127.0.0.1:7340.
         author: Whose commits these are, on a server without tokens. The default is $PEGBAR_USER,
             or else the login name.
         token: A token's secret, or "" for none. The default is $PEGBAR_TOKEN.
@@ -59,7 +64,7 @@ class Client(Reader, TeamCalls, AdminCalls):
             is no limit.
         retry_for: Seconds to go on trying while a server that was reached before is away or busy.
         use_proxy: Obey `grpc_proxy`, `https_proxy` and `http_proxy`.
-        transport: What carries the calls, instead of gRPC with `address` and its settings.
+        transport: What carries the calls, instead of what `address` and its settings give.
     """
 
     def __init__(
@@ -78,7 +83,7 @@ class Client(Reader, TeamCalls, AdminCalls):
         self.address = address or os.environ.get("PEGBAR_SERVER") or DEFAULT_ADDRESS
         self.author = author or os.environ.get("PEGBAR_USER") or _login_name()
         ca_file = os.environ.get("PEGBAR_CA_FILE") if ca_file is None else ca_file
-        session = Session(
+        session = AnnouncingSession(
             transport or open_transport(self.address, use_proxy=use_proxy, ca_file=ca_file),
             author=self.author,
             token=(os.environ.get("PEGBAR_TOKEN", "") if token is None else token).strip(),
@@ -87,6 +92,7 @@ class Client(Reader, TeamCalls, AdminCalls):
             retry_for=retry_for,
         )
         super().__init__(session, Layouts(), session.head())
+        self._own_commits = session.own_commits
         self._owns_transport = True
 
     def __enter__(self) -> Client:
@@ -113,13 +119,15 @@ class Client(Reader, TeamCalls, AdminCalls):
     ) -> Edit:
         """Starts a batch of edits: `with client.edit("Raise the arm") as edit:` is one commit.
 
+        Changes that this thread makes through handles within the block are part of it.
+
         Args:
             message: What it is for.
             base_revision: Fail with `ConflictError` if the same data has changed since this
                 revision. Without it, the last writer wins.
             request_id: A batch sent again with the same id applies once. The default is random.
         """
-        return Edit(self._session, message, base_revision, request_id)
+        return JoinableEdit(self._session, message, base_revision, request_id)
 
     def drag(
         self, message: str = "", *, show: Iterable[Previewer] = (), base_revision: int | None = None
@@ -133,7 +141,7 @@ class Client(Reader, TeamCalls, AdminCalls):
         """
         # With one request id, what the steps create keeps its id.
         id = uuid.uuid4().hex
-        return Drag(
+        return JoinableDrag(
             self, lambda: self.edit(message, base_revision=base_revision, request_id=id), show
         )
 

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Union
 
-import numpy as np
-from numpy.typing import ArrayLike
-
+from pegbar import _arrays
+from pegbar._arrays import ArrayLike
 from pegbar.records import Reference
 from pegbar.selector import Names, names
 
 
 def _numbers(values: ArrayLike) -> tuple[float, ...]:
-    return tuple(np.asarray(values, float).ravel().tolist())
+    return tuple(_arrays.numbers(values))
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pegbar import _decode, _enums
-from pegbar._packed import read_only
+from pegbar import _arrays, _decode, _enums
+from pegbar._arrays import AnyArray, BoolArray, Float32Array, Int32Array, column, read_only
 from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.poses import Layout, Poses, decode_layout
 from pegbar.v1 import ghost_pb2, pose_pb2
@@ -55,33 +52,30 @@ class Ghosts(Poses):
     """
 
     playhead: float
-    series: NDArray[np.int32]
-    sides: NDArray[Any]
-    weights: NDArray[np.float32]
-    stale: NDArray[np.bool_]
-    world_offsets: NDArray[np.float32]
-    screen_offsets: NDArray[np.float32]
+    series: Int32Array
+    sides: AnyArray
+    weights: Float32Array
+    stale: BoolArray
+    world_offsets: Float32Array
+    screen_offsets: Float32Array
     properties: Poses
     series_states: tuple[SeriesState, ...]
 
     def of_series(self, series: str | int) -> Ghosts:
         """Only the ghosts of the series with this name or position."""
-        kept = self.series == find_series([each.name for each in self.series_states], series)
+        wanted = find_series([each.name for each in self.series_states], series)
+        kept = [row for row, position in enumerate(self.series.tolist()) if position == wanted]
         properties = dataclasses.replace(self.properties, **_rows(self.properties, kept))
         return dataclasses.replace(self, properties=properties, **_rows(self, kept))
 
     def placed(self) -> Ghosts:
         """World matrices or positions moved by their world offsets, which are then 0."""
-        values = self.values.copy()
-        if self.layout.format == "world_matrices":
-            values[..., 3] += self.world_offsets[:, np.newaxis]
-        elif self.layout.format == "world_positions":
-            values += self.world_offsets[:, np.newaxis]
-        else:
+        if self.layout.format not in ("world_matrices", "world_positions"):
             raise InvalidValueError(
                 f"these ghosts hold {self.layout.format}, not world_matrices or world_positions"
             )
-        spent = read_only(np.zeros_like(self.world_offsets))
+        values = _arrays.translated(self.values, self.world_offsets)
+        spent = _offsets([()] * len(self), 3)
         return dataclasses.replace(self, values=read_only(values), world_offsets=spent)
 
 
@@ -112,21 +106,21 @@ def decode_ghosts(
     else:
         value_layout = _value_layout(first.value_layout, layout)
     ghosts = list(first.ghosts)
-    same_as = np.array([each.same_as if each.HasField("same_as") else -1 for each in ghosts], int)
+    same_as = [each.same_as if each.HasField("same_as") else -1 for each in ghosts]
     poses = _numbers([part.poses for part in parts], layout, same_as, previous)
     earlier = None if previous is None else previous.properties
     values = _numbers([part.values for part in parts], value_layout, same_as, earlier)
-    frames = _column([each.frame for each in ghosts], np.float64)
+    frames = column([each.frame for each in ghosts], "<f8")
     return Ghosts(
         revision=revision,
         layout=layout,
         frames=frames,
         values=poses,
         playhead=playhead,
-        series=_column([each.series for each in ghosts], np.int32),
-        sides=_column([_enums.GHOST_SIDE.name(each.side) for each in ghosts], object),
-        weights=_column([each.weight for each in ghosts], np.float32),
-        stale=_column([each.stale for each in ghosts], np.bool_),
+        series=column([each.series for each in ghosts], "i4"),
+        sides=column([_enums.GHOST_SIDE.name(each.side) for each in ghosts], "O"),
+        weights=column([each.weight for each in ghosts], "<f4"),
+        stale=column([each.stale for each in ghosts], "?"),
         world_offsets=_offsets([each.offset.world for each in ghosts], 3),
         screen_offsets=_offsets([each.offset.screen for each in ghosts], 2),
         properties=Poses(revision, value_layout, frames, values),
@@ -140,29 +134,18 @@ def _value_layout(message: pose_pb2.PoseLayout, poses: Layout) -> Layout:
 
 
 def _numbers(
-    parts: Sequence[bytes], layout: Layout, same_as: NDArray[Any], previous: Poses | None
-) -> NDArray[np.float32]:
+    parts: Sequence[bytes], layout: Layout, same_as: list[int], previous: Poses | None
+) -> Float32Array:
     """For each ghost, the next that were sent, or where `same_as` is not -1 those from before."""
-    is_sent = same_as < 0
-    sent = np.frombuffer(b"".join(parts), "<f4").reshape(int(is_sent.sum()), *layout.shape)
+    sent = _arrays.from_bytes(b"".join(parts), "<f4").reshape(same_as.count(-1), *layout.shape)
     if previous is None or len(sent) == len(same_as):
         return sent
-    numbers = np.empty((len(same_as), *layout.shape), np.float32)
-    numbers[is_sent] = sent
-    numbers[~is_sent] = previous.values[same_as[~is_sent]]
-    return read_only(numbers)
+    return read_only(_arrays.mix_rows(sent, previous.values, same_as))
 
 
-def _column(values: Sequence[object], dtype: type) -> NDArray[Any]:
-    return read_only(np.array(values, dtype))
-
-
-def _offsets(rows: Sequence[Sequence[float]], width: int) -> NDArray[np.float32]:
-    offsets = np.zeros((len(rows), width), np.float32)
-    for position, row in enumerate(rows):
-        if row:
-            offsets[position] = list(row)
-    return read_only(offsets)
+def _offsets(rows: Sequence[Sequence[float]], width: int) -> Float32Array:
+    numbers = [number for row in rows for number in row or (0.0,) * width]
+    return column(numbers, "<f4").reshape(len(rows), width)
 
 
 def _state(message: ghost_pb2.SeriesState, layout: Layout, value_layout: Layout) -> SeriesState:
@@ -176,10 +159,10 @@ def _state(message: ghost_pb2.SeriesState, layout: Layout, value_layout: Layout)
     )
 
 
-def _rows(poses: Poses, kept: NDArray[np.bool_]) -> dict[str, Any]:
+def _rows(poses: Poses, kept: list[int]) -> dict[str, Any]:
     """Some rows of each of its arrays."""
     return {
-        name: read_only(value[kept])
+        name: read_only(_arrays.take_rows(value, kept))
         for name, value in vars(poses).items()
-        if isinstance(value, np.ndarray)
+        if _arrays.is_array(value)
     }

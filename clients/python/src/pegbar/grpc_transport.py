@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, Callable, Generic
 
 import grpc
 from google.protobuf.message import Message
 
 from pegbar._connection_errors import TLS_SCHEME
-from pegbar._files import FilePath
-from pegbar.errors import CancelledError, InvalidFileError, PegbarError, from_status
+from pegbar._files import FilePath, read_certificates
+from pegbar.errors import CancelledError, PegbarError, from_status
 from pegbar.transport import Metadata, Method, Replies, Response
 
 
@@ -49,7 +48,9 @@ class GrpcTransport:
             ("grpc.http2.max_pings_without_data", 0),
         ]
         if uses_tls:
-            credentials = grpc.ssl_channel_credentials(_authority(ca_file) if ca_file else None)
+            credentials = grpc.ssl_channel_credentials(
+                read_certificates(ca_file) if ca_file else None
+            )
             self._channel = grpc.secure_channel(target, credentials, options)
         else:
             self._channel = grpc.insecure_channel(target, options)
@@ -136,10 +137,3 @@ class _Replies(Generic[Response]):
 
 def _serialize(message: Message) -> bytes:
     return message.SerializeToString()
-
-
-def _authority(file: FilePath) -> bytes:
-    certificates = Path(file).read_bytes()
-    if b"-----BEGIN CERTIFICATE-----" not in certificates:
-        raise InvalidFileError(f'"{file}" holds no certificate in the PEM form')
-    return certificates

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Union
 
-import numpy as np
-from numpy.typing import NDArray
-
+from pegbar._arrays import Float64Array, Int64Array
 from pegbar.keys import Keys
 from pegbar.library import DataBlockName, Library, TrashItem, Version
 from pegbar.records import Channel, ChannelSet, DataBlock, Layer, Slot
@@ -73,8 +71,8 @@ class Blame:
     """
 
     revision: int
-    frames: NDArray[np.float64]
-    revisions: NDArray[np.int64]
+    frames: Float64Array
+    revisions: Int64Array
     entries: dict[int, HistoryEntry]
 
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Optional, Union
+from typing import Optional, Union
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from pegbar import _decode, _enums, _packed
+from pegbar import _arrays, _decode, _enums, _packed
+from pegbar._arrays import AnyArray, ArrayLike, Float32Array, Float64Array
 from pegbar.errors import InvalidValueError
 from pegbar.records import Channel
 from pegbar.v1 import animation_service_pb2, channel_pb2
@@ -40,18 +38,18 @@ class Keys:
 
     revision: int
     channel: Channel
-    frames: NDArray[np.float64]
-    values: NDArray[Any]
-    interpolations: NDArray[Any]
-    types: NDArray[Any]
-    left_types: NDArray[Any]
-    right_types: NDArray[Any]
-    easings: NDArray[Any]
-    backs: NDArray[np.float32]
-    amplitudes: NDArray[np.float32]
-    periods: NDArray[np.float32]
-    left_handles: NDArray[np.float32]
-    right_handles: NDArray[np.float32]
+    frames: Float64Array
+    values: AnyArray
+    interpolations: AnyArray
+    types: AnyArray
+    left_types: AnyArray
+    right_types: AnyArray
+    easings: AnyArray
+    backs: Float32Array
+    amplitudes: Float32Array
+    periods: Float32Array
+    left_handles: Float32Array
+    right_handles: Float32Array
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -75,7 +73,7 @@ def encode_keys(
     frames: ArrayLike, values: Values, columns: Mapping[str, ArrayLike | None]
 ) -> tuple[channel_pb2.Keys, int]:
     """The message, and the count of components in a value."""
-    times, given = np.asarray(frames, float), _value_array(values)
+    times, given = _arrays.as_array(frames, "<f8"), _value_array(values)
     if times.ndim == 0:
         given = given.reshape(1, -1)
     if times.ndim > 1 or given.ndim not in (1, 2) or len(given) != times.size:
@@ -85,7 +83,7 @@ def encode_keys(
         )
     message = channel_pb2.Keys()
     _packed.write(message, "frames", times, "<f8")
-    if given.dtype != object:
+    if given.dtype != "object":
         _packed.write(message, "values", given, "<f4")
     elif given.size == times.size:
         message.names.extend(name or "" for name in given.ravel().tolist())
@@ -95,9 +93,8 @@ def encode_keys(
         if column is None:
             continue
         if name in _NAMED_COLUMNS:
-            distinct, positions = np.unique(np.asarray(column, str), return_inverse=True)
-            codes = np.array([_NAMED_COLUMNS[name].number(str(text)) for text in distinct])
-            _packed.write(message, name, codes[positions], "u1")
+            codes = _arrays.codes_of(column, _NAMED_COLUMNS[name].number)
+            _packed.write(message, name, codes, "u1")
         else:
             _packed.write(message, name, column, "<f4")
     return message, given.shape[1] if given.ndim == 2 else 1
@@ -107,12 +104,12 @@ def implied_kind(values: Values, id_type: str | None) -> str | None:
     """The kind of channel that the arguments call for, where the server could not tell."""
     if id_type:
         return "id_chooser"
-    return "bool" if np.asarray(values).dtype == bool else None
+    return "bool" if _arrays.as_array(values).dtype == "bool" else None
 
 
 def encode_samples(first_frame: float, values: ArrayLike) -> tuple[channel_pb2.Keys, int]:
     """The message, and the count of components in a value."""
-    numbers = np.asarray(values)
+    numbers = _arrays.as_array(values)
     if numbers.ndim not in (1, 2):
         raise InvalidValueError(
             f"samples are shaped [frame] or [frame, component], not {list(numbers.shape)}"
@@ -122,50 +119,41 @@ def encode_samples(first_frame: float, values: ArrayLike) -> tuple[channel_pb2.K
     return message, numbers.shape[1] if numbers.ndim == 2 else 1
 
 
-def _value_array(values: Values) -> NDArray[Any]:
+def _value_array(values: Values) -> AnyArray:
     """Floats, or objects that are all names or None."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "OU":
-        return np.asarray(array, float)
-    # From the argument again, as NumPy turns the numbers among strings into text.
-    objects = np.asarray(values, object)
-    are_names = [each is None or isinstance(each, str) for each in objects.ravel().tolist()]
+    array = _arrays.as_array(values)
+    if array.dtype != "object":
+        return _arrays.as_array(array, "<f8")
+    are_names = [each is None or isinstance(each, str) for each in array.ravel().tolist()]
     if any(are_names) and not all(are_names):
         raise InvalidValueError(
             "the values mix names and numbers; a channel holds one or the other"
         )
-    return objects if any(are_names) else objects.astype(float)
+    return array if any(are_names) else _arrays.as_array(array, "<f8")
 
 
-def _values(message: channel_pb2.Keys, fields: _packed.Fields, kind: str) -> NDArray[Any]:
+def _values(message: channel_pb2.Keys, fields: _packed.Fields, kind: str) -> AnyArray:
     if kind in _enums.NAMED_KINDS:
-        return np.array([name or None for name in message.names], object)
+        return _arrays.as_array([name or None for name in message.names], "O")
     numbers = fields.read("values", "<f4")
-    return numbers.astype(_DISCRETE_TYPES[kind]) if kind in _DISCRETE_TYPES else numbers
+    return _arrays.as_array(numbers, _DISCRETE_TYPES[kind]) if kind in _DISCRETE_TYPES else numbers
 
 
-def _columns(message: channel_pb2.Keys, channel: Channel) -> dict[str, NDArray[Any]]:
+def _columns(message: channel_pb2.Keys, channel: Channel) -> dict[str, AnyArray]:
     fields = _packed.Fields(message)
     frames = fields.read("frames", "<f8")
     count, width = len(frames), channel.width
     values = _values(message, fields, channel.kind).reshape(count, width)
     columns = {"frames": frames, "values": values}
     for name, enum in _NAMED_COLUMNS.items():
-        codes = fields.read(name, "u1")
-        # Shared objects take 8 bytes a key, where fixed-width text would take up to 48.
-        texts = np.array([enum.name(code) for code in range(int(codes.max(initial=0)) + 1)], object)
-        columns[name] = np.broadcast_to(texts[codes] if codes.size else texts, count)
+        texts = _arrays.names_of(fields.read(name, "u1"), enum.name)
+        columns[name] = _arrays.spread(texts, (count,))
     for name in _NUMBER_COLUMNS:
-        numbers = fields.read(name, "<f4")
-        columns[name] = np.broadcast_to(numbers if numbers.size else np.float32(0), count)
+        columns[name] = _arrays.spread(fields.read(name, "<f4"), (count,))
     for name in _HANDLE_COLUMNS:
-        numbers = fields.read(name, "<f4")
-        handles = numbers.reshape(count, width, 2) if numbers.size else np.float32(0)
-        columns[name] = np.broadcast_to(handles, (count, width, 2))
+        columns[name] = _arrays.spread(fields.read(name, "<f4"), (count, width, 2))
     return columns
 
 
-def _join(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    whole.flags.writeable = False
-    return whole
+def _join(parts: Sequence[AnyArray]) -> AnyArray:
+    return _arrays.read_only(parts[0] if len(parts) == 1 else _arrays.concatenate(parts))

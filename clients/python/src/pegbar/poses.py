@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Callable, Union
+from typing import Callable, Union
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from pegbar import _decode, _encode, _enums, _methods, _packed
+from pegbar import _arrays, _decode, _encode, _enums, _methods, _packed
+from pegbar._arrays import AnyArray, ArrayLike, Float32Array, Float64Array
 from pegbar._resuming import Resuming
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError, NotFoundError
@@ -93,7 +92,7 @@ class Layout:
         """What picks each target out of one pose."""
         if self.format != "property_values":
             return {target: position for position, target in enumerate(self.targets)}
-        ends = np.cumsum(self.widths, dtype=int).tolist()
+        ends = itertools.accumulate(self.widths)
         return {
             target: slice(end - width, end)
             for target, width, end in zip(self.targets, self.widths, ends)
@@ -114,8 +113,8 @@ class Poses:
 
     revision: int
     layout: Layout
-    frames: NDArray[np.float64]
-    values: NDArray[np.float32]
+    frames: Float64Array
+    values: Float32Array
 
     # Without this, Python would iterate by calling __getitem__ with numbers.
     __iter__ = None
@@ -123,7 +122,7 @@ class Poses:
     def __len__(self) -> int:
         return len(self.frames)
 
-    def __getitem__(self, target: str) -> NDArray[np.float32]:
+    def __getitem__(self, target: str) -> Float32Array:
         if target not in self.layout.places:
             raise NotFoundError(f'these poses have no target "{target}"')
         return self.values[:, self.layout.places[target]]
@@ -140,14 +139,11 @@ class Poses:
             raise InvalidValueError(f'"{path}" holds numbers, not names')
         return [self.layout.names[int(position)] or None for position in positions[:, 0].tolist()]
 
-    def matrices(self) -> NDArray[np.float32]:
+    def matrices(self) -> Float32Array:
         """A copy of world matrices with their last rows, as [time, target, 4, 4]."""
         if self.layout.format != "world_matrices":
             raise InvalidValueError(f"these poses hold {self.layout.format}, not world_matrices")
-        full = np.empty((*self.values.shape[:2], 4, 4), np.float32)
-        full[:, :, :3] = self.values
-        full[:, :, 3] = (0, 0, 0, 1)
-        return full
+        return _arrays.with_last_rows(self.values)
 
 
 class PoseStream:
@@ -206,17 +202,16 @@ class PoseStream:
 def gather(stream: PoseStream, progress: Progress | None) -> Poses:
     """Reads a new stream to its end, into one array."""
     with stream:
-        frames = np.empty(stream.total_count)
-        values = np.empty((stream.total_count, *stream.layout.shape), np.float32)
+        frames = _arrays.empty((stream.total_count,), "<f8")
+        values = _arrays.empty((stream.total_count, *stream.layout.shape), "<f4")
         done = 0
         for run in stream:
-            frames[done : done + len(run)] = run.frames
-            values[done : done + len(run)] = run.values
+            _arrays.put_rows(frames, done, run.frames)
+            _arrays.put_rows(values, done, run.values)
             done += len(run)
             if progress:
                 progress(done, stream.total_count)
-    values.flags.writeable = False
-    return Poses(stream.revision, stream.layout, frames[:done], values[:done])
+    return Poses(stream.revision, stream.layout, frames[:done], _arrays.read_only(values)[:done])
 
 
 def decode_layout(message: pose_pb2.PoseLayout) -> Layout:
@@ -240,15 +235,15 @@ def decode_layout(message: pose_pb2.PoseLayout) -> Layout:
 
 def decode_arrays(
     parts: Sequence[pose_pb2.Poses], layout: Layout
-) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+) -> tuple[Float64Array, Float32Array]:
     """The frames and values of consecutive parts. Empties the parts' values."""
     # A join of one part is that part itself.
-    values = np.frombuffer(b"".join([part.values for part in parts]), "<f4")
-    columns: list[NDArray[Any]] = []
+    values = _arrays.from_bytes(b"".join([part.values for part in parts]), "<f4")
+    columns: list[AnyArray] = []
     for part in parts:
         part.ClearField("values")  # Or reading the frames would copy them again.
         columns.append(_packed.Fields(part).read("frames", "<f8"))
-    frames = np.concatenate(columns)
+    frames = _arrays.concatenate(columns)
     return frames, values.reshape(len(frames), *layout.shape)
 
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pegbar import _enums
+from pegbar._arrays import Float32Array, Float64Array
 from pegbar.poses import Poses
 from pegbar.v1 import pose_pb2
 
@@ -38,10 +36,10 @@ class ShutterSamples(Poses):
         weights: Likewise, its share of the light. They add up to 1.
     """
 
-    offsets: NDArray[np.float64]
-    weights: NDArray[np.float64]
+    offsets: Float64Array
+    weights: Float64Array
 
-    def by_time(self) -> NDArray[np.float32]:
+    def by_time(self) -> Float32Array:
         """`values` as [time, sample, ...]."""
         count = len(self.weights)
         return self.values.reshape(len(self) // max(count, 1), count, *self.layout.shape)

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pegbar import _enums, _packed
+from pegbar import _arrays, _enums, _packed
+from pegbar._arrays import AnyArray, BoolArray, Float32Array, Float64Array
 from pegbar.errors import NotFoundError
 from pegbar.poses import Layout, decode_layout
 from pegbar.v1 import ghost_pb2, ghost_service_pb2
@@ -31,13 +28,13 @@ class Trail:
     """
 
     target: str
-    frames: NDArray[np.float64]
-    positions: NDArray[np.float32]
-    speeds: NDArray[np.float32]
-    key_frames: NDArray[np.float64]
-    key_positions: NDArray[np.float32]
-    key_types: NDArray[Any]
-    own_keys: NDArray[np.bool_]
+    frames: Float64Array
+    positions: Float32Array
+    speeds: Float32Array
+    key_frames: Float64Array
+    key_positions: Float32Array
+    key_types: AnyArray
+    own_keys: BoolArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +47,7 @@ class Trails:
     revision: int
     layout: Layout
     meters_per_unit: float
-    frames: NDArray[np.float64]
+    frames: Float64Array
     trails: tuple[Trail, ...]
 
     def __iter__(self) -> Iterator[Trail]:
@@ -69,7 +66,7 @@ def decode_trails(pages: Sequence[ghost_service_pb2.GetTrailsResponse]) -> Trail
     """Joins the pages."""
     first = pages[0]
     layout = decode_layout(first.layout)
-    frames = _packed.read_only(np.concatenate([np.array(page.frames, float) for page in pages]))
+    frames = _arrays.column([each for page in pages for each in page.frames], "<f8")
     trails = tuple(
         _trail(target, frames, [page.trails[position] for page in pages])
         for position, target in enumerate(layout.targets)
@@ -77,11 +74,11 @@ def decode_trails(pages: Sequence[ghost_service_pb2.GetTrailsResponse]) -> Trail
     return Trails(first.revision, layout, first.meters_per_unit, frames, trails)
 
 
-def _trail(target: str, frames: NDArray[np.float64], parts: Sequence[ghost_pb2.Trail]) -> Trail:
+def _trail(target: str, frames: Float64Array, parts: Sequence[ghost_pb2.Trail]) -> Trail:
     columns = [_packed.Fields(part) for part in parts]
 
-    def joined(name: str, dtype: str) -> NDArray[Any]:
-        return _packed.read_only(np.concatenate([each.read(name, dtype) for each in columns]))
+    def joined(name: str, dtype: str) -> AnyArray:
+        return _arrays.read_only(_arrays.concatenate([each.read(name, dtype) for each in columns]))
 
     types = [_enums.KEY_TYPE.name(each) or "key" for part in parts for each in part.key_types]
     own = [each for part in parts for each in part.own_keys]
@@ -92,6 +89,6 @@ def _trail(target: str, frames: NDArray[np.float64], parts: Sequence[ghost_pb2.T
         speeds=joined("speeds", "<f4"),
         key_frames=joined("key_frames", "<f8"),
         key_positions=joined("key_positions", "<f4").reshape(-1, 3),
-        key_types=_packed.read_only(np.array(types, object)),
-        own_keys=_packed.read_only(np.array(own, bool)),
+        key_types=_arrays.column(types, "O"),
+        own_keys=_arrays.column(own, "?"),
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from pegbar.blender._armature import ignored_paths, inactive_rotations
 from pegbar.blender._curves import Curve, polyline, rescaled
@@ -28,6 +28,7 @@ class Actions:
 
     def __init__(self, stack: Stack) -> None:
         self._defaults = stack.defaults
+        self._stored = stack.stored
         self._ignored = ignored_paths(stack.bones)
         if stack.rotation_mode is not None:
             self._ignored |= inactive_rotations(stack.rotation_mode)
@@ -63,6 +64,24 @@ class Actions:
             component for action in dict.fromkeys(actions) for component in self._padded(action)
         )
         return {_path(each): polyline((frame, self._default(each))) for each in claimed}
+
+    def unkeyed(self, animated: Container[str], frame: float) -> dict[str, Curve]:
+        """A key for each stored number that shows, given the channel paths that are animated."""
+        curves = {}
+        for path, numbers in self._stored.items():
+            if path in self._ignored:
+                continue
+            member = _member(path)
+            if member not in _DEFAULTS or len(numbers) != len(_DEFAULTS[member]):
+                raise InvalidValueError(f"the stored {path} is no location, rotation or scale")
+            free = [index for index in range(len(numbers)) if _path((path, index)) not in animated]
+            shown = [index for index in free if numbers[index] != _DEFAULTS[member][index]]
+            if len(numbers) == 4:
+                # These are normalised together, so each number counts once there is any turn.
+                turns = shown and (member == "rotation_quaternion" or numbers[0])
+                shown = free if turns or len(free) < 4 else []
+            curves.update({_path((path, i)): polyline((frame, numbers[i])) for i in shown})
+        return curves
 
     def _keyed(self, action: Action) -> dict[_Component, Curve]:
         curves: dict[_Component, Curve] = {}

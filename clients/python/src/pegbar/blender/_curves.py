@@ -11,12 +11,15 @@ from pegbar.modifiers import Limits, Modifier
 
 Point = tuple[float, float]
 
+_PLAIN_KEY_TYPES = ("KEYFRAME", "GENERATED")
+
 
 @dataclass(frozen=True)
 class Key:
     """A keyframe. Its handles are absolute (frame, value) pairs, and None is the key itself.
 
     Free handles stay where Blender put them. The server recalculates those of other types.
+    `type` is what it means to the animator, such as "BREAKDOWN".
     """
 
     frame: float
@@ -30,6 +33,7 @@ class Key:
     back: float = 1.70158
     amplitude: float = 0.8
     period: float = 4.1
+    type: str = "KEYFRAME"
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Curve:
             "frames": self.frames,
             "values": [key.value for key in keys],
             "interpolations": "constant" if stepped else [k.interpolation.lower() for k in keys],
+            "types": ["key" if k.type in _PLAIN_KEY_TYPES else k.type.lower() for k in keys],
             "easings": [key.easing.removeprefix("EASE_").lower() for key in keys],
             "backs": [key.back for key in keys],
             "amplitudes": [key.amplitude for key in keys],

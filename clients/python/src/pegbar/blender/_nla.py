@@ -92,6 +92,8 @@ class Stack:
             rotation and scale need no entry.
         bones: Those of its armature. The channels that they do not pose with are left out.
         rotation_mode: An Object's. If given, its other rotation properties are left out.
+        stored: What location, rotation and scale properties hold, by path. Where nothing that plays
+            animates them, and they are not neutral, they are keyed in a layer beneath the rest.
     """
 
     tracks: Sequence[Track] = ()
@@ -99,3 +101,4 @@ class Stack:
     defaults: Mapping[str, Sequence[float]] = field(default_factory=dict)
     bones: Sequence[Bone] = ()
     rotation_mode: str | None = None
+    stored: Mapping[str, Sequence[float]] = field(default_factory=dict)

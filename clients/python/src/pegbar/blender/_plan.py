@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pegbar.blender._curves import Curve
 from pegbar.edit import Edit
+
+_OTHER_ORDERS = ("XZY", "YXZ", "YZX", "ZXY", "ZYX")
 
 
 @dataclass(eq=False)
@@ -45,13 +47,20 @@ class PlannedLayer:
 class Writer:
     """Turns plans into edits. A name that it has used already gets a suffix, as in Blender."""
 
-    def __init__(self, edit: Edit, animation: str, slot: str) -> None:
+    def __init__(self, edit: Edit, animation: str, slot: str, taken: Collection[str], rotation_mode: str | None) -> None:
+        # Played by no Object, a slot's own Euler angles are XYZ unless their channels say otherwise.
+        self._euler_order = rotation_mode.lower() if rotation_mode in _OTHER_ORDERS else None
         self._edit = edit
         self._animation = animation
         self._slot = slot
         self._groups: dict[KeyGroup, str] = {}
-        self._layer_names = _Names()
-        self._strip_names = _Names()
+        self._layer_names = _Names(taken)
+        self._strip_names = _Names(taken)
+
+    @property
+    def key_groups(self) -> tuple[str, ...]:
+        """The ids of those that it has created."""
+        return tuple(self._groups.values())
 
     def add_layer(self, layer: PlannedLayer, parent: str = "") -> str:
         """Returns its id."""
@@ -91,14 +100,16 @@ class Writer:
         name = self._strip_names.take(name)
         return self._edit.create_strip(self._animation, layer, name, fit=False, **settings)
 
-    def _write(self, curves: Mapping[str, Curve], **place: str) -> None:
+    def _write(self, curves: Mapping[str, Curve], **place: Any) -> None:
         for path, curve in curves.items():
             curve.write(self._edit, self._animation, path, **place)
+            if self._euler_order and path.startswith("rotation_euler["):
+                self._edit.update_channels(self._animation, path, euler_order=self._euler_order, **place)
 
 
 class _Names:
-    def __init__(self) -> None:
-        self._last_suffix: dict[str, int] = {}
+    def __init__(self, taken: Collection[str]) -> None:
+        self._last_suffix = dict.fromkeys(taken, 0)
 
     def take(self, wanted: str) -> str:
         name = wanted

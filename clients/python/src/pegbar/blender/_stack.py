@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from pegbar.blender._actions import Actions
@@ -21,17 +21,29 @@ class StackLayers:
         defaults: The layer that starts the animated channels at their defaults.
         tracks: A layer for each track, from the bottom up.
         active_action: The active action's layer.
+        unkeyed: The lowest layer, with the stored values that nothing animates.
+        key_groups: Not layers, but the actions that their strips play.
     """
 
     defaults: str
     tracks: tuple[str, ...]
     active_action: str
+    unkeyed: str = ""
+    key_groups: tuple[str, ...] = ()
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """All that were made at the top level, from the bottom up."""
+        return tuple(filter(None, (self.unkeyed, self.defaults, *self.tracks, self.active_action)))
 
 
-def add_stack(edit: Edit, animation: str, stack: Stack, *, slot: str = "") -> StackLayers:
+def add_stack(
+    edit: Edit, animation: str, stack: Stack, *, slot: str = "", taken_names: Collection[str] = ()
+) -> StackLayers:
     """Adds layers on top of an Animation that play one of its slots as Blender plays the stack.
 
-    Channels that the stack does not animate keep the stored values of whatever plays the slot.
+    Channels that the stack neither animates nor stores keep the values of whatever plays the slot.
+    `taken_names` are those of the Animation's layers and strips; a new one gets a suffix instead.
 
     Raises:
         InvalidValueError: Naming a track, strip or action that cannot be converted.
@@ -48,6 +60,7 @@ def add_stack(edit: Edit, animation: str, stack: Stack, *, slot: str = "") -> St
         played.extend(track.strips if plays else ())
 
     bottom = top = None
+    curves = actions.unblended(active.action) if active and not soloed else {}
     if played:
         claiming = [*_actions_of(played), *([active.action] if active else [])]
         curves = actions.defaults(claiming, min(strip.start for strip in played))
@@ -56,11 +69,17 @@ def add_stack(edit: Edit, animation: str, stack: Stack, *, slot: str = "") -> St
         top = _plan_active(active, actions) if played else _plan_alone(active.action, actions)
         top.settings["mute"] = soloed
 
-    writer = Writer(edit, animation, slot)
+    first = min((curve.frames[0] for curve in curves.values()), default=0)
+    held = actions.unkeyed(curves, first)
+    pose = PlannedLayer("Unkeyed pose", [PlannedStrip("Unkeyed pose", held)])
+
+    writer = Writer(edit, animation, slot, taken_names, stack.rotation_mode)
     return StackLayers(
-        writer.add_layer(bottom) if bottom else "",
-        tuple(writer.add_layer(track) for track in tracks),
-        writer.add_layer(top) if top else "",
+        unkeyed=writer.add_layer(pose) if held else "",
+        defaults=writer.add_layer(bottom) if bottom else "",
+        tracks=tuple(writer.add_layer(track) for track in tracks),
+        active_action=writer.add_layer(top) if top else "",
+        key_groups=writer.key_groups,
     )
 
 

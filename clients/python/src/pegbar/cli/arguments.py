@@ -38,9 +38,10 @@ class Parser(argparse.ArgumentParser):
         )
         common.add_argument(
             "--server",
-            metavar="[tls://]HOST:PORT",
+            metavar="ADDRESS",
             default=argparse.SUPPRESS,
-            help=f"default: $PEGBAR_SERVER, or else {DEFAULT_ADDRESS}",
+            help="[tls://]HOST:PORT, or http[s]://HOST:PORT for the server's HTTP port; "
+            f"default: $PEGBAR_SERVER, or else {DEFAULT_ADDRESS}",
         )
         common.add_argument(
             "--library",

@@ -9,7 +9,6 @@ from pegbar.cli import describe, output, when
 from pegbar.cli.arguments import Commands
 from pegbar.cli.lookup import find_data_block, find_subject
 from pegbar.client import Client
-from pegbar.demo import create_demo
 
 
 def register(commands: Commands) -> None:
@@ -37,6 +36,8 @@ def register(commands: Commands) -> None:
 
 
 def _demo(client: Client, args: Namespace) -> None:
+    from pegbar.demo import create_demo  # noqa: PLC0415 - other commands work without NumPy
+
     demo = create_demo(client)
     animations = [{"id": block.id, "name": block.name} for block in demo.animations]
     value = {"created": demo.created, "revision": demo.revision, "animations": animations}

@@ -116,10 +116,10 @@ def _print_tables(reader: Reader, ghosts: Ghosts) -> None:
     names = _series_names(ghosts)
     series = {"SERIES": [names[each] for each in ghosts.series]} if len(names) > 1 else {}
     notes = {**series, "WEIGHT": [f"{weight:.2f}" for weight in ghosts.weights.tolist()]}
-    if ghosts.stale.any():
+    if any(ghosts.stale):
         notes["STALE"] = ["yes" if stale else "no" for stale in ghosts.stale]
     for heading, offsets in (("OFFSET", ghosts.world_offsets), ("SCREEN", ghosts.screen_offsets)):
-        if offsets.any():
+        if any(offsets.ravel()):
             notes[heading] = [output.number_list(offset) for offset in offsets.tolist()]
     PoseTable(reader, ghosts.layout, notes=notes).add(ghosts)
     if ghosts.properties.targets:
@@ -130,8 +130,8 @@ def _print_tables(reader: Reader, ghosts: Ghosts) -> None:
 def _summary(ghosts: Ghosts) -> str:
     """One line for a set: its frames, each with the first target's numbers."""
     text = f"revision {ghosts.revision}: {output.count(len(ghosts), 'ghost')}"
-    if ghosts.stale.any():
-        text += f" ({ghosts.stale.sum()} stale)"
+    if any(ghosts.stale):
+        text += f" ({sum(ghosts.stale.tolist())} stale)"
     if not (ghosts.targets and len(ghosts)):
         return text
     first = ghosts.targets[0]

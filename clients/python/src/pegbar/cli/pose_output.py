@@ -6,8 +6,6 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from pegbar import _enums
 from pegbar.cli import arguments, subject
 from pegbar.cli.arguments import Parser
@@ -118,14 +116,13 @@ class PoseTable:
             if poses.layout.kinds[poses.targets[position]] == "id_chooser":
                 named[position] = [id and self._chosen.name(id) for id in ids]
         for index, (time, pose) in enumerate(zip(times or poses.frames.tolist(), poses.values)):
-            # Adding zero turns -0 into 0.
-            rounded = np.round(pose.astype(float), 4) + 0.0
             notes = next(self._notes, "")
             for position, (name, place) in enumerate(zip(self._names, self._places)):
                 if position in named:
                     text = f"{printable(named[position][index] or '-'):>10}"
                 else:
-                    text = " ".join(f"{value:10.4f}" for value in rounded[place].ravel().tolist())
+                    text = " ".join(f"{value:10.4f}" for value in pose[place].ravel().tolist())
+                    text = text.replace("-0.0000", " 0.0000")
                 print(f"{number(time):>9}  {notes}{name} {text}")
 
 

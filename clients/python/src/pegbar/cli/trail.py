@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from argparse import Namespace
 from typing import Any
-
-import numpy as np
 
 from pegbar.cli import arguments, measures, output, subject
 from pegbar.cli.arguments import Commands
@@ -77,12 +76,12 @@ def _trail(client: Client, args: Namespace) -> None:
 
 
 def _totals(trail: Trail) -> dict[str, Any]:
-    steps = np.diff(trail.positions.astype(float), axis=0)
-    fastest = int(trail.speeds.argmax())
+    positions, speeds = trail.positions.tolist(), trail.speeds.tolist()
+    fastest = speeds.index(max(speeds))
     return {
         "target": trail.target,
-        "length": float(np.linalg.norm(steps, axis=1).sum()),
-        "top_speed": float(trail.speeds[fastest]),
+        "length": math.fsum(map(math.dist, positions, positions[1:])),
+        "top_speed": speeds[fastest],
         "top_speed_frame": float(trail.frames[fastest]),
     }
 

@@ -5,6 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pegbar._arrays import require_numpy
+
+require_numpy("the demo")
+
+# ruff: noqa: E402
 from pegbar.client import Client
 from pegbar.demo import ball, clips, humanoid
 from pegbar.demo.curves import FRAMES_PER_SECOND

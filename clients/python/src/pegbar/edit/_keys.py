@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from numpy.typing import ArrayLike
-
 from pegbar import _encode, _enums
+from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
 from pegbar.keys import Values, encode_keys, encode_samples, implied_kind

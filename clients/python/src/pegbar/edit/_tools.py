@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from numpy.typing import ArrayLike
-
 from pegbar import _encode, _enums
+from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError

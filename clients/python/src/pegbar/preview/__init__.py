@@ -10,6 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pegbar._arrays import require_numpy
+
+require_numpy("drawing a preview")
+
+# ruff: noqa: E402
 import numpy as np
 
 try:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from pegbar import _encode, _ghost_queries, _methods
+from pegbar import _arrays, _encode, _ghost_queries, _methods
+from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar._ghost_queries import SeriesDrafts
-from pegbar._packed import read_only
 from pegbar.ghost_settings import GhostChoice
 from pegbar.ghosts import Ghosts, decode_ghosts
 from pegbar.poses import Times, decode_arrays, encode_query, encode_times
@@ -124,6 +121,6 @@ class GhostReads(State):
             first.revision,
             layout,
             *decode_arrays([page.poses for page in pages], layout),
-            offsets=read_only(np.array(first.offsets, float)),
-            weights=read_only(np.array(first.weights, float)),
+            offsets=_arrays.column(list(first.offsets), "<f8"),
+            weights=_arrays.column(list(first.weights), "<f8"),
         )

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from pegbar import _encode, _methods, _sharing_messages
+from pegbar import _arrays, _encode, _methods, _sharing_messages
 from pegbar._encode import Span
 from pegbar.history import Blame, HistoryEntry
 from pegbar.reader._state import State
@@ -62,7 +60,7 @@ class HistoryReads(State):
         entries = {entry.revision: entry for page in pages for entry in page.entries}
         return Blame(
             revision=pages[0].revision,
-            frames=np.concatenate([np.array(page.frames, np.float64) for page in pages]),
-            revisions=np.concatenate([np.array(page.revisions, np.int64) for page in pages]),
+            frames=_arrays.as_array([each for page in pages for each in page.frames], "<f8"),
+            revisions=_arrays.as_array([each for page in pages for each in page.revisions], "i8"),
             entries={number: _sharing_messages.entry(entry) for number, entry in entries.items()},
         )

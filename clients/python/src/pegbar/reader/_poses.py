@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from numpy.typing import ArrayLike
-
 from pegbar import _methods, _packed
+from pegbar._arrays import ArrayLike
 from pegbar.errors import ReplyTooLargeError
 from pegbar.playback import Cue, encode_cue
 from pegbar.poses import (

@@ -1,0 +1,1 @@
+"""The parts of `pegbar.grpc_web_transport`."""
