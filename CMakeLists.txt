@@ -76,6 +76,12 @@ function(pegbar_library name)
   endif()
 endfunction()
 
+# pegbar_for_plugins(TARGET): lets a static library be linked into a shared one, at no cost in speed.
+function(pegbar_for_plugins target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endfunction()
+
 add_subdirectory(proto)
 pegbar_precompiled_header(server_headers HEADERS ${PEGBAR_COMMON_HEADERS} FLAGS ${PEGBAR_FLAGS})
 add_subdirectory(storage)

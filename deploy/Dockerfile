@@ -34,7 +34,7 @@ RUN --mount=type=bind,from=packages,target=/mnt \
 ENV PEGBARD_CONFIG=/etc/pegbar/pegbard.conf
 USER 7340:7340
 VOLUME /var/lib/pegbar
-# gRPC, and HTTP for /healthz and /metrics.
+# gRPC, and HTTP for /healthz, /metrics and gRPC-Web.
 EXPOSE 7340 7341
 HEALTHCHECK --interval=10s --timeout=8s --start-period=5m CMD ["pegbard", "health"]
 STOPSIGNAL SIGTERM

@@ -13,6 +13,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/clients/python/src/pegbar
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/pegbar DESTINATION share/pegbar/proto COMPONENT client)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_COMPONENTS_ALL server client)
 set(CPACK_PACKAGE_CONTACT "The Pegbar project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A server for a studio's animation")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)

@@ -19,7 +19,8 @@ add_custom_command(
 
 # Messages alone, for code that must not see gRPC.
 add_library(pegbar_messages STATIC ${message_sources})
-target_include_directories(pegbar_messages SYSTEM PUBLIC ${PEGBAR_GENERATED})
+target_include_directories(pegbar_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${PEGBAR_GENERATED}>)
+pegbar_for_plugins(pegbar_messages)
 target_link_libraries(pegbar_messages PUBLIC protobuf::libprotobuf)
 
 add_library(pegbar_services STATIC ${service_sources})

@@ -57,9 +57,10 @@ absl::StatusOr<rpc::ServerOptions> GrpcOptions(const Settings& settings) {
 absl::StatusOr<std::string> ReadMetricsToken(const std::string& file) {
   constexpr size_t kShortest = 16;
   if (file.empty()) return "";
-  ASSIGN_OR_RETURN(std::string token, ReadFile(file, "--metrics-token-file"));
-  absl::StripAsciiWhitespace(&token);
-  if (token.size() >= kShortest && token.find('\n') == std::string::npos) return token;
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, "--metrics-token-file"));
+  const absl::string_view token = absl::StripAsciiWhitespace(text);
+  if (token.size() >= kShortest && token.find('\n') == absl::string_view::npos)
+    return std::string(token);
   return model::InvalidValue("--metrics-token-file ", Quoted(file),
                              " must hold one line of at least ", kShortest, " characters");
 }
@@ -136,8 +137,11 @@ absl::Status Serve(const Settings& settings) {
 
   ASSIGN_OR_RETURN(const library::StoreAddress store, settings.Store());
   ASSIGN_OR_RETURN(rpc::ServerOptions options, GrpcOptions(settings));
-  http::Pages pages;
-  ASSIGN_OR_RETURN(pages.metrics_token, ReadMetricsToken(settings.metrics_token_file));
+  http::ServerOptions web{.host = settings.Http().host,
+                          .port = settings.Http().port,
+                          .certificate_file = settings.tls_certificate,
+                          .key_file = settings.tls_key};
+  ASSIGN_OR_RETURN(web.metrics_token, ReadMetricsToken(settings.metrics_token_file));
   ASSIGN_OR_RETURN(const auto library, OpenLibrary(settings, store));
   Endpoint grpc = settings.listen;
   Endpoint http = settings.Http();
@@ -155,10 +159,13 @@ absl::Status Serve(const Settings& settings) {
 
   Metrics metrics(*library, Bytes(settings.memory_mib));
   ASSIGN_OR_RETURN(const auto grpc_server, rpc::Server::Start(*library, options));
-  pages.healthy = [&] { return grpc_server->healthy(); };
-  if (http.IsLoopback() || !pages.metrics_token.empty())
-    pages.metrics = [&] { return metrics.Report(*grpc_server); };
-  ASSIGN_OR_RETURN(const auto http_server, http::Server::Start(pages, http.host, http.port));
+  const auto needs_tokens = [&] { return library->tokens().any() && !settings.ignore_tokens; };
+  web.api = grpc_server->Connect();
+  web.api_needs_tokens = needs_tokens;
+  web.healthy = [&] { return grpc_server->healthy(); };
+  if (http.IsLoopback() || !web.metrics_token.empty())
+    web.metrics = [&] { return metrics.Report(*grpc_server); };
+  ASSIGN_OR_RETURN(const auto http_server, http::Server::Start(web));
   grpc.port = grpc_server->port();
   http.port = http_server->port();
 
@@ -172,10 +179,12 @@ absl::Status Serve(const Settings& settings) {
        {"revision", library->Head().revision()},
        {"grpc", grpc.ToString()},
        {"http", http.ToString()},
-       {"tokens", library->tokens().any() && !settings.ignore_tokens ? "needed" : "not needed"}});
+       {"tokens", needs_tokens() ? "needed" : "not needed"}});
   std::cout << "ready grpc=" << grpc.ToString() << " http=" << http.ToString() << '\n'
             << std::flush;
   AwaitStop(stop_signals);
+  http_server->Close();
+  grpc_server->Drain();
   return absl::OkStatus();
 }
 

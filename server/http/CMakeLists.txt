@@ -1,1 +1,1 @@
-pegbar_library(http pegbar_library PkgConfig::httplib)
+pegbar_library(http pegbar_rpc PkgConfig::httplib)

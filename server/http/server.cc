@@ -2,12 +2,23 @@
 
 #include <httplib.h>
 
+#include <regex>
+#include <utility>
+
 #include "absl/strings/match.h"
+#include "server/http/bridge.h"
+#include "server/http/connection_threads.h"
 #include "server/model/digest.h"
 #include "server/model/error.h"
 
 namespace pegbar::http {
 namespace {
+
+using Handling = httplib::Server::HandlerResponse;
+
+// Calls leave some connections free for health checks.
+constexpr int kMostConnections = 1024;
+constexpr int kMostCalls = 896;
 
 void Say(httplib::Response& response, int status, const char* text) {
   response.status = status;
@@ -22,43 +33,114 @@ bool Bears(const httplib::Request& request, const std::string& token) {
          model::Sha256(given.substr(sizeof(kScheme) - 1)) == model::Sha256(token);
 }
 
-void ShowMetrics(const Pages& pages, const httplib::Request& request, httplib::Response& response) {
-  if (!pages.metrics) {
+void ShowMetrics(const ServerOptions& options, const httplib::Request& request,
+                 httplib::Response& response) {
+  if (!options.metrics) {
     Say(response, 403, "off loopback, metrics need the server's setting metrics-token-file");
-  } else if (!pages.metrics_token.empty() && !Bears(request, pages.metrics_token)) {
+  } else if (!options.metrics_token.empty() && !Bears(request, options.metrics_token)) {
     response.set_header("WWW-Authenticate", "Bearer");
     Say(response, 401, "metrics need the token in the server's metrics-token-file");
   } else {
-    response.set_content(pages.metrics(), "text/plain; version=0.0.4");
+    response.set_content(options.metrics(), "text/plain; version=0.0.4");
   }
+}
+
+// Any web page can make a browser send here, and can point a name of its own at this machine.
+bool IsFromThisMachine(const httplib::Request& request) {
+  static const std::regex loopback(R"((localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?)",
+                                   std::regex::icase);
+  const std::string host = request.get_header_value("Host");
+  const std::string origin = request.get_header_value("Origin");
+  return std::regex_match(host, loopback) &&
+         (!request.has_header("Origin") || origin.ends_with("://" + host));
+}
+
+// Refuses, before any body is read, what no route would take.
+Handling Screen(const ServerOptions& options, const httplib::Request& request,
+                httplib::Response& response) {
+  if (Bridge::IsCall(request)) {
+    if (options.api_needs_tokens() || IsFromThisMachine(request)) return Handling::Unhandled;
+    Say(response, 403, "without tokens, calls must be addressed to localhost, and not by a page");
+    return Handling::Handled;
+  }
+  const bool has_body = request.has_header("Transfer-Encoding") ||
+                        request.get_header_value<uint64_t>("Content-Length") > 0;
+  if (!has_body && (request.method == "GET" || request.method == "HEAD"))
+    return Handling::Unhandled;
+  Say(response, 415, "this port takes GET, and POST of the type application/grpc-web+proto");
+  return Handling::Handled;
+}
+
+// After a refusal httplib would read an unread body as further requests, which a web page could
+// use to pass Screen. It hangs up only if a reply's provider fails, so this one does, at its end.
+Handling HangUpAfter(const httplib::Request& /*request*/, httplib::Response& response) {
+  std::string text = std::exchange(response.body, "");
+  if (text.empty()) text = model::Text("HTTP status ", response.status, "\n");
+  for (const char* name : {"Content-Type", "Connection"}) response.headers.erase(name);
+  response.set_header("Connection", "close");
+  response.set_content_provider(text.size(), "text/plain",
+                                [text](size_t, size_t, httplib::DataSink& out) {
+                                  out.write(text.data(), text.size());
+                                  return false;
+                                });
+  return Handling::Handled;
+}
+
+void AddRoutes(httplib::Server& server, const ServerOptions& options) {
+  server.set_pre_routing_handler([options](const auto& request, auto& response) {
+    return Screen(options, request, response);
+  });
+  server.set_error_handler(httplib::Server::HandlerWithResponse(HangUpAfter));
+  server.Get("/healthz", [healthy = options.healthy](const auto&, httplib::Response& response) {
+    // The cause may name a database, and so is only in the log.
+    healthy() ? Say(response, 200, "ok") : Say(response, 503, "the store is unavailable");
+  });
+  server.Get("/metrics", [options](const auto& request, auto& response) {
+    ShowMetrics(options, request, response);
+  });
+  server.Post("/.*", [bridge = std::make_shared<Bridge>(options.api, kMostCalls)](
+                         const httplib::Request& request, httplib::Response& response,
+                         const httplib::ContentReader& read_body) {
+    bridge->Answer(request, response, read_body);
+  });
+}
+
+// The port, or -1.
+int Bind(httplib::Server& server, const std::string& host, int port) {
+  const auto listener = std::make_shared<socket_t>(INVALID_SOCKET);
+  // The default options would let a second server share the port.
+  server.set_socket_options([listener](socket_t socket) {
+    const int yes = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+    *listener = socket;
+  });
+  if (port == 0) {
+    port = server.bind_to_any_port(host);
+  } else if (!server.bind_to_port(host, port)) {
+    port = -1;
+  }
+  // httplib's own backlog is 5.
+  return port >= 0 && listen(*listener, SOMAXCONN) == 0 ? port : -1;
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(Pages pages, const std::string& host,
-                                                      int port) {
-  auto server = std::make_unique<httplib::Server>();
-  server->new_task_queue = [] { return new httplib::ThreadPool(4); };
-  server->set_payload_max_length(0);
-  server->set_keep_alive_timeout(1);
-  // The default options would let a second server share the port.
-  server->set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-  });
-  server->Get("/healthz", [healthy = pages.healthy](const auto&, httplib::Response& response) {
-    // The cause may name a database, and so is only in the log.
-    healthy() ? Say(response, 200, "ok") : Say(response, 503, "the store is unavailable");
-  });
-  server->Get("/metrics", [pages = std::move(pages)](const auto& request, auto& response) {
-    ShowMetrics(pages, request, response);
-  });
-  if (port == 0) {
-    port = server->bind_to_any_port(host);
-  } else if (!server->bind_to_port(host, port)) {
-    port = -1;
-  }
-  if (port < 0) return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot serve HTTP on ", host);
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  auto server = options.certificate_file.empty()
+                    ? std::make_unique<httplib::Server>()
+                    : std::make_unique<httplib::SSLServer>(options.certificate_file.c_str(),
+                                                           options.key_file.c_str());
+  server->new_task_queue = [] { return new ConnectionThreads(kMostConnections); };
+  // Without these, each call waits 40 ms for an acknowledgement, and every fifth for a connection.
+  server->set_tcp_nodelay(true);
+  server->set_keep_alive_max_count(1'000'000);
+  // An idle connection keeps a thread, and holds up a stop.
+  server->set_keep_alive_timeout(2);
+  server->set_write_timeout(60);
+  AddRoutes(*server, options);
+  const int port = Bind(*server, options.host, options.port);
+  if (port < 0)
+    return model::Error(v1::ERROR_REASON_UNAVAILABLE, "cannot serve HTTP on ", options.host);
   return std::unique_ptr<Server>(new Server(std::move(server), port));
 }
 
@@ -69,16 +151,25 @@ Server::Server(std::unique_ptr<httplib::Server> server, int port)
 }
 
 Server::~Server() {
-  server_->stop();
+  Close();
   thread_.join();
 }
 
+void Server::Close() {
+  if (!std::exchange(is_closed_, true)) server_->stop();
+}
+
 absl::StatusOr<bool> AskHealth(const std::string& host, int port, std::chrono::seconds patience) {
-  httplib::Client client(host, port);
-  client.set_connection_timeout(patience.count());
-  client.set_read_timeout(patience.count());
-  const httplib::Result answer = client.Get("/healthz");
-  if (answer && (answer->status == 200 || answer->status == 503)) return answer->status == 200;
+  httplib::ClientImpl plain(host, port);
+  httplib::SSLClient secure(host, port);
+  // No secret is sent, and a certificate seldom lists the address that a health check asks.
+  secure.enable_server_certificate_verification(false);
+  for (httplib::ClientImpl* client : {&plain, static_cast<httplib::ClientImpl*>(&secure)}) {
+    client->set_connection_timeout(patience.count());
+    client->set_read_timeout(patience.count());
+    const httplib::Result answer = client->Get("/healthz");
+    if (answer && (answer->status == 200 || answer->status == 503)) return answer->status == 200;
+  }
   return absl::UnavailableError("there is no /healthz");
 }
 

@@ -9,6 +9,10 @@
 
 #include "absl/status/statusor.h"
 
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
 namespace httplib {
 class Server;
 }  // namespace httplib
@@ -16,31 +20,42 @@ class Server;
 namespace pegbar::http {
 
 // The functions must be thread-safe.
-struct Pages {
+struct ServerOptions {
+  std::string host;
+  int port = 0;  // 0 picks a free one.
+  // With these PEM files, it speaks HTTPS.
+  std::string certificate_file;
+  std::string key_file;
+
   std::function<bool()> healthy;
   std::function<std::string()> metrics;  // Null: they are shown to nobody.
   std::string metrics_token;             // Empty: they need none.
+
+  std::shared_ptr<grpc::Channel> api;
+  std::function<bool()> api_needs_tokens;
 };
 
-// Answers GET /healthz and GET /metrics until it is destroyed.
+// Answers /healthz, /metrics and gRPC-Web calls until it is destroyed, which waits for those.
 class Server {
  public:
-  // Port 0 picks a free one.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(Pages pages, const std::string& host,
-                                                       int port);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
   ~Server();
 
   int port() const { return port_; }
+
+  // Takes no more requests. Returns at once.
+  void Close();
 
  private:
   Server(std::unique_ptr<httplib::Server> server, int port);
 
   std::unique_ptr<httplib::Server> server_;
   int port_;
+  bool is_closed_ = false;
   std::thread thread_;
 };
 
-// Whether the server with that HTTP port is serving. Fails if none answers.
+// Whether the server with that HTTP or HTTPS port is serving. Fails if none answers.
 absl::StatusOr<bool> AskHealth(const std::string& host, int port, std::chrono::seconds patience);
 
 }  // namespace pegbar::http

@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <optional>
+#include <utility>
 
 #include "absl/synchronization/mutex.h"
 #include "server/model/error.h"
@@ -17,8 +18,6 @@
 
 namespace pegbar::rpc {
 namespace {
-
-constexpr int kMaxRequestBytes = 64 << 20;
 
 void Configure(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
@@ -94,7 +93,16 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
 
 Server::Server(std::unique_ptr<Parts> parts, int port) : parts_(std::move(parts)), port_(port) {}
 
-Server::~Server() {
+Server::~Server() { Drain(); }
+
+std::shared_ptr<grpc::Channel> Server::Connect() const {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  return parts_->server->InProcessChannel(arguments);
+}
+
+void Server::Drain() {
+  if (std::exchange(is_drained_, true)) return;
   parts_->server->GetHealthCheckService()->Shutdown();
   parts_->streams->CloseAll();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kTimeToDrain);

@@ -11,12 +11,14 @@
 #include "server/rpc/quotas.h"
 
 namespace grpc {
+class Channel;
 class Service;
 }  // namespace grpc
 
 namespace pegbar::rpc {
 
 inline constexpr std::chrono::seconds kTimeToDrain(5);
+inline constexpr int kMaxRequestBytes = 64 << 20;
 
 struct ServerOptions {
   // HOST:PORT, where port 0 picks a free one. May be empty.
@@ -45,6 +47,11 @@ class Server {
   const Meter& meter() const;
   // Whether the store answered when it was last asked.
   bool healthy() const;
+  // Reaches the API from within this process, with no more rights than the port gives.
+  std::shared_ptr<grpc::Channel> Connect() const;
+
+  // Ends the streams, and waits up to kTimeToDrain for other calls. Later calls fail.
+  void Drain();
 
  private:
   struct Parts;
@@ -53,6 +60,7 @@ class Server {
 
   std::unique_ptr<Parts> parts_;
   int port_;
+  bool is_drained_ = false;
 };
 
 }  // namespace pegbar::rpc

@@ -1,0 +1,1 @@
+"""The clients as their users get them: installed, and over each transport."""
