@@ -37,8 +37,9 @@ set(CPACK_DEBIAN_CLIENT_PACKAGE_NAME pegbar-client)
 set(CPACK_DEBIAN_CLIENT_DESCRIPTION "This has the pegbar command, the Python client and the API.")
 set(CPACK_DEBIAN_CLIENT_PACKAGE_ARCHITECTURE all)
 # As in clients/python/pyproject.toml. Debian numbers Python's protobuf 4.21 as 3.21.
-set(CPACK_DEBIAN_CLIENT_PACKAGE_DEPENDS "python3 (>= 3.9), python3-grpcio (>= 1.51), \
-python3-numpy (>= 1:1.21), python3-protobuf (>= 3.21), python3-tqdm (>= 4.60)")
+set(CPACK_DEBIAN_CLIENT_PACKAGE_DEPENDS "python3 (>= 3.9), python3-argcomplete (>= 2), \
+python3-grpcio (>= 1.51), python3-numpy (>= 1:1.21), python3-protobuf (>= 3.21), \
+python3-tqdm (>= 4.60)")
 file(GLOB CPACK_DEBIAN_CLIENT_PACKAGE_CONTROL_EXTRA ${deploy}/debian/client/*)
 
 include(CPack)

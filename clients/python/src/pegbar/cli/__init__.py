@@ -13,6 +13,7 @@ from pegbar.cli import (
     binding,
     channel_sets,
     channels,
+    completion,
     contents,
     copies,
     data_blocks,
@@ -45,7 +46,8 @@ from pegbar.cli import (
 )
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
-from pegbar.errors import PegbarError
+from pegbar.cli.suggestions import with_suggestion
+from pegbar.errors import NotFoundError, PegbarError
 
 # As a shell reports death by SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -55,7 +57,7 @@ _MODULES = (
     *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
     *(channels, channel_sets, keys, markers, baking, pose_library, history, log, team),
     *(ghosts, ghost_settings, trail, preview, review, explain),
-    *(search, filing, versions, usage, links, copies, libraries, trash, tokens),
+    *(search, filing, versions, usage, links, copies, libraries, trash, tokens, completion),
 )
 
 _EXAMPLES = """
@@ -89,17 +91,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(arguments: Sequence[str]) -> None:
+def build_parser() -> tuple[Parser, Commands]:
+    """The parser of a whole command line, and its commands."""
     parser = Parser.with_examples("Work with the library of a Pegbar server.", _EXAMPLES)
     commands = Commands(parser)
     for module in _MODULES:
         module.register(commands)
     base_revision.add_option(commands)
+    return parser, commands
+
+
+def _run(arguments: Sequence[str]) -> None:
+    parser, commands = build_parser()
+    completion.answer_shell(parser, commands)
     args = parser.parse(arguments)
     client = base_revision.BasedClient(args.server, library=args.library)
     client.base = args.base
     with client:
-        args.run(client, args)
+        try:
+            args.run(client, args)
+        except NotFoundError as error:
+            raise with_suggestion(error, client, args) from None
     sys.stdout.flush()
 
 

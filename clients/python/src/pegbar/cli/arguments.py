@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Callable, NoReturn
 
+from pegbar._suggest import did_you_mean
 from pegbar.cli.output import complain
 from pegbar.client import DEFAULT_ADDRESS, Client
 from pegbar.errors import InvalidValueError
@@ -65,15 +66,36 @@ class Parser(argparse.ArgumentParser):
         if listed and is_open and not any(word.startswith("-") for word in rest):
             setattr(args, listed, [*getattr(args, listed), *rest])
         elif rest:
-            self.error(f"unrecognized arguments: {' '.join(rest)}")
+            args.parser.refuse(rest)
         for name in ("json", "server", "library", "base"):
             vars(args).setdefault(name, None)
         return args
 
+    def arguments(self) -> Sequence[argparse.Action]:
+        """Its options and positionals."""
+        return self._actions
+
+    def refuse(self, words: Sequence[str]) -> NoReturn:
+        """Exits because no argument takes these words."""
+        unknown = next((word.partition("=")[0] for word in words if word.startswith("--")), "")
+        options = [option for action in self._actions for option in action.option_strings]
+        offer = did_you_mean(unknown[2:], (option[2:] for option in options))
+        offer = offer.replace('"', '"--', 1)
+        self.error(f"unrecognized arguments: {' '.join(words)}{offer}")
+
     def error(self, message: str) -> NoReturn:
         """Exits with status 2."""
-        complain(f"{message}; see `{self.prog} --help`")
+        complain(message if message.endswith('"?') else f"{message}; see `{self.prog} --help`")
         sys.exit(2)
+
+    def _check_value(self, action: argparse.Action, value: object) -> None:
+        if action.choices and isinstance(value, str) and value not in action.choices:
+            offer = did_you_mean(value, map(str, action.choices))
+            if action.metavar == "COMMAND":
+                raise argparse.ArgumentError(None, f'there is no command "{value}"{offer}')
+            if offer:
+                raise argparse.ArgumentError(action, f'invalid choice: "{value}"{offer}')
+        super()._check_value(action, value)
 
     def add_animation(self) -> None:
         """Takes the Animation to work on."""
@@ -120,7 +142,7 @@ class Commands:
     ) -> Parser:
         """Adds a command, and returns the parser for its arguments."""
         parser = self._parser(name, summary, _epilog(examples), aliases)
-        parser.set_defaults(run=run)
+        parser.set_defaults(run=run, parser=parser)
         self.leaves[(*self._words, name)] = parser
         return parser
 
