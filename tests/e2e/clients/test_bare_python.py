@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from clients.http_peers import Scripted, http
 from deploy.running import BVH, do_the_main_job, run, serving
 from harness import PATIENCE, ROOT
 from sharing.test_tls import files  # noqa: F401 - a fixture
@@ -80,6 +81,22 @@ def test_tls_falls_back_to_https_when_a_library_fails_to_load(files, tmp_path, s
     assert said == "0\n"
 
 
+def test_another_program_on_the_next_port_gets_no_token(script):
+    code = """
+import pegbar
+try:
+    pegbar.Client(token="s3cret").undo()
+except pegbar.UnreachableError as error:
+    print(error.connected, error.request_id, error)
+"""
+    with Scripted(http(200, b"ok")) as stranger:
+        said = script(code, PEGBAR_SERVER=port_before(stranger.address))
+    assert said.startswith(f"False None cannot reach a Pegbar server at {stranger.url}")
+    assert "no gRPC-Web of Pegbar's there, but HTTP status 200: ok" in said
+    (call,) = stranger.calls
+    assert "s3cret" not in call
+
+
 def test_errors_tell_of_the_fallback_and_of_what_needs_numpy(script):
     code = """
 import importlib, pegbar
@@ -87,6 +104,7 @@ for attempt in (
     pegbar.Client().revision,
     lambda: importlib.import_module("pegbar.demo"),
     lambda: importlib.import_module("pegbar.preview"),
+    lambda: importlib.import_module("pegbar.blender"),
     lambda: pegbar.Client("unix:/no/port"),
 ):
     try:
@@ -97,11 +115,13 @@ for attempt in (
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         dead = f"127.0.0.1:{holder.getsockname()[1]}"
-        fallback, demo, preview, form = script(code, PEGBAR_SERVER=port_before(dead)).splitlines()
+        said = script(code, PEGBAR_SERVER=port_before(dead))
+    fallback, demo, preview, blender, form = said.splitlines()
     assert fallback.startswith(f"UnreachableError cannot reach a Pegbar server at http://{dead}")
     assert "grpcio cannot be imported (DLL load failed while importing grpc)" in fallback
     assert f"the port after that of {port_before(dead)}" in fallback
     cause = "needs NumPy, which this Python cannot import (DLL load failed while importing numpy)"
     assert demo == f"ImportError the demo {cause}"
     assert preview == f"ImportError drawing a preview {cause}"
+    assert blender == f"ImportError converting Blender's data {cause}"
     assert form.startswith('InvalidValueError "unix:/no/port" is no address')

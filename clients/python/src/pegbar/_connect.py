@@ -32,7 +32,7 @@ def open_transport(address: str, *, use_proxy: bool, ca_file: FilePath | None) -
         address = _default_http_address(address, uses_tls=bool(ca_file))
     from pegbar.grpc_web_transport import GrpcWebTransport
 
-    return GrpcWebTransport(address, use_proxy=use_proxy, ca_file=ca_file, advice=note)
+    return GrpcWebTransport(address, use_proxy=use_proxy, ca_file=ca_file, _guess=note)
 
 
 @functools.cache

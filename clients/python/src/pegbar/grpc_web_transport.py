@@ -43,7 +43,6 @@ class GrpcWebTransport:
         timeout: For the calls that bring none.
         use_proxy: As in `Client`.
         ca_file: As in `Client`. It implies TLS.
-        advice: A sentence to add to the errors that say that no server was found.
     """
 
     def __init__(
@@ -53,15 +52,17 @@ class GrpcWebTransport:
         timeout: float | None = None,
         use_proxy: bool = False,
         ca_file: FilePath | None = None,
-        advice: str = "",
+        _guess: str = "",
     ) -> None:
+        """`_guess` is the client's own: a sentence on how it came to a port that nobody named."""
         place = parse_http(address)
         if place is None:
             raise InvalidValueError(malformed(address))
         if ca_file:
             place = dataclasses.replace(place, uses_tls=True)
-        dialer = Dialer(place, find_proxy(place.host) if use_proxy else None, ca_file)
-        self._route = Route(place, dialer, Pool(), advice)
+        proxy = find_proxy(place.host) if use_proxy else None
+        dialer = Dialer(place, proxy, ca_file, is_guess=bool(_guess))
+        self._route = Route(place, dialer, Pool(), _guess)
         self._timeout = timeout
         self._commits = Commits()
         self._lock = threading.RLock()

@@ -169,12 +169,10 @@ class Call(Generic[Response]):
 
     def _refusal(self, response: HTTPResponse) -> errors.PegbarError:
         """For an answer in plain HTTP, from the server, a gateway before it or something else."""
-        cause = f"HTTP status {response.status}"
-        if response.getheader("Content-Type", "").startswith("text/plain"):
-            with contextlib.suppress(*_BROKEN):
-                text = " ".join(response.read(300).decode(errors="replace").split())
-                cause += f": {text}" if text and text.isprintable() else ""
-        address = str(self._route.address)
+        body = b""
+        with contextlib.suppress(*_BROKEN):
+            body = response.read(1024)
+        address, cause = str(self._route.address), wire.summary(response, body)
         if response.status in _REFUSALS:
             message = f"the server at {address} refused the call ({cause})"
             return errors.from_status(*_REFUSALS[response.status], message, address)

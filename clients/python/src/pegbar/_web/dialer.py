@@ -12,6 +12,7 @@ from http.client import HTTPException, IncompleteRead, RemoteDisconnected
 from typing import Any
 
 from pegbar import _connection_errors as sentences
+from pegbar import _methods
 from pegbar._addresses import HttpAddress, Proxy
 from pegbar._files import FilePath, read_certificates
 from pegbar._web import wire
@@ -28,15 +29,18 @@ class DialError(Exception):
 
 
 class Dialer:
-    """Thread-safe.
+    """Thread-safe. With `is_guess`, nobody named the port, and it must show that it is Pegbar's.
 
     Attributes:
         is_greeted: The port is known to speak HTTP. Until then, each new connection first asks for
-            a page. So a wrong port gets no call and no token, and leaves no change in doubt.
+            a page. So a port that does not gets no call, and leaves no change in doubt.
     """
 
-    def __init__(self, address: HttpAddress, proxy: Proxy | None, ca_file: FilePath | None) -> None:
+    def __init__(
+        self, address: HttpAddress, proxy: Proxy | None, ca_file: FilePath | None, *, is_guess: bool
+    ) -> None:
         self.is_greeted = False
+        self._is_guess = is_guess
         self._address = address
         self._proxy = proxy
         self._ca_file = ca_file
@@ -105,16 +109,29 @@ class Dialer:
         raise failure
 
     def _greet(self, line: Line, patience: Patience) -> bool:
-        """Any answer in HTTP will do. Returns whether the line can be used again."""
+        """Returns whether the line can be used again."""
         try:
-            line.send(wire.head("GET", "/healthz", {"Host": self._address.authority}), patience)
+            line.send(self._greeting(), patience)
             with wire.await_response(line, patience) as response:
-                response.read(1024)
-                self.is_greeted = True
-                return response.isclosed() and not response.will_close
+                body = response.read(1024)
+                is_reusable = response.isclosed() and not response.will_close
         except (OSError, HTTPException) as error:
             line.close()
             raise DialError(self._explain_greeting(error, line.heard, patience)) from None
+        # Another program on that port must get neither the token nor the work.
+        if self._is_guess and wire.REASON.encode() not in body:
+            cause = f"no gRPC-Web of Pegbar's there, but {wire.summary(response, body)}"
+            raise DialError(sentences.unreachable(str(self._address), cause))
+        self.is_greeted = True
+        return is_reusable
+
+    def _greeting(self) -> bytes:
+        headers = {"Host": self._address.authority}
+        if not self._is_guess:
+            return wire.head("GET", "/healthz", headers)
+        # A call without a message, which the server refuses with a reason before it runs.
+        headers |= {"Content-Type": wire.CONTENT_TYPE, "Content-Length": "0"}
+        return wire.head("POST", _methods.GET_CALLER.path, headers)
 
     def _explain_handshake(self, error: OSError, patience: Patience) -> str:
         address = str(self._address)

@@ -15,6 +15,7 @@ from pegbar.errors import InvalidValueError
 from pegbar.transport import Metadata
 
 CONTENT_TYPE = "application/grpc-web"
+REASON = "pegbar-reason"
 
 _PREFIX = struct.Struct(">BI")
 _MESSAGE, _TRAILER = 0, 0x80
@@ -86,6 +87,14 @@ def read_frame(response: HTTPResponse) -> bytes | Status:
     return _status({name.lower(): value.strip() for name, _, value in fields})
 
 
+def summary(response: HTTPResponse, body: bytes) -> str:
+    """A few words on an answer in plain HTTP, given the start of its body."""
+    text = " ".join(body[:300].decode(errors="replace").split())
+    is_plain = response.getheader("Content-Type", "").startswith("text/plain")
+    is_shown = is_plain and text and text.isprintable()
+    return f"HTTP status {response.status}" + (f": {text}" if is_shown else "")
+
+
 def _read_exactly(response: HTTPResponse, size: int) -> bytes:
     # Reading nothing would wait for the next chunk.
     data = response.read(size) if size else b""
@@ -99,4 +108,4 @@ def _status(fields: Mapping[str, str]) -> Status:
     if number not in map(str, range(len(_CODES))):
         raise HTTPException("its reply has no status")
     message = unquote(fields.get("grpc-message", ""))
-    return Status(_CODES[int(number)], fields.get("pegbar-reason", ""), message)
+    return Status(_CODES[int(number)], fields.get(REASON, ""), message)

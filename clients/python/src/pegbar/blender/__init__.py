@@ -4,6 +4,11 @@ It takes plain values, with enums spelled as in Blender, and so runs without Ble
 nothing, and raises `InvalidValueError` for what Pegbar could not play as Blender does.
 """
 
+from pegbar._arrays import require_numpy
+
+require_numpy("converting Blender's data")
+
+# ruff: noqa: E402
 from pegbar.blender._armature import Bone, ignored_paths, joints, rotation_padding
 from pegbar.blender._curves import Curve, Key
 from pegbar.blender._nla import Action, ActiveAction, Channel, Stack, Strip, Track
