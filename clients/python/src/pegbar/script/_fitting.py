@@ -48,7 +48,7 @@ def sample_frames(start: float, end: float) -> Array:
     """Both ends, and between them all whole frames and even parts of them."""
     if end - start > _MOST_FRAMES:
         raise LimitExceededError(
-            f"a move that has to be sampled lasts {end - start:g} frames; the most is {_MOST_FRAMES}"
+            f"a move to be sampled lasts {end - start:g} frames; the most is {_MOST_FRAMES}"
         )
     step = 1 / _SAMPLES_PER_FRAME
     while step > _FINEST_STEP and end - start < _FEWEST_SAMPLES * step:

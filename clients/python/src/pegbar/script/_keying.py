@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,10 @@ def discrete_keys(track: Track, clock: Clock) -> tuple[list[float], list[float]]
     """Frames and values: one for the start, and one for each change."""
     by_frame = {clock.start: float(track.first[0])}
     for stretch in stretches(track, clock):
-        whole = range(math.floor(stretch.start) + 1, math.ceil(stretch.end))
-        frames = [stretch.start, *(() if stretch.is_still else whole)]
+        inner = sample_frames(stretch.start, stretch.start if stretch.is_still else stretch.end)[
+            1:-1
+        ]
+        frames = [stretch.start, *inner[inner % 1 == 0].tolist()]
         by_frame.update(zip(frames, stretch.values(np.array(frames, float))[:, 0].tolist()))
     changes = [next(run) for _, run in itertools.groupby(by_frame.items(), lambda pair: pair[1])]
     return [frame for frame, _ in changes], [value for _, value in changes]

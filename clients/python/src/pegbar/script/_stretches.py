@@ -94,7 +94,8 @@ def stretches(track: Track, clock: Clock) -> Iterator[Stretch]:
 
 def _schedule(track: Track, clock: Clock) -> tuple[dict[float, list[_Playing]], list[float]]:
     """The moves that start at each moment, in the script's order, and the moments that matter."""
-    spans = [(move, *map(clock.frame, move.step.span())) for move in track.moves]
+    times = [(move, move.step.span()) for move in track.moves]
+    spans = [(move, clock.frame(start), clock.frame(end)) for move, (start, end) in times]
     snapped: dict[float, float] = {}
     moment = -np.inf
     for frame in sorted({frame for _, start, end in spans for frame in (start, end)}):

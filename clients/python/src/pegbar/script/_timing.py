@@ -13,7 +13,7 @@ from pegbar.script._easing import LINEAR, Array, Ease
 
 
 def seconds(what: str, value: float) -> float:
-    """Checks a length of time."""
+    """Checks a length of time, or a ratio of two."""
     if not 0 <= value < math.inf:
         raise InvalidValueError(f"{what} is {value}; it must be finite, and 0 or more")
     return float(value)

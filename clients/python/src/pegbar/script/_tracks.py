@@ -68,7 +68,7 @@ class Track:
         return value
 
     def apply(self, values: Array, move: Move, progress: Array) -> Array:
-        """What a move makes of [time, component] values, which stand still unless it is relative."""
+        """What a move makes of [time, component] values, which are still unless it is relative."""
         if callable(move.amount):
             amounts = move.amount(progress)
             if not move.is_relative:
