@@ -127,7 +127,7 @@ def _copy_channel(
     curve: bpy.types.FCurve, points: NDArray[Any], track: Track, given: pegbar.Keys
 ) -> None:
     keys, stretch = curve.keyframe_points, np.array([1 / track.ratio, 1])
-    named = {
+    named: dict[str, Any] = {
         "interpolation": given.interpolations,
         "handle_left_type": given.left_types,
         "handle_right_type": given.right_types,

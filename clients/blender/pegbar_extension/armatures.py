@@ -17,7 +17,14 @@ from .wording import listed
 
 def scene_rate(scene: bpy.types.Scene) -> Fraction:
     """Frames a second, such as 30000/1001."""
-    return scene.render.fps / Fraction(scene.render.fps_base).limit_denominator(10_000)
+    return int(scene.render.fps) / Fraction(scene.render.fps_base).limit_denominator(10_000)
+
+
+def fit_scene(scene: bpy.types.Scene, rate: Fraction, frames: tuple[int, int]) -> None:
+    """Sets its rate and range."""
+    scene.render.fps = max(1, round(rate))
+    scene.render.fps_base = float(scene.render.fps / rate)
+    scene.frame_start, scene.frame_end = frames
 
 
 def meters_per_unit(scene: bpy.types.Scene) -> float:

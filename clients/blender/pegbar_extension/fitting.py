@@ -16,7 +16,7 @@ from pegbar import Joint
 from pegbar.blender import Bone
 
 from . import transforms
-from .transforms import NEUTRAL, Array
+from .transforms import NEUTRAL, Array, inverse
 
 UPRIGHT = {
     "x": np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]]),
@@ -199,9 +199,9 @@ class Fit:
         """Turns some bones' transforms into their joints', given all joints' at that one time."""
         leads = self._leads(joints, carrier)
         return {
-            b: transforms.between(
-                np.linalg.pinv(leads[b]), pose[None], np.linalg.inv(self._pairs[b].trail)
-            )[0][0]
+            b: transforms.between(inverse(leads[b]), pose[None], inverse(self._pairs[b].trail))[0][
+                0
+            ]
             for b, pose in poses.items()
         }
 
@@ -225,6 +225,6 @@ class Fit:
             if pair.above is None:
                 lead = lead @ world(joint.parent)
             elif pair.above != joint.parent:
-                lead = lead @ np.linalg.pinv(world(pair.above)) @ world(joint.parent)
+                lead = lead @ inverse(world(pair.above)) @ world(joint.parent)
             leads[b] = lead @ offset(joint)
         return leads

@@ -17,7 +17,7 @@ from .snapshots import Request, Rig, Snapshot
 from .tracks import Component, Track
 from .wording import RefusedError, explain
 
-_Reading = tuple[Snapshot, dict[Component, Track]]
+Reading = tuple[Snapshot, dict[Component, Track]]
 # A slider that has stood still for this long has been let go.
 _SETTLE_SECONDS = 0.5
 _RETRY_SECONDS = 2.0
@@ -30,6 +30,7 @@ class Follower:
         snapshot: The latest that was read.
         problem: Why it is not up to date, or "".
         warnings: What the Object lacks for it.
+        chosen_layer: The one that is keyed.
         solo: The layers that this artist plays alone.
         changes: Layers' settings, by (layer, setting), that are previewed until they are committed.
         seen: The revision that was shown when the first of them was made.
@@ -39,6 +40,7 @@ class Follower:
         self.snapshot: Snapshot | None = None
         self.problem = ""
         self.warnings: list[str] = []
+        self.chosen_layer = ""
         self.solo: set[str] = set()
         self.changes: dict[tuple[str, str], Any] = {}
         self.seen = 0
@@ -46,7 +48,7 @@ class Follower:
         self._rig: tuple[object, Rig] | None = None
         self._asked: tuple[Request, int] | None = None
         self._retry_at: float | None = None
-        self._reading: Future[_Reading] | None = None
+        self._reading: Future[Reading] | None = None
         self._tracks: dict[Component, Track] = {}
         self._is_shown = False
 
@@ -54,6 +56,27 @@ class Follower:
     def is_busy(self) -> bool:
         """Whether a reading is on its way."""
         return self._reading is not None
+
+    def layer(self, id: str) -> pegbar.Layer | None:
+        """As last read."""
+        layers = self.snapshot.layers if self.snapshot else []
+        return next((each for each in layers if each.id == id), None)
+
+    def request(self, link: Link, with_motion: bool = False) -> Request:
+        """For all that the link shows at present."""
+        scene, shown = link.id_data, with_motion or link.follow or link.show_ghosts
+        return Request(
+            link.animation,
+            link.slot,
+            self._rig_of(link.object),
+            tuple(link.space),
+            armatures.scene_rate(scene),
+            (scene.frame_start, scene.frame_end) if shown else None,
+            tuple(sorted(self.solo)),
+            tuple((*key, value) for key, value in self.changes.items()),
+            link.show_ghosts and link.keys_only,
+            tuple((each.frame, int(each.revision)) for each in link.locks if link.show_ghosts),
+        )
 
     def change_layer(self, layer: str, setting: str, value: Any) -> None:
         """Previews a setting. `due_changes` gives it once the artist has stopped changing it."""
@@ -110,7 +133,9 @@ class Follower:
     def _fits(self, link: Link) -> bool:
         """Whether there is motion to show, made for the Object as it now is."""
         snapshot = self.snapshot
-        return bool(snapshot and snapshot.motion and snapshot.request.rig is self._rig_of(link.object))
+        return bool(
+            snapshot and snapshot.motion and snapshot.request.rig is self._rig_of(link.object)
+        )
 
     def _receive(self, link: Link) -> bool:
         if self._reading is None or not self._reading.done():
@@ -130,28 +155,16 @@ class Follower:
         return True
 
     def _ask(self, link: Link, connection: Connection) -> None:
-        stamps, scene = connection.stamps, link.id_data
+        stamps = connection.stamps
         if link.animation not in stamps:
             return
         composite = self.snapshot and self.snapshot.plays_others
         stamp = max(stamps.values()) if composite else stamps[link.animation]
-        shown = link.follow or link.show_ghosts
-        request = Request(
-            link.animation,
-            link.slot,
-            self._rig_of(link.object),
-            tuple(link.space),
-            armatures.scene_rate(scene),
-            (scene.frame_start, scene.frame_end) if shown else None,
-            tuple(sorted(self.solo)),
-            tuple((*key, value) for key, value in self.changes.items()),
-            link.show_ghosts and link.keys_only,
-            tuple((each.frame, int(each.revision)) for each in link.locks if link.show_ghosts),
-        )
+        request = self.request(link)
         retry = self._retry_at is not None and time.monotonic() >= self._retry_at
         if (request, stamp) != self._asked or retry:
             self._asked, self._retry_at = (request, stamp), None
-            self._reading = connection.refreshes.submit(lambda client: _read(client, request))
+            self._reading = connection.refreshes.submit(lambda client: read(client, request))
 
     def _rig_of(self, obj: bpy.types.Object) -> Rig:
         signature = armatures.rig_signature(obj)
@@ -160,6 +173,7 @@ class Follower:
         return self._rig[1]
 
 
-def _read(client: pegbar.Client, request: Request) -> _Reading:
+def read(client: pegbar.Client, request: Request) -> Reading:
+    """A snapshot of the head, and its samples. It is for a worker."""
     snapshot = snapshots.take(client, request)
     return snapshot, tracks.sampled(snapshot)

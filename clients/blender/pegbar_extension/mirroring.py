@@ -61,7 +61,12 @@ def show(link: Link, tracks: Mapping[Component, Track]) -> tuple[list[str], list
     bpy.context.view_layer.update()
     now = properties.read(obj, list(posed))
     properties.write(
-        obj, {path: posed[path] for path in now if not properties.looks_same(path, posed[path], now[path])}
+        obj,
+        {
+            path: posed[path]
+            for path in now
+            if not properties.looks_same(path, posed[path], now[path])
+        },
     )
     return notes, warnings
 
@@ -82,6 +87,8 @@ def unkeyed(link: Link) -> Pose:
 
 def withdraw(link: Link) -> list[str]:
     """Gives the Object its own animation back. Returns what the artist should know."""
+    if not is_mirrored(link):
+        return []
     obj, data = link.object, link.object.animation_data
     notes = []
     if was_replaced(link):
@@ -120,7 +127,9 @@ def keep(action: bpy.types.Action | None) -> list[str]:
 def silence_tracks(obj: bpy.types.Object) -> list[str]:
     """Lets the active Action play alone, without changing any track."""
     data = obj.animation_data
-    if data.use_nla and any(each.strips and (each.is_solo or not each.mute) for each in data.nla_tracks):
+    if data.use_nla and any(
+        each.strips and (each.is_solo or not each.mute) for each in data.nla_tracks
+    ):
         data.use_nla = False
         return [f'The NLA stack of "{obj.name}" is switched off, and unchanged']
     return []

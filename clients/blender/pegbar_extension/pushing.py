@@ -67,14 +67,18 @@ def push_again(
     animation = reader.get_data_block(old.animation, "animation")
     _check_fit(reader, animation, old.slot, outgoing)
     layers, strips = list(reader.list_layers(animation.id)), list(reader.list_strips(animation.id))
-    if not overwrite and set(old.parts) - {each.id for each in (*layers, *strips)}:
+    names = {each.id: each.name for each in layers} | {each.id: each.name for each in strips}
+    if not overwrite and set(old.parts) - set(names):
         raise _conflict("A layer from the last push is no longer on the server")
     gone = _within(old.parts, layers, strips)
-    if any(each.layer in gone and each.slot not in ("", old.slot) for each in reader.list_channels(animation.id)):
+    if any(
+        each.layer in gone and each.slot not in ("", old.slot)
+        for each in reader.list_channels(animation.id)
+    ):
         raise RefusedError("Its layers also animate another slot; push it as a new clip")
     top = [layer.id for layer in layers if not layer.parent]
     place = next((position for position, each in enumerate(top) if each in gone), len(top))
-    taken = [each.name for each in (*layers, *strips) if each.id not in gone]
+    taken = [name for id, name in names.items() if id not in gone]
     base = reader.revision() if overwrite or not old.parts else old.revision
     try:
         with client.edit(f"Update {animation.name} from Blender", base_revision=base) as edit:

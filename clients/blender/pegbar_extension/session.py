@@ -23,6 +23,7 @@ from .wording import RefusedError, explain
 
 Result = TypeVar("Result")
 
+_MOST_RESULTS = 100
 # An Action may not change under these.
 _BUSY_JOBS = ("RENDER", "OBJECT_BAKE")
 _POSING_OPERATORS = ("TRANSFORM_OT_", "POSE_OT_", "POSELIB_OT_", "GRAPH_OT_", "GIZMOGROUP_OT_")
@@ -53,6 +54,9 @@ class Session:
         self.result_count = 0
         self._followers: dict[str, Follower] = {}
         self._tasks: list[_Task] = []
+        self._query: str | None = None
+        self._failure = ""
+        self._state: object = None
 
     @property
     def status(self) -> str:
@@ -67,7 +71,9 @@ class Session:
     def connect(self) -> None:
         """Starts to connect as the preferences say, without waiting."""
         given = settings.preferences()
-        options = {name: getattr(given, name).strip() or None for name in ("token", "author", "library")}
+        options = {
+            name: getattr(given, name).strip() or None for name in ("token", "author", "library")
+        }
         ca_file = bpy.path.abspath(given.ca_file) or None
         address = given.address.strip() or default_address()
         if not (bpy.app.online_access or is_loopback(address)):
@@ -75,23 +81,28 @@ class Session:
                 f"{address} is not this computer; turn on Allow Online Access, under System in the "
                 "preferences"
             )
+        self.tell([])
         self.disconnect()
         self.connection = Connection(address, ca_file=ca_file, **options)
+        self.search(bpy.context.window_manager.pegbar.query)
 
     def disconnect(self) -> None:
         """Objects go on showing what they have."""
         if self.connection:
             self.connection.close()
         if unfinished := [task.label for task in self._tasks]:
-            self.tell([f"Disconnected while {unfinished[0].lower()}; the server may have finished"], True)
+            self.tell(
+                [f"Disconnected while {unfinished[0].lower()}; the server may have finished"], True
+            )
         self.connection, self._tasks = None, []
+        self.results, self.result_count = {}, 0
         for follower in self._followers.values():
             follower.forget_requests()
             follower.end_preview(follower.due_changes(at_once=True) or follower.changes)
 
     def forget_file(self) -> None:
         """Drops all that belongs to the file that was open. Commits on their way are still made."""
-        self._commit_changes(at_once=True)
+        self.commit_layer_changes(at_once=True)
         self._followers, self._tasks = {}, []
         self.tell([])
 
@@ -108,6 +119,8 @@ class Session:
     def tell(self, messages: Iterable[str], failed: bool = False) -> None:
         """Shows them in the panel, in place of the last."""
         self.messages, self.failed = list(messages), failed
+        if failed and not self._failure:
+            self._failure = self.messages[0]
 
     def submit(
         self,
@@ -120,16 +133,25 @@ class Session:
         future = self.require_connection().commands.submit(job)
         self._tasks.append(_Task(label, future, finish, always))
 
-    def commit(
-        self,
-        message: str,
-        seen: int,
-        build: Callable[[pegbar.Edit], object],
-        always: Callable[[], None] | None = None,
-    ) -> None:
-        """Submits `Connection.commit`."""
-        commit = functools.partial(self.require_connection().commit, message, seen, build)
-        self.submit("Saving", lambda _: commit(), lambda warnings: [message, *warnings], always)
+    def search(self, text: str) -> None:
+        """Replaces the results. While the artist types, only the latest words count."""
+        self._query = text
+
+    def commit_layer_changes(self, at_once: bool) -> None:
+        """Submits those that are due, or `at_once` all."""
+        for follower in self._followers.values():
+            changes, snapshot = follower.due_changes(at_once), follower.snapshot
+            if not (changes and snapshot):
+                continue
+            done = functools.partial(follower.end_preview, changes)
+            names = {layer.id: layer.name for layer in snapshot.layers}
+            what = ", ".join(f'{setting} of "{names.get(layer)}"' for layer, setting in changes)
+            build = functools.partial(_update_layers, snapshot.request.animation, changes)
+            try:
+                self._commit(f"Change the {what}", follower.seen, build, done)
+            except RefusedError as error:
+                done()
+                self.tell([f"{error}, so the {what} is unchanged"], True)
 
     def require_connection(self) -> Connection:
         """One that is up."""
@@ -146,18 +168,26 @@ class Session:
         if _is_blender_busy():
             return False
         changed = self._finish_tasks()
-        self._commit_changes(at_once)
+        self.commit_layer_changes(at_once)
+        self._search_if_due()
         scene = bpy.context.scene
         for key in [each.key for each in scene.pegbar_links]:
             link = next(each for each in scene.pegbar_links if each.key == key)
             changed |= self._update(scene, link)
         if self.connection:
             self.connection.animations = frozenset(each.animation for each in scene.pegbar_links)
-        return changed
+        was, self._state = (
+            self._state,
+            (self.status, connection and connection.detail, self.activity),
+        )
+        return changed or was != self._state
 
     def wait(self, seconds: float) -> None:
-        """Ticks until all that was asked for is done, and links show the server's head."""
-        deadline = time.monotonic() + seconds
+        """Ticks until all that was asked for is done, and links show the server's head.
+
+        Raises `RefusedError` for the first thing that fails meanwhile.
+        """
+        deadline, self._failure = time.monotonic() + seconds, ""
 
         def tick_until(done: Callable[[], bool]) -> None:
             self.tick(at_once=True)
@@ -169,8 +199,10 @@ class Session:
 
         def is_idle() -> bool:
             connection = self.connection
-            unwatched = connection and connection.status == "CONNECTED" and (
-                connection.animations - connection.stamps.keys()
+            unwatched = (
+                connection
+                and connection.status == "CONNECTED"
+                and (connection.animations - connection.stamps.keys())
             )
             links = bpy.context.scene.pegbar_links
             reading = any(self.follower(each).is_busy for each in links)
@@ -181,13 +213,41 @@ class Session:
             for follower in self._followers.values():
                 follower.forget_requests()
             tick_until(is_idle)
+        problems = [self.follower(each).problem for each in bpy.context.scene.pegbar_links]
+        if self.connection and self.status != "CONNECTED":
+            problems.insert(0, self.connection.detail)
+        if problem := self._failure or next(filter(None, problems), ""):
+            raise RefusedError(problem)
+
+    def _commit(
+        self,
+        message: str,
+        seen: int,
+        build: Callable[[pegbar.Edit], object],
+        always: Callable[[], None],
+    ) -> None:
+        commit = functools.partial(self.require_connection().commit, message, seen, build)
+        self.submit("Saving", lambda _: commit(), lambda warnings: [message, *warnings], always)
+
+    def _search_if_due(self) -> None:
+        text = self._query
+        if text is None or self._tasks or self.status != "CONNECTED":
+            return
+
+        def show(found: pegbar.SearchResults) -> None:
+            self.results = {each.data_block.id: each for each in found.page}
+            self.result_count = found.total_count
+
+        self._query, order = None, "relevance" if text.strip() else "name"
+        options: dict[str, Any] = {"types": "animation", "order": order, "page_size": _MOST_RESULTS}
+        self.submit("Searching", lambda client: client.search(text, **options), show)
 
     def _update(self, scene: bpy.types.Scene, link: Link) -> bool:
         follower = self.follower(link)
         try:
             # A link keeps a deleted Object in the file, so it must go too.
             if link.object is None or not link.object.users_scene:
-                if link.object and mirroring.is_mirrored(link):
+                if link.object:
                     mirroring.withdraw(link)
                 settings.untie(scene, link)
                 return True
@@ -212,21 +272,6 @@ class Session:
             if task.always:
                 task.always()
         return finished
-
-    def _commit_changes(self, at_once: bool) -> None:
-        for follower in self._followers.values():
-            changes, snapshot = follower.due_changes(at_once), follower.snapshot
-            if not (changes and snapshot):
-                continue
-            done = functools.partial(follower.end_preview, changes)
-            names = {layer.id: layer.name for layer in snapshot.layers}
-            what = ", ".join(f'{setting} of "{names.get(layer)}"' for layer, setting in changes)
-            build = functools.partial(_update_layers, snapshot.request.animation, changes)
-            try:
-                self.commit(f"Change the {what}", follower.seen, build, done)
-            except RefusedError as error:
-                done()
-                self.tell([f"{error}, so the {what} is unchanged"], True)
 
 
 def default_address() -> str:

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="valid-type"
 """What is saved: the connection in the preferences, and each Object's link in its scene."""
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from .pushing import Share
 # Without this, Blender lets a scene's property be keyed.
 _PLAIN: dict[str, Any] = {"options": set()}
 _COLOR: dict[str, Any] = {"subtype": "COLOR_GAMMA", "size": 3, "min": 0, "max": 1}
+_COLORS = ("before_color", "after_color", "locked_color")
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -56,7 +58,7 @@ class Preferences(bpy.types.AddonPreferences):
     def draw(self, context: bpy.types.Context) -> None:
         """All of them."""
         self.layout.use_property_split = True
-        for name in type(self).__annotations__:
+        for name in ("address", "token", "author", "library", "ca_file", *_COLORS):
             self.layout.prop(self, name)
 
 
@@ -100,9 +102,7 @@ class Link(bpy.types.PropertyGroup):
     after: IntProperty(
         name="After", description="Ghosts after the playhead", default=2, min=0, max=32, **_PLAIN
     )
-    step: IntProperty(
-        name="Step", description="Frames or keys between ghosts", default=2, min=1, **_PLAIN
-    )
+    step: IntProperty(name="Step", description="Frames between ghosts", default=3, min=1, **_PLAIN)
     keys_only: BoolProperty(
         name="Keys Only", description="Only on frames where a key plays", **_PLAIN
     )

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -19,7 +19,7 @@ from pegbar.blender import Bone
 
 from . import transforms
 from .fitting import Fit, offset
-from .transforms import NEUTRAL, Array
+from .transforms import NEUTRAL, Array, inverse
 from .wording import RefusedError, listed
 
 MAX_FRAMES = 100_000
@@ -135,11 +135,31 @@ def find_slot(reader: pegbar.Reader, animation: str, slot: str) -> pegbar.Slot:
 
 
 def take(client: pegbar.Client, request: Request) -> Snapshot:
-    """Reads the head."""
+    """Reads the head, with the request's changes."""
     draft = client.edit()
     for layer, setting, value in request.changes:
         draft.update_layer(request.animation, layer, **{setting: value})
-    reader = client.at(draft=draft if request.changes else None).pinned()
+    return read(client.at(draft=draft if request.changes else None).pinned(), request)
+
+
+def read(reader: pegbar.Reader, request: Request) -> Snapshot:
+    """Reads what a pinned reader shows."""
+    snapshot, key_range = _describe(reader, request)
+    if request.frames:
+        keys = [frame / snapshot.ratio for frame in key_range]
+        _Sampler(reader, snapshot).sample(_span(request.frames, keys, snapshot.warnings))
+    return snapshot
+
+
+def read_frame(reader: pegbar.Reader, request: Request, frame: float) -> Snapshot:
+    """As `read`, with motion on one frame, and no ghosts."""
+    snapshot, _ = _describe(reader, replace(request, with_key_poses=False, locks=()))
+    _Sampler(reader, snapshot).sample(np.array([frame], float))
+    return snapshot
+
+
+def _describe(reader: pegbar.Reader, request: Request) -> tuple[Snapshot, Sequence[float]]:
+    """A snapshot without motion, and the first and last frames of the Animation's keys."""
     animation = reader.get_data_block(request.animation, "animation")
     joints = read_joints(reader, find_slot(reader, animation.id, request.slot))
     influences = reader.list_channels(animation.id, pegbar.LAYER_INFLUENCE)
@@ -153,10 +173,7 @@ def take(client: pegbar.Client, request: Request) -> Snapshot:
         {channel.layer for channel in influences},
         any(strip.source for strip in reader.list_strips(animation.id)),
     )
-    if request.frames:
-        keys = [frame / snapshot.ratio for frame in animation.key_range or ()]
-        _Sampler(reader, snapshot).sample(_span(request.frames, keys, snapshot.warnings))
-    return snapshot
+    return snapshot, animation.key_range or ()
 
 
 def _span(scene: tuple[int, int], keys: Sequence[float], warnings: list[str]) -> Array:
@@ -186,7 +203,7 @@ class _Sampler:
         # An armature in another space was placed by the artist, so its root bones take the motion.
         if not self._fit.pairs or np.allclose(self._fit.space, np.eye(4)):
             snapshot.own_parts = own
-        evaluate = functools.partial(evaluate, frames * snapshot.ratio)
+        evaluate = functools.partial(evaluate, frames=frames * snapshot.ratio)
         snapshot.motion, _ = self._motion(evaluate, snapshot.warnings)
         self._sample_properties(evaluate, layout)
         if request.with_key_poses:
@@ -224,13 +241,13 @@ class _Sampler:
         if not len(frames):
             return Motion(frames, values, None, values, None), poses
         if self._moves_whole and not fit.joints:
-            own = transforms.between(fit.space, values[:, 0], np.linalg.inv(fit.space))[0]
+            own = transforms.between(fit.space, values[:, 0], inverse(fit.space))[0]
         elif self._moves_whole:
             root = fit.joints[0]
             world = transforms.square(read(targets=[root.name]).values[:, 0])
-            carrier = world @ np.linalg.pinv(offset(root) @ transforms.matrices(values[:, 0]))
+            carrier = world @ inverse(offset(root) @ transforms.matrices(values[:, 0]))
             if self._snapshot.own_parts:
-                whole = fit.space @ carrier @ np.linalg.inv(fit.space)
+                whole = fit.space @ carrier @ inverse(fit.space)
                 own, carrier = transforms.between(whole, NEUTRAL[None], np.eye(4))[0], None
         bones, inexact = fit.to_bones(values, carrier)
         if inexact:

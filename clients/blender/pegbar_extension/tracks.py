@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 import pegbar
 
@@ -18,6 +19,8 @@ from .transforms import NEUTRAL, Array
 Component = tuple[str, int]
 
 _NOISE = 1e-6
+# The layer that a push puts beneath an Action.
+_HELD_POSE = "Unkeyed pose"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +59,9 @@ def sampled(snapshot: Snapshot) -> dict[Component, Track]:
             discrete = path in snapshot.discrete
             tracks[path, index] = Track(motion.frames[kept], column[kept], group, discrete, at_rest)
 
-    if motion.own is not None:
-        for member, values in _properties(motion.own, rig.rotation_mode):
-            if member.partition("_")[0] in snapshot.own_parts:
-                add(member, values)
+    for member, values in () if motion.own is None else _properties(motion.own, rig.rotation_mode):
+        if member.partition("_")[0] in snapshot.own_parts:
+            add(member, values)
     for b in snapshot.fit.pairs:
         bone = rig.bones[b]
         rests = dict(_properties(NEUTRAL[None], bone.rotation_mode))
@@ -74,8 +76,8 @@ def sampled(snapshot: Snapshot) -> dict[Component, Track]:
 def editable(reader: pegbar.Reader, snapshot: Snapshot) -> tuple[dict[Component, Track], list[str]]:
     """The artist's own keys for each property that plays them as they are, and else samples.
 
-    If the tracks are all keys, and so can stand for the layers that they came from, the ids of
-    those layers come with them.
+    If the tracks are all keys, and all that one Action's layers held, they can stand for those
+    layers, whose ids then come with them.
     """
     tracks, request = sampled(snapshot), snapshot.request
     layers = _playing(snapshot.layers)
@@ -92,7 +94,8 @@ def editable(reader: pegbar.Reader, snapshot: Snapshot) -> tuple[dict[Component,
         elif not channel.slot:
             plain.discard(channel.layer)
 
-    orders, whole = _euler_orders(snapshot), plain == set(layers)
+    animated = [each for each in layers.values() if not each.name.startswith(_HELD_POSE)]
+    orders, whole = _euler_orders(snapshot), plain == set(layers) and len(animated) == 1
     writers = [path.rpartition("rotation_")[0] for path in by_property if "rotation_" in path]
     for path, channels in by_property.items():
         owner, is_rotation, _ = path.rpartition("rotation_")
@@ -102,7 +105,9 @@ def editable(reader: pegbar.Reader, snapshot: Snapshot) -> tuple[dict[Component,
         if (
             (path, 0) in tracks
             and path in orders
-            and all(each.layer in plain and _fits(each, orders[path], snapshot) for each in channels)
+            and all(
+                each.layer in plain and _fits(each, orders[path], snapshot) for each in channels
+            )
             and not (is_rotation and writers.count(owner) > 1)
             and not (arcs and partial and (path, 3) in tracks)
         ):
@@ -143,7 +148,7 @@ def _properties(poses: Array, rotation_mode: str) -> Iterator[tuple[str, Array]]
         yield member, transforms.in_mode(poses[:, part], rotation_mode) if turns else poses[:, part]
 
 
-def _needed(values: Array) -> Array:
+def _needed(values: Array) -> NDArray[np.intp]:
     """The positions of those that linear keys need."""
     if np.ptp(values) <= _NOISE:
         return np.zeros(1, int)
@@ -161,7 +166,7 @@ def _playing(layers: list[pegbar.Layer]) -> dict[str, pegbar.Layer]:
 
 
 def _is_plain(layer: pegbar.Layer, strip: pegbar.Strip) -> bool:
-    """Whether the strip's keys take the place of what lies beneath, on the frames that they name."""
+    """Whether the strip's keys replace what lies beneath, on the frames that they name."""
     mixing = (layer.mix_mode, strip.mix_mode or "replace", layer.influence, strip.influence)
     timing = (strip.start, strip.end, strip.source_range, strip.offset, strip.speed)
     placement = strip.placement

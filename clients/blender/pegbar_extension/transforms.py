@@ -39,6 +39,11 @@ def square(rows: ArrayLike) -> Array:
     return result
 
 
+def inverse(matrix: Array) -> Array:
+    """Or the nearest thing to one, where a scale is zero."""
+    return np.asarray(np.linalg.pinv(matrix), float)
+
+
 def between(lead: Array, transforms: Array, trail: Array) -> tuple[Array, float]:
     """The transforms nearest to lead · transform · trail, and the largest shear that they lack.
 
@@ -69,7 +74,7 @@ def rotation_matrices(quaternions: Array) -> Array:
         *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
         *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
     ]
-    return 2 * np.stack(entries, axis=-1).reshape((*quaternions.shape[:-1], 3, 3))
+    return np.asarray(2 * np.stack(entries, axis=-1).reshape((*quaternions.shape[:-1], 3, 3)))
 
 
 def in_mode(quaternions: Array, rotation_mode: str) -> Array:
@@ -84,6 +89,23 @@ def in_mode(quaternions: Array, rotation_mode: str) -> Array:
     sine = np.linalg.norm(smooth[:, 1:], axis=1, keepdims=True)
     axes = np.where(sine > 1e-9, smooth[:, 1:] / np.maximum(sine, 1e-9), (0.0, 1.0, 0.0))
     return np.hstack([2 * np.arctan2(sine, smooth[:, :1]), axes])
+
+
+def in_mode_near(quaternion: Array, rotation_mode: str, near: Array | None) -> Array:
+    """Of all the numbers that mean one rotation in a mode, those nearest to `near`."""
+    numbers: Array = in_mode(quaternion[None], rotation_mode)[0]
+    if near is None:
+        return numbers
+    if rotation_mode == "QUATERNION":
+        return numbers if numbers @ near >= 0 else -numbers
+    if rotation_mode == "AXIS_ANGLE":
+        choices, angles = np.array([numbers, -numbers]), slice(0, 1)
+    else:
+        choices, angles = np.array([numbers, numbers + np.pi]), slice(0, 3)
+        middle = "XYZ".index(rotation_mode[1])
+        choices[1, middle] = np.pi - numbers[middle]
+    choices[:, angles] += 2 * np.pi * np.round((near - choices)[:, angles] / (2 * np.pi))
+    return np.asarray(choices[np.argmin(np.abs(choices - near).sum(axis=1))])
 
 
 def _quaternions(rotations: Array) -> Array:
