@@ -38,11 +38,17 @@ build_packages=(
   libcpp-httplib-dev:module=cpp-httplib
 )
 cpack_packages=(dpkg-dev:command=dpkg-shlibdeps file:command=file)
+# What Blender's Python module loads, and Mesa, with which it draws without a screen.
+blender_packages=(
+  libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxt6 libxxf86vm1
+  libgl1 libegl1 libgl1-mesa-dri
+)
 test_packages=(
   libgtest-dev:module=gtest
   libgmock-dev:module=gmock
   openssl:command=openssl
   "${cpack_packages[@]}"
+  "${blender_packages[@]}"
 )
 # The tests start servers of their own.
 test_servers=(postgresql-15 haproxy:command=haproxy)

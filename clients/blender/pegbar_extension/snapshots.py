@@ -197,7 +197,7 @@ class _Sampler:
     def sample(self, frames: Array) -> None:
         snapshot, request = self._snapshot, self._snapshot.request
         evaluate = functools.partial(self._reader.evaluate, self._subject, **self._view)
-        layout = evaluate(0, format="property_values").layout
+        layout = evaluate(frames=0, format="property_values").layout
         own = {path.partition("_")[0] for path in layout.targets if path in _TRANSFORM}
         self._moves_whole = bool(own)
         # An armature in another space was placed by the artist, so its root bones take the motion.
