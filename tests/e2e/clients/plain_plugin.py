@@ -76,7 +76,7 @@ def read_keys(client):
     return {
         "keys": keys,
         "copy": client.get_keys("walk", '["copy"]', layer="Tweak"),
-        "pages": client.get_keys("walk", HIPS, layer="Tweak", page_size=2),
+        "pages": list(client.list_keys("walk", HIPS, layer="Tweak", page_size=2)),
         "none": client.get_keys("walk", HIPS, layer="Tweak", frames=(50, 60)),
         "blame": client.blame_keys("walk", HIPS, layer="Tweak", frames=4),
         "joints": list(client.list_joints("bone")),

@@ -103,7 +103,7 @@ def test_it_works_in_the_oldest_python_with_the_oldest_libraries(
     least = dict(re.findall(r'"(\w+)>=([\d.]+)"', project.partition("[project]")[2]))
     least["protobuf"] = "4.25"  # A wheel asks for that of its generator.
     pins = [f"{name}=={version}.*" for name, version in least.items()]
-    pip(programs / "python", "install", f"pegbar[preview] @ {by_git(repository)}", *pins)
+    pip(programs / "python", "install", "--no-compile", by_git(repository), *pins)
 
     def output(program, *words, address=server.address):
         return run(programs / program, *words, cwd=tmp_path, env={"PEGBAR_SERVER": address})

@@ -125,3 +125,13 @@ def test_a_preview_ends_at_its_commit(either):
         assert x_of(stream.pose_at(0)) == 16
         double.commit()
         assert x_of(stream.pose_at(1)) == 16
+
+
+def test_a_preview_that_fails_ends_the_stream_and_names_what_it_misses(either):
+    with either.stream_playback("low", "low", **POSITIONS) as stream:
+        stream.pose_at(0)
+        draft = either.edit()
+        draft.scale_keys("gone", value_factor=2)
+        stream.preview(draft)
+        with pytest.raises(pegbar.NotFoundError, match="gone"):
+            stream.pose_at(1)

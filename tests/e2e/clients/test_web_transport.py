@@ -84,8 +84,8 @@ def test_big_uploads_commits_and_replies(web, client, tmp_path):
     assert poses.values.nbytes > 8 << 20
     np.testing.assert_array_equal(poses["hand"][:, 0, 3], np.arange(rows))
 
-    web.export_bundle("long", tmp_path / "web.pegbar")
-    client.export_bundle("long", tmp_path / "grpc.pegbar")
+    web.export_bundle(tmp_path / "web.pegbar", "animation/long")
+    client.export_bundle(tmp_path / "grpc.pegbar", "animation/long")
     assert (tmp_path / "web.pegbar").read_bytes() == (tmp_path / "grpc.pegbar").read_bytes()
 
     edit = web.edit()

@@ -16,7 +16,7 @@ from pegbar._web.commits import Fate
 from pegbar._web.line import LONGEST_WAIT
 from pegbar.errors import AmbiguousError, CancelledError, NotFoundError, PegbarError
 from pegbar.transport import Method, Response
-from pegbar.v1.library_service_pb2 import GetDataBlockRequest
+from pegbar.v1.library_service_pb2 import GetDataBlockRequest, ListDataBlocksRequest
 from pegbar.v1.read_pb2 import Draft, ReadOptions
 
 Reply = TypeVar("Reply", bound=Message)
@@ -157,5 +157,7 @@ class Dialogue(abc.ABC, Generic[Reply]):
         try:
             self._find(address, read, type)
         except NotFoundError:
+            if read.draft:  # This raises if it is the draft that misses something.
+                self._call(_methods.LIST_DATA_BLOCKS, ListDataBlocksRequest(read=read, page_size=1))
             return False
         return True
