@@ -19,6 +19,8 @@ from .wording import RefusedError, listed
 
 # The settings of a Limits modifier, in the order of `pegbar.Limits`.
 LIMITS = ("min_x", "max_x", "min_y", "max_y")
+# Samples have no handles. These are what the server gives them once they need some.
+_HANDLES = {"none": "auto_clamped"}
 
 
 def require_settled(obj: bpy.types.Object) -> None:
@@ -129,8 +131,8 @@ def _copy_channel(
     keys, stretch = curve.keyframe_points, np.array([1 / track.ratio, 1])
     named: dict[str, Any] = {
         "interpolation": given.interpolations,
-        "handle_left_type": given.left_types,
-        "handle_right_type": given.right_types,
+        "handle_left_type": [_HANDLES.get(each, each) for each in given.left_types],
+        "handle_right_type": [_HANDLES.get(each, each) for each in given.right_types],
         "easing": [each if each == "auto" else f"ease_{each}" for each in given.easings],
         "type": ["keyframe" if each == "key" else each for each in given.types],
     }

@@ -78,7 +78,7 @@ def pull(client: pegbar.Client, order: Order) -> list[Pulled]:
 
 
 def _slots(reader: pegbar.Reader, animation: pegbar.DataBlock, label: str) -> list[pegbar.Slot]:
-    slots = [each for each in reader.list_slots(animation.id) if each.type in ("object", "")]
+    slots = [each for each in reader.list_slots(animation.id) if each.type == "object"]
     if not slots:
         raise RefusedError(f'"{animation.name}" animates no Object')
     chosen = [each for each in slots if label in ("", each.label)]

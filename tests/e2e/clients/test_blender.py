@@ -252,6 +252,7 @@ def test_what_the_server_cannot_play_is_named(blender, client):
         'Left out, as they animate nothing: pose.bones["gone"].location',
         'Sampled, for their modifiers: pose.bones["hips"].rotation_quaternion',
     ]
+    blender("active().pose.bones['tail'].constraints[0].enabled = False")
     assert_same(served(client), blender("poses(frames)", frames=FRAMES))
 
 
@@ -487,7 +488,7 @@ def test_an_unkeyed_pose_and_keys_set_by_hand_outlast_an_update(blender, client,
     blender("ops.wait(); pose()")
     assert blender("active().pose.bones['hips'].location.x") == 7
 
-    blender("curves()[0].keyframe_points.insert(3.5, 9)")
+    blender("key = curves()[0].keyframe_points.insert(3.5, 9)")
     add_tweak(client, "More")
     assert "Swing (edited)" in blender("ops.wait(); session().messages[0]")
     assert_same(blender("poses(frames)", frames=FRAMES), served(client))
