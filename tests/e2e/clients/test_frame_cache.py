@@ -102,12 +102,12 @@ def test_sub_frames_are_exact_and_fetched_once(artist, wire):
             frame += 0.1
             assert at(cache.peek(frame)) == [frame, 1, 0]
         wire.may_evaluate.set()
-        assert at(cache.get(3.14)) == at(cache.get(3.14)).expected == [3.14, 1, 0]
+        assert [at(cache.get(3.14)) for _ in range(2)] == [[3.14, 1, 0]] * 2
         assert cache.wait(PATIENCE)
     assert wire.evaluated.count([3.14]) == 1
 
 
-@pytest.mark.parametrize("max_bytes", [1, 3000, 40_000])
+@pytest.mark.parametrize("max_bytes", [1, 1400, 3000, 40_000])
 def test_memory_stays_within_its_bound_and_fetching_comes_to_rest(artist, wire, max_bytes):
     dice = random.Random(max_bytes)
     with artist.frame_cache("shot", max_bytes=max_bytes, ahead=1e6, behind=1e6) as cache:
@@ -189,7 +189,7 @@ def test_solo_and_mute(artist, wire):
         assert cache.peek(4) is None
         wire.may_evaluate.set()
         host.until(lambda: cache.peek(4))
-        assert at(cache.peek(4)) == at(cache.get(900)).expected == [0, 1, 0]
+        assert [at(cache.peek(4)), at(cache.get(900))] == [[0, 1, 0]] * 2
 
 
 def test_an_error_is_shown_and_a_commit_mends_it(artist, client, wire):
@@ -321,6 +321,43 @@ def test_closing_the_client_ends_its_caches_and_their_threads(artist):
     assert cache.byte_count == 0
     with pytest.raises(pegbar.CancelledError, match="closed"):
         cache.peek(0)
+
+
+def test_it_follows_commits_over_the_web_transport(server, artist):
+    host, wire = Host(), Counting(f"http://{server.http_address}")
+    with pegbar.Client(transport=wire) as web:
+        cache = warm(web.frame_cache("shot", on_update=host))
+        assert [at(cache.get(frame)) for frame in range(100)] == [[x, 1, 0] for x in range(100)]
+        assert wire.counts["Evaluate"] <= 10
+        lift(web, 2)
+        assert at(warm(cache, 5).peek(40)) == [40, 2, 0]
+        lift(artist, 3)
+        host.until(lambda: at(cache.peek(40)) == [40, 3, 0])
+
+
+def test_an_object_is_followed_through_its_assignment_and_its_parent(artist, client):
+    with client.edit() as edit:
+        edit.create_object("stage")
+        edit.create_object("hero", animation="other", parent="stage")
+    host = Host()
+    with warm(artist.frame_cache("hero", on_update=host), 3) as cache:
+        for change, place in [
+            (lambda edit: edit.assign("hero", "shot"), [3, 1, 0]),
+            (lambda edit: edit.set_keys("clip", "location[2]", 0, 5), [3, 1, 5]),
+            (lambda edit: edit.assign("stage", "other"), [6, 1, 5]),
+        ]:
+            with client.edit() as edit:
+                change(edit)
+            host.until(lambda place=place: at(cache.peek(3)) == place)
+
+
+def test_a_name_that_several_have_means_what_it_does_to_evaluate(artist):
+    with artist.edit() as edit:
+        edit.create_object("shot")
+        edit.create_camera("hero")
+        hero = edit.create_object("hero")
+    with artist.frame_cache("shot") as shot, artist.frame_cache("hero") as other:
+        assert (shot.subject, other.subject) == (artist.animation("shot"), hero)
 
 
 def test_bad_input(artist):

@@ -4,12 +4,16 @@ import asyncio
 import copy
 import inspect
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pegbar
-from harness import PATIENCE
+from harness import PATIENCE, ROOT
 
 
 @pytest.fixture
@@ -206,6 +210,74 @@ def test_strips(client, shot):
     assert first not in layer.strips()
     with pytest.raises(pegbar.NotFoundError, match="no longer has the strip"):
         first.get()
+
+
+def test_a_block_may_use_the_slots_and_strips_that_the_server_makes(client, shot):
+    with client.edit():
+        outer = client.create_animation("outer")
+        outer.create_layer("Base").create_strip(source=shot)
+        top = outer.create_layer("Top", mix_mode="add")
+        top.channel("location[0]", slot="box").set_keys(0, 1)
+        top.channels()[0].scale_keys(value_factor=3)
+    assert outer.evaluate(5, format="world_positions").values[0, 0, 0] == 12
+
+
+def test_tools_keep_to_their_layer_or_strip(client, shot):
+    base, tweak = shot.layers()
+    for wanted, part in enumerate((tweak, tweak.strip("")), 20):
+        part.key_visible(0, {"location[0]": wanted})
+        part.adjust_poses([0], offsets={"location[0]": 10})
+        part.update_channels(extrapolation="linear")
+        part.update_keys(type="extreme")
+        part.set_samples("scale[0]", 0, np.ones(3))
+        assert {row.layer for row in part.summarize_keys(grouping="layer")} == {tweak}
+        assert x(client, 0) == wanted + 10
+    untouched = base.channel("location[0]").keys()
+    assert (untouched.channel.extrapolation, set(untouched.types)) == ("constant", {"key"})
+    assert tweak.channel("location[0]").blame_keys().revisions.tolist() == [8]
+    tweak.channel("location[0]").copy_keys(to_layer=base, offset=20)
+    tweak.delete_keys()
+    assert [each.keys().values.tolist() for each in shot.channels()] == [[[0], [10], [31]]]
+
+
+def test_an_animation_reaches_its_markers_and_tools(client, shot):
+    shot.create_event("hit", 4)
+    shot.create_named_range("half", (0, 5))
+    assert [each.frame for each in shot.find_events(0, 10)] == [4]
+    assert shot.ghosts(5, before=1, after=1).frames.tolist() == [4, 6]
+    assert shot.explain("location[0]", 5).revision == 3
+    assert shot.create_key_group("spare").get().layer == ""
+    shot.bake(to_animation="flat")
+    shot.merge_layers(shot.layers())
+    assert (len(shot.layers()), x(client)) == (1, pytest.approx(9))
+    client.animation("flat").delete()
+    assert [each.name for each in client.list_data_blocks()] == ["shot"]
+
+
+def test_handles_and_the_frame_cache_need_no_numpy_or_grpcio(server, shot, tmp_path):
+    (tmp_path / "plugin.py").write_text(
+        """
+import sys, pegbar
+with pegbar.Client() as client, client.frame_cache("shot", format="world_positions") as cache:
+    key = client.animation("shot").layer("Tweak").channels()[0]
+    with client.edit():
+        key.set_keys(0, key.keys().values[0, 0] + 1)
+    print([round(cache.get(frame)["box"][0, 0]) for frame in range(3)])
+try:
+    import pegbar.script
+except ImportError as error:
+    print(error)
+"""
+    )
+    command = [Path(__file__).with_name("bare_python.py"), "ImportError", tmp_path / "plugin.py"]
+    variables = {
+        "PEGBAR_SERVER": f"http://{server.http_address}",
+        "PYTHONPATH": str(ROOT / "clients/python/src"),
+    }
+    printed = subprocess.check_output(
+        [sys.executable, *command], env=variables, text=True, timeout=PATIENCE
+    )
+    assert printed.startswith("[5, 6, 7]\npegbar.script needs NumPy")
 
 
 def test_bad_names_and_arguments(client, shot):

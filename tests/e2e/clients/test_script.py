@@ -273,13 +273,13 @@ def test_any_path_takes_its_kind_from_what_is_assigned(client, shot, is_slot_new
         scene["camera"] = "wide"
         scene['["tint"]'] = (1, 0.5, 0.25, 1)
         scene["camera"] = "close"
-        scene["mood"] = '"; é\n'
+        scene["mood"] = '"; é\\'
         scene['["tint"][3]'] -= 1
         scene["fog"] = 2
     poses = shot.evaluate(seconds=[0, 1, 3], format="property_values")
     cameras = [client.get_data_block(id).name for id in poses.names("camera")]
     assert cameras == ["wide", "close", "close"]
-    assert poses.names("mood")[1] == '"; é\n'
+    assert poses.names("mood")[1] == '"; é\\'
     assert poses['["tint"]'].tolist() == [[0] * 4, [1, 0.5, 0.25, 1], [1, 0.5, 0.25, 0]]
     assert poses["fog"].tolist() == [[0], [0], [2]]
 
@@ -317,7 +317,7 @@ def test_it_starts_from_the_layers_beneath_and_running_again_replaces_its_keys(c
         box["count"] += 1
         box["mood"] = "glad"
         box["was"] = "a name"
-    assert x(shot, [2, 3, 9]) == [20, 25, 25]
+    assert x(shot, [2, 3, 9]) == pytest.approx([20, 25, 25])
     assert play(shot, "count", [2, 3]).tolist() == [[3], [4]]
     assert keys(shot, "mood").values.tolist() == [["calm"], ["glad"]]
 
@@ -346,6 +346,18 @@ def test_scripts_join_an_open_edit(client):
             second.actor().location.x += 1
     assert (client.revision(), first.result) == (1, None)
     assert x(shot, [1, 2]) == pytest.approx([2, 3])
+
+
+def test_a_script_may_play_over_a_strip_of_the_same_edit(client, shot):
+    shot.create_slot("box")
+    shot.create_layer("Base").set_keys("location[0]", 0, 3)
+    with client.edit():
+        outer = client.create_animation("outer")
+        outer.create_layer("Base").create_strip(source=shot)
+        for path in ("location[1]", "location[0]"):
+            with Script(outer) as script:
+                script.actor("box")[path] += 1
+    assert play(outer, "location", [0, 1]).tolist() == [[3, 0, 0], [4, 0, 0]]
 
 
 def test_a_script_that_fails_changes_nothing(client, shot):

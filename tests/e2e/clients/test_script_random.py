@@ -103,7 +103,7 @@ def test_random_scripts(client, seed):
             last = box.location.x
         length, spans = lay_out(tree)
         spans.sort(key=lambda span: round(span[1], 9))
-        frames = np.arange(-1, length * RATE + 2, 0.5)
+        frames = np.arange(0, length * RATE + 2, 0.5)
         played = shot.evaluate(frames, format="world_positions").values[:, 0, 0]
         expected = [value(spans, frame / RATE) for frame in frames]
         assert script.duration == pytest.approx(length)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from pegbar import _enums
 from pegbar.frame_cache._cache import FrameCache
 from pegbar.frame_cache._fetcher import Fetcher
 from pegbar.frame_cache._store import Reach, Store
@@ -51,7 +50,6 @@ class FrameCacheCalls:
             on_update: Called on the cache's thread when a host should redraw: the playhead has a
                 pose that `peek` lacked or that a commit has replaced, or `error` has changed.
         """
-        _enums.POSE_FORMAT.number(format)
         query = {
             "format": format,
             "targets": names(targets),

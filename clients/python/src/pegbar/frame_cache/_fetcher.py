@@ -13,7 +13,7 @@ from pegbar.errors import CancelledError, InvalidValueError, PegbarError, Revisi
 from pegbar.frame_cache._follower import RETRY_SECONDS, Follower
 from pegbar.frame_cache._freshness import Freshness
 from pegbar.frame_cache._store import Run, Store
-from pegbar.poses import Poses
+from pegbar.poses import Poses, encode_query
 
 if TYPE_CHECKING:  # A client makes frame caches.
     from pegbar.client import Client
@@ -40,6 +40,7 @@ class Fetcher:
         on_update: Callable[[], object] | None,
     ) -> None:
         """`query` has the arguments of `Reader.evaluate` that say what a pose is."""
+        encode_query(subject, **query)  # Refuses bad arguments here, and not on the thread.
         self._client = client
         self._query = query
         self._store = store
@@ -109,6 +110,7 @@ class Fetcher:
         with self._changed:
             self._check_open()
             if (query := {**self._query, **changes}) != self._query:
+                encode_query(self.subject, **query)
                 self._query = query
                 self._drop_all()
 

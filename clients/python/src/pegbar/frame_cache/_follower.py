@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from pegbar.errors import PegbarError, RevisionUnavailableError
+from pegbar.errors import AmbiguousError, NotFoundError, PegbarError, RevisionUnavailableError
 from pegbar.history import Commit
 from pegbar.watch import Watch
 
@@ -50,7 +51,7 @@ class Follower:
         self._closed = threading.Event()
         self._quick_marks_left = 0
         self._must_start_anew = False
-        self._watch = self._open(subject, None, is_quick=False)
+        self._watch = self._open_first(subject)
         self.subject = self._watch.data_blocks[0]
         self.first_revision = self._watch.revision
 
@@ -116,6 +117,17 @@ class Follower:
             if self._closed.is_set() or self._must_start_anew or is_too_slow:
                 watch.close()
         return watch
+
+    def _open_first(self, subject: str) -> Watch:
+        """As to `evaluate`, a name that several have means the Animation, or else the Object."""
+        try:
+            return self._open(subject, None, is_quick=False)
+        except AmbiguousError:
+            for type in ("animation", "object"):
+                with suppress(NotFoundError):
+                    id = self._client.get_data_block(subject, type).id
+                    return self._open(id, None, is_quick=False)
+            raise
 
     def _open(self, subject: str, before: Watch | None, *, is_quick: bool) -> Watch:
         return self._client.watch(

@@ -94,9 +94,9 @@ class Store:
 
     def window(self, playhead: float, direction: int) -> Iterator[Run]:
         """The batches to hold, the most urgent first. They take about half of the memory."""
-        if not self._batch:
+        room = self._max_bytes // 2 // self._size(self._batch)
+        if not (self._batch and room):
             return
-        room = max(self._max_bytes // 2 // self._size(self._batch), 1)
         span = self._batch * self._reach.step
         ahead, behind = (math.ceil(each / span) for each in (self._reach.ahead, self._reach.behind))
         if ahead + behind >= room:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pegbar._suggest import did_you_mean
@@ -13,6 +14,7 @@ from pegbar.handles._channel import ChannelHandle
 from pegbar.handles._forward import changes, reads
 from pegbar.handles._route import Route
 from pegbar.reader import Reader
+from pegbar.records import Channel
 from pegbar.selector import Channels
 
 Same = TypeVar("Same", bound="Handle")
@@ -60,22 +62,13 @@ class Handle(str):
         """Its channels, or those that a selector takes in, by layer, strip, slot and path."""
         reader = self._route.reader()
         scope = self._scope()
-        found = reader.list_channels(
-            self._animation,
-            channels,
-            layer=scope.get("layer", ""),
-            strip=scope.get("strip", ""),
-            slot=slot,
-        )
-        implied = self._implied_strips(reader) if self._route.draft() else set()
+        layer, strip = scope.get("layer", ""), scope.get("strip", "")
+        found = reader.list_channels(self._animation, channels, layer=layer, strip=strip, slot=slot)
+        if self._route.draft():
+            found = self._with_lasting_places(found)
         return [
             ChannelHandle(
-                self._route,
-                self._animation,
-                each.path,
-                each.layer,
-                "" if each.strip in implied else each.strip,
-                each.slot,
+                self._route, self._animation, each.path, each.layer, each.strip, each.slot
             )
             for each in found
         ]
@@ -101,17 +94,25 @@ class Handle(str):
 
     def _channel(self, path: str, slot: str) -> ChannelHandle:
         if slot:
-            slots = self._route.reader().list_slots(self._animation)
+            slots = self._route.slots(self._animation)
             slot = find("slot", slot, {each.id: each.label for each in slots})
         scope = self._scope()
         layer, strip = scope.get("layer", ""), scope.get("strip", "")
         return ChannelHandle(self._route, self._animation, path, layer, strip, slot)
 
-    def _implied_strips(self, reader: Reader) -> set[str]:
-        """Those that their layer names. A new layer's first strip has no lasting id in a draft."""
-        strips = [each for each in reader.list_strips(self._animation) if each.type == "keyframe"]
-        counts = Counter(each.layer for each in strips)
-        return {each.id for each in strips if each.layer and counts[each.layer] == 1}
+    def _with_lasting_places(self, channels: Iterable[Channel]) -> Iterator[Channel]:
+        """Leaves out, where they are implied, the ids that the server makes anew for each draft."""
+        strips = list(self._route.reader().list_strips(self._animation))
+        ids = {each.id for each in strips}
+        counts = Counter(each.layer for each in strips if each.type == "keyframe")
+        slots = self._route.slots(self._animation)
+        for each in channels:
+            is_implied = each.strip not in ids and each.layer and counts[each.layer] == 1
+            yield replace(
+                each,
+                strip="" if is_implied else each.strip,
+                slot=slots[0].id if each.slot and len(slots) == 1 else each.slot,
+            )
 
 
 def find(noun: str, wanted: str, names: Mapping[str, str]) -> str:

@@ -15,7 +15,8 @@ from pegbar.selector import Selector
 class ChannelHandle:
     """A path in one layer or strip. It need not have keys yet.
 
-    Changes take in all beneath the path, so `location` is also its three F-curves.
+    Changes to keys that exist take in all beneath the path, so `location` is also its three
+    F-curves, and all the slots and strips that the handle does not choose between.
 
     Attributes:
         path: Such as `location[1]`.

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from pegbar._open_edits import check_library, is_pending, open_edit, works_alike
 from pegbar.edit import Edit
 from pegbar.reader import Reader
-from pegbar.records import CommitResult
+from pegbar.records import CommitResult, Slot
 
 if TYPE_CHECKING:  # A client makes handles.
     from pegbar.client import Client
@@ -39,6 +39,18 @@ class Route:
         """Reads the head, with the changes that have joined so far."""
         draft = self.draft()
         return self.client.at(draft=draft) if draft else self.client
+
+    def slots(self, animation: str) -> list[Slot]:
+        """Each with an `id` that lasts until the commit.
+
+        A slot that the server makes for a strip has another id in each read of a draft. Its label
+        then takes the id's place.
+        """
+        slots = list(self.reader().list_slots(animation))
+        if not self.draft():
+            return slots
+        lasting = {each.id for each in self.reader().list_slots(animation)}
+        return [each if each.id in lasting else replace(each, id=each.label) for each in slots]
 
     def change(
         self, message: str, add: Callable[[Edit], Result]

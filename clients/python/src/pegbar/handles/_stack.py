@@ -37,7 +37,7 @@ class _Part(Handle):
         return AnimationHandle(self._animation, self._route, self._animation)
 
     def channel(self, path: str, *, slot: str = "") -> ChannelHandle:
-        """One of its channels, which need not have keys yet. A `slot` of "" is the only one."""
+        """One of its channels, which need not have keys yet. Give a `slot` if there are several."""
         return self._channel(path, slot)
 
     def layers(self) -> list[LayerHandle]:

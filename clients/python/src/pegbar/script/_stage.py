@@ -43,7 +43,7 @@ class Stage:
         self.rate = float(reader.get_data_block(animation).rate or 0)
         self._slots = {
             each.label: StageSlot(each.id, each.label, each.skeleton, each.type)
-            for each in reader.list_slots(animation)
+            for each in self._route.slots(animation)
         }
         layers = list(reader.list_layers(animation))
         self._layer = next((each for each in layers if layer in (each.id, each.name)), None)
@@ -53,7 +53,9 @@ class Stage:
         if self._layer:
             self._above = [each.id for each in layers[layers.index(self._layer) + 1 :]]
             channels = reader.list_channels(animation, layer=self._layer.id)
-            self._keyed_slots = {each.slot for each in channels if each.slot}
+            keyed = {each.slot for each in channels if each.slot}
+            known = {each.id for each in self._slots.values()}
+            self._keyed_slots = known if keyed - known else keyed  # Some may have no lasting id.
 
     def slot(self, label: str, skeleton: str | None, type: str | None) -> StageSlot:
         """The one with this label or id, or for "" the only one, or else a new one."""
@@ -141,8 +143,7 @@ class Stage:
         """Returns the id of the layer."""
         if self._layer is None:
             return edit.create_layer(self._animation, self._layer_name, mix_mode=self._mix_mode)
-        if self._layer.mix_mode != self._mix_mode:
-            edit.update_layer(self._animation, self._layer.id, mix_mode=self._mix_mode)
+        edit.update_layer(self._animation, self._layer.id, mix_mode=self._mix_mode)
         for slot in slots_to_clear:
             edit.delete_keys(self._animation, layer=self._layer.id, slot=slot)
         return self._layer.id
