@@ -88,6 +88,24 @@ def test_a_cut_shows_its_value_on_its_frame(shot):
     assert x(shot, [-1, 0, 0.9, 1, 1.5]) == pytest.approx([5, 5, 5.9, -2, -1], abs=1e-3)
 
 
+@pytest.mark.parametrize("easing", ["linear", "smooth", lambda t: t**2])
+def test_a_cut_leaves_the_move_before_it_as_it_was(shot, easing):
+    frames, played = np.arange(0, 10, 0.25), []
+    for has_cut in (False, True):
+        with Script(shot) as script:
+            box = script.actor()
+            with Sync(easing=easing):
+                box.location.x = 1000
+                box.turn("y", 2)
+            if has_cut:
+                with Off():
+                    box.location.x, box.rotation_quaternion = 0, (1, 0, 0, 0)
+                box.turn("x", 0 if easing == "linear" else 1)
+        played.append(shot.evaluate(frames).values)
+    assert_allclose(*played, rtol=0, atol=3e-4)
+    assert_allclose(shot.evaluate(10).matrices()[0, 0], np.eye(4), atol=1e-6)
+
+
 def test_relative_moves_add_and_an_assignment_takes_over(shot):
     with Script(shot) as script, Sync(easing="linear"):
         box = script.actor()

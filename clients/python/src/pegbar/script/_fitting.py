@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,19 @@ class Segment:
     interpolation: str
     easing: str = "auto"
     slopes: tuple[Array, Array] | None = None
+
+    def until(self, end: float) -> Segment:
+        """Its first part. An easing has no such parts, so it is squeezed instead."""
+        length, change = self.end - self.start, self.last - self.first
+        share = (end - self.start) / length
+        if self.slopes is None:
+            last = self.first + share * change if self.interpolation == "linear" else self.last
+            return replace(self, end=end, last=last)
+        leaving, arriving = (slope * length for slope in self.slopes)
+        square, cube = 3 * change - 2 * leaving - arriving, leaving + arriving - 2 * change
+        last = self.first + share * (leaving + share * (square + share * cube))
+        slope = (leaving + share * (2 * square + 3 * share * cube)) / length
+        return replace(self, end=end, last=last, slopes=(self.slopes[0], slope))
 
 
 def sample_frames(start: float, end: float) -> Array:

@@ -16,7 +16,8 @@ from pegbar.script._fitting import Segment, fit, sample_frames
 from pegbar.script._stretches import Clock, Stretch, stretches
 from pegbar.script._tracks import Track
 
-# A move that ends in a jump stops this many frames early, so that the frame has the later value.
+# A move that ends in a jump stops this many frames early. With two keys on the frame, either
+# might be the one that shows there.
 _JUMP_GAP = 0.001
 # Of the tolerance. The rest is for what happens between samples.
 _AT_SAMPLES = 0.8
@@ -138,7 +139,8 @@ def _arrive(keys: list[Key], frame: float, value: Array) -> None:
         if not keys[-1].arriving:
             keys[-1].value = value
             return
-        keys[-1].frame -= _JUMP_GAP
+        way = keys[-2].leaving = keys[-1].arriving.until(frame - _JUMP_GAP)
+        keys[-1] = Key(way.end, way.last, way)
     keys.append(Key(frame, value))
 
 
