@@ -114,7 +114,8 @@ class Connection:
                 self.detail, self.status = str(error), "REFUSED"
                 return
             except Exception as error:  # noqa: BLE001 - whatever it is, show it and try again
-                self.detail, self.status = str(error), "LOST"
+                # The client's advice to start a server is for the command line.
+                self.detail, self.status = str(error).partition("; start one")[0], "LOST"
                 self._own_revisions = set()
                 self._closed.wait(_RETRY_SECONDS)
 

@@ -17,7 +17,7 @@ from .ghosts import Ghost
 from .session import session
 from .transforms import Array
 
-_FONT = 0
+_FONT, _OUTLINE = 0, 6
 _handlers: list[object] = []
 
 
@@ -60,16 +60,16 @@ def _draw_region() -> None:
 def _draw_shape(
     ghost: Ghost, edges: Array, faces: Array, perspective: Matrix, size: tuple[int, int]
 ) -> None:
-    strength = 0.25 + 0.75 * ghost.weight
+    strength = 0.1 + 0.9 * ghost.weight**2
     fill, line = map(gpu.shader.from_builtin, ("UNIFORM_COLOR", "POLYLINE_UNIFORM_COLOR"))
     gpu.state.blend_set("ALPHA")
     with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
         gpu.matrix.load_identity()
         gpu.matrix.load_projection_matrix(perspective)
         if len(faces):
-            _draw_batch(fill, "TRIS", faces, color=(*_color(ghost), 0.12 * strength))
+            _draw_batch(fill, "TRIS", faces, color=(*_color(ghost), 0.04 * strength))
         width = (2 if ghost.kind == "locked" else 1) * _pixel_scale()
-        color = (*_color(ghost), 0.8 * strength)
+        color = (*_color(ghost), 0.5 * strength)
         _draw_batch(line, "LINES", edges, color=color, lineWidth=width, viewportSize=size)
     gpu.state.blend_set("NONE")
 
@@ -96,7 +96,11 @@ def _draw_label(ghost: Ghost, pixels: Array, taken: list[tuple[float, float, flo
     taken.append((x, x + width, y))
     blf.color(_FONT, *_color(ghost), 1)
     blf.position(_FONT, round(x), round(y), 0)
+    blf.enable(_FONT, blf.SHADOW)
+    blf.shadow(_FONT, _OUTLINE, 0, 0, 0, 1)
+    blf.shadow_offset(_FONT, 0, 0)
     blf.draw(_FONT, ghost.label)
+    blf.disable(_FONT, blf.SHADOW)
 
 
 def _in_pixels(points: Array, perspective: Array, size: tuple[int, int]) -> Array:

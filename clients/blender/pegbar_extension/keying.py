@@ -66,15 +66,14 @@ def key(client: pegbar.Client, request: Request, pose: VisiblePose, layer: str) 
     if not values:
         raise RefusedError(f'The pose is what "{snapshot.name}" shows already; nothing was keyed')
 
-    message = f'Key frame {pose.frame:g} in "{chosen.name}"'
-    edit = client.edit(message)
+    edit = client.edit(f'Key frame {pose.frame:g} in "{chosen.name}"')
     edit.key_visible(request.animation, frame, values, layer=chosen.id, slot=request.slot)
     # The server solves for numbers. They might be those of a rotation that poses nothing.
     trial = snapshots.read_frame(reader.at(snapshot.revision, draft=edit), request, pose.frame)
     if missed := [each for each in parts if _differs(trial, each, _MISS)]:
         names = listed(_name(snapshot, each) for each in missed)
         raise RefusedError(f'"{chosen.name}" cannot show the pose of {names}; add a layer for it')
-    return [message, *edit.commit().warnings]
+    return [f'Keyed frame {pose.frame:g} in "{chosen.name}"', *edit.commit().warnings]
 
 
 def _parts(snapshot: Snapshot, pose: VisiblePose) -> Iterator[_Part]:

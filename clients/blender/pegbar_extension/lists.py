@@ -134,6 +134,9 @@ def refresh() -> bool:
         lists.clip_index = (
             [*session.results].index(was_chosen) if was_chosen in session.results else 0
         )
+    if follower and follower.changes:
+        # A colleague's new layer must not take the place of the row that is being dragged.
+        return changed
     layers = follower.snapshot.layers if follower and follower.snapshot else []
     return _fill(lists.layers, list(_from_the_top(layers, "", 0))) or changed
 

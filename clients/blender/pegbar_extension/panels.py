@@ -57,9 +57,13 @@ class ServerPanel(_Tab):
             )
             row.operator("pegbar.disconnect", text="", icon="X")
             _write(layout, context, [detail] if row.alert else [], alert=True)
+        # Ordinary news keeps to one line, so that the buttons beneath stay under the mouse.
+        news, rest = session.messages[:1], session.messages[1:]
         if session.activity:
             layout.label(text=f"{session.activity}…", icon="SORTTIME")
-        _write(layout, context, session.messages, alert=session.failed)
+        elif not session.failed:
+            layout.label(text="".join(news), translate=False)
+        _write(layout, context, session.messages if session.failed else rest, alert=session.failed)
 
 
 class LibraryPanel(_Tab):

@@ -41,7 +41,7 @@ class Session:
     """Only the main thread may use it.
 
     Attributes:
-        messages: What came of the last command.
+        messages: What came of the last command: a headline, and then any notes.
         failed: Whether they are errors.
         results: The last search's, and `result_count` how many there were in all.
     """
@@ -148,7 +148,7 @@ class Session:
             what = ", ".join(f'{setting} of "{names.get(layer)}"' for layer, setting in changes)
             build = functools.partial(_update_layers, snapshot.request.animation, changes)
             try:
-                self._commit(f"Change the {what}", follower.seen, build, done)
+                self._commit(what, follower.seen, build, done)
             except RefusedError as error:
                 done()
                 self.tell([f"{error}, so the {what} is unchanged"], True)
@@ -221,13 +221,18 @@ class Session:
 
     def _commit(
         self,
-        message: str,
+        what: str,
         seen: int,
         build: Callable[[pegbar.Edit], object],
         always: Callable[[], None],
     ) -> None:
-        commit = functools.partial(self.require_connection().commit, message, seen, build)
-        self.submit("Saving", lambda _: commit(), lambda warnings: [message, *warnings], always)
+        connection = self.require_connection()
+        self.submit(
+            "Saving",
+            lambda _: connection.commit(f"Change the {what}", seen, build),
+            lambda warnings: [f"Changed the {what}", *warnings],
+            always,
+        )
 
     def _search_if_due(self) -> None:
         text = self._query
@@ -256,7 +261,7 @@ class Session:
             follower.problem = explain(error)
             return True
         if notes:
-            self.tell(notes)
+            self.tell([f'{"Following" if link.follow else "Not following"} "{link.name}"', *notes])
         return changed
 
     def _finish_tasks(self) -> bool:

@@ -451,7 +451,7 @@ def test_the_visible_pose_is_keyed_through_the_layers_above(blender, client, fol
         layer=layer,
     )
     posed = blender("pose()")
-    assert blender("do('key_pose')") == [f'Key frame 20 in "{layer}"']
+    assert blender("do('key_pose')") == [f'Keyed frame 20 in "{layer}"']
     assert_same(served(client, frames=20), {name: [each] for name, each in posed.items()})
     keyed = {
         channel.path.rpartition("[")[0] if channel.path.endswith("]") else channel.path
@@ -490,10 +490,46 @@ def test_an_unkeyed_pose_and_keys_set_by_hand_outlast_an_update(blender, client,
 
     blender("key = curves()[0].keyframe_points.insert(3.5, 9)")
     add_tweak(client, "More")
-    assert "Swing (edited)" in blender("ops.wait(); session().messages[0]")
+    assert "Swing (edited)" in blender("ops.wait(); session().messages[1]")
     assert_same(blender("poses(frames)", frames=FRAMES), served(client))
     kept = "bpy.data.actions['Swing (edited)'].layers[0].strips[0].channelbags[0].fcurves[0]"
     assert blender(f"{kept}.evaluate(3.5)") == 9
+
+
+def test_another_action_ends_following_and_no_action_is_lost(blender, following):
+    blender("active().animation_data.action = bpy.data.actions.new('Other'); ops.wait()")
+    assert not blender("link().follow")
+    assert blender("active().animation_data.action.name") == "Other"
+    assert blender("[each.name for each in bpy.data.actions if each.users]") == ["Other", "Swing"]
+
+
+def test_deleting_an_object_ends_its_link(blender, following):
+    blender("active().select_set(True); bpy.ops.object.delete(); ops.wait()")
+    assert blender("len(bpy.context.scene.pegbar_links)") == 0
+    assert blender("[each.name for each in bpy.data.objects if each.users]") == []
+
+
+def test_an_update_waits_for_edit_mode_to_end(blender, client, following):
+    keys = blender("bpy.ops.object.mode_set(mode='EDIT'); keys()")
+    add_tweak(client)
+    assert blender("ops.wait(); keys()") == keys
+    blender("bpy.ops.object.mode_set(mode='OBJECT')")
+    assert_comes_to_show(blender, served(client))
+
+
+def test_a_key_that_would_not_show_is_refused(blender, client):
+    blender(
+        """
+        bpy.ops.object.empty_add()
+        active().rotation_mode = "ZXY"
+        active().keyframe_insert("rotation_euler", frame=1)
+        do("push", name="Turn")
+        active().rotation_euler.x = 1
+        """
+    )
+    revision = client.revision()
+    assert "add a layer for it" in blender.fails("do('key_pose')")
+    assert client.revision() == revision
 
 
 def test_blenders_undo_does_not_leave_old_motion_showing(blender, client, following):
@@ -655,6 +691,33 @@ def test_a_lost_connection_is_shown_and_recovers(blender, server, client, follow
     assert "Connected as ana" in blender("sidebar()")
     blender("do('add_layer', name='After')")
     assert layer_names(client)[-1] == "After"
+
+
+def test_a_server_that_falls_silent_counts_as_lost(blender, server, client, following):
+    usual = blender("extension('connection')._SILENCE_SECONDS")
+    blender("extension('connection')._SILENCE_SECONDS = 0.5")
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        blender("until(lambda: session().status == 'LOST')")
+    finally:
+        blender("extension('connection')._SILENCE_SECONDS = usual", usual=usual)
+        server.process.send_signal(signal.SIGCONT)
+    add_tweak(client)
+    assert_comes_to_show(blender, served(client))
+
+
+def test_another_computer_needs_blenders_online_access(blender):
+    names = ["localhost:7340", "http://127.0.0.2:1", "[::1]:1", "localhost.example:1", "10.0.0.1:1"]
+    verdicts = blender("list(map(extension('connection').is_loopback, names))", names=names)
+    assert verdicts == [True, True, True, False, False]
+    # The test's own server stands in for one elsewhere.
+    blender("extension('session').is_loopback = lambda address: False")
+    try:
+        assert "online access was turned off" in blender("sidebar()")
+        assert "Allow Online Access" in blender.fails("ops.connect()")
+        assert blender("session().status") == "OFF"
+    finally:
+        blender("extension('session').is_loopback = extension('connection').is_loopback")
 
 
 def test_the_main_thread_never_waits_for_the_server(blender, server, client, following):

@@ -184,7 +184,7 @@ class Unlink(Command):
         """The clip stays on the server."""
         link = require_link(context)
         actions.require_settled(link.object)
-        session.tell(mirroring.withdraw(link))
+        session.tell([f'Unlinked "{link.object.name}"', *mirroring.withdraw(link)])
         settings.untie(context.scene, link)
 
 

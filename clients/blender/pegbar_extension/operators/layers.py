@@ -47,15 +47,14 @@ class AddLayer(Command):
         link = require_link(context)
         follower, animation = session.follower(link), link.animation
         name, mix_mode = self.name, self.mix_mode.lower()
-        message = f'Add the layer "{name}"'
 
         def add(client: pegbar.Client) -> str:
-            with client.edit(message) as edit:
+            with client.edit(f'Add the layer "{name}"') as edit:
                 return edit.create_layer(animation, name, mix_mode=mix_mode)
 
         def choose(layer: str) -> list[str]:
             follower.chosen_layer = layer
-            return [message]
+            return [f'Added the layer "{name}"']
 
         session.submit("Saving", add, choose)
 
