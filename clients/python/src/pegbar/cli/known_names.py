@@ -10,6 +10,7 @@ from typing import Callable
 from pegbar.cli import lookup
 from pegbar.client import Client
 from pegbar.errors import PegbarError
+from pegbar.reader import MAIN_LIBRARY
 
 # It is given the other arguments, and what was typed for this one.
 _Lister = Callable[[Client, Namespace, str], Iterable[str]]
@@ -49,7 +50,8 @@ def _subject(args: Namespace) -> str:
 
 
 def _libraries(client: Client, _: Namespace, __: str) -> Iterable[str]:
-    return (library.name for library in client.list_libraries())
+    # The working one may be the mistyped one.
+    return (library.name for library in client.in_library(MAIN_LIBRARY).list_libraries())
 
 
 def _layers(client: Client, args: Namespace, _: str) -> Iterable[str]:
