@@ -76,7 +76,7 @@ def write(obj: bpy.types.Object, bag: Any, tracks: Mapping[Component, Track]) ->
             curve = bag.fcurves.new(path, index=index)
             if track.group:
                 curve.group = bag.groups.get(track.group) or bag.groups.new(track.group)
-        elif np.array_equal(_column(curve, "co", 2, "f4"), points):
+        elif np.array_equal(column(curve, "co", 2, "f4"), points):
             continue
         _fill(curve, points, track)
     for curve in old.values():
@@ -99,12 +99,13 @@ def digest(action: bpy.types.Action) -> str:
         for curve in bag.fcurves if bag else ():
             settings = curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
             hashed.update(repr(settings).encode())
-            hashed.update(_column(curve, "co", 2, "f4").tobytes())
-            hashed.update(_column(curve, "interpolation", 1, "i4").tobytes())
+            hashed.update(column(curve, "co", 2, "f4").tobytes())
+            hashed.update(column(curve, "interpolation", 1, "i4").tobytes())
     return hashed.hexdigest()
 
 
-def _column(curve: bpy.types.FCurve, name: str, width: int, kind: str) -> NDArray[Any]:
+def column(curve: bpy.types.FCurve, name: str, width: int, kind: str) -> NDArray[Any]:
+    """One attribute of all its keys, flat. `kind` is a NumPy type."""
     numbers = np.empty(width * len(curve.keyframe_points), kind)
     curve.keyframe_points.foreach_get(name, numbers)
     return numbers
@@ -119,7 +120,7 @@ def _fill(curve: bpy.types.FCurve, points: NDArray[Any], track: Track) -> None:
     if track.keys is None:
         # A lone key has nothing to lead to, so it gets what keys set beside it will expect.
         shape = "CONSTANT" if track.discrete else "LINEAR" if count > 1 else "BEZIER"
-        keys.foreach_set("interpolation", np.full(count, _codes("interpolation")[shape], "i4"))
+        keys.foreach_set("interpolation", np.full(count, codes("interpolation")[shape], "i4"))
     else:
         _copy_channel(curve, points, track, track.keys)
     curve.update()
@@ -136,8 +137,8 @@ def _copy_channel(
         "easing": [each if each == "auto" else f"ease_{each}" for each in given.easings],
         "type": ["keyframe" if each == "key" else each for each in given.types],
     }
-    for name, column in named.items():
-        keys.foreach_set(name, [_codes(name)[each.upper()] for each in column])
+    for name, words in named.items():
+        keys.foreach_set(name, [codes(name)[each.upper()] for each in words])
     numbers = {
         "handle_left": points + (given.left_handles[:, track.column] * stretch).ravel(),
         "handle_right": points + (given.right_handles[:, track.column] * stretch).ravel(),
@@ -180,6 +181,7 @@ def _add_modifier(curve: bpy.types.FCurve, given: pegbar.Modifier) -> None:
 
 
 @functools.cache
-def _codes(setting: str) -> dict[str, int]:
+def codes(setting: str) -> dict[str, int]:
+    """The numbers that stand for the choices of a key's enum."""
     items = bpy.types.Keyframe.bl_rna.properties[setting].enum_items
     return {item.identifier: item.value for item in items}

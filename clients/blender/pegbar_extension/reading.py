@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -96,7 +97,7 @@ class StackReader:
             keys = [blender.Key(frame, curve.evaluate(frame)) for frame in frames]
             return blender.Curve(keys, value_kind=kind)
         return blender.Curve(
-            sorted(map(_key, curve.keyframe_points), key=lambda key: key.frame),
+            _Keys(curve),
             extrapolation=curve.extrapolation,
             smoothing=curve.auto_smoothing,
             modifiers=[each for each in modifiers if each],
@@ -140,21 +141,45 @@ class StackReader:
         return self._curve(curve) if curve and curve.keyframe_points and not curve.mute else None
 
 
-def _key(point: bpy.types.Keyframe) -> blender.Key:
-    return blender.Key(
-        point.co.x,
-        point.co.y,
-        point.interpolation,
-        (point.handle_left.x, point.handle_left.y),
-        (point.handle_right.x, point.handle_right.y),
-        point.handle_left_type,
-        point.handle_right_type,
-        point.easing,
-        point.back,
-        point.amplitude,
-        point.period,
-        point.type,
-    )
+class _Keys(Sequence[blender.Key]):
+    """A copy of a curve's keys, in time order.
+
+    Motion capture has too many to go through on the main thread. So whole columns are copied
+    there, and the thread that sends them makes the keys.
+    """
+
+    def __init__(self, curve: bpy.types.FCurve) -> None:
+        pairs = "co", "handle_left", "handle_right"
+        self._pairs = [actions.column(curve, name, 2, "f4").reshape(-1, 2) for name in pairs]
+        self._numbers = [
+            actions.column(curve, name, 1, "f4") for name in ("back", "amplitude", "period")
+        ]
+        enums = "interpolation", "handle_left_type", "handle_right_type", "easing", "type"
+        self._enums = [
+            (actions.column(curve, name, 1, "i4"), actions.codes(name)) for name in enums
+        ]
+
+    def __len__(self) -> int:
+        return len(self._pairs[0])
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._keys[index]
+
+    def __iter__(self) -> Iterator[blender.Key]:
+        return iter(self._keys)
+
+    @functools.cached_property
+    def _keys(self) -> list[blender.Key]:
+        points, lefts, rights = self._pairs
+        named = []
+        for numbers, codes in self._enums:
+            names = {code: name for name, code in codes.items()}
+            named.append([names[each] for each in numbers.tolist()])
+        shapes, left_types, right_types, easings, types = named
+        columns: list[Any] = [*points.T.tolist(), shapes, map(tuple, lefts.tolist())]
+        columns += [map(tuple, rights.tolist()), left_types, right_types, easings]
+        columns += [*(each.tolist() for each in self._numbers), types]
+        return sorted(map(blender.Key, *columns), key=lambda key: key.frame)
 
 
 def _modifier(given: bpy.types.FModifier) -> pegbar.Modifier | None:
