@@ -16,6 +16,7 @@ from pegbar.v1.pose_pb2 import POSE_FORMAT_WORLD_MATRICES
 WEB = "application/grpc-web+proto"
 OK = frame(b"grpc-status:0\r\n", 0x80)
 UNDONE = frame(UndoResponse(revision=7).SerializeToString())
+LAYOUT = {"format": POSE_FORMAT_WORLD_MATRICES, "rate": {"numerator": 1, "denominator": 1}}
 CHUNKED = f"HTTP/1.1 200 OK\r\nContent-Type: {WEB}\r\nTransfer-Encoding: chunked\r\n\r\n".encode()
 
 
@@ -115,11 +116,19 @@ def test_closing_the_client_wakes_a_call():
             client.revision()
 
 
+def test_a_damaged_run_of_poses_is_not_taken_for_a_shorter_one():
+    first = StreamPosesResponse(layout=LAYOUT).SerializeToString()
+    run = StreamPosesResponse(poses={"frames": [1], "values": bytes(48)}).SerializeToString()
+    answer = http(200, frame(first) + frame(run[:-4]) + OK, WEB)
+    with Scripted(answer) as peer, pegbar.Client(peer.url, retry_for=0) as client:
+        stream = client.stream_poses("walk", 0)
+        with pytest.raises(pegbar.UnreachableError, match="damaged"):
+            next(stream)
+
+
 @pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "dropped"])
 def test_leaving_a_stream_hangs_up(is_closed):
-    first = StreamPosesResponse(
-        layout={"format": POSE_FORMAT_WORLD_MATRICES, "rate": {"numerator": 1, "denominator": 1}}
-    )
+    first = StreamPosesResponse(layout=LAYOUT)
     answer = CHUNKED + chunk(frame(first.SerializeToString()))
     with Scripted(answer, stays=True) as peer, pegbar.Client(peer.url) as client:
         stream = client.stream_poses("walk", 0)

@@ -83,6 +83,9 @@ def test_big_uploads_commits_and_replies(web, client, tmp_path):
     poses = web.evaluate("long", pegbar.Range(0, rows - 1))
     assert poses.values.nbytes > 8 << 20
     np.testing.assert_array_equal(poses["hand"][:, 0, 3], np.arange(rows))
+    runs = list(web.stream_poses("long", pegbar.Range(0, 4999)))
+    assert all(run.values.flags.aligned and run.frames.flags.aligned for run in runs)
+    np.testing.assert_array_equal(np.concatenate([run.values for run in runs]), poses.values[:5000])
 
     web.export_bundle(tmp_path / "web.pegbar", "animation/long")
     client.export_bundle(tmp_path / "grpc.pegbar", "animation/long")

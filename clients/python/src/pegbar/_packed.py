@@ -25,24 +25,30 @@ class Fields:
 
     def __init__(self, message: Message) -> None:
         self._descriptor = message.DESCRIPTOR
-        self._spans: dict[int, memoryview] = {}
-        data = memoryview(message.SerializeToString())
-        at = 0
-        while at < len(data):
-            tag, at = _read_varint(data, at)
-            if tag & 7 == _DELIMITED:
-                size, at = _read_varint(data, at)
-                self._spans[tag >> 3] = data[at : at + size]
-                at += size
-            elif tag & 7 == _VARINT:
-                _, at = _read_varint(data, at)
-            else:
-                at += 8 if tag & 7 == _FIXED64 else 4
+        self._spans = spans(message.SerializeToString())
 
     def read(self, field: str, dtype: str) -> AnyArray:
         """A flat array, which is empty if the field is."""
         span = self._spans.get(self._descriptor.fields_by_name[field].number, b"")
         return _arrays.from_bytes(span, dtype)
+
+
+def spans(message: bytes | memoryview) -> dict[int, memoryview]:
+    """Views of the fields that have a length, by number. Raises IndexError if it is cut short."""
+    data, found, at = memoryview(message), {}, 0
+    while at < len(data):
+        tag, at = _read_varint(data, at)
+        if tag & 7 == _DELIMITED:
+            size, at = _read_varint(data, at)
+            found[tag >> 3] = data[at : at + size]
+            at += size
+        elif tag & 7 == _VARINT:
+            _, at = _read_varint(data, at)
+        else:
+            at += 8 if tag & 7 == _FIXED64 else 4
+    if at > len(data):
+        raise IndexError("a field passes the end of its message")
+    return found
 
 
 def _varint(number: int) -> bytes:

@@ -9,8 +9,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Callable, Union
 
-from pegbar import _arrays, _decode, _encode, _enums, _methods, _packed
+from pegbar import _arrays, _decode, _encode, _enums, _packed
 from pegbar._arrays import AnyArray, ArrayLike, Float32Array, Float64Array
+from pegbar._pose_runs import STREAM_RUNS, Run
 from pegbar._resuming import Resuming
 from pegbar._session import Session
 from pegbar.errors import InvalidValueError, NotFoundError
@@ -161,7 +162,7 @@ class PoseStream:
     def __init__(
         self, session: Session, request: evaluation_service_pb2.StreamPosesRequest
     ) -> None:
-        self._replies = Resuming(session, _methods.STREAM_POSES, request)
+        self._replies = Resuming(session, STREAM_RUNS, request)
         self._closed = False
         # Counts of poses: those that the reader has, and those that the present call has sent.
         self._given = self._received = 0
@@ -180,35 +181,46 @@ class PoseStream:
         return self
 
     def __next__(self) -> Poses:
-        while not self._closed:
-            reply = next(self._replies)
-            if self._replies.is_first:
-                self._received = 0
-                continue
-            frames, values = decode_arrays([reply.poses], self.layout)
-            known = self._given - self._received
-            self._received += len(frames)
-            if self._received > self._given:
-                self._given = self._received
-                return Poses(self.revision, self.layout, frames[known:], values[known:])
-        raise StopIteration
+        run = self._next_run()
+        if run is None:
+            raise StopIteration
+        # Copies, which are aligned.
+        frames = _arrays.concatenate([_arrays.from_bytes(bytes(run.frames), "<f8")])
+        values = _arrays.from_bytes(bytes(run.values), "<f4")
+        return Poses(
+            self.revision, self.layout, frames, values.reshape(run.length, *self.layout.shape)
+        )
 
     def close(self) -> None:
         """Cancels whatever is left."""
         self._closed = True
         self._replies.cancel()
 
+    def _next_run(self) -> Run | None:
+        while not self._closed and (reply := next(self._replies, None)) is not None:
+            if self._replies.is_first:
+                self._received = 0
+                continue
+            run: Run = reply
+            self._received += run.length
+            if (new := self._received - self._given) > 0:
+                self._given = self._received
+                return run.last(new)
+        return None
+
 
 def gather(stream: PoseStream, progress: Progress | None) -> Poses:
     """Reads a new stream to its end, into one array."""
     with stream:
+        shape = stream.layout.shape
         frames = _arrays.empty((stream.total_count,), "<f8")
-        values = _arrays.empty((stream.total_count, *stream.layout.shape), "<f4")
+        values = _arrays.empty((stream.total_count, *shape), "<f4")
         done = 0
-        for run in stream:
-            _arrays.put_rows(frames, done, run.frames)
-            _arrays.put_rows(values, done, run.values)
-            done += len(run)
+        while (run := stream._next_run()) is not None:
+            rows = _arrays.from_bytes(run.values, "<f4").reshape(run.length, *shape)
+            _arrays.put_rows(values, done, rows)
+            _arrays.put_rows(frames, done, _arrays.from_bytes(run.frames, "<f8"))
+            done += run.length
             if progress:
                 progress(done, stream.total_count)
     return Poses(stream.revision, stream.layout, frames[:done], _arrays.read_only(values)[:done])

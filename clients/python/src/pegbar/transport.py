@@ -16,7 +16,7 @@ Metadata = Sequence[tuple[str, bytes]]
 
 @dataclass(frozen=True)
 class Method(Generic[Response]):
-    """One call of the API, with the class of its replies."""
+    """One call of the API, and the class whose `FromString` a transport reads replies with."""
 
     descriptor: MethodDescriptor
     response: type[Response]
