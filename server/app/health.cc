@@ -1,6 +1,7 @@
 #include "server/app/health.h"
 
 #include <chrono>
+#include <csignal>
 #include <iostream>
 
 #include "server/http/server.h"
@@ -31,6 +32,8 @@ absl::StatusOr<bool> AskByHttp(Endpoint http) {
   if (http.port == 0) return model::InvalidValue("say which port the server took, with --http");
   if (http.host == "0.0.0.0") http.host = "127.0.0.1";
   if (http.host == "::") http.host = "::1";
+  // What answers there may hang up during a TLS handshake.
+  std::signal(SIGPIPE, SIG_IGN);
   if (auto healthy = http::AskHealth(http.host, http.port, kPatience); healthy.ok()) return healthy;
   return Unavailable("no server answers for HTTP on ", http.ToString());
 }

@@ -35,7 +35,7 @@ def test_grpcurl_lists_edits_and_evaluates(server, client, path):
     listing, commit, pose = map(json.loads, replies)
 
     assert "pegbar.v1.EditService" in services.split()
-    assert "run" in [block["name"] for block in listing["dataBlocks"]]
+    assert "run" in [block["name"] for block in listing["data_blocks"]]
     assert int(commit["revision"]) == client.revision()
     position = struct.unpack("<3f", base64.b64decode(pose["poses"]["values"]))
     assert ((position - before) ** 2).sum() == pytest.approx(0.5**2, rel=1e-4)

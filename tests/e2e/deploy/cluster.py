@@ -94,10 +94,11 @@ class Balancer:
 
     def __init__(self, folder, servers):
         config = BALANCER_CONFIG.read_text()
+        options = re.search(r" port 7341 (.*) resolvers", config)[1]
         config = re.sub(r"^resolvers .*\n( .*\n)+|^ +server .*\n", "", config, flags=re.MULTILINE)
         for number, server in enumerate(servers):
             health_port = server.http_address.rpartition(":")[2]
-            config += f"    server server{number} {server.address} port {health_port}\n"
+            config += f"    server server{number} {server.address} port {health_port} {options}\n"
         # It is handed a socket that listens already, so calls wait for it.
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.address = f"127.0.0.1:{listener.getsockname()[1]}"

@@ -83,7 +83,7 @@ def test_watches_and_ghosts_are_pushed_another_servers_commits(ana, ben):
 
 def test_a_streams_request_sees_what_its_caller_wrote_elsewhere(ana, ben):
     playback = ben(
-        "StreamPlayback", f"query {{ {query('hand')} }} cue {{ source: 'shot' }} time: 0"
+        "StreamPlayback", f"query {{ {query('hand')} }} cue {{ animation: 'shot' }} time: 0"
     )
     next(playback)
     for value in range(1, 20):

@@ -51,7 +51,7 @@ def test_a_server_and_its_commands_need_no_flags(tmp_path):
     file = tmp_path / "a.conf"
     file.write_text(f"data = {tmp_path / 'library'}\nmax-streams = 1\n")
     variables = {"PEGBARD_CONFIG": str(file), "PEGBARD_LISTEN": ANY_PORT}
-    with configured(**variables) as (address, _), pegbar.Client(address, "ana") as client:
+    with configured(**variables) as (address, _), pegbar.Client(address, retry_for=0) as client:
         create_slide(client)
         with client.watch(), pytest.raises(pegbar.PegbarError, match="1 streams"):
             client.stream_ghosts("slide", 1).next(PATIENCE)
