@@ -15,8 +15,11 @@ from harness import PATIENCE, ROOT, pegbard
 from sharing.api import Api, animation, key, refused
 from sharing.test_many_clients import hold_against_model
 
-# The second is how a balancer ends a stream whose server has gone.
-PASSING = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED}
+
+def is_passing(error):
+    """The last two are how a balancer ends a stream whose server has gone."""
+    name = error.code().name
+    return name in ("UNAVAILABLE", "CANCELLED") or error.details().startswith("Stream removed")
 
 
 class Patient(Api):
@@ -33,7 +36,7 @@ class Patient(Api):
             try:
                 return call()
             except grpc.RpcError as error:
-                if error.code() not in PASSING or time.monotonic() > deadline:
+                if not is_passing(error) or time.monotonic() > deadline:
                     raise
             time.sleep(0.1)
 
@@ -57,7 +60,7 @@ class Unbreakable:
         try:
             yield from self._stream
         except grpc.RpcError as error:
-            if error.code() not in PASSING:
+            if not is_passing(error):
                 raise
 
 
