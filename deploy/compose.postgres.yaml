@@ -73,8 +73,10 @@ services:
     ports:
       # Only for this machine. Set up TLS in haproxy.cfg, and then drop the address.
       - 127.0.0.1:7340:7340
+      - 127.0.0.1:7341:7341
     volumes:
       - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
+      # - /etc/pegbar/tls:/etc/pegbar/tls:ro
     depends_on:
       server2:
         condition: service_healthy

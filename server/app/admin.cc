@@ -31,13 +31,15 @@ struct Line {
 };
 
 absl::StatusOr<Line> Connect(const library::StoreAddress& store, bool may_create) {
+  // The folder's server comes first, since its library may be in a database.
+  if (store.is_folder() && rpc::OperatorSocket::ExistsIn(store.folder())) {
+    auto socket = rpc::OperatorSocket::In(store.folder());
+    if (socket.ok() && (*socket)->Call(v1::ListTokensRequest()).ok())
+      return Line{.socket = *std::move(socket)};
+  }
   if (!may_create) RETURN_IF_ERROR(library::Library::CheckExists(store));
-  auto opened = library::Library::Open(store);
-  if (opened.ok()) return Line{.library = *std::move(opened)};
-  if (!store.is_folder() || !rpc::OperatorSocket::ExistsIn(store.folder())) return opened.status();
-  ASSIGN_OR_RETURN(auto socket, rpc::OperatorSocket::In(store.folder()));
-  if (!socket->Call(v1::ListTokensRequest()).ok()) return opened.status();
-  return Line{.socket = std::move(socket)};
+  ASSIGN_OR_RETURN(auto opened, library::Library::Open(store));
+  return Line{.library = std::move(opened)};
 }
 
 absl::StatusOr<v1::Grant> ParseGrant(const std::string& text) {

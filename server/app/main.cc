@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <functional>
@@ -63,7 +65,9 @@ struct Arguments {
   CLI::App& AddForStore(CLI::App& parent, const char* name, const char* help,
                         const std::function<absl::Status(const StoreAddress&)>& command) {
     return Add(parent, name, help, {"config", "data", "store"},
-               [command](const app::Settings& settings) -> absl::Status {
+               [this, command](app::Settings settings) -> absl::Status {
+                 // A folder that is named here outranks a database from the environment or a file.
+                 if (flags.contains("data") && !flags.contains("store")) settings.store.reset();
                  ASSIGN_OR_RETURN(const StoreAddress store, settings.Store());
                  return command(store);
                });
@@ -153,6 +157,8 @@ int Fail(std::string_view cause) {
 }
 
 int Run(int argc, char** argv) {
+  // Whoever can read a store's files can read every library in it.
+  umask(S_IRWXG | S_IRWXO);
   CLI::App program("Pegbar's animation server.", "pegbard");
   program.set_version_flag("--version", PEGBAR_VERSION);
   program.require_subcommand(1);

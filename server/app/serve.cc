@@ -1,20 +1,14 @@
 #include "server/app/serve.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
-
 #include <chrono>
-#include <csignal>
 #include <cstddef>
-#include <cstdlib>
 #include <iostream>
-#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "server/app/files.h"
 #include "server/app/first_token.h"
 #include "server/app/metrics.h"
+#include "server/app/process.h"
 #include "server/app/tls.h"
 #include "server/http/server.h"
 #include "server/library/library.h"
@@ -33,15 +27,6 @@ using rpc::Log;
 using rpc::LogLevel;
 
 size_t Bytes(int mib) { return static_cast<size_t>(mib) << 20; }
-
-// Every thread inherits the mask, so these signals wait for sigwait.
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
 
 absl::StatusOr<rpc::ServerOptions> GrpcOptions(const Settings& settings) {
   rpc::ServerOptions options{
@@ -94,47 +79,10 @@ absl::StatusOr<std::unique_ptr<library::Library>> OpenLibrary(const Settings& se
   return model::InvalidValue("cannot make --data ", Quoted(settings.data), ": ", error.message());
 }
 
-// As sd_notify does, for a unit of systemd's Type=notify.
-void TellServiceManager(std::string_view state) {
-  const char* variable = std::getenv("NOTIFY_SOCKET");
-  const std::string_view path = variable ? variable : "";
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (path.empty() || path.size() >= sizeof(address.sun_path)) return;
-  path.copy(address.sun_path, path.size());
-  if (path.front() == '@') address.sun_path[0] = '\0';
-  const int out = socket(AF_UNIX, SOCK_DGRAM, 0);
-  if (out < 0) return;
-  sendto(out, state.data(), state.size(), 0, reinterpret_cast<const sockaddr*>(&address),
-         offsetof(sockaddr_un, sun_path) + path.size());
-  close(out);
-}
-
-// A few steps of a call cannot be cancelled, and nothing acknowledged depends on it.
-void ExitAfter(std::chrono::seconds patience) {
-  std::thread([patience] {
-    std::this_thread::sleep_for(patience);
-    Log(LogLevel::kWarning, "stopping without waiting for the calls that still run");
-    std::_Exit(0);
-  }).detach();
-}
-
-void AwaitStop(const sigset_t& signals) {
-  TellServiceManager("READY=1");
-  int signal = 0;
-  sigwait(&signals, &signal);
-  TellServiceManager("STOPPING=1");
-  Log(LogLevel::kInfo, "stopping");
-  ExitAfter(rpc::kTimeToDrain + std::chrono::seconds(1));
-}
-
 }  // namespace
 
 absl::Status Serve(const Settings& settings) {
-  const sigset_t stop_signals = BlockStopSignals();
-  std::signal(SIGPIPE, SIG_IGN);
-  // A limit on the size of files then fails a write, as a full disk does.
-  std::signal(SIGXFSZ, SIG_IGN);
-
+  PrepareProcess();
   ASSIGN_OR_RETURN(const library::StoreAddress store, settings.Store());
   ASSIGN_OR_RETURN(rpc::ServerOptions options, GrpcOptions(settings));
   http::ServerOptions web{.host = settings.Http().host,
@@ -143,6 +91,7 @@ absl::Status Serve(const Settings& settings) {
                           .key_file = settings.tls_key};
   ASSIGN_OR_RETURN(web.metrics_token, ReadMetricsToken(settings.metrics_token_file));
   ASSIGN_OR_RETURN(const auto library, OpenLibrary(settings, store));
+  DeferStop();
   Endpoint grpc = settings.listen;
   Endpoint http = settings.Http();
   if (grpc.port != 0 && grpc.ToString() == http.ToString())
@@ -182,10 +131,10 @@ absl::Status Serve(const Settings& settings) {
        {"tokens", needs_tokens() ? "needed" : "not needed"}});
   std::cout << "ready grpc=" << grpc.ToString() << " http=" << http.ToString() << '\n'
             << std::flush;
-  AwaitStop(stop_signals);
+  absl::Status stopped = AwaitStop();
   http_server->Close();
   grpc_server->Drain();
-  return absl::OkStatus();
+  return stopped;
 }
 
 }  // namespace pegbar::app

@@ -1,6 +1,8 @@
 #include "server/app/tls.h"
 
+#include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509.h>
 #include <spdlog/spdlog.h>
 
@@ -43,6 +45,15 @@ absl::Status ReadTlsFiles(const std::string& certificate_file, const std::string
   if (X509_check_private_key(certificate.get(), key.get()) != 1) {
     return InvalidValue("--tls-key ", Quoted(key_file), " is not the key of the certificate ",
                         Quoted(certificate_file));
+  }
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_server_method()),
+                                                                  SSL_CTX_free);
+  ERR_clear_error();
+  if (!context ||
+      SSL_CTX_use_certificate_chain_file(context.get(), certificate_file.c_str()) != 1) {
+    const char* reason = ERR_reason_error_string(ERR_get_error());
+    return InvalidValue("OpenSSL refuses the certificates in --tls-cert ", Quoted(certificate_file),
+                        ": ", reason ? reason : "it gives no reason");
   }
   if (X509_cmp_current_time(X509_get0_notAfter(certificate.get())) < 0)
     spdlog::warn("the certificate has expired, and clients will refuse it");

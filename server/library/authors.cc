@@ -50,6 +50,7 @@ bool Bears(std::string_view touched, const v1::FieldDifference& field) {
 
 bool Bears(const records::Touch& touch, const ChangedPart& part) {
   const v1::PartDifference& difference = part.difference;
+  if (std::ranges::binary_search(part.within, touch.record())) return true;
   if (edit::IsWhole(touch)) return model::Encloses(touch.record(), part.record);
   if (touch.record() != part.record) return false;
   if (difference.kind() != v1::CHANGE_KIND_UPDATED) return true;
@@ -216,8 +217,11 @@ absl::StatusOr<std::vector<v1::HistoryEntry>> Credit(const Reader& reader,
                                                      const model::Id& unrelated,
                                                      std::vector<ChangedPart>& parts) {
   std::map<model::Id, PartsByRecord> blocks;
-  for (ChangedPart& part : parts)
-    blocks[part.difference.data_block().id()].emplace(part.record, &part);
+  for (ChangedPart& part : parts) {
+    PartsByRecord& by_record = blocks[part.difference.data_block().id()];
+    by_record.emplace(part.record, &part);
+    for (const std::string& record : part.within) by_record.emplace(record, &part);
+  }
   std::map<Revision, v1::HistoryEntry, std::greater<>> entries;
   for (auto& each : blocks) {
     const model::Id& block = each.first;

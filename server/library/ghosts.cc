@@ -59,9 +59,10 @@ class SourceFinder {
         subject_(std::move(subject)),
         ghosts_(ghosts) {}
 
-  absl::StatusOr<tools::SeriesSource> Find(const v1::GhostSeries& series) {
+  absl::StatusOr<tools::SeriesSource> Find(const v1::GhostSeries& series, bool lenient) {
     // Nobody who is looking can mend these.
-    tools::SeriesSource source{.lenient = query_.has_saved_settings() || series.has_shared_draft()};
+    lenient |= query_.has_saved_settings() || series.has_shared_draft();
+    tools::SeriesSource source{.lenient = lenient};
     source.state.set_name(series.name());
     const absl::Status status = Fill(series, source);
     if (status.ok()) return source;
@@ -99,7 +100,9 @@ class SourceFinder {
       source.state.set_revision(series.locked_revision());
       ASSIGN_OR_RETURN(const Snapshot locked, committed_.At(series.locked_revision()));
       RETURN_IF_ERROR(Hold(locked.revision()));
-      ASSIGN_OR_RETURN(source.shown, finish(locked, source.state));
+      // A version is the same at every revision.
+      ASSIGN_OR_RETURN(source.shown,
+                       finish(committed_.state().empty() ? locked : committed_, source.state));
       v1::SeriesState unused;
       absl::StatusOr<Snapshot> fresh = finish(committed_, unused);
       if (!fresh.ok() && !tools::IsProblem(fresh.status())) return fresh.status();
@@ -140,11 +143,16 @@ class SourceFinder {
       RETURN_IF_ERROR(base.CheckReached(reference.revision()));
       RETURN_IF_ERROR(Hold(reference.revision()));
     }
-    ASSIGN_OR_RETURN(const model::Referent target, edit::ResolveSource(base, reference));
-    if (reference.has_version() || reference.has_latest()) {
-      ASSIGN_OR_RETURN(const model::BlockPtr stored, base.Block(reference.data_block()));
+    // A frozen state holds no versions.
+    const bool is_frozen = !base.state().empty();
+    const bool to_version = reference.has_version() || reference.has_latest();
+    const Snapshot home = is_frozen && to_version ? base.With(nullptr) : base;
+    ASSIGN_OR_RETURN(const model::Referent target, edit::ResolveSource(home, reference));
+    if (to_version) {
+      ASSIGN_OR_RETURN(const model::BlockPtr stored, home.Block(reference.data_block()));
       if (const model::RecordPtr version = model::VersionFor(*stored, reference))
         state.set_version(version->version().number());
+      if (is_frozen) reference.set_state(std::string(target.snapshot.state()));
     }
     if (of_subject && reference.has_revision()) state.set_revision(reference.revision());
     if (of_subject) return target.snapshot;
@@ -192,7 +200,8 @@ class SourceFinder {
 }  // namespace
 
 absl::StatusOr<Ghosts> FindGhosts(const Reader& reader, const Snapshot& committed,
-                                  const Snapshot& drafted, const v1::GhostQuery& query) {
+                                  const Snapshot& drafted, const v1::GhostQuery& query,
+                                  bool lenient) {
   RETURN_IF_ERROR(model::CheckFrame(query.playhead(), "the playhead"));
   ASSIGN_OR_RETURN(const model::BlockPtr subject,
                    eval::FindSubject(drafted, query.pose().subject()));
@@ -207,7 +216,7 @@ absl::StatusOr<Ghosts> FindGhosts(const Reader& reader, const Snapshot& committe
   SourceFinder finder(reader, committed, drafted, query, subject->id(), ghosts);
   std::vector<tools::SeriesSource> sources;
   for (int i = 0; i < settings.series_size(); ++i) {
-    absl::StatusOr<tools::SeriesSource> source = finder.Find(settings.series(i));
+    absl::StatusOr<tools::SeriesSource> source = finder.Find(settings.series(i), lenient);
     if (!source.ok() && settings.series_size() > 1)
       return model::WithContext(source.status(), model::DescribeSeries(settings, i));
     ASSIGN_OR_RETURN(sources.emplace_back(), std::move(source));

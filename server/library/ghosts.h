@@ -19,9 +19,10 @@ struct Ghosts {
 };
 
 // Finds the state of each series. `drafted` is `committed` with the call's draft. The reader must
-// outlive the set.
+// outlive the set. If `lenient`, what keeps one series from being shown is only its problem.
 absl::StatusOr<Ghosts> FindGhosts(const Reader& reader, const model::Snapshot& committed,
-                                  const model::Snapshot& drafted, const v1::GhostQuery& query);
+                                  const model::Snapshot& drafted, const v1::GhostQuery& query,
+                                  bool lenient = false);
 
 }  // namespace pegbar::library
 

@@ -264,7 +264,11 @@ void Library::Announce(const News& news) {
 
 absl::Status Library::CheckHealth() const {
   RETURN_IF_ERROR(store_->CheckWritable());
-  return follower_ ? follower_->CatchUp() : store_->Head().status();
+  if (!follower_) return store_->Head().status();
+  RETURN_IF_ERROR(follower_->CatchUp());
+  if (!roll_ || roll_->is_trusted()) return absl::OkStatus();
+  return model::Error(v1::ERROR_REASON_UNAVAILABLE,
+                      "the database answers, but has stored no write of this server's for seconds");
 }
 
 Activity Library::Measure() const {

@@ -25,6 +25,8 @@ class Roll {
   // After it succeeds, the library's Retention knows of all pruning that came before this call.
   // That is free, unless the lease may have run out, so that a pruner would not have waited.
   absl::Status Confirm();
+  // False if the lease has not been renewed of late, so that Confirm would wait.
+  bool is_trusted() const;
 
   // Waits until no other server prunes, and keeps them from it until EndPruning.
   absl::Status BeginPruning(const std::string& owner);
@@ -41,7 +43,6 @@ class Roll {
   };
 
   absl::StatusOr<std::vector<Member>> Members() const;
-  bool is_trusted() const;
   absl::Status Renew() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status RenewIfDue();
   void Work();

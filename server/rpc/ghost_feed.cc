@@ -20,6 +20,7 @@ void GhostFeed::SetQuery(v1::GhostQuery query) {
     subject_.clear();
   }
   query_ = std::move(query);
+  was_shown_ = false;
 }
 
 absl::StatusOr<bool> GhostFeed::Start(const library::Reader& reader, const model::Snapshot& head,
@@ -31,7 +32,8 @@ absl::StatusOr<bool> GhostFeed::Start(const library::Reader& reader, const model
     ASSIGN_OR_RETURN(const model::BlockPtr subject, head.Block(query_.pose().subject()));
     if (!subject) return model::NotFound(model::Quoted(subject_), " has been deleted");
   }
-  ASSIGN_OR_RETURN(ghosts_, FindGhosts(reader, head.With(nullptr), head, query_));
+  ASSIGN_OR_RETURN(ghosts_, FindGhosts(reader, head.With(nullptr), head, query_, was_shown_));
+  was_shown_ = true;
   RETURN_IF_ERROR(HoldRevisions(reader));
   const tools::GhostSet& set = *ghosts_.set;
   if (subject_.empty()) subject_ = query_.pose().subject();

@@ -54,7 +54,8 @@ class GhostFeed {
   absl::Status Compare(int room, Held& next);
 
   v1::GhostQuery query_;
-  std::string subject_;  // As the client gave it, once the query holds its id.
+  std::string subject_;     // As the client gave it, once the query holds its id.
+  bool was_shown_ = false;  // The query is sound, so a series that fails was broken by an edit.
   std::vector<model::Id> dependencies_;
   library::Ghosts ghosts_;  // It has a set only while that is being sent.
   bool knows_dependencies_ = true;

@@ -114,9 +114,13 @@ class Sink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> 
   void flush_() override {}
 };
 
+void (*listener_lost)() = nullptr;
+
 // Their errors are mostly about a client, such as one that does not speak TLS.
 void LogForGrpc(gpr_log_func_args* said) {
   Log(LogLevel::kWarning, said->message, {{"from", "grpc"}});
+  if (listener_lost && std::string_view(said->message).starts_with("Failed accept4"))
+    listener_lost();
 }
 
 void LogForProtobuf(google::protobuf::LogLevel /*level*/, const char* /*file*/, int /*line*/,
@@ -135,6 +139,8 @@ void StartLog(LogFormat format, LogLevel least) {
   gpr_set_log_function(LogForGrpc);
   google::protobuf::SetLogHandler(LogForProtobuf);
 }
+
+void OnListenerLost(void (*callback)()) { listener_lost = callback; }
 
 void Log(LogLevel level, std::string_view message, std::initializer_list<LogField> fields) {
   if (level < least_level) return;

@@ -25,6 +25,10 @@ struct LogField {
 // thread is started.
 void StartLog(LogFormat format, LogLevel least);
 
+// gRPC stops listening for good once it has failed to accept a connection, as when the process has
+// all the files open that it may, and tells only the log. Call it before any thread is started.
+void OnListenerLost(void (*callback)());
+
 // Texts may hold any bytes. Thread-safe.
 void Log(LogLevel level, std::string_view message, std::initializer_list<LogField> fields = {});
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "server/eval/ghost_frames.h"
+#include "server/model/address.h"
 #include "server/model/error.h"
 #include "server/model/ghost_rules.h"
 #include "server/tools/ghost_spread.h"
@@ -63,6 +64,16 @@ absl::Status AppendTo(std::string& bytes, GhostPoser& poser, const v1::PoseLayou
   const size_t start = bytes.size();
   bytes.resize(start + sizeof(float) * layout.pose_size());
   return poser.Write(frame, reinterpret_cast<float*>(bytes.data() + start));
+}
+
+// Adds the names of the columns of `own` that `shared`, which may be null, lacks.
+void AddUnmatched(GhostLayout& own, GhostLayout* shared, std::vector<std::string>& names) {
+  std::vector<int> matches(own.columns().size(), -1);
+  if (shared)
+    matches = MatchColumns(*own.program(), own.columns(), *shared->program(), shared->columns());
+  for (size_t i = 0; i < matches.size(); ++i) {
+    if (matches[i] < 0) names.emplace_back(own.columns()[i].name);
+  }
 }
 
 }  // namespace
@@ -146,6 +157,18 @@ absl::Status GhostSet::AddSeries(const v1::PoseQuery& query, const v1::GhostSett
       source.fresh ? Open(*source.fresh, viewed, false) : absl::StatusOr<State*>(nullptr);
   if (!fresh.ok() && !IsProblem(fresh.status())) return fresh.status();
   lacks_fresh_ |= series.has_locked_revision() && !fresh.value_or(nullptr);
+  std::vector<std::string> left_out;
+  bool refresh_loses = false;
+  if (shown != states_.front().get()) {
+    ASSIGN_OR_RETURN(left_out, LeftOut(*source.shown, viewed, settings.values()));
+  }
+  if (!left_out.empty()) {
+    state.set_problem("it leaves out what only its own state has: " + model::ListNames(left_out));
+    if (source.fresh) {
+      ASSIGN_OR_RETURN(const auto after, LeftOut(*source.fresh, viewed, settings.values()));
+      refresh_loses = after != left_out;
+    }
+  }
   const bool narrowed = model::FollowsKeys(series) && eval::IsNarrowed(query);
   ASSIGN_OR_RETURN(const eval::GhostFrames found,
                    eval::FindGhostFrames(*source.shown, shown->pose.program(), series, playhead,
@@ -159,7 +182,7 @@ absl::Status GhostSet::AddSeries(const v1::PoseQuery& query, const v1::GhostSett
     ghost.set_stale(series.has_locked_revision());
     if (!fresh.value_or(nullptr)) continue;
     ASSIGN_OR_RETURN(const bool stale, Differ(*shown, **fresh, ghost.frame()));
-    ghost.set_stale(stale);
+    ghost.set_stale(stale || refresh_loses);
   }
   for (v1::Ghost& ghost : ghosts) *outline_.add_ghosts() = std::move(ghost);
   shown_[position] = shown;
@@ -168,6 +191,22 @@ absl::Status GhostSet::AddSeries(const v1::PoseQuery& query, const v1::GhostSett
     state.mutable_missing_values()->Add(values->missing().begin(), values->missing().end());
   if (found.gave_up) state.set_problem("the search for keys gave up after many repeats or keys");
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::string>> GhostSet::LeftOut(const model::Snapshot& snapshot,
+                                                           v1::PoseQuery query,
+                                                           v1::GhostValues choice) {
+  std::vector<std::string> names;
+  if (!query.slot().empty()) query.set_slot(poses_.program()->performers.front().id);
+  absl::StatusOr<eval::ProgramPtr> program = eval::Compile(snapshot, query);
+  // It may lack what the query names.
+  if (IsProblem(program.status())) return names;
+  RETURN_IF_ERROR(program.status());
+  GhostLayout poses(*std::move(program));
+  AddUnmatched(poses, &poses_, names);
+  ASSIGN_OR_RETURN(std::optional<GhostLayout> values, LayOutValues(snapshot, query, choice, poses));
+  if (values) AddUnmatched(*values, values_ ? &*values_ : nullptr, names);
+  return names;
 }
 
 absl::StatusOr<bool> GhostSet::Differ(State& a, State& b, double frame) const {

@@ -69,6 +69,9 @@ class GhostSet {
                               bool is_plain);
   absl::Status AddSeries(const v1::PoseQuery& query, const v1::GhostSettings& settings,
                          int position, double playhead, const SeriesSource& source);
+  // The targets and values that the query would give in that state, and that the layouts lack.
+  absl::StatusOr<std::vector<std::string>> LeftOut(const model::Snapshot& snapshot,
+                                                   v1::PoseQuery query, v1::GhostValues choice);
   absl::StatusOr<bool> Differ(State& a, State& b, double frame) const;
   absl::StatusOr<std::vector<float>> Positions(State& state, double frame) const;
 

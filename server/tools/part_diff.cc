@@ -264,6 +264,8 @@ class BlockComparer {
           listed = holder;
       }
       if (!parts.contains(listed->key)) parts[listed->key] = PartFor(side.block(), *listed, kind);
+      if (kind == v1::CHANGE_KIND_CREATED && listed != record)
+        parts[listed->key].within.push_back(record->key);
       v1::PartDifference& part = parts[listed->key].difference;
       const int64_t keys = record->keys().key_count();
       kind == v1::CHANGE_KIND_CREATED ? part.set_keys_added(part.keys_added() + keys)

@@ -11,8 +11,9 @@
 namespace pegbar::tools {
 
 struct ChangedPart {
-  v1::PartDifference difference;  // Without authors.
-  std::string record;             // Its key in the difference's data-block.
+  v1::PartDifference difference;    // Without authors.
+  std::string record;               // Its key in the difference's data-block.
+  std::vector<std::string> within;  // If it was created, the sorted keys of what it holds.
 };
 
 // How two stored data-blocks differ, and then each that both play unpinned. `head` has the versions

@@ -170,7 +170,10 @@ class Tracer {
   }
 
   absl::Status AddSample(double frame, v1::GetTrailsResponse& response) {
-    const double reach = (request_.step() == 0 ? 1 : std::min(request_.step(), 1.0)) / 2;
+    // Over less, the rounding of the positions would pass for speed.
+    constexpr double kShortest = 1.0 / 32;
+    const double reach =
+        (request_.step() == 0 ? 1 : std::clamp(request_.step(), kShortest, 1.0)) / 2;
     double earlier = frame - reach;
     double later = frame + reach;
     if (range_.end() > range_.start()) {

@@ -10,6 +10,14 @@ namespace {
 constexpr char kSilenceLimit[] = "SET idle_session_timeout = '10s'";
 constexpr absl::Duration kBetweenSignsOfLife = absl::Seconds(2);
 
+// That limit does not hold while PostgreSQL waits for the rest of a statement or transaction.
+constexpr char kEndStalledHolder[] = R"sql(
+SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE locktype = 'advisory' AND granted AND datname = current_database()
+  AND (classid::bigint << 32 | objid::bigint) = $1
+  AND state = 'active' AND wait_event = 'ClientRead' AND state_change < now() - interval '10s'
+)sql";
+
 }  // namespace
 
 Turn::Turn(PostgresUrl url) : url_(std::move(url)), keeper_([this] { KeepAlive(); }) {}
@@ -20,10 +28,17 @@ Turn::~Turn() {
 }
 
 void Turn::KeepAlive() {
+  bool was_waiting = false;
   while (!closing_.WaitForNotificationWithTimeout(kBetweenSignsOfLife)) {
+    if (std::exchange(was_waiting, is_waiting_) && was_waiting) EndStalledHolder();
     const std::unique_lock idle(connection_mutex_, std::try_to_lock);
     if (idle && connection_) connection_->ExecuteScript("SELECT").IgnoreError();
   }
+}
+
+void Turn::EndStalledHolder() const {
+  const absl::StatusOr<std::unique_ptr<Connection>> connection = Connection::Open(url_);
+  if (connection.ok()) (*connection)->Run(Batch().Add(kEndStalledHolder, kTurnLock)).IgnoreError();
 }
 
 absl::StatusOr<Result> Turn::Lock(const Batch& batch) {
@@ -45,7 +60,9 @@ absl::StatusOr<Result> Turn::Take(absl::FunctionRef<void(Batch&)> add) {
   Batch batch;
   add(batch.Add("SELECT pg_advisory_lock($1)", kTurnLock));
   turn_mutex_.lock();
+  is_waiting_ = true;
   absl::StatusOr<Result> result = Lock(batch);
+  is_waiting_ = false;
   if (result.ok()) {
     holder_ = std::this_thread::get_id();
   } else {

@@ -12,7 +12,8 @@
 namespace pegbar::storage::postgres {
 
 // The turn to write, which is a lock of one session's. Its holder writes through that session, so
-// nothing is written once the turn is lost. PostgreSQL ends the session if it falls silent, so a
+// nothing is written once the turn is lost. PostgreSQL ends the session if it falls silent, and
+// a waiter does if it stops in the middle of a statement. So a
 // process that freezes holds up the others only briefly. Thread-safe.
 class Turn {
  public:
@@ -32,10 +33,12 @@ class Turn {
  private:
   absl::StatusOr<Result> Lock(const Batch& batch);
   void KeepAlive();
+  void EndStalledHolder() const;
 
   const PostgresUrl url_;
   std::mutex turn_mutex_;  // Locked from Take to End.
   std::atomic<std::thread::id> holder_;
+  std::atomic<bool> is_waiting_ = false;
   std::mutex connection_mutex_;
   std::unique_ptr<Connection> connection_;
   absl::Notification closing_;

@@ -171,12 +171,15 @@ class EditMaker {
 
   std::string OfTool() {
     const std::string sampling = Text("sampling { tolerance: 0.5 range ", Range(), "} }");
-    switch (dice_.Below(4)) {
+    switch (dice_.Below(5)) {
       case 0:
         return Text("merge_layers { animation: 'shot' layers: '", Pick({"a", "b", "c"}), "' ",
                     sampling);
       case 1:
         return Text("bake { animation: 'shot' to_layer: 'b' ", sampling);
+      case 2:
+        return Text("adjust_poses { channels { ", InLayer(), "} frames: [", frame_, ", ",
+                    frame_ + 3, "] offsets { path: 'x' numbers: ", dice_.Below(10), " } }");
       default:
         return Text("key_visible { channels { ", InLayer(), "} frame: ", frame_,
                     " values { path: 'x' numbers: ", dice_.Below(10), " } }");

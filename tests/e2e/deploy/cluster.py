@@ -94,20 +94,32 @@ class Balancer:
 
     def __init__(self, folder, servers):
         config = BALANCER_CONFIG.read_text()
-        options = re.search(r" port 7341 (.*) resolvers", config)[1]
-        config = re.sub(r"^resolvers .*\n( .*\n)+|^ +server .*\n", "", config, flags=re.MULTILINE)
-        for number, server in enumerate(servers):
-            health_port = server.http_address.rpartition(":")[2]
-            config += f"    server server{number} {server.address} port {health_port} {options}\n"
-        # It is handed a socket that listens already, so calls wait for it.
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.address = f"127.0.0.1:{listener.getsockname()[1]}"
+        config = re.sub(
+            r"^resolvers .*\n( .*\n)+| +server server2 .*\n", "", config, flags=re.MULTILINE
+        )
+
+        def for_each_server(line):
+            text = ""
+            for number, server in enumerate(servers):
+                own = line[1].replace("server1:7340", server.address)
+                own = own.replace("server1:7341", server.http_address)
+                own = own.replace("port 7341", f"port {server.http_address.rpartition(':')[2]}")
+                text += f"    server server{number} {own}\n"
+            return text
+
+        config = re.sub(r" +server server1 (.*) resolvers .*\n", for_each_server, config)
+        # It is handed sockets that listen already, so calls wait for it.
+        anywhere = ("127.0.0.1", 0)
+        with socket.create_server(anywhere) as api, socket.create_server(anywhere) as web:
+            self.address = f"127.0.0.1:{api.getsockname()[1]}"
+            self.http_address = f"127.0.0.1:{web.getsockname()[1]}"
+            config = config.replace("bind :7340", f"bind fd@{api.fileno()}")
             file = folder / "haproxy.cfg"
-            file.write_text(config.replace("bind :7340", f"bind fd@{listener.fileno()}"))
+            file.write_text(config.replace("bind :7341", f"bind fd@{web.fileno()}"))
             with (folder / "haproxy.log").open("w") as log:
                 self._process = subprocess.Popen(
                     [program("haproxy"), "-f", file, "-n", "500"],
-                    pass_fds=[listener.fileno()],
+                    pass_fds=[api.fileno(), web.fileno()],
                     stdout=log,
                     stderr=log,
                 )

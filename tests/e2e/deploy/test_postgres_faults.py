@@ -1,17 +1,20 @@
 """Three servers behind a load balancer, while they and their database fail."""
 
 import itertools
+import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import numpy as np
 import pytest
 import yaml
 
 import pegbar
 from deploy.cluster import BALANCER_CONFIG, PASSWORD, free_port, program, wait_until
-from harness import PATIENCE, ROOT, pegbard
+from deploy.running import ANY_PORT, get
+from harness import PATIENCE, PEGBARD, ROOT, pegbard
 from sharing.api import Api, animation, key, refused
 from sharing.test_many_clients import hold_against_model
 
@@ -102,6 +105,79 @@ def test_the_python_client_rides_out_the_loss_of_its_watchs_server(servers, bala
         assert next(watch).revision == revision
 
 
+def test_the_balancer_passes_on_http_and_many_streams(balancer):
+    assert get(balancer.http_address, "/healthz")[0] == 200
+    ana = Api(balancer.address, "ana")
+    ana.commit(*animation())
+    streams = [ana.watch("progress_seconds: 3600") for _ in range(110)]
+    revision = ana.commit(key("hand", 0, 1))
+    assert {next(stream).revision for stream in streams} == {revision}
+
+
+def test_a_server_that_freezes_while_it_sends_a_commit_loses_its_turn(
+    postgres, database, serve_store
+):
+    frozen, other = serve_store(database), serve_store(database)
+    Api(other.address).commit(*animation())
+    frames = np.arange(500_000)
+
+    def commit_much():
+        with pegbar.Client(frozen.address, "ana") as client, client.edit() as edit:
+            edit.set_keys("shot", "location", frames, np.sin(frames[:, None] * [1, 2, 3]))
+
+    def count(condition):
+        sql = f"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND {condition}"
+        return int(postgres.sql(sql, database))
+
+    # While the database waits for this row, the rest of the commit fills the socket.
+    psql = [program("psql"), "-Xq", database]
+    with ThreadPoolExecutor(1) as pool:
+        with subprocess.Popen(psql, stdin=subprocess.PIPE, text=True) as holder:
+            holder.stdin.write("BEGIN; SELECT FROM pegbar.head FOR UPDATE;\n")
+            holder.stdin.flush()
+            wait_until(lambda: count("state = 'idle in transaction' AND query LIKE '%FOR UPDATE;'"))
+            committed = pool.submit(commit_much)
+            wait_until(lambda: count("wait_event_type = 'Lock'"))
+            frozen.process.send_signal(signal.SIGSTOP)
+        try:
+            wait_until(lambda: count("state = 'active' AND wait_event = 'ClientRead'"))
+            assert Api(other.address, "ben").commit(key("hand", 0, 1)) == 2
+        finally:
+            frozen.process.send_signal(signal.SIGCONT)
+        committed.result()
+    assert Api(other.address).head() == 3
+
+
+def test_while_the_database_cannot_commit_health_fails_and_a_start_can_be_stopped(
+    postgres, database, serve_store
+):
+    server = serve_store(database)
+    stalled = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    postgres.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    try:
+        postgres.sql("SELECT pg_reload_conf()")
+        wait_until(lambda: get(server.http_address, "/healthz")[0] == 503)
+        before = int(postgres.sql(stalled))
+        with subprocess.Popen([PEGBARD, "serve", "--store", database, "--listen", ANY_PORT]) as new:
+            try:
+                wait_until(lambda: int(postgres.sql(stalled)) > before)
+                new.terminate()
+                assert new.wait(PATIENCE) == 0
+            finally:
+                new.kill()
+    finally:
+        postgres.sql("ALTER SYSTEM RESET synchronous_standby_names")
+        postgres.sql("SELECT pg_reload_conf()")
+    wait_until(lambda: get(server.http_address, "/healthz")[0] == 200)
+
+
+def test_commands_on_a_folder_reach_its_servers_database(database, serve_store):
+    server = serve_store(database)
+    pegbard("token", "create", "--data", server.data, "bob", "--role", "admin")
+    assert "bob" in pegbard("token", "list", "--store", database)
+    assert not (server.data / "library.db").exists()
+
+
 def test_a_server_says_when_its_database_is_away_and_goes_on_when_it_is_back(
     postgres, database, serve_store
 ):
@@ -169,7 +245,7 @@ def test_compose_names_the_servers_that_the_balancer_expects():
     lines = [line.split() for line in BALANCER_CONFIG.read_text().splitlines()]
     behind = {words[2] for words in lines if words[:1] == ["server"]}
     servers = {name: each for name, each in services.items() if each["image"] == "pegbar"}
-    assert behind == {f"{name}:7340" for name in servers}
+    assert behind == {f"{name}:{port}" for name in servers for port in (7340, 7341)}
     for server in servers.values():
         settings = server["environment"]
         assert "postgresql://pegbar@database/pegbar" in pegbard("settings", **settings)

@@ -59,6 +59,11 @@ def test_a_server_and_its_commands_need_no_flags(tmp_path):
         assert pegbard("check", **variables) == "ok: 1 data-block at revision 1\n"
 
 
+def test_a_commands_folder_outranks_an_inherited_database(server):
+    assert pegbard("check", "--data", server.data, PEGBARD_STORE=URL).startswith("ok")
+    assert server.data.stat().st_mode & 0o777 == 0o700
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

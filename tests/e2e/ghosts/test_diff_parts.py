@@ -189,6 +189,13 @@ def test_authors_are_those_whose_changes_last(server, client):
     assert since(client, first).parts[1].authors == ("dan", "cleo", "ben")
 
 
+def test_a_new_layer_is_credited_to_those_who_keyed_it_too(server, client):
+    first = create_arm(client)
+    commit(server, "ana", lambda edit: edit.create_layer("shot", "Fix"))
+    commit(server, "ben", lambda edit: edit.set_keys("shot", ROOT_X, 10, 3, layer="Fix"))
+    assert rows(since(client, first)) == [("created", "layer", "Fix", "ben", "ana")]
+
+
 def test_versions_compare_with_each_other_and_the_head(server, client):
     create_arm(client)
     for author, x in (("ana", 10), ("ben", 15), ("cleo", 10)):

@@ -28,7 +28,7 @@ edit::Edits Rekey(const edit::Edits& stack, Dice& dice) {
 
 TEST(Rekeying, AProgramThatBuildsOnAnotherEqualsOneMadeAnew) {
   constexpr unsigned kStacks = 60;
-  constexpr unsigned kEdits = 4;
+  constexpr unsigned kEdits = 12;
   std::vector<double> frames;
   for (int i = -12; i <= 12; ++i) frames.push_back(i * (testing::kRandomKeyReach + 53) / 12);
   unsigned built_on = 0;
