@@ -51,12 +51,17 @@ def test_a_server_and_its_commands_need_no_flags(tmp_path):
     file = tmp_path / "a.conf"
     file.write_text(f"data = {tmp_path / 'library'}\nmax-streams = 1\n")
     variables = {"PEGBARD_CONFIG": str(file), "PEGBARD_LISTEN": ANY_PORT}
-    with configured(**variables) as (address, _), pegbar.Client(address, "ana") as client:
+    with configured(**variables) as (address, _), pegbar.Client(address, retry_for=0) as client:
         create_slide(client)
         with client.watch(), pytest.raises(pegbar.PegbarError, match="1 streams"):
             client.stream_ghosts("slide", 1).next(PATIENCE)
         assert pegbard("health", **variables) == "ok\n"
         assert pegbard("check", **variables) == "ok: 1 data-block at revision 1\n"
+
+
+def test_a_commands_folder_outranks_an_inherited_database(server):
+    assert pegbard("check", "--data", server.data, PEGBARD_STORE=URL).startswith("ok")
+    assert server.data.stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize(
