@@ -126,8 +126,8 @@ def test_a_server_that_freezes_while_it_sends_a_commit_loses_its_turn(
             edit.set_keys("shot", "location", frames, np.sin(frames[:, None] * [1, 2, 3]))
 
     def count(condition):
-        sql = f"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND {condition}"
-        return int(postgres.sql(sql, database))
+        sessions = "pg_stat_activity WHERE datname = current_database()"
+        return int(postgres.sql(f"SELECT count(*) FROM {sessions} AND {condition}", database))
 
     # While the database waits for this row, the rest of the commit fills the socket.
     psql = [program("psql"), "-Xq", database]

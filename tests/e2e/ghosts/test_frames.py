@@ -142,7 +142,7 @@ def add_time_curve(edit, rng, names, keys, ratio):
 
 def test_key_times_are_mapped_through_nested_strips(client):
     compared = 0
-    for seed in range(60):
+    for seed in range(80):
         rng = random.Random(seed)
         rate = rng.choice([24, 30, 120])
         keys = [(frame, n) for n, frame in enumerate(sorted(rng.sample(range(40), 7)))]

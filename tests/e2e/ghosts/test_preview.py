@@ -348,7 +348,7 @@ def test_an_interrupted_gif_leaves_the_old_file(client, post, tmp_path):
 def test_any_name_is_drawn_and_stored(client, run, name):
     create_post(client, name)
     run(f"preview {shlex.quote(name)} -o out.png --size 300 --store")
-    run(f"preview get {shlex.quote(name)} back.png")
+    run(f"preview-image get {shlex.quote(name)} back.png")
     with Image.open(io.BytesIO(client.get_preview(name).image)) as image:
         assert image.width == 300
         assert np.asarray(image)[:18, :100].min() < 128, "there is no title"

@@ -47,8 +47,15 @@ class PlannedLayer:
 class Writer:
     """Turns plans into edits. A name that it has used already gets a suffix, as in Blender."""
 
-    def __init__(self, edit: Edit, animation: str, slot: str, taken: Collection[str], rotation_mode: str | None) -> None:
-        # Played by no Object, a slot's own Euler angles are XYZ unless their channels say otherwise.
+    def __init__(
+        self,
+        edit: Edit,
+        animation: str,
+        slot: str,
+        taken: Collection[str],
+        rotation_mode: str | None,
+    ) -> None:
+        # With no Object, a slot's own Euler angles are XYZ unless their channels say otherwise.
         self._euler_order = rotation_mode.lower() if rotation_mode in _OTHER_ORDERS else None
         self._edit = edit
         self._animation = animation
@@ -104,7 +111,9 @@ class Writer:
         for path, curve in curves.items():
             curve.write(self._edit, self._animation, path, **place)
             if self._euler_order and path.startswith("rotation_euler["):
-                self._edit.update_channels(self._animation, path, euler_order=self._euler_order, **place)
+                self._edit.update_channels(
+                    self._animation, path, euler_order=self._euler_order, **place
+                )
 
 
 class _Names:

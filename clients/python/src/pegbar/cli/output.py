@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from fractions import Fraction
+from importlib.util import find_spec
 from typing import Any
 
 from pegbar.errors import InvalidFileError
@@ -172,7 +173,7 @@ def writing(file: str) -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str, unit: str, *, wanted: bool = True) -> Iterator[Progress]:
     """Gives a callback that draws a bar on stderr, if that is a terminal."""
-    if not (wanted and sys.stderr.isatty()):
+    if not (wanted and sys.stderr.isatty() and find_spec("tqdm")):
         yield lambda done, total: None
         return
     from tqdm import tqdm  # noqa: PLC0415 - scripts need not pay for the import
