@@ -56,6 +56,9 @@ class Property:
     @property
     def defaults(self) -> tuple[float, ...]:
         """What the NLA blends it onto."""
+        if self.rna and self.rna.subtype == "AXISANGLE":
+            # Not the property's own default, whose axis is Y.
+            return (0.0,) * len(self.numbers)
         if self.rna:
             return self._as_numbers(self.rna.default_array if self.is_array else self.rna.default)
         default = self._as_numbers(self.owner.id_properties_ui(self.name).as_dict()["default"])

@@ -256,3 +256,16 @@ def test_each_slot_gets_an_object_and_all_share_one_action(blender, client):
     }
     assert blender("[len(action.slots) for action in bpy.data.actions]") == [2]
     assert "another slot" in blender.fails("do('update')")
+
+
+@pytest.mark.parametrize("blend", ["COMBINE", "REPLACE"])
+def test_an_axis_and_angle_blend_in_a_pushed_stack_as_in_blender(blender, client, blend):
+    blender(
+        """
+        make_rig()
+        add_track("Body", active().animation_data.action, 1, blend_type=blend, blend_in=20)
+        do("push", name="Shot", source="NLA")
+        """,
+        blend=blend,
+    )
+    assert_same(served(client, "Shot"), blender("poses(frames)", frames=FRAMES))
