@@ -96,6 +96,8 @@ def editable(reader: pegbar.Reader, snapshot: Snapshot) -> tuple[dict[Component,
 
     animated = [each for each in layers.values() if not each.name.startswith(_HELD_POSE)]
     orders, whole = _euler_orders(snapshot), plain == set(layers) and len(animated) == 1
+    # A layer that is replaced takes its children with it, and muted ones have not been pulled.
+    whole &= not any(each.parent in layers for each in snapshot.layers)
     writers = [path.rpartition("rotation_")[0] for path in by_property if "rotation_" in path]
     for path, channels in by_property.items():
         owner, is_rotation, _ = path.rpartition("rotation_")

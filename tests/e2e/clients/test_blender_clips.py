@@ -269,3 +269,11 @@ def test_an_axis_and_angle_blend_in_a_pushed_stack_as_in_blender(blender, client
         blend=blend,
     )
     assert_same(served(client, "Shot"), blender("poses(frames)", frames=FRAMES))
+
+
+def test_an_update_after_a_pull_keeps_a_muted_child_layer(blender, client, pushed):
+    with client.edit() as edit:
+        edit.create_layer("Swing", "Idea", parent="Swing", mute=True)
+        edit.set_keys("Swing", "location", [1, 5], [(0, 0, 0), (1, 1, 1)], layer="Idea")
+    assert "on top" in blender("do('pull', clip='Swing'); do('update')")[-1]
+    assert len(client.get_keys("Swing", "location", layer="Idea")) == 2
