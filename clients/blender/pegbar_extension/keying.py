@@ -61,8 +61,11 @@ def key(client: pegbar.Client, request: Request, pose: VisiblePose, layer: str) 
     values = dict(_value(snapshot, part, shown) for part in parts)
     for path, numbers in pose.properties.items():
         if path in pose.paths and path in snapshot.properties:
-            same = np.allclose(snapshot.properties[path][0], numbers, _ROUNDING, _ROUNDING)
-            values.update({} if same and pose.only_changes else {path: list(numbers)})
+            # The clip may animate only the first components.
+            played = snapshot.properties[path][0]
+            wanted = list(numbers[: len(played)])
+            same = np.allclose(played[: len(wanted)], wanted, _ROUNDING, _ROUNDING)
+            values.update({} if same and pose.only_changes else {path: wanted})
     if not values:
         raise RefusedError(f'The pose is what "{snapshot.name}" shows already; nothing was keyed')
 

@@ -179,3 +179,25 @@ def test_blenders_undo_does_not_leave_old_motion_showing(blender, client, follow
     blender("ops.wait(); bpy.ops.ed.undo_push(); bpy.ops.ed.undo(); bpy.ops.ed.undo()")
     assert blender("active().name") == "Hero"
     assert_comes_to_show(blender, served(client))
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_other_properties_are_keyed_with_or_without_following(blender, client, follow):
+    blender(
+        """
+        make_rig()
+        active()["glow"] = 1.0
+        active().keyframe_insert('["glow"]', frame=1)
+        for index in (0, 1):
+            active().keyframe_insert("color", index=index, frame=1)
+        do("push")
+        link().follow = follow
+        do("add_layer")
+        active()["glow"], active().color[1] = 3.0, 0.5
+        do("key_pose")
+        """,
+        follow=follow,
+    )
+    values = client.evaluate("Swing", 1, format="property_values")
+    assert values['["glow"]'].tolist() == [[3]]
+    assert values["color"][0, :2].tolist() == [1, 0.5]

@@ -81,7 +81,9 @@ class KeyPose(Command):
         layer = self.layer or lists.chosen(rows.layers, rows.layer_index)
         if not layer:
             raise RefusedError(f'Choose a layer of "{link.name}" first')
-        others = list(follower.snapshot.properties) if follower.snapshot else []
+        # The snapshot lists the clip's properties only while Follow or Ghosts is on.
+        listed = follower.snapshot.properties if follower.snapshot else ()
+        others = list(dict.fromkeys([*listed, *_keyed_properties(link.object)]))
         request, pose = follower.request(link), _visible_pose(link, self.scope, others)
         session.commit_layer_changes(at_once=True)
         session.submit("Keying", lambda client: keying.key(client, request, pose, layer), list)
@@ -98,6 +100,15 @@ class Undo(Command):
         """Other people's changes stay."""
         session.commit_layer_changes(at_once=True)
         session.submit("Undoing", pegbar.Client.undo, lambda undone: [f"Undone: {undone.message}"])
+
+
+def _keyed_properties(obj: bpy.types.Object) -> list[str]:
+    """The paths, besides transforms, that its Action and its NLA strips animate."""
+    data = obj.animation_data
+    players = [data, *(each for track in data.nla_tracks for each in track.strips)] if data else []
+    paths = (curve.data_path for each in players for curve in actions.curves_of(each))
+    posing = {*properties.bone_paths(obj), *transforms.members(obj.rotation_mode)}
+    return [path for path in paths if path not in posing]
 
 
 def _visible_pose(link: Link, scope: str, others: list[str]) -> keying.VisiblePose:
