@@ -72,9 +72,14 @@ def unplayed(obj: bpy.types.Object) -> Iterator[str]:
         yield f"The server does not play the constraints of {listed(constrained)}"
     if obj.animation_data and obj.animation_data.drivers:
         yield "The server does not play drivers"
+    yield from inheritance_warnings(obj)
+
+
+def inheritance_warnings(obj: bpy.types.Object) -> Iterator[str]:
+    """Of the bones that the same numbers pose in another way than joints."""
     partial = [
         each.name
-        for each in (bone.bone for bone in bones)
+        for each in (obj.data.bones if obj.pose else ())
         if not each.use_local_location
         or (each.parent and not (each.use_inherit_rotation and each.inherit_scale == "FULL"))
     ]

@@ -277,3 +277,10 @@ def test_an_update_after_a_pull_keeps_a_muted_child_layer(blender, client, pushe
         edit.set_keys("Swing", "location", [1, 5], [(0, 0, 0), (1, 1, 1)], layer="Idea")
     assert "on top" in blender("do('pull', clip='Swing'); do('update')")[-1]
     assert len(client.get_keys("Swing", "location", layer="Idea")) == 2
+
+
+def test_a_pull_names_bones_that_inherit_only_part_of_a_pose(blender, pushed):
+    blender("active().data.bones['spine'].use_inherit_rotation = False")
+    warning = blender("do('pull', clip='Swing')")[-1]
+    assert "inherit" in warning
+    assert "spine" in warning

@@ -233,7 +233,8 @@ def _assign(
     parts = () if lacking else tuple(pulled.parts)
     share = pushing.Share(request.animation, request.slot, parts, snapshot.revision)
     settings.tie(scene, obj, snapshot.name, share, request.space)
-    return [*notes, *mirroring.silence_tracks(obj), *snapshot.warnings, *lacking]
+    notes += [*mirroring.silence_tracks(obj), *armatures.inheritance_warnings(obj)]
+    return [*notes, *snapshot.warnings, *lacking]
 
 
 def _tie(
