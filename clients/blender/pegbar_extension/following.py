@@ -46,6 +46,8 @@ class Follower:
         self.seen = 0
         self._due: float | None = None
         self._rig: tuple[object, Rig] | None = None
+        # The bones by whose names the Object's own animation goes, while it is set aside.
+        self._own_rig: Rig | None = None
         self._asked: tuple[Request, int] | None = None
         self._retry_at: float | None = None
         self._reading: Future[Reading] | None = None
@@ -113,6 +115,8 @@ class Follower:
         except RefusedError:
             return False, []
         changed, notes = self._receive(link), []
+        if mirroring.is_mirrored(link):
+            self._follow_renames(link)
         if link.follow and mirroring.was_replaced(link):
             link.follow = False
             notes.append(f'"{link.object.name}" was given another Action, so it stopped following')
@@ -128,7 +132,13 @@ class Follower:
             actions.require_editable(link.object)
             kept, self.warnings = mirroring.show(link, self._tracks)
             notes += kept
+            self._own_rig = self._rig_of(link.object)
         return changed, notes
+
+    def _follow_renames(self, link: Link) -> None:
+        was, self._own_rig = self._own_rig, self._rig_of(link.object)
+        if was and was is not self._own_rig:
+            mirroring.rename_bones(link, was.bones, self._own_rig.bones)
 
     def _fits(self, link: Link) -> bool:
         """Whether there is motion to show, made for the Object as it now is."""

@@ -7,9 +7,13 @@ Object's own Action, NLA switch and stored pose wait in its link meanwhile.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import bpy
+import numpy as np
+
+from pegbar import joint_path
+from pegbar.blender import Bone
 
 from . import actions, properties
 from .properties import Pose
@@ -103,6 +107,39 @@ def withdraw(link: Link) -> list[str]:
     notes += _release(link)
     link.own_action, link.own_pose = None, ""
     return notes
+
+
+def rename_bones(link: Link, old: Sequence[Bone], new: Sequence[Bone]) -> None:
+    """Gives what is set aside the new names. Blender does so only for Actions that are assigned.
+
+    A renamed bone is known by its rest pose, which has stayed.
+    """
+    old_names, new_names = ({bone.name for bone in each} for each in (old, new))
+    added = [bone for bone in new if bone.name not in old_names]
+    names = {}
+    for bone in (each for each in old if each.name not in new_names):
+        alike = (each for each in added if np.allclose(each.rest_matrix, bone.rest_matrix, 0, 1e-4))
+        if found := next(alike, None):
+            names[bone.name] = found.name
+            added = [each for each in added if each is not found]
+    if not names:
+        return
+    prefixes = {joint_path(was): joint_path(now) for was, now in names.items()}
+
+    def renamed(path: str) -> str:
+        was = next((each for each in prefixes if path.startswith(each)), None)
+        return path if was is None else prefixes[was] + path.removeprefix(was)
+
+    own_pose = json.loads(link.own_pose)
+    link.own_pose = json.dumps({renamed(path): numbers for path, numbers in own_pose.items()})
+    action = link.own_action
+    slots = action.slots if action and not action.library else ()
+    bags = (actions.channelbag(action, each) for each in slots if each.handle == link.own_slot)
+    for bag in filter(None, bags):
+        for curve in bag.fcurves:
+            curve.data_path = renamed(curve.data_path)
+        for group in list(bag.groups):
+            group.name = names.get(group.name, group.name)
 
 
 def bake(link: Link) -> list[str]:

@@ -201,3 +201,22 @@ def test_other_properties_are_keyed_with_or_without_following(blender, client, f
     values = client.evaluate("Swing", 1, format="property_values")
     assert values['["glow"]'].tolist() == [[3]]
     assert values["color"][0, :2].tolist() == [1, 0.5]
+
+
+def test_a_bone_renamed_while_following_keeps_its_own_keys(blender, pushed):
+    own = blender("poses(frames)", frames=FRAMES)
+    blender(
+        """
+        link().follow = True
+        ops.wait()
+        active().data.bones["spine"].name = "chest"
+        ops.wait()
+        bpy.ops.object.mode_set(mode="EDIT")
+        active().data.edit_bones['arm "L"'].name = "arm"
+        bpy.ops.object.mode_set(mode="OBJECT")
+        link().follow = False
+        ops.wait()
+        """
+    )
+    own["chest"], own["arm"] = own.pop("spine"), own.pop('arm "L"')
+    assert_same(blender("poses(frames)"), own)
