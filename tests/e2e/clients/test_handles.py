@@ -300,3 +300,8 @@ def test_help_shows_a_method_as_it_is_called(shot):
     channel = shot.layer("Base").channel("location[0]")
     assert list(inspect.signature(channel.set_keys).parameters)[:2] == ["frames", "values"]
     assert channel.set_keys.__doc__ == pegbar.Edit.set_keys.__doc__
+
+
+def test_an_empty_list_of_channels_deletes_nothing(client):
+    with pytest.raises(pegbar.InvalidValueError, match="list of channels is empty"):
+        client.edit().delete_keys("walk", [])

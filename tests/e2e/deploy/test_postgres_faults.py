@@ -152,7 +152,7 @@ def test_while_the_database_cannot_commit_health_fails_and_a_start_can_be_stoppe
     postgres, database, serve_store
 ):
     server = serve_store(database)
-    stalled = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    stalled = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type IN ('IPC', 'Lock')"
     postgres.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
     try:
         postgres.sql("SELECT pg_reload_conf()")

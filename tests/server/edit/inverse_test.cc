@@ -71,8 +71,8 @@ void ExpectUndoToRestore(const Snapshot& before, const Snapshot& after, const Ch
 TEST(Inverse, RestoresTheBytesOfAnyBatch) {
   std::mt19937 random(11);
   std::map<int, int> applied;  // By kind of edit.
-  for (int history = 0; history < 40; ++history) {
-    const bool of_library = history >= 25;
+  for (int history = 0; history < 65; ++history) {
+    const bool of_library = history >= 50;
     Sandbox sandbox;
     sandbox.Do(testing::NewShot());
     for (int round = 0; round < 200; ++round) {

@@ -6,6 +6,7 @@ from pegbar import _encode, _enums
 from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
+from pegbar.errors import InvalidValueError
 from pegbar.keys import Values, encode_keys, encode_samples, implied_kind
 from pegbar.selector import Channels
 from pegbar.v1 import channel_pb2, edit_pb2
@@ -89,6 +90,9 @@ class KeyEdits(Batch):
         slot: str = "",
     ) -> None:
         """Deletes keys on one frame, from (first, last), or everywhere."""
+        # A filter that found nothing must not be taken for "all channels".
+        if isinstance(channels, list) and not channels:
+            raise InvalidValueError("the list of channels is empty; to mean all, leave it out")
         delete = edit_pb2.DeleteKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
             range=_encode.span(frames),
