@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <iomanip>
 #include <iostream>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -216,7 +216,8 @@ void ShowSettings(const Settings& settings) {
     Given value =
         found == settings.given.end() ? Given{setting.default_text, "default"} : found->second;
     if (setting.set == SetStore && settings.store) value.text = settings.store->ToString();
-    std::cout << absl::StrFormat("%-18s  %-24s  (%s)\n", setting.name, value.text, value.source);
+    std::cout << std::left << std::setw(18) << setting.name << "  " << std::setw(24) << value.text
+              << "  (" << value.source << ")\n";
   }
 }
 

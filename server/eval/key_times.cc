@@ -106,7 +106,8 @@ class KeyReader {
     model::KeySpan& unread = stretch.unread;
     count =
         std::min({count, unread.size(), kValuesInRead / stretch.channel.record->channel().width()});
-    if ((read_ += count) > kMostKeysRead)
+    read_ += count;
+    if (read_ > kMostKeysRead)
       return model::LimitExceeded("the range holds too many keys; ask for fewer frames");
     const int64_t begin = from_start ? unread.begin : unread.end - count;
     from_start ? unread.begin += count : unread.end -= count;

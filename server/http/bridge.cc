@@ -134,7 +134,8 @@ void Bridge::Answer(const httplib::Request& request, httplib::Response& response
   constexpr size_t kLargest = kPrefixBytes + rpc::kMaxRequestBytes;
   // The rest of one that is a little too large is read too, so that its sender hears why.
   const bool was_read = read_body([&](const char* data, size_t count) {
-    if ((size += count) <= kLargest) body.append(data, count);
+    size += count;
+    if (size <= kLargest) body.append(data, count);
     return size <= 4 * kLargest;
   });
   if (!was_read) {

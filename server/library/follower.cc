@@ -79,13 +79,14 @@ absl::Status Follower::Reach(const storage::SharedState& state) {
     return loaded;
   }));
   RETURN_IF_ERROR(FollowLog(state.head));
-  RETURN_IF_ERROR(Reload(state, kRetainedLease, [&]() -> absl::Status {
+  const auto load_retained = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(Retained retained, Retained::Read(library_.store()));
     // It may be newer than `state`, and the head must never be a pruned revision.
     RETURN_IF_ERROR(FollowLog(retained.oldest));
     source_.retention().Set(std::move(retained));
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(Reload(state, kRetainedLease, load_retained));
   if (state.chunk_removals > chunk_removals_) {
     source_.ForgetAllChunks();
     chunk_removals_ = state.chunk_removals;

@@ -64,7 +64,7 @@ class SourceFinder {
     lenient |= query_.has_saved_settings() || series.has_shared_draft();
     tools::SeriesSource source{.lenient = lenient};
     source.state.set_name(series.name());
-    const absl::Status status = Fill(series, source);
+    absl::Status status = Fill(series, source);
     if (status.ok()) return source;
     const bool pruned =
         model::ReasonOf(status) == v1::ERROR_REASON_REVISION_UNAVAILABLE && WasReached(series);

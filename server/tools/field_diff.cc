@@ -201,7 +201,7 @@ std::string Joined(const std::vector<Reading>& readings) {
 
 // Of a long list, only those that `others` lacks.
 std::string Shown(std::vector<Reading> readings, const std::vector<Reading>& others) {
-  const std::string whole = Joined(readings);
+  std::string whole = Joined(readings);
   if (whole.size() <= kMaxTextBytes) return whole;
   absl::flat_hash_set<std::string_view> shared;
   for (const Reading& other : others) shared.insert(other.compared);

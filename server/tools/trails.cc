@@ -76,7 +76,8 @@ class Tracer {
         if (found == keyed.end()) continue;
         for (const auto& [frame, mark] : found->second) Add(frame, {mark.type, own}, marks[i]);
       }
-      if ((count += marks[i].size()) > most) return TooManyKeys();
+      count += marks[i].size();
+      if (count > most) return TooManyKeys();
     }
     return marks;
   }
