@@ -62,6 +62,18 @@ class CommitMaker {
     return use;
   }
 
+  // The target of a use, mostly of one from another library.
+  model::Id AnyLinked() {
+    constexpr int kTries = 8;
+    model::Id target;
+    for (int i = 0; i < kTries; ++i) {
+      target = AnyUse(model::ReferrersPrefix({})).target;
+      const model::BlockPtr block = Must(snapshot_.Block(target));
+      if (block && block->library() != library_) break;
+    }
+    return target;
+  }
+
   std::string To(const model::Id& id) {
     const model::BlockPtr block = Must(snapshot_.Block(id));
     const size_t versions = block ? block->Scan(model::kVersionPrefix).size() : 0;
@@ -180,7 +192,8 @@ class CommitMaker {
         return {Text("relocate_links { from_library: '", block ? block->library() : "",
                      "' to_library: '", AnyLibrary(), "' ", users, " }")};
       case 3:
-        return {Text("make_local { data_block: '", target, "' with_dependencies: ", Flag(), " }")};
+        return {
+            Text("make_local { data_block: '", AnyLinked(), "' with_dependencies: ", Flag(), " }")};
       default:
         return {Text("remap_users { data_block: '", target, "' to ",
                      block && dice_.OneIn(2) ? To(block->type()) : To(target), " ", users, " }")};
