@@ -1,6 +1,7 @@
 """Fixtures for tests that go through a real server."""
 
 import os
+import shlex
 
 # Otherwise grpcio restarts its threads in each child before exec, and they can abort it.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
@@ -13,6 +14,7 @@ import pytest
 
 import pegbar
 from harness import PATIENCE, SHARED, Cli, Server
+from pegbar.cli import main
 
 for setting in [name for name in os.environ if name.startswith("PEGBARD_")]:
     del os.environ[setting]
@@ -36,6 +38,25 @@ def client(server):
 @pytest.fixture
 def cli(server):
     return Cli(server)
+
+
+@pytest.fixture
+def quick_cli(server, monkeypatch, capsys):
+    """Runs a command line that must succeed, in this process, which is quicker than `cli`.
+
+    Returns what went to stdout and to stderr.
+    """
+    monkeypatch.setenv("PEGBAR_SERVER", server.address)
+    monkeypatch.setenv("PEGBAR_USER", "tester")
+
+    def run_line(line):
+        capsys.readouterr()
+        status = main(shlex.split(line, comments=True))
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return printed
+
+    return run_line
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <map>
 
-#include "absl/synchronization/mutex.h"
 #include "server/app/admin.h"
 #include "server/app/health.h"
 #include "server/app/serve.h"
@@ -15,6 +14,7 @@
 #include "server/model/error.h"
 #include "server/model/text.h"
 #include "server/rpc/log.h"
+#include "server/rpc/server.h"
 
 namespace {
 
@@ -160,10 +160,7 @@ int Fail(std::string_view cause) {
 int Run(int argc, char** argv) {
   // Whoever can read a store's files can read every library in it.
   umask(S_IRWXG | S_IRWXO);
-#ifndef __SANITIZE_ADDRESS__
-  // As rpc::Server does, but for the commands that serve nothing too.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-#endif
+  pegbar::rpc::SkipDeadlockDetection();
   CLI::App program("Pegbar's animation server.", "pegbard");
   program.set_version_flag("--version", PEGBAR_VERSION);
   program.require_subcommand(1);

@@ -41,6 +41,12 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const ServerOptions& opti
 
 }  // namespace
 
+void SkipDeadlockDetection() {
+#ifndef __SANITIZE_ADDRESS__
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+#endif
+}
+
 struct Server::Parts {
   Parts(library::Library& library, const ServerOptions& options)
       : gate(library, options.limits, options.ignores_tokens, options.slow_call) {}
@@ -58,10 +64,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(library::Library& library,
                                                       const ServerOptions& options) {
   // Never undone, since gRPC's own shutdown can wait seconds for a thread that polls.
   grpc_init();
-#ifndef __SANITIZE_ADDRESS__
-  // Debian's Abseil would look for deadlocks, under one lock that all threads share.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-#endif
+  SkipDeadlockDetection();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   auto parts = std::make_unique<Parts>(library, options);

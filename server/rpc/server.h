@@ -36,6 +36,10 @@ struct ServerOptions {
   grpc::Service* extra = nullptr;
 };
 
+// Debian's Abseil looks for deadlocks, under one lock that all threads share. This stops that for
+// the whole process, except under AddressSanitizer. Starting a Server calls it.
+void SkipDeadlockDetection();
+
 // Serves the API, health and reflection until it is destroyed, which lets calls in progress end.
 class Server {
  public:

@@ -4,7 +4,6 @@ import contextlib
 import json
 import math
 import re
-import shlex
 
 import numpy as np
 import pytest
@@ -13,24 +12,16 @@ import pegbar
 from ghosts.arm import ELBOW, MOOD, ROOT_X, bend, create_arm, create_scene, examples, move_root
 from harness import PATIENCE, read_line
 from pegbar import Reference
-from pegbar.cli import main, measures
+from pegbar.cli import measures
 
 
 @pytest.fixture
-def run(server, monkeypatch, capsys):
-    """Runs a command line that must succeed, in this process. Returns its lines, or its JSON.
-
-    `run.warnings` then has what went to stderr.
-    """
-    monkeypatch.setenv("PEGBAR_SERVER", server.address)
-    monkeypatch.setenv("PEGBAR_USER", "tester")
+def run(quick_cli):
+    """Runs a command line. Returns its lines or its JSON, and keeps stderr in `run.warnings`."""
 
     def run_line(line):
-        arguments = shlex.split(line, comments=True)
-        status = main(arguments)
-        printed, run_line.warnings = capsys.readouterr()
-        assert status == 0, run_line.warnings
-        return json.loads(printed) if "--json" in arguments else printed.splitlines()
+        printed, run_line.warnings = quick_cli(line)
+        return json.loads(printed) if "--json" in line.split() else printed.splitlines()
 
     return run_line
 

@@ -26,20 +26,11 @@ FLAT = "--view side --elevation 0 --size 600x200 --no-caption"
 
 
 @pytest.fixture
-def run(server, monkeypatch, capsys, tmp_path):
-    """Runs a command line in this process and in a folder of its own. Returns what it printed."""
-    monkeypatch.setenv("PEGBAR_SERVER", server.address)
-    monkeypatch.setenv("PEGBAR_USER", "tester")
+def run(quick_cli, monkeypatch, tmp_path):
+    """Runs a command line in a folder of its own. Returns all that it printed."""
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
-
-    def run_line(line):
-        status = main(shlex.split(line, comments=True))
-        printed, warnings = capsys.readouterr()
-        assert status == 0, warnings
-        return printed + warnings
-
-    return run_line
+    return lambda line: "".join(quick_cli(line))
 
 
 @pytest.fixture

@@ -1,14 +1,12 @@
 """Further clients and servers."""
 
 import json
-import shlex
 
 import pytest
 
 import pegbar
 from harness import PATIENCE, Server
 from library.studio import create_heroes
-from pegbar.cli import main
 
 
 @pytest.fixture
@@ -28,20 +26,12 @@ def second(tmp_path):
 
 
 @pytest.fixture
-def run(server, tmp_path, monkeypatch, capsys):
-    """Runs a command line that must succeed, in this process, which is quicker than `cli`.
-
-    Returns what it prints, parsed if that is JSON.
-    """
+def run(quick_cli, tmp_path, monkeypatch):
+    """Runs a command line in a folder of its own. Returns what it prints, parsed if JSON."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PEGBAR_SERVER", server.address)
-    monkeypatch.setenv("PEGBAR_USER", "tester")
 
     def run_line(line):
-        arguments = shlex.split(line)
-        capsys.readouterr()
-        assert main(arguments) == 0
-        printed = capsys.readouterr().out
-        return json.loads(printed) if "--json" in arguments else printed
+        printed = quick_cli(line).out
+        return json.loads(printed) if "--json" in line.split() else printed
 
     return run_line

@@ -3,14 +3,12 @@
 import json
 import os
 import re
-import shlex
 import subprocess
 
 import pytest
 
 import pegbar
 from harness import BIN, PATIENCE, read_line
-from pegbar.cli import main
 from sharing.slide import X, create_slide, examples, set_x, x_at
 
 HOSTILE = "\x1b[2J\x9b31m\nforged\u202e"
@@ -24,17 +22,13 @@ def ana(server):
 
 
 @pytest.fixture
-def run(server, ana, monkeypatch, capsys):
-    """Runs a command line as ben, in this process. Returns what it prints, parsed if JSON."""
-    monkeypatch.setenv("PEGBAR_SERVER", server.address)
+def run(quick_cli, ana, monkeypatch):
+    """Runs a command line as ben. Returns what it prints, parsed if JSON."""
     monkeypatch.setenv("PEGBAR_USER", "ben")
 
     def run_line(line):
-        arguments = shlex.split(line)
-        capsys.readouterr()
-        assert main(arguments) == 0
-        printed = capsys.readouterr().out
-        return json.loads(printed) if "--json" in arguments else printed
+        printed = quick_cli(line).out
+        return json.loads(printed) if "--json" in line.split() else printed
 
     return run_line
 
