@@ -15,7 +15,6 @@ import pegbar
 from ghosts.arm import examples
 from harness import PATIENCE, ROOT
 from pegbar import GhostOffset, GhostSeries, GhostSettings, Joint, Range, preview
-from pegbar.cli import main
 from pegbar.demo import create_demo
 
 # In degrees.
