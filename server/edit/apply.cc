@@ -114,13 +114,7 @@ Result ApplyPrimitive(Transaction& transaction, const v1::Edit& edit) {
       return Apply(transaction, edit.publish());
     case v1::Edit::kUpdateVersion:
       return Apply(transaction, edit.update_version());
-    case v1::Edit::kKeyVisible:
-    case v1::Edit::kExtractClip:
-    case v1::Edit::kApplyPose:
-    case v1::Edit::kAdjustPoses:
-    case v1::Edit::kMergeLayers:
-    case v1::Edit::kBake:
-    case v1::Edit::KIND_NOT_SET:
+    default:
       break;
   }
   return model::InvalidValue("the edit is empty, or of a kind that this server does not know");

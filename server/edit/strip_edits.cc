@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
 #include "server/edit/pins.h"
@@ -163,7 +164,9 @@ absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer
   if (!animation || !animation->Find(model::LayerKey(layer)) || animation->HasStrips(layer))
     return absl::OkStatus();
   v1::Strip strip;
-  strip.set_id(model::NewId());
+  // The same edits then give the same contents, and find what was cached for them.
+  const model::Digest unique = model::DigestOf(layer, animation->digest());
+  strip.set_id(absl::StrFormat("%016x%016x", unique.high, unique.low));
   strip.set_layer(layer);
   return AddStrip(transaction, *animation, std::move(strip));
 }

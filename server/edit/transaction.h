@@ -56,6 +56,8 @@ class Transaction {
   model::Snapshot Frozen() const;
 
   const Stamp& stamp() const { return stamp_; }
+  // So that what it makes is just as in a rehearsal of it.
+  void Backdate(const google::protobuf::Timestamp& time) { stamp_.time = time; }
 
   // From now on, Finish refuses changes to data-blocks of other libraries than the working one,
   void ConfineToLibrary() { confined_ = true; }

@@ -216,7 +216,8 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
                                                        const CompileOptions& options) {
   model::Digester digester;
   digester.Add(query.slot()).Add(query.format()).Add(query.view().SerializeAsString());
-  digester.Add(options.from_identity).Add(options.lenient_view).Add(options.also.size());
+  digester.Add(options.from_identity).Add(options.lenient_view).Add(options.without_rigs);
+  digester.Add(options.also.size());
   for (const model::Path& path : options.also) digester.Add(path.property);
   for (const std::string& target : query.targets()) digester.Add(target);
   digester.Add(query.targets_size());

@@ -81,6 +81,8 @@ struct CompileOptions {
   bool from_identity = false;
   // The view may mute layers that are not there.
   bool lenient_view = false;
+  // The pose is what the layers give.
+  bool without_rigs = false;
 };
 
 inline bool IsNarrowed(const v1::PoseQuery& query) {

@@ -1,5 +1,9 @@
 #include "server/library/library.h"
 
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+
 #include "absl/time/clock.h"
 #include "server/formats/bundle_import.h"
 #include "server/formats/import.h"
@@ -16,11 +20,13 @@
 #include "server/library/stored_source.h"
 #include "server/library/tokens.h"
 #include "server/library/uploads.h"
+#include "server/model/cancellation.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/libraries.h"
 #include "server/model/limits.h"
 #include "server/tools/apply.h"
+#include "server/tools/plan.h"
 
 namespace pegbar::library {
 namespace {
@@ -45,6 +51,13 @@ absl::StatusOr<Proposal> Propose(Proposal::Kind kind, const Caller& caller,
     proposal.request_digest = model::Sha256(request.GetTypeName() + model::Serialize(request));
   }
   return proposal;
+}
+
+constexpr int kMaxRehearsals = 3;
+
+// Whether a primitive edit comes before a tool.
+bool PreparesForTool(const edit::Edits& edits) {
+  return !std::ranges::is_partitioned(edits, tools::IsTool);
 }
 
 std::string WorkingLibrary(const std::string& named) {
@@ -135,22 +148,35 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const Caller& caller,
                    Propose(Proposal::Kind::kEdits, caller, request.message(), request));
   if (request.has_base_revision()) proposal.base_revision = request.base_revision();
   proposal.library = WorkingLibrary(request.library());
+  const bool is_long = tools::HasLongTool(request.edits());
+  const edit::Stamp stamp{0, caller.name, google::protobuf::util::TimeUtil::GetCurrentTime()};
+  tools::Rehearsal rehearsal;
   const auto rehearse = [&] {
     const Reader reader(*this, caller);
-    tools::Rehearse(reader.Head().In(*proposal.library), request.edits());
+    edit::Transaction transaction(reader.Head().In(*proposal.library), stamp);
+    rehearsal.Record([&] { tools::Apply(transaction, request.edits()).IgnoreError(); });
   };
-  if (tools::HasLongTool(request.edits())) {
-    RunInBackground(rehearse);
-  } else if (tools::HasTool(request.edits())) {
-    rehearse();
-  }
   v1::CommitResponse response;
+  bool strict = is_long;
+  bool as_rehearsed = true;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
-    ASSIGN_OR_RETURN(*response.mutable_results(), tools::Apply(transaction, request.edits()));
+    if (is_long) transaction.Backdate(stamp.time);
+    absl::StatusOr<edit::Results> results;
+    as_rehearsed =
+        rehearsal.Replay(strict, [&] { results = tools::Apply(transaction, request.edits()); });
+    ASSIGN_OR_RETURN(*response.mutable_results(), std::move(results));
     for (const std::string& warning : transaction.warnings()) response.add_warnings(warning);
     return absl::OkStatus();
   };
-  return Submit(*committer_, std::move(proposal), response, [](const Outcome&) {});
+  for (int attempt = 1;; ++attempt) {
+    if (tools::HasTool(request.edits())) is_long ? RunInBackground(rehearse) : rehearse();
+    RETURN_IF_ERROR(is_long ? model::CheckCancelled() : absl::OkStatus());
+    as_rehearsed = true;
+    auto reply = Submit(*committer_, proposal, response, [](const Outcome&) {});
+    if (as_rehearsed || attempt == kMaxRehearsals) return reply;
+    // Edits before a tool may get new ids each time, and then no rehearsal of it can serve.
+    strict = !PreparesForTool(request.edits());
+  }
 }
 
 absl::StatusOr<v1::UndoResponse> Library::Undo(const Caller& caller,

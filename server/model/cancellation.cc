@@ -11,8 +11,10 @@ thread_local Cancellation* current = nullptr;
 
 }  // namespace
 
-Cancellation::Cancellation(std::function<absl::Status()> ask)
-    : ask_(std::move(ask)), next_ask_(Clock::now() + kBetweenAsks) {}
+Cancellation::Cancellation(std::function<absl::Status()> ask, Listener listener)
+    : ask_(std::move(ask)),
+      listener_(std::move(listener)),
+      next_ask_(Clock::now() + kBetweenAsks) {}
 
 absl::Status Cancellation::Check() {
   const Clock::time_point now = Clock::now();
@@ -30,5 +32,11 @@ Cancellation::Scope::Scope(Cancellation* cancellation)
 Cancellation::Scope::~Scope() { current = outer_; }
 
 absl::Status CheckCancelled() { return current ? current->Check() : absl::OkStatus(); }
+
+absl::Status ReportProgress(std::string_view step, size_t done, size_t total) {
+  if (current && current->listener() && total > 0)
+    current->listener()(step, static_cast<double>(done) / static_cast<double>(total));
+  return CheckCancelled();
+}
 
 }  // namespace pegbar::model

@@ -155,6 +155,8 @@ v1::DataBlockType TypeOf(const v1::DataBlock& settings) {
       return v1::DATA_BLOCK_TYPE_COLLECTION;
     case v1::DataBlock::kScene:
       return v1::DATA_BLOCK_TYPE_SCENE;
+    case v1::DataBlock::kRig:
+      return v1::DATA_BLOCK_TYPE_RIG;
     case v1::DataBlock::DATA_NOT_SET:
       break;
   }

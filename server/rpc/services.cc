@@ -13,6 +13,7 @@
 #include "pegbar/v1/search_service.grpc.pb.h"
 #include "pegbar/v1/team_service.grpc.pb.h"
 #include "pegbar/v1/timeline_service.grpc.pb.h"
+#include "pegbar/v1/tool_service.grpc.pb.h"
 #include "server/library/pruning.h"
 #include "server/library/search.h"
 #include "server/library/team.h"
@@ -29,6 +30,7 @@
 #include "server/rpc/poses.h"
 #include "server/rpc/review.h"
 #include "server/rpc/timeline.h"
+#include "server/rpc/tools.h"
 
 // A unary method, whose `answer` may use `pass` and `request`.
 #define PEGBAR_UNARY(Method, role, load, answer)                                        \
@@ -246,6 +248,15 @@ class ReviewService final : public Adapter<v1::ReviewService::Service> {
   PEGBAR_READS(Explain)
 };
 
+class ToolService final : public Adapter<v1::ToolService::Service> {
+ public:
+  using Adapter::Adapter;
+  PEGBAR_STREAMS(TryEdits)
+  PEGBAR_READS(CheckMotion)
+  PEGBAR_READS(FindTransitions)
+  PEGBAR_READS(MapJoints)
+};
+
 class PlaybackService final : public Adapter<AsyncPlaybackService> {
  public:
   using Adapter::Adapter;
@@ -270,6 +281,7 @@ Services MakeServices(Gate& gate, WorkerPool& pool) {
   services.all.push_back(std::make_unique<FileService>(gate));
   services.all.push_back(std::make_unique<EvaluationService>(gate, pool));
   services.all.push_back(std::make_unique<ReviewService>(gate));
+  services.all.push_back(std::make_unique<ToolService>(gate));
   services.all.push_back(std::make_unique<TeamService>(gate));
   services.all.push_back(std::make_unique<AdminService>(gate));
   return services;

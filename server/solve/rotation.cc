@@ -88,4 +88,20 @@ Eigen::Quaterniond FromMatrix(const Eigen::Matrix3d& matrix) {
   return Normalized(rotation);
 }
 
+Eigen::Vector3d ToRotationVector(const Eigen::Quaterniond& rotation) {
+  const double sine = rotation.vec().norm();
+  const double factor = sine < 1e-12 ? 2 : 2 * std::atan2(sine, std::abs(rotation.w())) / sine;
+  return std::copysign(factor, rotation.w()) * rotation.vec();
+}
+
+Eigen::Quaterniond FromRotationVector(const Eigen::Vector3d& vector) {
+  const double angle = vector.norm();
+  const Eigen::Vector3d axis = vector * (angle < 1e-12 ? 0.5 : std::sin(angle / 2) / angle);
+  return {std::cos(angle / 2), axis.x(), axis.y(), axis.z()};
+}
+
+Eigen::Quaterniond Power(const Eigen::Quaterniond& rotation, double exponent) {
+  return FromRotationVector(exponent * ToRotationVector(rotation));
+}
+
 }  // namespace pegbar::solve

@@ -29,6 +29,13 @@ Eigen::Quaterniond FromAxisAngle(const Eigen::Vector4d& angle_and_axis);
 // With an angle from 0 to 2π. No rotation is (0, 0, 1, 0).
 Eigen::Vector4d ToAxisAngle(const Eigen::Quaterniond& rotation);
 
+// Between a unit rotation and its axis times its angle, which by the shortest arc is at most π.
+Eigen::Vector3d ToRotationVector(const Eigen::Quaterniond& rotation);
+Eigen::Quaterniond FromRotationVector(const Eigen::Vector3d& vector);
+
+// The rotation to a power: that share of its shortest arc.
+Eigen::Quaterniond Power(const Eigen::Quaterniond& rotation, double exponent);
+
 }  // namespace pegbar::solve
 
 #endif  // PEGBAR_SERVER_SOLVE_ROTATION_H_

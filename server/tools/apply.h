@@ -12,13 +12,10 @@ absl::StatusOr<edit::Results> Apply(edit::Transaction& transaction, const edit::
 absl::StatusOr<model::Snapshot> WithDraft(const model::Snapshot& snapshot,
                                           const edit::Edits& edits);
 
+inline bool IsTool(const v1::Edit& edit) { return edit.kind_case() >= v1::Edit::kKeyVisible; }
 bool HasTool(const edit::Edits& edits);
 // One that evaluates a whole range of frames.
 bool HasLongTool(const edit::Edits& edits);
-
-// Does the tools' slow work now. Applying the edits then finds it in the cache, unless what they
-// read has changed.
-void Rehearse(const model::Snapshot& snapshot, const edit::Edits& edits);
 
 // key_visible.cc
 edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit);

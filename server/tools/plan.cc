@@ -1,13 +1,14 @@
 #include "server/tools/plan.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "server/edit/blocks.h"
+#include "server/model/address.h"
 #include "server/model/contents.h"
 #include "server/model/follow.h"
 
 namespace pegbar::tools {
-namespace {
 
-struct Outcome {
+struct Rehearsal::Outcome {
   absl::StatusOr<Plan> plan;
 
   size_t Bytes() const {
@@ -15,7 +16,66 @@ struct Outcome {
   }
 };
 
+namespace {
+
+using Outcome = Rehearsal::Outcome;
+
+thread_local Rehearsal* current_rehearsal = nullptr;
+
+// A plan does not depend on the names of other data-blocks, so this is checked each time.
+absl::Status CheckNameIsFree(const model::Snapshot& snapshot, const v1::DataBlock& block) {
+  ASSIGN_OR_RETURN(const model::BlockPtr namesake,
+                   BlockNamed(snapshot, model::TypeOf(block), block.name()));
+  if (!namesake) return absl::OkStatus();
+  return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(*namesake),
+                      " already exists; choose another name for the result");
+}
+
+edit::Result ApplyPlan(edit::Transaction& transaction, const Plan& plan) {
+  v1::EditResult result = plan.result;
+  for (const v1::Edit& step : plan.edits) {
+    if (step.has_create_data_block()) {
+      RETURN_IF_ERROR(
+          CheckNameIsFree(transaction.snapshot(), step.create_data_block().data_block()));
+    }
+    ASSIGN_OR_RETURN(const v1::EditResult done, edit::ApplyPrimitive(transaction, step));
+    if (result.id().empty() && !step.has_create_event()) result.set_id(done.id());
+    if (!step.has_delete_keys() && !step.has_update_keys())
+      result.set_key_count(result.key_count() + done.key_count());
+  }
+  for (const std::string& warning : plan.warnings) transaction.Warn(warning);
+  return result;
+}
+
 }  // namespace
+
+void Rehearsal::Record(absl::FunctionRef<void()> work) {
+  kept_.clear();
+  Replay(false, work);
+}
+
+bool Rehearsal::Replay(bool strict, absl::FunctionRef<void()> work) {
+  strict_ = strict;
+  missed_ = false;
+  const absl::Cleanup leave = [outer = std::exchange(current_rehearsal, this)] {
+    current_rehearsal = outer;
+  };
+  work();
+  return !missed_;
+}
+
+absl::StatusOr<std::shared_ptr<const Outcome>> Rehearsal::Find(
+    const model::Digest& key,
+    absl::FunctionRef<absl::StatusOr<std::shared_ptr<const Outcome>>()> work_out) {
+  if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
+  missed_ = strict_;
+  if (missed_) {
+    return model::Error(v1::ERROR_REASON_CONFLICT,
+                        "what the tool reads keeps changing while it works; lock it, or try again");
+  }
+  const auto outcome = work_out();
+  return kept_[key] = outcome.ok() ? *outcome : std::make_shared<Outcome>(outcome.status());
+}
 
 edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Message& request,
                       const std::vector<model::BlockPtr>& subjects,
@@ -36,17 +96,14 @@ edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Me
     if (!plan.ok() && !lasting) return plan.status();
     return Outcome{std::move(plan)};
   };
+  const model::Digest digest = key.Finish();
+  const auto find = [&] {
+    return transaction.snapshot().cache().GetOrMake<Outcome>(digest, work_out);
+  };
   ASSIGN_OR_RETURN(const auto outcome,
-                   transaction.snapshot().cache().GetOrMake<Outcome>(key.Finish(), work_out));
+                   current_rehearsal ? current_rehearsal->Find(digest, find) : find());
   RETURN_IF_ERROR(outcome->plan.status());
-  v1::EditResult result = outcome->plan->result;
-  for (const v1::Edit& step : outcome->plan->edits) {
-    ASSIGN_OR_RETURN(const v1::EditResult done, edit::ApplyPrimitive(transaction, step));
-    if (result.id().empty() && !step.has_create_event()) result.set_id(done.id());
-    result.set_key_count(result.key_count() + done.key_count());
-  }
-  for (const std::string& warning : outcome->plan->warnings) transaction.Warn(warning);
-  return result;
+  return ApplyPlan(transaction, *outcome->plan);
 }
 
 absl::Status CheckComplete(const model::Snapshot& snapshot, const model::BlockPtr& source) {

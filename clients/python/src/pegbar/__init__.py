@@ -132,6 +132,16 @@ from pegbar.shutter import Shutter, ShutterSamples
 from pegbar.strips import Fade, Placement, ReferencePose, Strip
 from pegbar.team import Caller, Grant, Lock, NewToken, Presence, Team, Token
 from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
+from pegbar.tools import (
+    Contact,
+    ContactSettings,
+    Falloff,
+    JointMap,
+    JointPair,
+    Measurement,
+    SolverReport,
+    ToolScope,
+)
 from pegbar.trails import Trail, Trails
 from pegbar.watch import Watch
 
@@ -160,6 +170,8 @@ __all__ = [
     "Commit",
     "CommitResult",
     "ConflictError",
+    "Contact",
+    "ContactSettings",
     "Cue",
     "Cycles",
     "DamagedError",
@@ -181,6 +193,7 @@ __all__ = [
     "ExportedClip",
     "FacetCounts",
     "Fade",
+    "Falloff",
     "FellBehindError",
     "FieldDifference",
     "FrameCache",
@@ -204,6 +217,8 @@ __all__ = [
     "InvalidPathError",
     "InvalidValueError",
     "Joint",
+    "JointMap",
+    "JointPair",
     "KeyMark",
     "KeyPatch",
     "Keys",
@@ -219,6 +234,7 @@ __all__ = [
     "LockLostError",
     "LockedError",
     "MaskEntry",
+    "Measurement",
     "Model",
     "Modifier",
     "ModifierRange",
@@ -261,6 +277,7 @@ __all__ = [
     "Shutter",
     "ShutterSamples",
     "Slot",
+    "SolverReport",
     "Stepped",
     "Strip",
     "StripHandle",
@@ -268,6 +285,7 @@ __all__ = [
     "TargetDifference",
     "Team",
     "Token",
+    "ToolScope",
     "Trail",
     "Trails",
     "TransformChange",

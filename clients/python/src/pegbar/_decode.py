@@ -38,6 +38,7 @@ from pegbar.records import (
 )
 from pegbar.selector import MaskEntry, Selector
 from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
+from pegbar.tools import JointMap, JointPair, Measurement, SolverReport
 from pegbar.v1 import (
     channel_pb2,
     data_block_pb2,
@@ -49,6 +50,7 @@ from pegbar.v1 import (
     reference_pb2,
     time_pb2,
     timeline_service_pb2,
+    tool_scope_pb2,
 )
 
 
@@ -197,6 +199,28 @@ def edit_result(message: edit_pb2.EditResult) -> EditResult:
         ids=tuple(message.ids),
         id_count=message.id_count,
         version=message.version,
+        measurements={each.name: _measurement(each) for each in message.measurements},
+        solver=_solver_report(message.solver) if message.HasField("solver") else None,
+        joint_map=joint_map(message.joint_map) if message.HasField("joint_map") else None,
+    )
+
+
+def _measurement(message: tool_scope_pb2.Measurement) -> Measurement:
+    frame = message.frame if message.HasField("frame") else None
+    return Measurement(message.name, message.value, message.unit, frame, message.joint)
+
+
+def _solver_report(message: tool_scope_pb2.SolverReport) -> SolverReport:
+    return SolverReport(
+        message.converged, message.residual, message.frame, message.constraint, message.iterations
+    )
+
+
+def joint_map(message: tool_scope_pb2.JointMap) -> JointMap:
+    return JointMap(
+        tuple(JointPair(each.source, each.target, each.body_part) for each in message.pairs),
+        tuple(message.unmapped_sources),
+        tuple(message.unmapped_targets),
     )
 
 

@@ -25,6 +25,7 @@ from pegbar.v1 import (
     search_service_pb2,
     strip_pb2,
     timeline_service_pb2,
+    tool_scope_pb2,
 )
 
 
@@ -56,6 +57,8 @@ class Enum:
         return self._names.get(number, "unknown") if number else ""
 
 
+AXIS = Enum(tool_scope_pb2.Axis)
+FALLOFF_SHAPE = Enum(tool_scope_pb2.FalloffShape)
 BUNDLE_CONFLICT = Enum(file_service_pb2.BundleConflict)
 CHANGE_KIND = Enum(history_pb2.ChangeKind)
 CHANNEL_KIND = Enum(channel_pb2.ChannelKind)

@@ -18,6 +18,7 @@ from pegbar.v1 import review_service_pb2 as review
 from pegbar.v1 import search_service_pb2 as search
 from pegbar.v1 import team_service_pb2 as team
 from pegbar.v1 import timeline_service_pb2 as timeline
+from pegbar.v1 import tool_service_pb2 as tool
 
 
 def _method(response: type[Response]) -> Method[Response]:
@@ -39,6 +40,7 @@ LIST_ORPHANS = _method(library.ListOrphansResponse)
 LIST_TRASH = _method(library.ListTrashResponse)
 GET_PREVIEW = _method(library.GetPreviewResponse)
 SEARCH = _method(search.SearchResponse)
+SEARCH_MOTION = _method(search.SearchMotionResponse)
 LIST_SLOTS = _method(animation.ListSlotsResponse)
 LIST_LAYERS = _method(animation.ListLayersResponse)
 LIST_STRIPS = _method(animation.ListStripsResponse)
@@ -52,6 +54,10 @@ SUMMARIZE_KEYS = _method(timeline.SummarizeKeysResponse)
 COMMIT = _method(edit.CommitResponse)
 UNDO = _method(edit.UndoResponse)
 REDO = _method(edit.RedoResponse)
+TRY_EDITS = _method(tool.TryEditsResponse)
+CHECK_MOTION = _method(tool.CheckMotionResponse)
+FIND_TRANSITIONS = _method(tool.FindTransitionsResponse)
+MAP_JOINTS = _method(tool.MapJointsResponse)
 EVALUATE = _method(evaluation.EvaluateResponse)
 STREAM_POSES = _method(evaluation.StreamPosesResponse)
 SAMPLE_SHUTTER = _method(evaluation.SampleShutterResponse)

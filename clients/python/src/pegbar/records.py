@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Modifier
 from pegbar.selector import MaskEntry, Selector
+from pegbar.tools import JointMap, Measurement, SolverReport
 
 if TYPE_CHECKING:  # Ghost settings hold references.
     from pegbar.ghost_settings import GhostSettings
@@ -283,10 +284,13 @@ class EditResult:
         id: That of what it created, or "".
         key_count: How many keys it set, changed or deleted.
         binding: If it assigned an Animation, or gave an Animation strip its source or mappings.
-        deviation: For a merge, bake or extraction, the largest difference that it measured.
+        deviation: For a merge, bake, extraction or reduction, the largest difference measured.
         ids: The data-blocks that an edit of the library made, moved or changed, up to 50,000.
         id_count: How many there were.
         version: The number of the version that it published, or 0.
+        measurements: What a tool measured, by name.
+        solver: How near a tool came that solves for something.
+        joint_map: The joints that a mirror or a retargeting paired.
     """
 
     id: str
@@ -296,6 +300,9 @@ class EditResult:
     ids: tuple[str, ...] = ()
     id_count: int = 0
     version: int = 0
+    measurements: Mapping[str, Measurement] = field(default_factory=dict)
+    solver: SolverReport | None = None
+    joint_map: JointMap | None = None
 
 
 @dataclass(frozen=True)

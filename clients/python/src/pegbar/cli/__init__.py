@@ -39,6 +39,7 @@ from pegbar.cli import (
     strips,
     team,
     tokens,
+    tools,
     trail,
     trash,
     usage,
@@ -55,7 +56,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 # In the order of the help.
 _MODULES = (
     *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
-    *(channels, channel_sets, keys, markers, baking, pose_library, history, log, team),
+    *(channels, channel_sets, keys, markers, baking, tools, pose_library, history, log, team),
     *(ghosts, ghost_settings, trail, preview, review, explain),
     *(search, filing, versions, usage, links, copies, libraries, trash, tokens, completion),
 )

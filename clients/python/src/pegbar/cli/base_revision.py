@@ -12,9 +12,9 @@ _EDITING = {
     *("channel-set", "key", "range", "event", "merge", "bake", "pose", "revert", "info", "tag"),
     *("untag", "fake-user", "preview-image", "publish", "version", "link", "unlink", "remap"),
     *("relocate", "pin", "follow", "update-links", "duplicate", "append", "override", "make-local"),
-    *("library", "mv", "trash", "restore", "purge", "ghost-settings", "model"),
+    *("library", "mv", "trash", "restore", "purge", "ghost-settings", "model", "tool"),
 }
-_READING = {"ls", "get", "find", "summary"}
+_READING = {"ls", "get", "find", "summary", "check", "transitions", "map-joints"}
 
 
 class BasedClient(Client):

@@ -14,6 +14,7 @@ from pegbar.edit._poses import PoseEdits
 from pegbar.edit._publishing import PublishingEdits
 from pegbar.edit._scenes import SceneEdits
 from pegbar.edit._strips import StripEdits
+from pegbar.edit._time_tools import TimeToolEdits
 from pegbar.edit._tools import ToolEdits
 
 
@@ -25,6 +26,7 @@ class Edit(
     KeyEdits,
     MarkerEdits,
     ToolEdits,
+    TimeToolEdits,
     PoseEdits,
     PublishingEdits,
     LinkEdits,

@@ -1,0 +1,59 @@
+"""Between what the tools share and its messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from pegbar import _encode, _enums
+from pegbar._suggest import did_you_mean
+from pegbar.errors import InvalidValueError
+from pegbar.selector import names
+from pegbar.tools import Contact, ContactSettings, Falloff, ToolScope
+from pegbar.v1 import tool_scope_pb2
+
+
+def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
+    for word in given.keys() - ToolScope.__annotations__.keys():
+        offer = did_you_mean(word, ToolScope.__annotations__)
+        raise TypeError(f'this tool takes no argument "{word}"{offer}')
+    in_place, frames = given.get("in_place", False), given.get("frames")
+    to_layer, to_animation = given.get("to_layer"), given.get("to_animation")
+    if (to_layer is not None) + (to_animation is not None) + bool(in_place) > 1:
+        raise InvalidValueError("give only one of to_layer, to_animation and in_place")
+    layer = in_place if isinstance(in_place, str) else ""
+    return tool_scope_pb2.ToolScope(
+        channels=_encode.selector(
+            animation, given.get("channels", ()), layer, slot=given.get("slot", "")
+        ),
+        range=None if isinstance(frames, str) else _encode.span(frames),
+        named_range=frames if isinstance(frames, str) else "",
+        to_layer=to_layer,
+        to_animation=to_animation,
+        in_place=True if in_place else None,
+    )
+
+
+def falloff(value: Falloff | float | None) -> tool_scope_pb2.Falloff:
+    given = value if isinstance(value, Falloff) else Falloff(value, value)
+    return tool_scope_pb2.Falloff(
+        before=given.before, after=given.after, shape=_enums.FALLOFF_SHAPE.number(given.shape)
+    )
+
+
+def contact_settings(value: ContactSettings | None) -> tool_scope_pb2.ContactSettings:
+    given = value or ContactSettings()
+    return tool_scope_pb2.ContactSettings(
+        joints=names(given.joints),
+        floor=given.floor,
+        max_height=given.max_height,
+        max_speed=given.max_speed,
+        min_seconds=given.min_seconds,
+    )
+
+
+def contacts(values: Iterable[Contact]) -> list[tool_scope_pb2.Contact]:
+    return [tool_scope_pb2.Contact(joint=v.joint, range=_encode.span(v.frames)) for v in values]
+
+
+def joint_pairs(pairs: Mapping[str, str | None] | None) -> list[tool_scope_pb2.JointPair]:
+    return [tool_scope_pb2.JointPair(source=s, target=t) for s, t in (pairs or {}).items()]

@@ -1,0 +1,152 @@
+#include "server/tools/motion/destination.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "server/model/check.h"
+#include "server/model/timing.h"
+#include "server/tools/events.h"
+
+namespace pegbar::tools {
+
+using model::Quoted;
+
+absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
+                                              const DestinationOptions& options) {
+  const v1::ToolScope& scope = source.scope();
+  Destination destination(source);
+  v1::Layer layer;
+  layer.set_name(scope.has_to_layer() ? scope.to_layer() : options.layer_name);
+  if (scope.has_to_animation() || !options.animation_name.empty()) {
+    if (scope.has_to_layer() || scope.in_place())
+      return model::InvalidValue("this tool makes a new Animation, and writes to no layer");
+    RETURN_IF_ERROR(destination.MakeAnimation(
+        scope.has_to_animation() ? scope.to_animation() : options.animation_name, options));
+    layer.set_name("Base");
+    destination.AddLayer(std::move(layer));
+    return destination;
+  }
+  destination.animation_ = source.animation()->id();
+  for (const model::RecordPtr& each : source.animation()->Layers())
+    destination.layer_names_.insert(each->layer().name());
+  if (!source.is_whole()) destination.covered_ = source.range();
+  if (scope.in_place()) {
+    ASSIGN_OR_RETURN(const KeyTarget target, source.TargetOf(source.slots().front()->slot().id()));
+    destination.layer_ = target.layer->layer().id();
+    return destination;
+  }
+  RETURN_IF_ERROR(model::CheckName(layer.name(), "the new layer's name"));
+  if (scope.has_to_layer() && destination.layer_names_.contains(layer.name())) {
+    return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(*source.animation()),
+                        " already has a layer ", Quoted(layer.name()),
+                        "; choose another name, or work in place");
+  }
+  destination.AddLayer(std::move(layer));
+  return destination;
+}
+
+absl::Status Destination::MakeAnimation(const std::string& name,
+                                        const DestinationOptions& options) {
+  RETURN_IF_ERROR(model::CheckName(name, "the new Animation's name"));
+  const model::DataBlock& original = *source_.animation();
+  is_new_animation_ = true;
+  animation_ = model::Text(source_.snapshot().library(), "/animation/", name);
+  v1::DataBlock& block = *plan_.edits.Add()->mutable_create_data_block()->mutable_data_block();
+  block.set_name(name);
+  *block.mutable_animation() = options.settings.value_or(original.settings().animation());
+  const v1::MotionKind kind = original.settings().info().kind();
+  if (source_.is_whole() && (kind == v1::MOTION_KIND_POSE || kind == v1::MOTION_KIND_SNIPPET))
+    block.mutable_info()->set_kind(kind);
+  for (const model::RecordPtr& slot : source_.slots()) {
+    v1::CreateSlot& create = *plan_.edits.Add()->mutable_create_slot();
+    create.set_animation(animation_);
+    *create.mutable_slot() = slot->slot();
+    create.mutable_slot()->clear_parent();
+    if (!options.skeleton) continue;
+    *create.mutable_slot()->mutable_skeleton() = *options.skeleton;
+    create.mutable_slot()->clear_rig();
+  }
+  for (const model::RecordPtr& slot : source_.slots()) {
+    if (source_.slots().size() == 1 || slot->slot().parent().empty()) continue;
+    v1::UpdateSlot& update = *plan_.edits.Add()->mutable_update_slot();
+    update.set_animation(animation_);
+    update.set_slot(slot->slot().id());
+    update.mutable_values()->set_parent(slot->slot().parent());
+    update.mutable_update_mask()->add_paths("parent");
+  }
+  if (!options.with_events) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<Occurrence> events,
+                   FindEventsWithin({source_.snapshot(), source_.animation()}, source_.range()));
+  for (const Occurrence& each : events) {
+    v1::Edit& create = *plan_.edits.Add() = each.CreateIn(animation_);
+    create.mutable_create_event()->mutable_event()->set_id(model::NewId());
+  }
+  return absl::OkStatus();
+}
+
+void Destination::AddLayer(v1::Layer layer) {
+  const std::string wanted = layer.name();
+  for (int number = 1; !layer_names_.insert(layer.name()).second; ++number)
+    layer.set_name(absl::StrFormat("%s.%03d", wanted, number));
+  layer.set_id(layer_ = model::NewId());
+  new_layers_.push_back({layer_});
+  v1::CreateLayer& create = *plan_.edits.Add()->mutable_create_layer();
+  create.set_animation(animation_);
+  *create.mutable_layer() = std::move(layer);
+}
+
+void Destination::Loop(const v1::FrameRange& range, const std::optional<std::string>& travelling) {
+  if (new_layers_.empty()) return;
+  v1::Strip& strip = new_layers_.back().loop.emplace();
+  *strip.mutable_source_range() = range;
+  strip.set_offset(range.start());
+  strip.set_loop(true);
+  if (!travelling) return;
+  strip.mutable_placement()->set_travel(true);
+  strip.mutable_placement()->set_joint(*travelling);
+}
+
+absl::Status Destination::Put(const model::Id& slot, ChannelKeys keys) {
+  has_keys_ = true;
+  if (!new_layers_.empty()) {
+    v1::ChannelAddress address;
+    address.set_animation(animation_);
+    address.set_layer(layer_);
+    address.set_slot(slot);
+    AddKeys(address, std::move(keys), plan_.edits);
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const KeyTarget target, source_.TargetOf(slot));
+  for (double& frame : *keys.keys.mutable_frames())
+    frame = model::Snap(frame + target.frame - source_.range().start());
+  v1::FrameRange range;
+  range.set_start(target.frame);
+  range.set_end(target.frame + source_.range().end() - source_.range().start());
+  return replacer_.Replace(target, range, std::move(keys), plan_.edits);
+}
+
+Plan Destination::Finish() && {
+  if (!has_keys_ && !is_new_animation_) {
+    plan_.edits.Clear();
+    plan_.warnings.emplace_back("the tool found nothing to change");
+    return std::move(plan_);
+  }
+  for (const NewLayer& layer : new_layers_) {
+    if (!layer.loop && !covered_) continue;
+    v1::UpdateStrip& update = *plan_.edits.Add()->mutable_update_strip();
+    update.set_animation(animation_);
+    update.set_strip(layer.id);
+    if (layer.loop) {
+      *update.mutable_values() = *layer.loop;
+      for (const char* field : {"source_range", "offset", "loop", "placement"})
+        update.mutable_update_mask()->add_paths(field);
+    } else {
+      update.mutable_values()->set_start(covered_->start());
+      update.mutable_values()->set_end(covered_->end());
+      for (const char* field : {"start", "end"}) update.mutable_update_mask()->add_paths(field);
+    }
+  }
+  return std::move(plan_);
+}
+
+}  // namespace pegbar::tools

@@ -1,0 +1,185 @@
+#include "server/tools/motion/in_place.h"
+
+#include <algorithm>
+
+#include "server/eval/figure.h"
+#include "server/model/key_tree.h"
+#include "server/solve/rotation.h"
+#include "server/tools/motion/write.h"
+
+namespace pegbar::tools {
+namespace {
+
+using model::Role;
+using solve::Transform;
+
+constexpr std::array kRotationRoles = {Role::kQuaternion, Role::kEuler, Role::kAxisAngle};
+
+class InPlaceWriter {
+ public:
+  InPlaceWriter(KeyTarget target, const Motion& wanted, std::span<const Parts> parts,
+                Destination& destination)
+      : target_(std::move(target)),
+        source_(destination.source()),
+        wanted_(wanted),
+        parts_(parts),
+        destination_(destination) {}
+
+  absl::Status Run(const Motion& before) {
+    Motion stored = wanted_;
+    const bool margins = !source_.is_whole() && before.frames == wanted_.frames;
+    if (margins) RETURN_IF_ERROR(AddMargins(stored));
+    if (target_.mode == v1::MIX_MODE_COMBINE) RETURN_IF_ERROR(DivideOutBeneath(stored));
+    for (int joint = 0; joint < stored.body->size(); ++joint)
+      ChooseForm(joint, stored.forms[joint]);
+    RETURN_IF_ERROR(WriteSamples(stored, parts_, destination_, margins));
+    return Verify();
+  }
+
+ private:
+  // The layer's channels that are to change.
+  std::vector<model::RecordPtr> Channels() const {
+    std::vector<model::RecordPtr> channels;
+    const auto add = [&](const std::string& path) {
+      std::ranges::copy(target_.Channels(path), std::back_inserter(channels));
+    };
+    for (int joint = 0; joint < wanted_.body->size(); ++joint) {
+      const Parts& parts = parts_[joint];
+      if (parts.location != Parts().location) add(wanted_.body->PathOf(joint, Role::kLocation));
+      if (parts.scale != Parts().scale) add(wanted_.body->PathOf(joint, Role::kScale));
+      for (const Role role : kRotationRoles) {
+        if (parts.rotation) add(wanted_.body->PathOf(joint, role));
+      }
+    }
+    for (const PropertyTrack& track : wanted_.properties) {
+      if (track.chosen) add(track.path);
+    }
+    return channels;
+  }
+
+  // Samples the old motion out to the keys on either side, as it would otherwise bend to the new.
+  absl::Status AddMargins(Motion& motion) const {
+    const double shift = target_.frame - source_.range().start();
+    const double start = motion.frames.front();
+    const double end = motion.frames.back();
+    double first = start - 1;
+    double last = end + 1;
+    for (const model::RecordPtr& channel : Channels()) {
+      const model::KeyTree tree(source_.snapshot(), *channel);
+      ASSIGN_OR_RETURN(const model::KeySpan within, tree.Find(start + shift, end + shift));
+      ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read(tree.Widen(within, 1)));
+      first = std::min(first, keys.curve(0).front().frame - shift);
+      last = std::max(last, keys.curve(0).back().frame - shift);
+    }
+    RETURN_IF_ERROR(CheckMotionSize(*motion.body, last - first));
+    std::vector<double> frames = FramesWithin(first, start);
+    frames.pop_back();
+    const auto lead = std::ssize(frames);
+    frames.insert(frames.end(), motion.frames.begin(), motion.frames.end() - 1);
+    std::ranges::copy(FramesWithin(end, last), std::back_inserter(frames));
+    ASSIGN_OR_RETURN(Motion wide, source_.Read(*target_.slot, std::move(frames)));
+    std::ranges::copy(motion.poses, wide.poses.begin() + lead);
+    std::vector<PropertyTrack> tracks = std::move(motion.properties);
+    for (PropertyTrack& track : tracks) {
+      const auto old = std::ranges::find(wide.properties, track.path, &PropertyTrack::path);
+      Eigen::MatrixXd values = track.values.row(0).replicate(wide.size(), 1);
+      values.bottomRows(wide.size() - lead).rowwise() = track.values.bottomRows<1>();
+      if (old != wide.properties.end()) values = old->values;
+      values.middleRows(lead, motion.size()) = track.values;
+      track.values = std::move(values);
+    }
+    motion = std::move(wide);
+    motion.properties = std::move(tracks);
+    return absl::OkStatus();
+  }
+
+  absl::Status DivideOutBeneath(Motion& motion) const {
+    const double weight = target_.layer->layer().influence();
+    if (weight == 0) return Unsolvable(target_.WhyNoEffect());
+    v1::View view = source_.view();
+    view.add_muted_layers(target_.layer->layer().id());
+    ASSIGN_OR_RETURN(const Motion beneath, source_.With(view).Read(*target_.slot, motion.frames));
+    for (int i = 0; i < motion.size(); ++i) {
+      for (int joint = 0; joint < motion.body->size(); ++joint) {
+        Transform& each = motion.poses[i][joint];
+        each = solve::Difference(beneath.poses[i][joint], each);
+        each = {each.location / weight, solve::Power(each.rotation, 1 / weight),
+                each.scale.array().sign() * each.scale.array().abs().pow(1 / weight)};
+      }
+    }
+    for (RotationForm& form : motion.forms) form.first_angles.setZero();
+    for (PropertyTrack& track : motion.properties) {
+      if (track.is_discrete()) continue;
+      const auto base = std::ranges::find(beneath.properties, track.path, &PropertyTrack::path);
+      if (base != beneath.properties.end()) track.values -= base->values;
+      track.values /= weight;
+    }
+    return absl::OkStatus();
+  }
+
+  // That in which the strip has the rotation already, if it has.
+  void ChooseForm(int joint, RotationForm& form) const {
+    for (const Role role : kRotationRoles) {
+      const auto channels = target_.Channels(wanted_.body->PathOf(joint, role));
+      if (channels.empty()) continue;
+      form.role = role;
+      const v1::RotationMode order = channels[0]->channel().euler_order();
+      form.order = eval::EulerOrderOf(order ? order : wanted_.body->rotation_modes[joint]);
+      return;
+    }
+  }
+
+  absl::Status Verify() const {
+    constexpr double kTolerance = 1e-3;
+    ASSIGN_OR_RETURN(model::Snapshot after, TryOut(source_.snapshot(), destination_.plan().edits));
+    // Not the last frame, on which a loop may start again.
+    std::vector<double> frames(wanted_.frames.begin(),
+                               wanted_.frames.end() - (wanted_.size() > 1 ? 1 : 0));
+    ASSIGN_OR_RETURN(const Motion shown,
+                     source_.With(std::move(after)).Read(*target_.slot, std::move(frames)));
+    const auto near = [](const auto& a, const auto& b) {
+      return (a - b).norm() <= kTolerance * std::max(1.0, a.norm());
+    };
+    for (int i = 0; i < shown.size(); ++i) {
+      for (int joint = 0; joint < shown.body->size(); ++joint) {
+        const Transform& a = wanted_.poses[i][joint];
+        const Transform& b = shown.poses[i][joint];
+        if (!near(a.location, b.location) || !near(a.scale, b.scale) ||
+            a.rotation.angularDistance(b.rotation) > kTolerance) {
+          return Missed(shown.body->Describe(joint), shown.frames[i]);
+        }
+      }
+    }
+    for (const PropertyTrack& track : wanted_.properties) {
+      const auto now = std::ranges::find(shown.properties, track.path, &PropertyTrack::path);
+      if (!track.chosen || track.is_discrete() || now == shown.properties.end()) continue;
+      for (int i = 0; i < shown.size(); ++i) {
+        if (!near(track.values.row(i), now->values.row(i)))
+          return Missed(model::Quoted(track.path), shown.frames[i]);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Missed(const std::string& what, double frame) const {
+    return Unsolvable("keys in ", Describe(*target_.animation, target_.layer->key),
+                      " would not give ", what, " its result at frame ", frame,
+                      ", as under an influence, mask, modifier or placement; write to a new layer");
+  }
+
+  const KeyTarget target_;
+  const MotionSource& source_;
+  const Motion& wanted_;
+  const std::span<const Parts> parts_;
+  Destination& destination_;
+};
+
+}  // namespace
+
+absl::Status WriteInPlace(const Motion& before, const Motion& wanted, std::span<const Parts> parts,
+                          Destination& destination) {
+  ASSIGN_OR_RETURN(KeyTarget target, destination.source().TargetOf(wanted.slot));
+  return InPlaceWriter(std::move(target), wanted, parts, destination).Run(before);
+}
+
+}  // namespace pegbar::tools

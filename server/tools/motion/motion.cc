@@ -1,0 +1,103 @@
+#include "server/tools/motion/motion.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/eval/figure.h"
+#include "server/solve/rotation.h"
+
+namespace pegbar::tools {
+namespace {
+
+// Keys that are nearer than this would replace each other.
+constexpr double kKeyGap = 0.011;
+
+// The two samples around a frame, and how far it is from the first to the second.
+struct Between {
+  int before;
+  int after;
+  double share;
+};
+
+Between Locate(const std::vector<double>& frames, double frame) {
+  const auto after = static_cast<int>(std::ranges::upper_bound(frames, frame) - frames.begin());
+  if (after == 0) return {0, 0, 0};
+  if (after == std::ssize(frames)) return {after - 1, after - 1, 0};
+  return {after - 1, after, (frame - frames[after - 1]) / (frames[after] - frames[after - 1])};
+}
+
+}  // namespace
+
+Motion Motion::AtRest(std::shared_ptr<const Body> body, std::vector<double> frames,
+                      double frames_per_second) {
+  Motion motion{.frames_per_second = frames_per_second, .frames = std::move(frames)};
+  motion.poses.assign(motion.size(), body->hierarchy.rest);
+  motion.animated.resize(body->size());
+  motion.chosen.assign(body->size(), {{true, true, true}, true, {true, true, true}});
+  for (int joint = 0; joint < body->size(); ++joint) {
+    const v1::RotationMode mode = body->rotation_modes[joint];
+    RotationForm& form = motion.forms.emplace_back(RotationForm{.order = eval::EulerOrderOf(mode)});
+    if (eval::RoleOf(mode) == model::Role::kEuler) form.role = model::Role::kEuler;
+    form.first_angles = solve::NearestEuler(body->hierarchy.rest[joint].rotation, form.order,
+                                            Eigen::Vector3d::Zero());
+  }
+  motion.body = std::move(body);
+  return motion;
+}
+
+int Motion::NearestSample(double frame) const {
+  const Between at = Locate(frames, frame);
+  return at.share < 0.5 ? at.before : at.after;
+}
+
+solve::Transform Motion::At(int joint, double frame) const {
+  const Between at = Locate(frames, frame);
+  if (at.share == 0) return poses[at.before][joint];
+  return solve::Mix(poses[at.before][joint], poses[at.after][joint], at.share);
+}
+
+solve::Pose Motion::At(double frame) const {
+  const Between at = Locate(frames, frame);
+  solve::Pose pose = poses[at.before];
+  if (at.share == 0) return pose;
+  for (int joint = 0; joint < body->size(); ++joint)
+    pose[joint] = solve::Mix(pose[joint], poses[at.after][joint], at.share);
+  return pose;
+}
+
+std::vector<Eigen::Vector3d> Motion::TrailOf(int joint) const {
+  std::vector<Eigen::Vector3d> trail;
+  trail.reserve(poses.size());
+  for (const solve::Pose& pose : poses)
+    trail.emplace_back(hierarchy().WorldOf(pose, joint).translation());
+  return trail;
+}
+
+Motion Motion::Warped(std::span<const double> old_frames, std::vector<double> new_frames) const {
+  Motion warped = *this;
+  warped.frames = std::move(new_frames);
+  warped.poses.clear();
+  for (const double frame : old_frames) warped.poses.push_back(At(frame));
+  for (PropertyTrack& track : warped.properties) {
+    const Eigen::MatrixXd old = std::move(track.values);
+    track.values.resize(warped.size(), old.cols());
+    for (int i = 0; i < warped.size(); ++i) {
+      const Between at = Locate(frames, old_frames[i]);
+      const double share = track.is_discrete() ? 0 : at.share;
+      track.values.row(i) = (1 - share) * old.row(at.before) + share * old.row(at.after);
+    }
+  }
+  return warped;
+}
+
+std::vector<double> FramesWithin(double start, double end, double step) {
+  std::vector<double> frames = {start};
+  for (auto i = static_cast<int64_t>(std::ceil((start + kKeyGap) / step));
+       static_cast<double>(i) * step < end - kKeyGap; ++i) {
+    frames.push_back(static_cast<double>(i) * step);
+  }
+  if (end - start > kKeyGap) frames.push_back(end);
+  return frames;
+}
+
+}  // namespace pegbar::tools
