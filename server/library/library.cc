@@ -23,6 +23,7 @@
 #include "server/model/cancellation.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
+#include "server/model/id_replay.h"
 #include "server/model/libraries.h"
 #include "server/model/limits.h"
 #include "server/tools/apply.h"
@@ -151,9 +152,11 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const Caller& caller,
   const bool is_long = tools::HasLongTool(request.edits());
   const edit::Stamp stamp{0, caller.name, google::protobuf::util::TimeUtil::GetCurrentTime()};
   tools::Rehearsal rehearsal;
+  std::vector<model::Id> ids;
   const auto rehearse = [&] {
     const Reader reader(*this, caller);
     edit::Transaction transaction(reader.Head().In(*proposal.library), stamp);
+    const model::IdReplay same_ids(&ids);
     rehearsal.Record([&] { tools::Apply(transaction, request.edits()).IgnoreError(); });
   };
   v1::CommitResponse response;
@@ -161,6 +164,7 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const Caller& caller,
   bool as_rehearsed = true;
   proposal.apply = [&](edit::Transaction& transaction) -> absl::Status {
     if (is_long) transaction.Backdate(stamp.time);
+    const model::IdReplay same_ids(&ids);
     absl::StatusOr<edit::Results> results;
     as_rehearsed =
         rehearsal.Replay(strict, [&] { results = tools::Apply(transaction, request.edits()); });
@@ -174,8 +178,8 @@ absl::StatusOr<v1::CommitResponse> Library::Commit(const Caller& caller,
     as_rehearsed = true;
     auto reply = Submit(*committer_, proposal, response, [](const Outcome&) {});
     if (as_rehearsed || attempt == kMaxRehearsals) return reply;
-    // Edits before a tool may get new ids each time, and then no rehearsal of it can serve.
-    strict = !PreparesForTool(request.edits());
+    // An edit before a tool may record the commit's revision, which no rehearsal can know.
+    strict = attempt + 1 < kMaxRehearsals || !PreparesForTool(request.edits());
   }
 }
 

@@ -5,16 +5,34 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "server/model/id_replay.h"
 
 namespace pegbar::model {
 
-Id NewId() {
+namespace {
+
+thread_local IdReplay* replay = nullptr;
+
+Id RandomId() {
   std::array<unsigned char, kIdSize / 2> bytes{};
   if (RAND_bytes(bytes.data(), bytes.size()) != 1) std::abort();
   return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+}  // namespace
+
+IdReplay::IdReplay(std::vector<Id>* ids) : ids_(ids), outer_(std::exchange(replay, this)) {}
+
+IdReplay::~IdReplay() { replay = outer_; }
+
+Id NewId() {
+  if (!replay || !replay->ids_) return RandomId();
+  if (replay->next_ == replay->ids_->size()) replay->ids_->push_back(RandomId());
+  return (*replay->ids_)[replay->next_++];
 }
 
 std::optional<Id> ParseId(std::string_view text) {

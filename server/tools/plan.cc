@@ -5,6 +5,7 @@
 #include "server/model/address.h"
 #include "server/model/contents.h"
 #include "server/model/follow.h"
+#include "server/model/id_replay.h"
 
 namespace pegbar::tools {
 
@@ -88,6 +89,8 @@ edit::Result CarryOut(edit::Transaction& transaction, const google::protobuf::Me
     key.Add(contents.digest);
   }
   const auto work_out = [&]() -> absl::StatusOr<Outcome> {
+    // A plan that is found again takes no ids, so nor may one that is made.
+    const model::IdReplay own_ids(nullptr);
     absl::StatusOr<Plan> plan = make(transaction.Frozen());
     const v1::ErrorReason reason = model::ReasonOf(plan.status());
     // These may have taken long to find, and would be found again.

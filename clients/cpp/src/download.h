@@ -7,7 +7,7 @@
 
 namespace pegbar::client {
 
-// One try at a file that the server streams. `take` gets each part, and returns a status.
+// One try at a file, or other replies, that the server streams. `take` gets each part, and returns a status.
 template <typename Part, typename Request, typename Take>
 absl::Status Download(const Connection& connection, const Request& request, const Take& take) {
   const auto stream = connection.Open(*Request::descriptor(), Part::default_instance());
@@ -18,7 +18,7 @@ absl::Status Download(const Connection& connection, const Request& request, cons
     RETURN_IF_ERROR(event.status());
     if (*event == Stream::Event::kEnd) return absl::OkStatus();
     if (*event == Stream::Event::kTimeout) {
-      return absl::DeadlineExceededError("No more of the file came within the client's timeout.");
+      return absl::DeadlineExceededError("No more of the reply came within the client's timeout.");
     }
     RETURN_IF_ERROR(take(part));
   }

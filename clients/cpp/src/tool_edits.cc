@@ -92,4 +92,21 @@ Edits& Edits::AdjustPoses(v1::ChannelSelector channels, const std::vector<double
   return *this;
 }
 
+Edits& Edits::Run(const google::protobuf::Message& tool) {
+  v1::Edit& edit = *edits_.Add();
+  for (int i = 0; i < v1::Edit::descriptor()->field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* kind = v1::Edit::descriptor()->field(i);
+    if (kind->message_type() == tool.GetDescriptor())
+      v1::Edit::GetReflection()->MutableMessage(&edit, kind)->CopyFrom(tool);
+  }
+  return *this;
+}
+
+Edits& Edits::CreateRig(std::string name, v1::Rig rig) {
+  v1::DataBlock block;
+  block.set_name(std::move(name));
+  *block.mutable_rig() = std::move(rig);
+  return CreateDataBlock(std::move(block));
+}
+
 }  // namespace pegbar::client

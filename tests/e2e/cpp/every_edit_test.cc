@@ -245,7 +245,9 @@ TEST_F(EveryEdit, TakesEffect) {
   EditLinks();
   EditTrash();
   GoBack();
-  EXPECT_EQ(kinds_used_.size(), v1::Edit::descriptor()->field_count());
+  // Those that follow are added by Run, which has a test of its own.
+  EXPECT_EQ(kinds_used_.size(),
+            v1::Edit::descriptor()->FindFieldByNumber(v1::Edit::kFilterRotations)->index());
 }
 
 }  // namespace

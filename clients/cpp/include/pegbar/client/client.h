@@ -21,6 +21,7 @@
 #include "pegbar/client/review.h"
 #include "pegbar/client/sharing.h"
 #include "pegbar/client/streams.h"
+#include "pegbar/client/tools.h"
 #include "pegbar/client/watch.h"
 #include "pegbar/v1/admin_service.pb.h"
 #include "pegbar/v1/animation_service.pb.h"
@@ -97,6 +98,11 @@ class Client {
   // Applies all the edits, or none.
   absl::StatusOr<v1::CommitResponse> Commit(const Edits& edits,
                                             const CommitOptions& options = {}) const;
+  // What a commit would give. Nothing is stored, but the server keeps what tools work out, so that
+  // a draft or commit of the same edits need not wait. The timeout is for each message.
+  absl::StatusOr<v1::TryEditsResponse> TryEdits(const Edits& edits,
+                                                const ToolProgress& progress = nullptr,
+                                                const v1::ReadOptions& read = {}) const;
   // These act on the author's own commits. The id is as in CommitOptions.
   absl::StatusOr<v1::UndoResponse> Undo(const std::string& request_id = {}) const;
   absl::StatusOr<v1::RedoResponse> Redo(const std::string& request_id = {}) const;
@@ -136,6 +142,12 @@ class Client {
                                      const v1::ReadOptions& read = {}) const;
   // One page. For the next, give the same request with the reply's token.
   absl::StatusOr<v1::SearchResponse> Search(v1::SearchRequest request) const;
+  absl::StatusOr<v1::SearchMotionResponse> SearchMotion(v1::SearchMotionRequest request) const;
+
+  absl::StatusOr<v1::CheckMotionResponse> CheckMotion(v1::CheckMotionRequest request) const;
+  absl::StatusOr<v1::FindTransitionsResponse> FindTransitions(
+      v1::FindTransitionsRequest request) const;
+  absl::StatusOr<v1::MapJointsResponse> MapJoints(v1::MapJointsRequest request) const;
 
   // How the channels of the Animation that a data-block plays fit it, or an Animation's its slots.
   absl::StatusOr<v1::BindingReport> GetBinding(const std::string& data_block,

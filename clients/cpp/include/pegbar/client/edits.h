@@ -180,6 +180,17 @@ class Edits {
   // Replaces all those that are saved with a Scene.
   Edits& SetGhostSettings(std::string scene, const std::vector<v1::GhostSettings>& settings);
 
+  // Any tool of Edit, by its message: `Run<v1::SmoothMotion>(ScopeOf("walk"))`. One that is no kind
+  // of Edit is refused when the edits are sent.
+  Edits& Run(const google::protobuf::Message& tool);
+  template <typename Tool>
+  Edits& Run(v1::ToolScope scope, Tool settings = {}) {
+    *settings.mutable_scope() = std::move(scope);
+    return Run(settings);
+  }
+
+  Edits& CreateRig(std::string name, v1::Rig rig);
+
   // Makes a read see these edits without storing them.
   v1::ReadOptions AsDraft() const;
 
