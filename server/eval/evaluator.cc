@@ -10,6 +10,8 @@
 
 namespace pegbar::eval {
 
+void Evaluator::DeleteRunner::operator()(RigRunner*) const {}
+
 Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> program)
     : program_(std::move(program)), pages_(std::move(snapshot)) {
   size_t rows = 0;
@@ -71,22 +73,21 @@ void Evaluator::WritePose(double frame, float* out) {
         }
       }
     } else {
-      WriteMatrices(performer, out);
+      WriteMatrices(performer, pose_.data(), out);
     }
   }
   MakeFinite({out, static_cast<size_t>(program_->layout.pose_size())});
 }
 
-void Evaluator::WriteMatrices(const Performer& performer, float* out) {
+void Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float* out) {
   const Figure& figure = performer.figure;
   const bool positions = program_->layout.format() == v1::POSE_FORMAT_WORLD_POSITIONS;
   const bool in_place = performer.picks_all && !positions;
   const auto anchor = [&](ptrdiff_t of) { return &anchors_[of * kMatrixSize]; };
   float* matrices = in_place ? out + performer.picks.front().offset : matrices_.data();
   float root[kMatrixSize];
-  ComputeWorld({pose_.data(), figure.shape.blocks,
-                figure.offsets.empty() ? nullptr : figure.offsets.data(), figure.links,
-                figure.root_transform,
+  ComputeWorld({pose, figure.shape.blocks, figure.offsets.empty() ? nullptr : figure.offsets.data(),
+                figure.links, figure.root_transform,
                 performer.parent < 0 ? nullptr : anchor(&performer - program_->performers.data()),
                 root, locals_.data(), matrices});
   for (const int child : performer.children) {

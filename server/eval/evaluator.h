@@ -11,6 +11,8 @@
 
 namespace pegbar::eval {
 
+class RigRunner;
+
 // Writes a property's numbers. The rotations of the pose have been split.
 void WriteProperty(const Figure& figure, const Property& property, const Row* pose, float* out);
 
@@ -26,8 +28,12 @@ class Evaluator {
   absl::StatusOr<std::vector<float>> Evaluate(std::span<const double> frames);
 
  private:
+  struct DeleteRunner {
+    void operator()(RigRunner* runner) const;
+  };
+
   void WritePose(double frame, float* out);
-  void WriteMatrices(const Performer& performer, float* out);
+  void WriteMatrices(const Performer& performer, const Row* pose, float* out);
 
   std::shared_ptr<const Program> program_;
   PageSet pages_;
@@ -35,6 +41,7 @@ class Evaluator {
   std::vector<Row> locals_;
   std::vector<float> matrices_;
   std::vector<float> anchors_;  // For each performer, the world matrix that it hangs from.
+  std::unique_ptr<RigRunner, DeleteRunner> rigs_;  // Null without rigs.
 };
 
 }  // namespace pegbar::eval

@@ -15,6 +15,8 @@
 
 namespace pegbar::eval {
 
+struct Rigging;
+
 // One target of the output.
 struct Pick {
   int offset;  // In a pose of the output.
@@ -66,6 +68,7 @@ struct Program {
   bool has_discrete = false;  // Among the properties of all its performers.
   Ingredients ingredients;
   NameTable names;
+  std::shared_ptr<const Rigging> rigging;  // Null unless rigs pose something.
 
   // That of all its skeletons that know theirs, or 0 if they disagree.
   double MetersPerUnit() const;
@@ -81,7 +84,7 @@ struct CompileOptions {
   bool from_identity = false;
   // The view may mute layers that are not there.
   bool lenient_view = false;
-  // The pose is what the layers give.
+  // The pose is what the layers give. Rigs still give their controls' rest values.
   bool without_rigs = false;
 };
 

@@ -20,7 +20,10 @@ struct HeldReference {
   std::string_view field;  // As an update mask names it.
 
   // Evaluation reads its target, and does not just name it.
-  bool is_played() const { return kind != v1::USE_KIND_CAMERA && kind != v1::USE_KIND_CHOSEN; }
+  bool is_played() const {
+    return kind == v1::USE_KIND_CHOSEN ? type == v1::DATA_BLOCK_TYPE_RIG
+                                       : kind != v1::USE_KIND_CAMERA;
+  }
 };
 std::vector<HeldReference> ReferencesOf(const records::Record& record);
 
