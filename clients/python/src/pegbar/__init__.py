@@ -129,6 +129,7 @@ from pegbar.review import (
 from pegbar.search import FacetCounts, SearchResult, SearchResults
 from pegbar.selector import MaskEntry, Selector
 from pegbar.shutter import Shutter, ShutterSamples
+from pegbar.spacetime import Load, Obstacle, Waypoint
 from pegbar.strips import Fade, Placement, ReferencePose, Strip
 from pegbar.team import Caller, Grant, Lock, NewToken, Presence, Team, Token
 from pegbar.timeline import Event, KeyMark, NamedRange, Occurrence, SummaryRow, ValueBar
@@ -230,6 +231,7 @@ __all__ = [
     "LimitExceededError",
     "Limits",
     "Link",
+    "Load",
     "Lock",
     "LockLostError",
     "LockedError",
@@ -242,6 +244,7 @@ __all__ = [
     "NamedRange",
     "NewToken",
     "NotFoundError",
+    "Obstacle",
     "Occurrence",
     "Origin",
     "OwnPresence",
@@ -303,6 +306,7 @@ __all__ = [
     "Version",
     "View",
     "Watch",
+    "Waypoint",
     "WorstError",
     "joint_path",
 ]

@@ -13,6 +13,7 @@ from pegbar.edit._markers import MarkerEdits
 from pegbar.edit._poses import PoseEdits
 from pegbar.edit._publishing import PublishingEdits
 from pegbar.edit._scenes import SceneEdits
+from pegbar.edit._spacetime_tools import SpacetimeToolEdits
 from pegbar.edit._strips import StripEdits
 from pegbar.edit._time_tools import TimeToolEdits
 from pegbar.edit._tools import ToolEdits
@@ -27,6 +28,7 @@ class Edit(
     MarkerEdits,
     ToolEdits,
     TimeToolEdits,
+    SpacetimeToolEdits,
     PoseEdits,
     PublishingEdits,
     LinkEdits,

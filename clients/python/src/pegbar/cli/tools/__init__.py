@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pegbar.cli.arguments import Commands
-from pegbar.cli.tools import timing
+from pegbar.cli.tools import spacetime, timing
 
 # In the order of the help.
-_MODULES = (timing,)
+_MODULES = (timing, spacetime)
 
 
 def register(commands: Commands) -> None:
