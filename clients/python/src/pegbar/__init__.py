@@ -68,6 +68,7 @@ from pegbar.history import (
     PruneResult,
     UndoState,
 )
+from pegbar.ik import Effector, JointLimit
 from pegbar.keys import Keys
 from pegbar.library import (
     BundleExportResult,
@@ -82,6 +83,7 @@ from pegbar.library import (
 )
 from pegbar.locks import HeldLock
 from pegbar.modifiers import Cycles, Limits, Modifier, ModifierRange, Stepped
+from pegbar.motion_search import MotionResult, MotionResults
 from pegbar.paths import (
     LAYER_CHOICE,
     LAYER_INFLUENCE,
@@ -129,6 +131,7 @@ from pegbar.review import (
 from pegbar.search import FacetCounts, SearchResult, SearchResults
 from pegbar.selector import MaskEntry, Selector
 from pegbar.shutter import Shutter, ShutterSamples
+from pegbar.simulation import InitialCondition
 from pegbar.spacetime import Load, Obstacle, Waypoint
 from pegbar.strips import Fade, Placement, ReferencePose, Strip
 from pegbar.team import Caller, Grant, Lock, NewToken, Presence, Team, Token
@@ -186,6 +189,7 @@ __all__ = [
     "Drawing",
     "Edit",
     "EditResult",
+    "Effector",
     "Event",
     "Explanation",
     "ExplanationStep",
@@ -213,11 +217,13 @@ __all__ = [
     "ImportedFile",
     "InUseError",
     "Info",
+    "InitialCondition",
     "InternalError",
     "InvalidFileError",
     "InvalidPathError",
     "InvalidValueError",
     "Joint",
+    "JointLimit",
     "JointMap",
     "JointPair",
     "KeyMark",
@@ -238,6 +244,8 @@ __all__ = [
     "MaskEntry",
     "Measurement",
     "Model",
+    "MotionResult",
+    "MotionResults",
     "Modifier",
     "ModifierRange",
     "MotionSummary",

@@ -91,6 +91,7 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
             "meters_per_unit": data.meters_per_unit,
             "up_axis": _enums.UP_AXIS.name(data.up_axis),
             "model": Model(data.model.digest, data.model.size) if data.HasField("model") else None,
+            "body_parts": dict(sorted(data.body_parts.items())),
         }
     if type == "object":
         return {

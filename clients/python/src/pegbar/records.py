@@ -141,6 +141,8 @@ class DataBlock:
     meters_per_unit: float | None = None
     up_axis: str | None = None
     model: Model | None = None
+    # The joints that are set to be parts of a body, such as "hips", by part.
+    body_parts: dict[str, str] | None = None
     # Objects.
     skeleton: Reference | None = None
     rotation_mode: str | None = None

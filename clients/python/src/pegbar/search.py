@@ -62,7 +62,7 @@ class SearchResults:
         self._request = request
         reply = session.call(_methods.SEARCH, request)
         self.revision = reply.revision
-        self.page = tuple(map(_result, reply.results))
+        self.page = tuple(map(decode_result, reply.results))
         self.next_page_token = reply.next_page_token
         self.total_count = reply.total_count
         self.facets = {
@@ -80,10 +80,11 @@ class SearchResults:
             request.CopyFrom(self._request)
             request.page_token = self.next_page_token
             for page in self._session.pages(_methods.SEARCH, request):
-                yield from map(_result, page.results)
+                yield from map(decode_result, page.results)
 
 
-def _result(message: search_service_pb2.SearchResult) -> SearchResult:
+def decode_result(message: search_service_pb2.SearchResult) -> SearchResult:
+    """From its message."""
     return SearchResult(
         data_block=_library_messages.name(message.data_block),
         info=_decode.info(message.info),

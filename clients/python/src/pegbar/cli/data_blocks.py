@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-from pegbar import _enums
+from pegbar import _enums, _units
 from pegbar.cli import arguments, binding, lookup, output
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.errors import InvalidValueError, NotFoundError
-from pegbar.records import Slot
+from pegbar.records import DataBlock, Slot
 
 _LIST: dict[str, Any] = {"type": arguments.names, "metavar": "LIST"}
 
@@ -30,10 +30,28 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "collections": ("--collections", {**_LIST, "help": "the Collections that it shows"}),
     "frames": ("--range", {"type": arguments.span, "metavar": "START:END", "help": "its frames"}),
     "camera": ("--camera", {"metavar": "NAME", "help": "an Object whose data is a Camera"}),
+    "meters_per_unit": (
+        "--unit",
+        {"metavar": "UNIT", "help": f"a Skeleton's: {', '.join(_units.METERS)}, or so many meters"},
+    ),
+    "up_axis": (
+        "--up-axis",
+        {"type": str.lower, "choices": _enums.UP_AXIS.choices, "help": "a Skeleton's"},
+    ),
+    "body_parts": (
+        "--body-part",
+        {
+            "nargs": 2,
+            "action": "append",
+            "metavar": ("PART", "JOINT"),
+            "help": 'such as left_foot; a JOINT of "" says that it has none; repeatable',
+        },
+    ),
 }
 _FIELDS = {
     "animation": ("rate", "additive"),
     "object": ("skeleton", "parent", "parent_joint", "data", "active_material"),
+    "skeleton": ("meters_per_unit", "up_axis", "body_parts"),
     "camera": ("asset",),
     "material": ("asset",),
     "drawing_set": ("drawings",),
@@ -50,6 +68,7 @@ def register(commands: Commands) -> None:
     examples = """
         pegbar set sword --parent hero --parent-joint hand.R --property location 0,0.1,0
         pegbar set sword --parent ''
+        pegbar set humanoid --unit m --up-axis y --body-part left_foot foot.L
     """
     summary = 'change a data-block, with the options of its type; "" takes a reference away'
     parser = commands.add("set", _set, summary, examples)
@@ -58,6 +77,8 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--no-property", action="append", default=[], metavar="PATH", help="forget a stored value"
     )
+    meaning = "go by the joints' names again"
+    parser.add_argument("--no-body-part", action="append", default=[], metavar="PART", help=meaning)
 
 
 def _register_new(commands: Commands) -> None:
@@ -163,6 +184,14 @@ def _new(client: Client, args: Namespace) -> None:
     binding.report_commit(args, edit.result, f"Created {what}", id=created)
 
 
+def _body_parts(block: DataBlock, args: Namespace) -> dict[str, str]:
+    parts = dict(block.body_parts or {})
+    for part in args.no_body_part:
+        if parts.pop(part, None) is None:
+            raise NotFoundError(f'"{block.name}" has no joint set as its body part "{part}"')
+    return parts | dict(args.body_parts or ())
+
+
 def _set(client: Client, args: Namespace) -> None:
     revision = client.revision()
     block = lookup.find_data_block(client.at(revision), args.address)
@@ -173,6 +202,10 @@ def _set(client: Client, args: Namespace) -> None:
         raise InvalidValueError(f"{what} has no setting {option}")
     for path in set(args.no_property) - block.properties.keys():
         raise NotFoundError(f"{what} stores no value for {path}")
+    if "meters_per_unit" in settings:
+        settings["meters_per_unit"] = _units.meters(settings["meters_per_unit"] or None)
+    if "body_parts" in settings or args.no_body_part:
+        settings["body_parts"] = _body_parts(block, args)
     if not (settings or args.property or args.no_property):
         raise InvalidValueError("nothing to change; give a setting such as --parent or --property")
     if "drawings" in settings:

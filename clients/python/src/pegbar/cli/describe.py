@@ -21,7 +21,7 @@ _COMMON_FIELDS = (
 _ASSIGNMENT_FIELDS = ("animation", "slot", "joint_namespace")
 _OWN_FIELDS = {
     "animation": ("rate", "key_range", "additive"),
-    "skeleton": ("joint_count", "meters_per_unit", "up_axis", "model"),
+    "skeleton": ("joint_count", "meters_per_unit", "up_axis", "model", "body_parts"),
     "object": ("skeleton", "rotation_mode", "parent", "parent_joint", "data", "active_material"),
     "camera": ("asset",),
     "material": ("asset",),
@@ -144,6 +144,8 @@ def print_details(details: Details, *, with_channels: bool) -> None:
     for words, references in _relations(block):
         output.say(f"{words} {', '.join(lookup.spell(each, details.names) for each in references)}")
     output.section(("INFO", "VALUE"), filing.rows(block))
+    parts = [(part, joint or "-") for part, joint in (block.body_parts or {}).items()]
+    output.section(("BODY PART", "JOINT"), parts)
     output.section(("DRAWING", "ASSET"), [(each.name, each.asset) for each in block.drawings or ()])
     rows = [
         (path, value if isinstance(value, str) else output.number_list(value))

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from pegbar import _enums
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, motion_search, output
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
+from pegbar.motion_search import MotionResults
 from pegbar.search import SearchResult, SearchResults
 
 _LARGEST_PAGE = 500
@@ -29,6 +30,8 @@ _LISTS = {
     "facets": ("--facets", f"count by: {', '.join(_enums.FACET.choices)}"),
 }
 
+_LIMITS = ("min_seconds", "max_seconds", "compatible_with", "min_joint_share")
+
 
 def register(commands: Commands) -> None:
     """Adds the command."""
@@ -36,6 +39,8 @@ def register(commands: Commands) -> None:
         pegbar search walk --catalogue hero --status approved
         pegbar search --compatible-with humanoid --max-seconds 2 --sort length
         pegbar search --type all --facets library,type,tag --limit 10
+        pegbar search --min-speed 2 --min-loop-quality 0.9
+        pegbar search --like wave:30 --subtree shoulder.R
     """
     parser = commands.add("search", _search, "find clips, or other data-blocks", examples)
     parser.add_argument(
@@ -63,6 +68,7 @@ def register(commands: Commands) -> None:
         "--min-joint-share", type=float, metavar="K", help="of those joints; default: 1"
     )
     _add_paging(parser)
+    motion_search.add_arguments(parser)
 
 
 def _add_paging(parser: Parser) -> None:
@@ -79,21 +85,23 @@ def _add_paging(parser: Parser) -> None:
 def _search(client: Client, args: Namespace) -> None:
     if not 1 <= args.limit <= _LARGEST_PAGE:
         raise InvalidValueError(f"--limit is from 1 to {_LARGEST_PAGE}; --all gives every result")
-    lists: dict[str, Any] = {name: getattr(args, name) for name in _LISTS}
-    lists["types"] = [] if "all" in args.types else args.types or ["animation"]
-    lists["libraries"] = args.libraries or args.library or ()
+    conditions: dict[str, Any] = {name: getattr(args, name) for name in (*_LISTS, *_LIMITS)}
+    conditions.update(
+        text=" ".join(args.words),
+        types=[] if "all" in args.types else args.types or ["animation"],
+        libraries=args.libraries or args.library or (),
+        page_size=_LARGEST_PAGE if args.all else args.limit,
+        page_token=args.page,
+    )
+    if motion_search.is_asked(args):
+        del conditions["facets"]
+        _report_motion(args, motion_search.find(client, args, conditions))
+        return
     found = client.search(
-        " ".join(args.words),
-        min_seconds=args.min_seconds,
-        max_seconds=args.max_seconds,
-        compatible_with=args.compatible_with,
-        min_joint_share=args.min_joint_share,
         order=args.sort or "relevance",
         descending=args.descending,
         facet_size=args.facet_size,
-        page_size=_LARGEST_PAGE if args.all else args.limit,
-        page_token=args.page,
-        **lists,
+        **conditions,
     )
     results = tuple(found) if args.all else found.page
     if not args.json:
@@ -108,6 +116,26 @@ def _search(client: Client, args: Namespace) -> None:
         "corrections": found.corrections,
     }
     print(output.to_json(value))
+
+
+def _report_motion(args: Namespace, found: MotionResults) -> None:
+    results = tuple(found) if args.all else found.page
+    token = "" if args.all else found.next_page_token
+    output.warn(found.warnings)
+    if args.json:
+        rows = [
+            {**_fields(each.animation), **{k: v for k, v in vars(each).items() if k != "animation"}}
+            for each in results
+        ]
+        value = {"revision": found.revision, "count": found.total_count, "results": rows}
+        print(output.to_json({**value, "next_page_token": token, "warnings": found.warnings}))
+        return
+    if results:
+        motion_search.print_results(results)
+    else:
+        output.say("Nothing found.")
+    if token:
+        output.say(f"{len(results)} of {found.total_count}. For more, give --limit N or --all.")
 
 
 def _fields(result: SearchResult) -> dict[str, Any]:

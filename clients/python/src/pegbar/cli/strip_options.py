@@ -85,7 +85,7 @@ def _add_mappings(parser: Parser) -> None:
     parser.add_argument("--joint-namespace", metavar="NAME", help="that of the joints to bind to")
     parser.add_argument(
         "--reference-pose",
-        type=_parse_reference_pose,
+        type=parse_reference_pose,
         metavar="[C:]FRAME",
         help="what Combine divides out: a frame of the source or of C, or rest",
     )
@@ -162,7 +162,8 @@ def _spell_fade(fade: Fade) -> str:
     return f"{length}:{fade.shape}" if fade.shape else length
 
 
-def _parse_reference_pose(text: str) -> ReferencePose:
+def parse_reference_pose(text: str) -> ReferencePose:
+    """Parses "0", "idle:0" or "rest"."""
     animation, _, frame = text.rpartition(":")
     try:
         return ReferencePose() if text == "rest" else ReferencePose(float(frame), animation or None)

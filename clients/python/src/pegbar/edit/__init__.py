@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from types import TracebackType
 
+from pegbar.edit._body_tools import BodyToolEdits
 from pegbar.edit._channels import ChannelEdits
+from pegbar.edit._ik_tools import IkToolEdits
 from pegbar.edit._keys import KeyEdits
 from pegbar.edit._layers import LayerEdits
 from pegbar.edit._libraries import LibraryEdits
@@ -13,6 +15,7 @@ from pegbar.edit._markers import MarkerEdits
 from pegbar.edit._poses import PoseEdits
 from pegbar.edit._publishing import PublishingEdits
 from pegbar.edit._scenes import SceneEdits
+from pegbar.edit._simulation_tools import SimulationToolEdits
 from pegbar.edit._spacetime_tools import SpacetimeToolEdits
 from pegbar.edit._strips import StripEdits
 from pegbar.edit._time_tools import TimeToolEdits
@@ -28,7 +31,10 @@ class Edit(
     MarkerEdits,
     ToolEdits,
     TimeToolEdits,
+    BodyToolEdits,
     SpacetimeToolEdits,
+    IkToolEdits,
+    SimulationToolEdits,
     PoseEdits,
     PublishingEdits,
     LinkEdits,

@@ -37,11 +37,16 @@ class DataBlockEdits(Batch):
         *,
         meters_per_unit: float = 0,
         up_axis: str | None = None,
+        body_parts: Mapping[str, str] | None = None,
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
-        """Creates a Skeleton from joints listed parents first."""
+        """Creates a Skeleton from joints listed parents first.
+
+        `body_parts` has joints by part, such as "left_foot", where their names do not tell.
+        """
         skeleton = _encode.skeleton(joints, meters_per_unit, up_axis)
+        skeleton.body_parts.update(body_parts or {})
         return self._create(name, properties, id, skeleton=skeleton)
 
     def create_object(
@@ -135,13 +140,16 @@ class DataBlockEdits(Batch):
         joints: Iterable[Joint] | None = None,
         meters_per_unit: float | None = None,
         up_axis: str | None = None,
+        body_parts: Mapping[str, str] | None = None,
     ) -> None:
-        """Changes a Skeleton. `joints` replaces them all."""
+        """Changes a Skeleton. `joints` and `body_parts` each replace them all."""
         data = _encode.skeleton(joints or (), meters_per_unit, up_axis)
+        data.body_parts.update(body_parts or {})
         fields = {
             "skeleton.joints": joints,
             "skeleton.meters_per_unit": meters_per_unit,
             "skeleton.up_axis": up_axis,
+            "skeleton.body_parts": body_parts,
         }
         self._update(skeleton, data_block_pb2.DataBlock(skeleton=data), fields)
 

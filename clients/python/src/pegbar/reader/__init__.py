@@ -9,6 +9,7 @@ from pegbar.reader._contents import ContentReads
 from pegbar.reader._exports import ExportReads
 from pegbar.reader._ghosts import GhostReads
 from pegbar.reader._history import HistoryReads
+from pegbar.reader._joint_maps import JointMapReads
 from pegbar.reader._library import LibraryReads
 from pegbar.reader._poses import PoseReads
 from pegbar.reader._review import ReviewReads
@@ -28,6 +29,7 @@ class Reader(
     ReviewReads,
     LibraryReads,
     SearchReads,
+    JointMapReads,
     HistoryReads,
     BundleReads,
     ExportReads,

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
-from pegbar import _encode, _enums
+from pegbar import _encode, _enums, _versions
 from pegbar._encode import Rate
+from pegbar.motion_search import MotionResults
 from pegbar.reader._state import State
+from pegbar.records import Reference
 from pegbar.search import SearchResults
 from pegbar.selector import Names, names
-from pegbar.v1 import search_service_pb2
+from pegbar.strips import ReferencePose
+from pegbar.v1 import search_service_pb2, strip_pb2
 
 
 class SearchReads(State):
-    """The method of `Reader` that searches."""
+    """The methods of `Reader` that search."""
 
     def search(
         self,
@@ -65,21 +69,22 @@ class SearchReads(State):
             page_size: 0 means 50.
             page_token: The `next_page_token` of the same search, to go on from there.
         """
-        several = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
-        request = search_service_pb2.SearchRequest(
-            text=text,
-            libraries=names(libraries),
-            types=map(_enums.DATA_BLOCK_TYPE.number, names(types)),
-            tags=names(tags),
-            catalogues=names(catalogues),
-            statuses=map(_enums.VERSION_STATUS.number, names(statuses)),
-            authors=names(authors),
-            kinds=map(_enums.MOTION_KIND.number, names(kinds)),
+        among = _conditions(
+            text,
+            libraries=libraries,
+            tags=tags,
+            catalogues=catalogues,
+            statuses=statuses,
+            authors=authors,
+            kinds=kinds,
             min_seconds=min_seconds,
             max_seconds=max_seconds,
-            rates=map(_encode.rate, several),
+            rates=rates,
             compatible_with=compatible_with,
             min_joint_share=min_joint_share,
+        )
+        request = search_service_pb2.SearchRequest(
+            types=map(_enums.DATA_BLOCK_TYPE.number, names(types)),
             order=_enums.SEARCH_ORDER.number(order),
             descending=descending,
             facets=map(_enums.FACET.number, names(facets)),
@@ -88,4 +93,88 @@ class SearchReads(State):
             page_size=page_size,
             page_token=page_token,
         )
+        request.MergeFrom(among)
         return SearchResults(self._session, request)
+
+    def search_motion(
+        self,
+        text: str = "",
+        *,
+        min_speed: float | None = None,
+        max_speed: float | None = None,
+        min_turning: float | None = None,
+        max_turning: float | None = None,
+        min_loop_quality: float | None = None,
+        like: ReferencePose | None = None,
+        subtrees: Names = (),
+        page_size: int = 0,
+        page_token: str = "",
+        **conditions: Any,
+    ) -> MotionResults:
+        """Finds Animations by how they move, in the order of their names. Reads only the head.
+
+        Args:
+            text: As in `search`.
+            min_speed: Over the floor, in metres a second.
+            max_speed: Likewise.
+            min_turning: To either side, in radians a second.
+            max_turning: Likewise.
+            min_loop_quality: From 0 to 1, which is a seam no rougher than the clip's own steps.
+            like: A frame of an Animation. Finds only those on a compatible skeleton, and first
+                those that come nearest to it, wherever they stand and whichever way they face.
+            subtrees: The joints of that pose that count, each with all that hang from it.
+            page_size: 0 means 50.
+            page_token: The `next_page_token` of the same search, to go on from there.
+            **conditions: Those of `search`, such as `tags`, but for `types`.
+        """
+        request = search_service_pb2.SearchMotionRequest(
+            among=_conditions(text, **conditions),
+            min_speed=min_speed,
+            max_speed=max_speed,
+            min_turning=min_turning,
+            max_turning=max_turning,
+            min_loop_quality=min_loop_quality,
+            subtrees=names(subtrees),
+            read=self._read,
+            page_size=page_size,
+            page_token=page_token,
+        )
+        if like is not None:
+            animation = like.animation
+            if isinstance(animation, Reference):
+                animation = _versions.numbered(self._session, self._read, animation, "animation")
+            pose = strip_pb2.ReferencePose(animation=_encode.reference(animation), frame=like.frame)
+            request.like.CopyFrom(pose)
+        return MotionResults(self._session, request)
+
+
+def _conditions(
+    text: str,
+    *,
+    libraries: Names = (),
+    tags: Names = (),
+    catalogues: Names = (),
+    statuses: Names = (),
+    authors: Names = (),
+    kinds: Names = (),
+    min_seconds: float | None = None,
+    max_seconds: float | None = None,
+    rates: Rate | Iterable[Rate] = (),
+    compatible_with: str = "",
+    min_joint_share: float | None = None,
+) -> search_service_pb2.SearchRequest:
+    several = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
+    return search_service_pb2.SearchRequest(
+        text=text,
+        libraries=names(libraries),
+        tags=names(tags),
+        catalogues=names(catalogues),
+        statuses=map(_enums.VERSION_STATUS.number, names(statuses)),
+        authors=names(authors),
+        kinds=map(_enums.MOTION_KIND.number, names(kinds)),
+        min_seconds=min_seconds,
+        max_seconds=max_seconds,
+        rates=map(_encode.rate, several),
+        compatible_with=compatible_with,
+        min_joint_share=min_joint_share,
+    )
