@@ -147,6 +147,7 @@ from pegbar.tools import (
     ToolScope,
 )
 from pegbar.trails import Trail, Trails
+from pegbar.transitions import Transition
 from pegbar.watch import Watch
 
 __all__ = [
@@ -244,10 +245,10 @@ __all__ = [
     "MaskEntry",
     "Measurement",
     "Model",
-    "MotionResult",
-    "MotionResults",
     "Modifier",
     "ModifierRange",
+    "MotionResult",
+    "MotionResults",
     "MotionSummary",
     "NamedRange",
     "NewToken",
@@ -300,6 +301,7 @@ __all__ = [
     "Trail",
     "Trails",
     "TransformChange",
+    "Transition",
     "TrashItem",
     "UnauthenticatedError",
     "UnavailableError",

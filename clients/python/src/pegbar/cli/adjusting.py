@@ -33,7 +33,7 @@ def register(group: Commands) -> None:
     add("--joints", type=arguments.names, metavar="LIST", help=meaning)
     add("--move", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="add to the location")
     meaning = "radians about X, then Y, then Z, or a quaternion as w,x,y,z"
-    add("--turn", type=_rotation, default=(), metavar="LIST", help=meaning)
+    add("--turn", type=parse_rotation, default=(), metavar="LIST", help=meaning)
     add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
     add("--in-world", action="store_true", help="move and turn along the world's axes")
     for option, value, meaning in (
@@ -93,7 +93,7 @@ def _adjust(client: Client, args: Namespace) -> None:
     output.report_commit(args, edit.result, done, key_count=keys)
 
 
-def _rotation(text: str) -> list[float]:
+def parse_rotation(text: str) -> list[float]:
     """A quaternion, from itself or from XYZ Euler angles."""
     values = arguments.numbers(text)
     if len(values) not in (3, 4) or not all(map(math.isfinite, values)):

@@ -164,6 +164,7 @@ def _spell_fade(fade: Fade) -> str:
 
 def parse_reference_pose(text: str) -> ReferencePose:
     """Parses "0", "idle:0" or "rest"."""
+    """Parses "0", "idle:0" or "rest"."""
     animation, _, frame = text.rpartition(":")
     try:
         return ReferencePose() if text == "rest" else ReferencePose(float(frame), animation or None)

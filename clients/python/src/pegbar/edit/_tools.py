@@ -55,7 +55,7 @@ class ToolEdits(Batch):
             type: What the keys mean to the animator.
         """
         wanted = [
-            tool_pb2.VisibleValue(path=path) if zero else _visible_value(path, value)
+            tool_pb2.VisibleValue(path=path) if zero else visible_value(path, value)
             for path, value in (values or {}).items()
         ]
         key = tool_pb2.KeyVisible(
@@ -98,9 +98,9 @@ class ToolEdits(Batch):
             channels=_encode.selector(animation, (), layer, strip, slot),
             frames=_encode.numbers(frames),
             weights=_encode.numbers(weights),
-            transforms=map(_transform_change, given),
-            offsets=[_visible_value(path, value) for path, value in (offsets or {}).items()],
-            values=[_visible_value(path, value) for path, value in (values or {}).items()],
+            transforms=map(transform_change, given),
+            offsets=[visible_value(path, value) for path, value in (offsets or {}).items()],
+            values=[visible_value(path, value) for path, value in (values or {}).items()],
             player=player,
             interpolation=_enums.INTERPOLATION.number(interpolation),
             type=_enums.KEY_TYPE.number(type),
@@ -156,13 +156,13 @@ class ToolEdits(Batch):
         self._add(bake=bake)
 
 
-def _visible_value(path: str, value: Values) -> tool_pb2.VisibleValue:
+def visible_value(path: str, value: Values) -> tool_pb2.VisibleValue:
     if value is None or isinstance(value, str):
         return tool_pb2.VisibleValue(path=path, name=value or "")
     return tool_pb2.VisibleValue(path=path, numbers=_encode.numbers(value))
 
 
-def _transform_change(change: TransformChange) -> tool_pb2.TransformChange:
+def transform_change(change: TransformChange) -> tool_pb2.TransformChange:
     return tool_pb2.TransformChange(
         joint=change.joint,
         move=_encode.numbers(change.move),

@@ -15,6 +15,7 @@ from pegbar.reader._poses import PoseReads
 from pegbar.reader._review import ReviewReads
 from pegbar.reader._search import SearchReads
 from pegbar.reader._timeline import TimelineReads
+from pegbar.reader._transitions import TransitionReads
 from pegbar.records import Reference
 from pegbar.v1 import library_service_pb2, read_pb2
 
@@ -24,6 +25,7 @@ MAIN_LIBRARY = "main"
 class Reader(
     ContentReads,
     TimelineReads,
+    TransitionReads,
     PoseReads,
     GhostReads,
     ReviewReads,

@@ -39,7 +39,7 @@ def add_scope(parser: Parser, *, layers: bool = True, writes: bool = True) -> No
     selection.add_arguments(parser, layer=False, joints=True)
     parser.add_argument(
         "--range",
-        type=_frames,
+        type=frames,
         metavar="START:END",
         help="or the name of a range; default: the key range",
     )
@@ -231,7 +231,8 @@ def _progress() -> Iterator[ToolProgress | None]:
         print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
-def _frames(text: str) -> tuple[float, float] | str:
+def frames(text: str) -> tuple[float, float] | str:
+    """Parses "START:END", or the name of a range."""
     return arguments.span(text) if re.fullmatch(r"[-+.\de]*:[-+.\de]*", text) else text
 
 
