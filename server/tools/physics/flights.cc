@@ -1,0 +1,69 @@
+#include "server/tools/physics/flights.h"
+
+#include <algorithm>
+
+#include "server/model/check.h"
+#include "server/tools/motion/settings.h"
+
+namespace pegbar::tools {
+
+absl::StatusOr<std::vector<Flight>> FindFlights(
+    const Motion& motion, const google::protobuf::RepeatedPtrField<v1::FrameRange>& given,
+    const Contacts& contacts) {
+  const std::vector<double>& frames = motion.frames;
+  std::vector<bool> flies(motion.size(), given.empty());
+  if (given.empty()) {
+    for (const Contact& contact : contacts.list)
+      std::fill(flies.begin() + contact.first, flies.begin() + contact.last + 1, false);
+  }
+  for (const v1::FrameRange& range : given) {
+    RETURN_IF_ERROR(model::CheckRange(range));
+    RETURN_IF_ERROR(CheckFrameWithin(range.start(), motion, "the start of a flight"));
+    RETURN_IF_ERROR(CheckFrameWithin(range.end(), motion, "the end of a flight"));
+    std::fill(flies.begin() + motion.NearestSample(range.start()),
+              flies.begin() + motion.NearestSample(range.end()) + 1, true);
+  }
+  std::vector<Flight> flights;
+  for (int i = 0; i < motion.size(); ++i) {
+    if (!flies[i]) continue;
+    const int first = i;
+    while (i < motion.size() && flies[i]) ++i;
+    flights.push_back({.take_off = first > 0 ? frames[first - 1] : frames.front() - 1,
+                       .landing = i < motion.size() ? frames[i] : frames.back() + 1,
+                       .whole = first > 0 && i < motion.size()});
+  }
+  return flights;
+}
+
+double NewFrameOf(double frame, std::span<const Flight> flights) {
+  double moved = frame;
+  for (const Flight& flight : flights)
+    moved +=
+        flight.added_frames * std::clamp((frame - flight.take_off) / flight.length(), 0.0, 1.0);
+  return moved;
+}
+
+FlightTiming FlightTiming::Of(std::span<const double> frames, std::span<const Flight> flights) {
+  FlightTiming timing;
+  const auto add = [&](double frame, double old) {
+    timing.frames.push_back(frame);
+    timing.old_frames.push_back(old);
+  };
+  auto next = frames.begin();
+  double added = 0;
+  for (const Flight& flight : flights) {
+    if (flight.added_frames == 0) continue;
+    for (; *next <= flight.take_off; ++next) add(*next + added, *next);
+    const double start = flight.take_off + added;
+    const double length = flight.length() + flight.added_frames;
+    const std::vector<double> within = FramesWithin(start, start + length);
+    for (size_t i = 1; i + 1 < within.size(); ++i)
+      add(within[i], flight.take_off + (within[i] - start) / length * flight.length());
+    next = std::ranges::lower_bound(frames, flight.landing);
+    added += flight.added_frames;
+  }
+  for (; next != frames.end(); ++next) add(*next + added, *next);
+  return timing;
+}
+
+}  // namespace pegbar::tools
