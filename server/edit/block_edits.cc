@@ -34,6 +34,18 @@ absl::Status StoreJoints(Transaction& transaction, records::Header& header) {
   return absl::OkStatus();
 }
 
+absl::Status CheckPartsAreJoints(const model::Snapshot& snapshot, const model::DataBlock& block) {
+  const auto& parts = block.settings().skeleton().body_parts();
+  if (parts.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(snapshot, block));
+  for (const auto& [part, joint] : parts) {
+    if (joint.empty() || joints->position_by_name.contains(joint)) continue;
+    return model::NotFound(model::Describe(block), " has no joint called ", model::Quoted(joint),
+                           " to be its body part ", part);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ResolveAll(const model::Snapshot& snapshot, v1::DataBlockType type,
                         google::protobuf::RepeatedPtrField<v1::Reference>& references) {
   for (v1::Reference& each : references)
@@ -133,6 +145,8 @@ absl::Status ReviewLinks(Transaction& transaction, const model::Id& id, const Wa
   const model::Snapshot& snapshot = transaction.snapshot();
   ASSIGN_OR_RETURN(const model::BlockPtr block, snapshot.Block(id));
   const v1::DataBlock& settings = block->settings();
+  if (was_set("skeleton.body_parts") || was_set("skeleton.joints"))
+    RETURN_IF_ERROR(CheckPartsAreJoints(snapshot, *block));
   if (settings.scene().has_camera() && was_set("scene.camera")) {
     ASSIGN_OR_RETURN(const model::Referent camera,
                      model::Follow(snapshot, settings.scene().camera()));
@@ -214,6 +228,7 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
                                                  "object.rotation_mode",
                                                  "skeleton.joints",
                                                  "skeleton.model",
+                                                 "skeleton.body_parts",
                                                  "skeleton.meters_per_unit",
                                                  "skeleton.up_axis"}));
   ASSIGN_OR_RETURN(const model::BlockPtr block,

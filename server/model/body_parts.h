@@ -4,7 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "pegbar/v1/data_block.pb.h"
 
 // The keys of Skeleton.body_parts.
 
@@ -25,6 +27,9 @@ inline std::string SidedPart(int side, std::string_view part) {
 inline std::string FingerPart(int side, int finger, int joint) {
   return SidedPart(side, absl::StrCat(kFingers[finger], "_", joint));
 }
+
+// Each key is one of these, and no joint is two parts. It does not look for the joints.
+absl::Status CheckBodyParts(const v1::Skeleton& skeleton);
 
 }  // namespace pegbar::model
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
+#include "server/model/body_parts.h"
 #include "server/model/data_block.h"
 #include "server/model/error.h"
 #include "server/model/ghost_rules.h"
@@ -77,6 +78,7 @@ absl::Status CheckSettings(const v1::DataBlock& block) {
   if ((block.has_animation() || block.has_scene()) && !inherits_rate)
     RETURN_IF_ERROR(CheckRate(rate));
   RETURN_IF_ERROR(CheckSpace(block.skeleton().meters_per_unit(), block.skeleton().up_axis()));
+  RETURN_IF_ERROR(CheckBodyParts(block.skeleton()));
   const v1::Origin& origin = block.info().origin();
   RETURN_IF_ERROR(CheckSpace(origin.meters_per_unit(), origin.up_axis()));
   return CheckEnum(block.object().rotation_mode(), v1::RotationMode_MAX, "the rotation mode");

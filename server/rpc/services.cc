@@ -15,6 +15,7 @@
 #include "pegbar/v1/timeline_service.grpc.pb.h"
 #include "pegbar/v1/tool_service.grpc.pb.h"
 #include "server/library/pruning.h"
+#include "server/library/motion_search.h"
 #include "server/library/search.h"
 #include "server/library/team.h"
 #include "server/model/check.h"
@@ -145,6 +146,7 @@ class SearchService final : public Adapter<v1::SearchService::Service> {
  public:
   using Adapter::Adapter;
   PEGBAR_READS_WITH(Search, library::Search)
+  PEGBAR_READS_WITH(SearchMotion, library::SearchMotion)
 };
 
 class AnimationService final : public Adapter<v1::AnimationService::Service> {

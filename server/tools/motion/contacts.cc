@@ -8,6 +8,7 @@
 #include "server/model/cancellation.h"
 #include "server/model/check.h"
 #include "server/tools/motion/anatomy.h"
+#include "server/tools/motion/apparent_up.h"
 #include "server/tools/motion/settings.h"
 
 namespace pegbar::tools {
@@ -263,6 +264,10 @@ class Detector {
 absl::StatusOr<Contacts> FindContacts(const Motion& motion, const v1::ContactSettings& settings) {
   RETURN_IF_ERROR(Check(settings));
   ASSIGN_OR_RETURN(std::vector<int> feet, FeetOf(*motion.body, settings));
+  if (const Vector3d up = ApparentUp(motion); up != motion.body->up) {
+    return model::InvalidValue("the skeleton has no up axis, and seems to stand along ",
+                               NameOfAxis(up), " and not Y; set its up axis");
+  }
   return Detector(motion, settings).Run(std::move(feet));
 }
 

@@ -85,6 +85,7 @@ def reads(skeleton):
     facets = "facets: [FACET_LIBRARY, FACET_TAG, FACET_CATALOGUE, FACET_AUTHOR]"
     for text in ("", "walk", "drag", "dragun"):
         yield "Search", f"text: '{text}' {facets}"
+        yield "SearchMotion", f"among {{ text: '{text}' }}"
     for name in ("ListDataBlocks", "ListLinks", "ListOrphans", "ListTrash", "ListHistory"):
         yield name, "all_libraries: true"
         yield name, "read { library: 'absent' }"
@@ -101,6 +102,8 @@ def reads_of(name):
     for part in ("Slots", "Layers", "Strips", "ChannelSets", "NamedRanges", "Events"):
         yield f"List{part}", f"animation: '{name}'"
     yield "ListJoints", f"skeleton: '{name}'"
+    yield "MapJoints", f"source {{ data_block: '{name}' }}"
+    yield "SearchMotion", f"like {{ animation {{ data_block: '{name}' }} }}"
     yield "ListUsers", f"data_block: '{name}' transitive: true"
     yield "ListLinks", f"data_block: '{name}' with_indirect: true"
     yield "ListChannels", f"channels {{ animation: '{name}' }}"

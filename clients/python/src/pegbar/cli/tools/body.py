@@ -116,7 +116,9 @@ def _mirror(_: Client, edit: Edit, args: Namespace) -> str:
 
 
 def _contacts(client: Client, edit: Edit, args: Namespace) -> str:
-    edit.detect_contacts(args.animation, common.contact_settings(client, args), **common.scope(args))
+    edit.detect_contacts(
+        args.animation, common.contact_settings(client, args), **common.scope(args)
+    )
     return f'Detect the contacts of "{args.animation}"'
 
 
