@@ -1,5 +1,6 @@
 """The Python client of Pegbar, the animation server. Start with `Client`."""
 
+from pegbar.checks import Fault, MotionCheck
 from pegbar.client import Client
 from pegbar.drafts import Draft
 from pegbar.drag import Drag
@@ -200,6 +201,7 @@ __all__ = [
     "FacetCounts",
     "Fade",
     "Falloff",
+    "Fault",
     "FellBehindError",
     "FieldDifference",
     "FrameCache",
@@ -247,6 +249,7 @@ __all__ = [
     "Model",
     "Modifier",
     "ModifierRange",
+    "MotionCheck",
     "MotionResult",
     "MotionResults",
     "MotionSummary",

@@ -26,6 +26,7 @@ from pegbar.v1 import (
     strip_pb2,
     timeline_service_pb2,
     tool_scope_pb2,
+    tool_service_pb2,
 )
 
 
@@ -58,6 +59,7 @@ class Enum:
 
 
 AXIS = Enum(tool_scope_pb2.Axis)
+FAULT_KIND = Enum(tool_service_pb2.FaultKind)
 FALLOFF_SHAPE = Enum(tool_scope_pb2.FalloffShape)
 BUNDLE_CONFLICT = Enum(file_service_pb2.BundleConflict)
 CHANGE_KIND = Enum(history_pb2.ChangeKind)

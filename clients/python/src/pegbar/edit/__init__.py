@@ -6,6 +6,7 @@ from types import TracebackType
 
 from pegbar.edit._body_tools import BodyToolEdits
 from pegbar.edit._channels import ChannelEdits
+from pegbar.edit._clean_tools import CleanToolEdits
 from pegbar.edit._clip_tools import ClipToolEdits
 from pegbar.edit._ik_tools import IkToolEdits
 from pegbar.edit._keys import KeyEdits
@@ -31,6 +32,7 @@ class Edit(
     KeyEdits,
     MarkerEdits,
     ToolEdits,
+    CleanToolEdits,
     TimeToolEdits,
     ClipToolEdits,
     BodyToolEdits,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pegbar import _encode, _methods, _versions
 from pegbar.drafts import Draft, Edits
 from pegbar.reader._bundles import BundleReads
+from pegbar.reader._checks import CheckReads
 from pegbar.reader._contents import ContentReads
 from pegbar.reader._exports import ExportReads
 from pegbar.reader._ghosts import GhostReads
@@ -29,6 +30,7 @@ class Reader(
     PoseReads,
     GhostReads,
     ReviewReads,
+    CheckReads,
     LibraryReads,
     SearchReads,
     JointMapReads,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pegbar.cli.arguments import Commands
-from pegbar.cli.tools import body, clips, ik, simulation, spacetime, timing
+from pegbar.cli.tools import body, checking, cleaning, clips, ik, simulation, spacetime, timing
 
 # In the order of the help.
-_MODULES = (timing, clips, body, ik, simulation, spacetime)
+_MODULES = (cleaning, checking, timing, clips, body, ik, simulation, spacetime)
 
 
 def register(commands: Commands) -> None:

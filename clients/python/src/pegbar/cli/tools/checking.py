@@ -1,0 +1,65 @@
+"""The command that checks motion before it is published."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from pegbar import _enums
+from pegbar.checks import Fault, MotionCheck
+from pegbar.cli import arguments, output, selection
+from pegbar.cli.arguments import Commands
+from pegbar.cli.tools import common
+from pegbar.client import Client
+from pegbar.errors import InvalidValueError
+
+
+def register(commands: Commands) -> None:
+    """Adds the command."""
+    summary = "find flips, spikes, loop seams, foot slide and more; fails if there are any"
+    example = "pegbar tool check walk\npegbar tool check walk --kinds loop_seam --leniency 2"
+    parser = commands.add("check", _check, summary, example)
+    kinds = f"of {', '.join(_enums.FAULT_KIND.choices)}"
+    parser.add_argument("--kinds", type=arguments.names, default=(), metavar="LIST", help=kinds)
+    scale = "multiplies the size from which something is a fault"
+    parser.add_argument("--leniency", type=float, default=1, metavar="N", help=scale)
+    common.add_scope(parser, writes=False)
+    common.add_contact_settings(parser)
+
+
+def _check(client: Client, args: Namespace) -> None:
+    check = client.check_motion(
+        args.animation,
+        kinds=[kind.replace("-", "_") for kind in args.kinds],
+        leniency=args.leniency,
+        contacts=common.contact_settings(client, args),
+        channels=selection.selector(args),
+        frames=args.range,
+    )
+    output.warn(check.warnings)
+    if args.json or not check.faults:
+        output.report(args, check, f'Found no faults in "{args.animation}".')
+    else:
+        _print_faults(check, common.meters_per_unit(client, args))
+    if check.fault_count:
+        sys.stdout.flush()
+        raise InvalidValueError(
+            f'"{args.animation}" has {output.count(check.fault_count, "fault")}'
+        )
+
+
+def _print_faults(check: MotionCheck, unit: float) -> None:
+    several_slots = len({fault.slot for fault in check.faults}) > 1
+
+    def row(fault: Fault) -> tuple[str, ...]:
+        amount, rate, _ = fault.unit.partition(" a frame")
+        subject = f"{fault.path}: " if fault.kind == "unbound_channel" else ""
+        return (
+            output.number(fault.frame),
+            output.frame_range(fault.frames),
+            fault.kind.replace("_", " "),
+            common.size(fault.size, amount, unit) + rate,
+            (f"{fault.slot}: " if several_slots else "") + subject + fault.description,
+        )
+
+    output.table(("FRAME", "RANGE", "FAULT", "SIZE", "WHAT"), map(row, check.faults))
