@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "server/model/error.h"
 #include "tests/bench/benchmarks.h"
+#include "tests/bench/spacetime.h"
 
 namespace pegbar::bench {
 namespace {
@@ -34,6 +35,7 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"ghost_scrub", BenchGhostScrub},
           {"edit_to_ghost", BenchEditToGhost},
           {"ghost_artists", BenchGhostArtists},
+          {"spacetime", BenchSpacetime},
           {"import_bvh", BenchImport}};
 }
 

@@ -32,6 +32,7 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "ghost_scrub",
         "edit_to_ghost",
         "ghost_artists",
+        "spacetime",
         "import_bvh",
     }
     for result in report.values():
