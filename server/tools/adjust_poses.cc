@@ -6,12 +6,12 @@
 #include "pegbar/v1/read.pb.h"
 #include "server/model/check.h"
 #include "server/model/limits.h"
-#include "server/solve/rotation.h"
 #include "server/tools/apply.h"
 #include "server/tools/continuity.h"
 #include "server/tools/key_target.h"
 #include "server/tools/plan.h"
 #include "server/tools/property_reader.h"
+#include "server/tools/transform_change.h"
 #include "server/tools/visible_batch.h"
 
 namespace pegbar::tools {
@@ -24,8 +24,6 @@ using Eigen::Vector3d;
 using Eigen::VectorXd;
 using model::Quoted;
 using model::Role;
-using model::Text;
-using Numbers = google::protobuf::RepeatedField<float>;
 
 template <typename Number>
 std::span<const Number> SpanOf(const google::protobuf::RepeatedField<Number>& numbers) {
@@ -34,23 +32,6 @@ std::span<const Number> SpanOf(const google::protobuf::RepeatedField<Number>& nu
 
 std::string OwnerOf(const std::string& joint) {
   return joint.empty() ? "" : model::JointPath(joint);
-}
-
-std::string Describe(const v1::TransformChange& change) {
-  return change.joint().empty() ? "the object" : Text("joint ", Quoted(change.joint()));
-}
-
-absl::Status Check(const v1::TransformChange& change) {
-  const std::string whose = Text(" of ", Describe(change));
-  RETURN_IF_ERROR(model::CheckArray(change.move(), 3, "the move" + whose));
-  RETURN_IF_ERROR(model::CheckArray(change.turn(), 4, "the turn" + whose));
-  RETURN_IF_ERROR(model::CheckArray(change.scale(), 3, "the scale" + whose));
-  if (std::ranges::count(change.turn(), 0.0F) == 4)
-    return model::InvalidValue("the turn", whose, " is all zeros; no rotation is (1, 0, 0, 0)");
-  if (std::ranges::any_of(change.scale(), [](float factor) { return factor <= 0; }))
-    return model::InvalidValue("the scale", whose, " needs factors above 0");
-  if (change.move_size() + change.turn_size() + change.scale_size() > 0) return absl::OkStatus();
-  return model::InvalidValue("the change", whose, " has no move, turn or scale");
 }
 
 absl::Status Check(const v1::AdjustPoses& edit) {
@@ -69,7 +50,7 @@ absl::Status Check(const v1::AdjustPoses& edit) {
   RETURN_IF_ERROR(model::CheckArray(edit.weights(), edit.frames_size(), "the list of weights"));
   for (const float weight : edit.weights())
     RETURN_IF_ERROR(model::CheckWeight(weight, "a frame's weight"));
-  for (const v1::TransformChange& change : edit.transforms()) RETURN_IF_ERROR(Check(change));
+  for (const v1::TransformChange& change : edit.transforms()) RETURN_IF_ERROR(CheckChange(change));
   if (edit.transforms_size() + edit.offsets_size() + edit.values_size() > 0)
     return absl::OkStatus();
   return model::InvalidValue("there is nothing to adjust; give transforms, offsets or values");
@@ -82,7 +63,8 @@ class Adjuster {
                                        const v1::PoseQuery& query) {
     ASSIGN_OR_RETURN(
         const PropertyReader plain,
-        PropertyReader::Open(snapshot, query, {.also = {*model::ParsePath("location")}}));
+        PropertyReader::Open(snapshot, query,
+                             {.also = {*model::ParsePath("location")}, .without_rigs = true}));
     const eval::Performer& performer = plain.performer();
     const auto& joints = performer.figure.joints;
     std::map<std::string, Role> rotations;
@@ -90,7 +72,7 @@ class Adjuster {
     const std::string first = joints && !joints->list.empty() ? joints->list[0].name() : "";
     std::set<std::string> names = {first};
     for (const v1::TransformChange& change : edit.transforms()) names.insert(change.joint());
-    eval::CompileOptions options;
+    eval::CompileOptions options{.without_rigs = true};
     for (const std::string& joint : names) {
       if (!joint.empty() && !(joints && joints->position_by_name.contains(joint)))
         return model::NotFound(Quoted(performer.label), " has no joint called ", Quoted(joint));
@@ -104,7 +86,8 @@ class Adjuster {
       }
     }
     ASSIGN_OR_RETURN(PropertyReader reader, PropertyReader::Open(snapshot, query, options));
-    ASSIGN_OR_RETURN(eval::ProgramPtr world, eval::Compile(snapshot, query));
+    ASSIGN_OR_RETURN(eval::ProgramPtr world,
+                     eval::Compile(snapshot, query, {.without_rigs = true}));
     return Adjuster(snapshot, edit, std::move(reader), std::move(world), std::move(rotations));
   }
 
@@ -196,34 +179,20 @@ class Adjuster {
   absl::Status AddTransform(const v1::TransformChange& change, double weight,
                             v1::KeyVisible& keys) const {
     const std::string& joint = change.joint();
+    const Column& location = ColumnOf(joint, Role::kLocation);
+    const Column& scale = ColumnOf(joint, Role::kScale);
+    const solve::Transform shown{ToVector(location.In(shown_)), ShownRotation(joint),
+                                 ToVector(scale.In(shown_))};
     const Matrix3d axes = change.in_world() ? AxesAround(joint) : Matrix3d::Identity();
-    const Matrix3d to_local = axes.inverse();
-    if (!to_local.allFinite()) {
-      return Unsolvable(Describe(change), " is scaled to nothing at frame ", keys.frame(),
-                        ", so the world's axes mean nothing to it");
-    }
-    if (const Column& location = ColumnOf(joint, Role::kLocation); !change.move().empty()) {
-      Add(location.property->path,
-          ToVector(location.In(shown_)) +
-              weight * to_local * Vector3d(ToVector(SpanOf(change.move()))),
-          keys);
-    }
-    if (const Column& scale = ColumnOf(joint, Role::kScale); !change.scale().empty()) {
-      Add(scale.property->path,
-          ToVector(scale.In(shown_)).array() * ToVector(SpanOf(change.scale())).array().pow(weight),
-          keys);
-    }
+    ASSIGN_OR_RETURN(const solve::Transform now,
+                     Changed(shown, change, weight, axes, keys.frame()));
+    if (!change.move().empty()) Add(location.property->path, now.location, keys);
+    if (!change.scale().empty()) Add(scale.property->path, now.scale, keys);
     if (change.turn().empty()) return absl::OkStatus();
-    const Numbers& q = change.turn();
-    Eigen::AngleAxisd turn(solve::Normalized({q[0], q[1], q[2], q[3]}));
-    // In a mirrored space it goes the other way round.
-    turn = {weight * turn.angle() * (axes.determinant() < 0 ? -1 : 1),
-            (to_local * turn.axis()).normalized()};
-    const Quaterniond turned =
-        change.in_world() ? turn * ShownRotation(joint) : ShownRotation(joint) * turn;
     const Column& rotation = ColumnOf(joint, rotations_.at(joint));
     Add(rotation.property->path,
-        NumbersNear(turned, rotation.property->role, rotation.order, ToVector(rotation.In(shown_))),
+        NumbersNear(now.rotation, rotation.property->role, rotation.order,
+                    ToVector(rotation.In(shown_))),
         keys);
     return absl::OkStatus();
   }
@@ -241,12 +210,7 @@ class Adjuster {
                          v1::KeyVisible& keys) const {
     const model::Path path = *model::ParsePath(offset.path());
     const v1::ChannelKind kind = reader_.Find(path.property)->property->kind;
-    if (offset.has_name() || (model::IsDiscrete(kind) && kind != v1::CHANNEL_KIND_INT))
-      return model::InvalidValue("nothing can be added to ", Quoted(offset.path()),
-                                 "; give it a value");
-    if (path.role == Role::kQuaternion)
-      return model::InvalidValue("nothing can be added to ", Quoted(offset.path()),
-                                 "; turn its joint");
+    RETURN_IF_ERROR(CheckOffset(offset, path, kind));
     VectorXd sum = Shown(path, offset.numbers_size()) + weight * ToVector(SpanOf(offset.numbers()));
     if (kind == v1::CHANNEL_KIND_INT) sum = sum.array().round();
     Add(offset.path(), sum, keys);
@@ -289,7 +253,8 @@ class Adjuster {
 // Where a player has other names for the Animation's joints, as KeyTarget holds them.
 absl::StatusOr<decltype(KeyTarget::own_joints)> PairJoints(const model::Snapshot& snapshot,
                                                            const v1::PoseQuery& query) {
-  ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot, query));
+  ASSIGN_OR_RETURN(const PropertyReader reader,
+                   PropertyReader::Open(snapshot, query, {.without_rigs = true}));
   decltype(KeyTarget::own_joints) pairs;
   if (!reader.performer().score) return pairs;
   const eval::Scope& scope = *reader.performer().score->top->scope;

@@ -1,3 +1,5 @@
+#include "server/tools/key_visible.h"
+
 #include <algorithm>
 #include <map>
 
@@ -67,7 +69,8 @@ class Keyer {
 
  private:
   absl::Status PairJoints() {
-    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot_, query_));
+    ASSIGN_OR_RETURN(const PropertyReader reader,
+                     PropertyReader::Open(snapshot_, query_, {.without_rigs = true}));
     const eval::Scope& scope = *reader.performer().score->top->scope;
     const auto pair = [&](const model::Path& path) {
       const absl::StatusOr<model::Path> bound = scope.binding.Bind(path);
@@ -126,7 +129,8 @@ class Keyer {
     v1::ChannelSelector selector = edit_.channels();
     RETURN_IF_ERROR(ResolveSelector(snapshot_, *target_.animation, selector));
     ASSIGN_OR_RETURN(const auto matcher, model::ChannelMatcher::Make(*target_.animation, selector));
-    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot_, query_));
+    ASSIGN_OR_RETURN(const PropertyReader reader,
+                     PropertyReader::Open(snapshot_, query_, {.without_rigs = true}));
     const eval::Figure& figure = reader.performer().figure;
     const model::Joints* own_joints = reader.performer().score->top->scope->skeleton.joints.get();
     absl::flat_hash_set<std::string> turned;  // A rotation that is mixed whole is keyed once.
@@ -343,7 +347,7 @@ class Keyer {
   const v1::KeyVisible& edit_;
   KeyTarget target_;
   v1::PoseQuery query_;
-  eval::CompileOptions options_;
+  eval::CompileOptions options_{.without_rigs = true};
   std::map<std::string, Goal> goals_;
   std::vector<const Goal*> discrete_;
   std::vector<Goal*> continuous_;
@@ -352,6 +356,15 @@ class Keyer {
 };
 
 }  // namespace
+
+absl::StatusOr<Plan> PlanKeys(const model::Snapshot& snapshot, const v1::KeyVisible& edit,
+                              KeyTarget target, const v1::View& view) {
+  v1::PoseQuery query;
+  query.set_subject(target.animation->id());
+  query.set_slot(target.slot->slot().id());
+  *query.mutable_view() = view;
+  return Keyer(snapshot, edit, std::move(target), query).MakePlan();
+}
 
 edit::Result Apply(edit::Transaction& transaction, const v1::KeyVisible& edit) {
   RETURN_IF_ERROR(model::CheckFrame(edit.frame(), "the frame"));

@@ -15,6 +15,14 @@ using solve::Transform;
 
 constexpr std::array kRotationRoles = {Role::kQuaternion, Role::kEuler, Role::kAxisAngle};
 
+// For a property that nothing animates yet, such as a rig's control: its value, if the tool gave
+// it.
+std::optional<Eigen::RowVectorXd> RestOf(const Motion& before, const PropertyTrack& track) {
+  const auto old = std::ranges::find(before.properties, track.path, &PropertyTrack::path);
+  if (old == before.properties.end()) return std::nullopt;
+  return old->values.row(0);
+}
+
 class InPlaceWriter {
  public:
   InPlaceWriter(KeyTarget target, const Motion& wanted, std::span<const Parts> parts,
@@ -27,9 +35,10 @@ class InPlaceWriter {
 
   absl::Status Run(const Motion& before) {
     Motion stored = wanted_;
-    const bool margins = !source_.is_whole() && before.frames == wanted_.frames;
-    if (margins) RETURN_IF_ERROR(AddMargins(stored));
-    if (target_.mode == v1::MIX_MODE_COMBINE) RETURN_IF_ERROR(DivideOutBeneath(stored));
+    const bool margins = !source_.is_whole() && before.frames.front() == wanted_.frames.front() &&
+                         before.frames.back() == wanted_.frames.back();
+    if (margins) RETURN_IF_ERROR(AddMargins(before, stored));
+    if (target_.mode == v1::MIX_MODE_COMBINE) RETURN_IF_ERROR(DivideOutBeneath(before, stored));
     for (int joint = 0; joint < stored.body->size(); ++joint)
       ChooseForm(joint, stored.forms[joint]);
     RETURN_IF_ERROR(WriteSamples(stored, parts_, destination_, margins));
@@ -58,7 +67,7 @@ class InPlaceWriter {
   }
 
   // Samples the old motion out to the keys on either side, as it would otherwise bend to the new.
-  absl::Status AddMargins(Motion& motion) const {
+  absl::Status AddMargins(const Motion& before, Motion& motion) const {
     const double shift = target_.frame - source_.range().start();
     const double start = motion.frames.front();
     const double end = motion.frames.back();
@@ -84,6 +93,7 @@ class InPlaceWriter {
       const auto old = std::ranges::find(wide.properties, track.path, &PropertyTrack::path);
       Eigen::MatrixXd values = track.values.row(0).replicate(wide.size(), 1);
       values.bottomRows(wide.size() - lead).rowwise() = track.values.bottomRows<1>();
+      if (const auto rest = RestOf(before, track)) values.rowwise() = *rest;
       if (old != wide.properties.end()) values = old->values;
       values.middleRows(lead, motion.size()) = track.values;
       track.values = std::move(values);
@@ -93,7 +103,7 @@ class InPlaceWriter {
     return absl::OkStatus();
   }
 
-  absl::Status DivideOutBeneath(Motion& motion) const {
+  absl::Status DivideOutBeneath(const Motion& before, Motion& motion) const {
     const double weight = target_.layer->layer().influence();
     if (weight == 0) return Unsolvable(target_.WhyNoEffect());
     v1::View view = source_.view();
@@ -111,7 +121,11 @@ class InPlaceWriter {
     for (PropertyTrack& track : motion.properties) {
       if (track.is_discrete()) continue;
       const auto base = std::ranges::find(beneath.properties, track.path, &PropertyTrack::path);
-      if (base != beneath.properties.end()) track.values -= base->values;
+      if (base != beneath.properties.end()) {
+        track.values -= base->values;
+      } else if (const auto rest = RestOf(before, track)) {
+        track.values.rowwise() -= *rest;
+      }
       track.values /= weight;
     }
     return absl::OkStatus();

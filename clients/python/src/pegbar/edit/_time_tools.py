@@ -79,7 +79,7 @@ class TimeToolEdits(Batch):
         stepped: bool = False,
         **scope: Unpack[ToolScope],
     ) -> None:
-        """Writes keys `step` frames apart, which hold if `stepped`. A `rate` needs `to_animation`."""
+        """Writes keys `step` frames apart, held if `stepped`. A `rate` needs `to_animation`."""
         tool = time_tool_pb2.Resample(
             scope=_tool_messages.scope(animation, scope),
             step=step,
