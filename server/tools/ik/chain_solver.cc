@@ -18,6 +18,9 @@ using model::InvalidValue;
 using solve::Pose;
 
 constexpr int kMostJoints = 128;
+// The nearest solution can jump, as when a target passes behind a limb. A chain then drifts over to
+// it at this many radians a second.
+constexpr double kFastestDrift = 4;
 
 Vector3d PlaceOf(const solve::Hierarchy& hierarchy, const Pose& pose, const Effector& effector) {
   return hierarchy.WorldOf(pose, effector.joint) * effector.point;
@@ -119,8 +122,6 @@ class Group {
   }
 
   void SolveLimb(int sample, Pose& pose) {
-    // The nearest pose spins round as a target passes behind the limb. In radians a second:
-    constexpr double kFastestTwist = 4;
     const Effector& effector = effectors_[0];
     const Vector3d& target = effector.targets[sample];
     Pose steady = Corrected(pose);
@@ -134,7 +135,7 @@ class Group {
         solve::HeadingOf(solve::RotationOf(hierarchy_.WorldOf(steady, limb_->upper)) *
                              solve::RotationOf(upper).conjugate(),
                          axis);
-    const double most = kFastestTwist / motion_.frames_per_second;
+    const double most = kFastestDrift / motion_.frames_per_second;
     if (std::abs(twist) <= most) return;
     hierarchy_.TurnBy(pose, limb_->upper,
                       solve::FromRotationVector((twist - std::copysign(most, twist)) * axis));
@@ -149,6 +150,26 @@ class Group {
     const double wanted = std::clamp((target - root).norm(), kSlack * distance, distance);
     solve::SolveTwoBone(hierarchy_, HalvesOf(effector),
                         root + wanted * (target - root).normalized(), effector.pole, pose);
+  }
+
+  double TurnsApart(const Pose& a, const Pose& b) const {
+    double sum = 0;
+    for (const solve::IkJoint& each : problem_.joints)
+      sum += std::pow(a[each.joint].rotation.angularDistance(b[each.joint].rotation), 2);
+    return std::sqrt(sum);
+  }
+
+  // Holds a solution back to within a drift of the one that changes least from the sample before.
+  void KeepSteady(const Pose& warm, bool is_met, Pose& pose) const {
+    const double most = kFastestDrift / motion_.frames_per_second;
+    if (TurnsApart(warm, pose) <= most) return;
+    Pose steady = warm;
+    const bool steady_is_met = solve::SolveIk(hierarchy_, problem_, steady).converged;
+    const double apart = TurnsApart(steady, pose);
+    if (apart <= most || (is_met && !steady_is_met)) return;
+    for (const solve::IkJoint& each : problem_.joints)
+      pose[each.joint] = solve::Mix(steady[each.joint], pose[each.joint], most / apart);
+    if (!solve::SolveIk(hierarchy_, problem_, pose).converged && steady_is_met) pose = steady;
   }
 
   int SolveAny(int sample, Pose& pose) {
@@ -167,6 +188,7 @@ class Group {
     problem_.restarts = cold ? std::min(40, 400 / size) : 0;
     const solve::IkResult result =
         solve::SolveIk(hierarchy_, problem_, pose, cold ? nullptr : &warm);
+    if (!cold) KeepSteady(warm, result.converged, pose);
     if (const Effector& only = effectors_[0]; is_free_chain_ && only.pole)
       solve::SolveTwoBone(hierarchy_, HalvesOf(only), PlaceOf(hierarchy_, pose, only), only.pole,
                           pose);

@@ -3,7 +3,14 @@
 #include <algorithm>
 #include <numbers>
 
+#include "absl/strings/str_format.h"
+
 namespace pegbar::tools {
+namespace {
+
+std::string Rounded(double value) { return absl::StrFormat("%.4g", value); }
+
+}  // namespace
 
 void Misses::Note(int joint, double frame, const solve::IkError& error, double length,
                   int iterations) {
@@ -23,14 +30,14 @@ void Misses::Report(const Body& body, const std::string& remedy, Plan& plan) con
   report.set_constraint(body.names[worst.joint]);
   report.set_iterations(iterations_);
   if (!distances_met_) {
-    plan.warnings.push_back(model::Text(body.Describe(distance_.joint), " stays ", distance_.size,
-                                        " units from its target at frame ", distance_.frame, "; ",
-                                        remedy));
+    plan.warnings.push_back(model::Text(body.Describe(distance_.joint), " stays ",
+                                        Rounded(distance_.size), " units from its target at frame ",
+                                        distance_.frame, "; ", remedy));
   }
   if (!angles_met) {
-    plan.warnings.push_back(
-        model::Text(body.Describe(angle_.joint), " stays ", angle_.size * 180 / std::numbers::pi,
-                    " degrees from its rotation at frame ", angle_.frame, "; ", remedy));
+    plan.warnings.push_back(model::Text(
+        body.Describe(angle_.joint), " stays ", Rounded(angle_.size * 180 / std::numbers::pi),
+        " degrees from its rotation at frame ", angle_.frame, "; ", remedy));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/local_change.h"
@@ -78,8 +79,8 @@ absl::Status Throw(const v1::BallisticArc& tool, Motion& motion, Plan& plan) {
     held_back = std::max(held_back, (wanted - flier.In(pose)).norm());
   }
   if (held_back > 1e-5 * (1 + velocity.norm() * seconds))
-    plan.warnings.push_back(
-        model::Text("the chosen channels keep it up to ", held_back, " units from the arc"));
+    plan.warnings.push_back(model::Text("the chosen channels keep it up to ",
+                                        absl::StrFormat("%.4g", held_back), " units from the arc"));
   MeasureArc(start, velocity, environment, motion, plan);
   return absl::OkStatus();
 }

@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/model/limits.h"
 #include "server/solve/free_motion.h"
@@ -148,8 +149,8 @@ class Simulation {
       const double depth = height - particle.position.dot(world.up);
       particle.position += std::max(depth, 0.0) * world.up;
       if (depth > 1e-5 * (1 + std::abs(height)))
-        plan_.warnings.push_back(
-            model::Text(Its("start"), " lies ", depth, " units into the floor, and is lifted out"));
+        plan_.warnings.push_back(model::Text(Its("start"), " lies ", absl::StrFormat("%.4g", depth),
+                                             " units into the floor, and is lifted out"));
     }
     for (int i = 0; i < motion_.size(); ++i) {
       RETURN_IF_ERROR(model::ReportProgress("simulating", i, motion_.size()));
