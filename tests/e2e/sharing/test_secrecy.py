@@ -111,6 +111,7 @@ def reads_of(name):
     yield "FindEvents", f"animation: '{name}' start: 0 end: 9"
     scope = f"{{ channels {{ animation: '{name}' }} range {{ end: 9 }} }}"
     yield "FindTransitions", f"source {scope} target {scope}"
+    yield "TryEdits", f"edits {{ smooth_motion {{ scope {scope} }} }}"
     yield "ListKeys", address("hand", name, "Base")
     yield "BlameKeys", address("hand", name, "Base")
     yield "ExportFile", f"format: FILE_FORMAT_USDA clips {{ animation: '{name}' }}"

@@ -29,7 +29,7 @@ def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
         named_range=frames if isinstance(frames, str) else "",
         to_layer=to_layer,
         to_animation=to_animation,
-        in_place=True if in_place else None,
+        in_place=True if in_place else None,  # type: ignore[arg-type]  # None leaves it unset.
     )
 
 

@@ -26,7 +26,7 @@ class ToolScope(TypedDict, total=False):
 
     channels: Channels
     slot: str
-    frames: float | Sequence[float] | str | None
+    frames: float | tuple[float, float] | str | None
     to_layer: str | None
     to_animation: str | None
     in_place: bool | str

@@ -133,8 +133,10 @@ def lengths(text: str) -> list[Length]:
 
 def in_units(client: Client, args: Namespace, given: Length | None) -> float | None:
     """A length in the units of the Animation's skeleton."""
-    if given is None or given.meters is None:
-        return given and given.amount
+    if given is None:
+        return None
+    if given.meters is None:
+        return given.amount
     unit = meters_per_unit(client, args)
     if not unit:
         raise InvalidValueError(
