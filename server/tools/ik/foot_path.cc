@@ -17,6 +17,10 @@ constexpr size_t kMostPoints = 16;
 // be stood on, or count as down.
 constexpr double kStoodOn = 0.004;
 constexpr double kDown = 0.025;
+// How far a heel may be from the ankle, likewise, and the share of the ankle's squared steps that
+// rolling on it must account for.
+constexpr double kFurthestHeel = 0.1;
+constexpr double kCleanRoll = 0.95;
 // In radians. A foot that turns this far while it is planted is meant to.
 constexpr double kPivoting = 0.35;
 
@@ -59,6 +63,36 @@ FootPath::FootPath(const Motion& motion, int foot, const std::vector<bool>& plan
     spans_.back().last = i;
   }
   for (const Span span : spans_) ChoosePivots(span, height);
+  FindHeel(foot, height);
+}
+
+// Skeletons have no heel. But if the foot already rolls on one point near its ankle, as it does
+// when keyed with a foot rig, then that point takes the ankle's place.
+void FootPath::FindHeel(int foot, double height) {
+  Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
+  Vector3d right = Vector3d::Zero();
+  double moved = 0;
+  for (const Span span : spans_) {
+    for (int i = span.first; i < span.last; ++i) {
+      if (pivots_[i] != 0) continue;
+      const Eigen::Matrix3d turn = rotations_[i + 1].matrix() - rotations_[i].matrix();
+      const Vector3d step = trails_[0][i + 1] - trails_[0][i];
+      normal += turn.transpose() * turn;
+      right -= turn.transpose() * step;
+      moved += step.squaredNorm();
+    }
+  }
+  normal.diagonal().array() += 1e-3 * normal.trace();
+  const Vector3d heel = normal.inverse() * right;
+  if (!(heel.norm() < kFurthestHeel * height && heel.dot(right) > kCleanRoll * moved)) return;
+  const Eigen::Affine3d ankle = motion_.hierarchy().WorldOf(motion_.poses[0], foot);
+  const Vector3d local = ankle.linear().inverse() * (rotations_[0] * heel);
+  if (!local.allFinite()) return;
+  std::ranges::replace(pivots_, 0, static_cast<int>(points_.size()));
+  points_.push_back({foot, local});
+  std::vector<Vector3d>& trail = trails_.emplace_back();
+  for (const solve::Pose& pose : motion_.poses)
+    trail.push_back(motion_.hierarchy().WorldOf(pose, foot) * local);
 }
 
 // It stands on what has risen least from its lowest, and by choice on the ball.
@@ -122,6 +156,12 @@ Eigen::Quaterniond FootPath::Yaw(int sample) const {
   return solve::FromRotationVector(yaws_[sample] * motion_.body->up);
 }
 
+double FootPath::LowestAt(int sample) const {
+  double lowest = trails_[0][sample].dot(motion_.body->up);
+  for (const auto& trail : trails_) lowest = std::min(lowest, trail[sample].dot(motion_.body->up));
+  return lowest;
+}
+
 void FootPath::HoldYaw(Span span, Joins kept) {
   const std::span yaws = std::span(yaws_).subspan(span.first, span.last - span.first + 1);
   for (int i = span.first; i < span.last; ++i) {
@@ -145,17 +185,37 @@ void FootPath::HoldPivots(Span span, const Vector3d& ground, Joins kept) {
     moves_[i + 1] = moves_[i] + turned(i) - turned(i + 1);
   }
   Anchor(std::span(moves_).subspan(span.first, span.last - span.first + 1), kept.start, kept.end);
+  if (kept.start || kept.end) return;
+  // It goes no deeper than it did.
+  const Vector3d& up = motion_.body->up;
+  double old_lowest = LowestAt(span.first);
+  double lowest = old_lowest;
+  for (int i = span.first; i <= span.last; ++i) {
+    old_lowest = std::min(old_lowest, LowestAt(i));
+    lowest = std::min(lowest, LowestAt(i) + moves_[i].dot(up));
+  }
+  for (int i = span.first; i <= span.last; ++i)
+    moves_[i] += std::max(old_lowest - lowest, 0.0) * up;
 }
 
 // Adds a fading share of one sample's change to those beside it. It has gone `room` samples away,
 // unless that is -1.
 void FootPath::Ease(int from, int direction, int room, double blend) {
   const double length = room < 0 ? blend : std::min<double>(blend, room);
+  // It goes on changing as it did for a moment, or the knee would jerk.
+  const int inner = std::clamp(from - direction, 0, motion_.size() - 1);
+  const Vector3d slope =
+      planted_[inner] ? Vector3d(moves_[from] - moves_[inner]) : Vector3d::Zero();
+  const Vector3d& up = motion_.body->up;
+  double floor = LowestAt(from);
+  for (int i = from; i >= 0 && i < motion_.size() && planted_[i]; i -= direction)
+    floor = std::min(floor, LowestAt(i) + moves_[i].dot(up));
   for (int away = 1; away < length; ++away) {
     const int i = from + direction * away;
     if (i < 0 || i >= motion_.size()) return;
     const double share = SmoothStep(1 - away / length);
-    moves_[i] += share * moves_[from];
+    moves_[i] += share * moves_[from] + away * std::pow(1 - away / length, 3) * slope;
+    moves_[i] += std::max(std::min(floor - LowestAt(i), 0.0) - moves_[i].dot(up), 0.0) * up;
     yaws_[i] += share * yaws_[from];
   }
 }

@@ -43,7 +43,10 @@ class FootPath {
   };
 
   Eigen::Quaterniond Yaw(int sample) const;
+  // The height of its lowest point, as it was.
+  double LowestAt(int sample) const;
   void ChoosePivots(Span span, double height);
+  void FindHeel(int foot, double height);
   void HoldYaw(Span span, Joins kept);
   void HoldPivots(Span span, const Eigen::Vector3d& ground, Joins kept);
   void Ease(int from, int direction, int room, double blend);
@@ -51,7 +54,7 @@ class FootPath {
   const Motion& motion_;
   std::vector<bool> planted_;
   std::vector<Span> spans_;
-  std::vector<Point> points_;  // The ankle, the ball, and all beyond.
+  std::vector<Point> points_;  // The ankle, the ball, all beyond, and any heel.
   std::vector<std::vector<Eigen::Vector3d>> trails_;
   std::vector<Eigen::Quaterniond> rotations_;
   // For the step from each sample: the point that it stands on, and from 0 to 1 how flat it is.

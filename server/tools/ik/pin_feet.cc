@@ -23,8 +23,9 @@ using Eigen::Vector3d;
 using GivenContacts = google::protobuf::RepeatedPtrField<v1::Contact>;
 using model::InvalidValue;
 
-// A knee snaps as it straightens, so a leg gets no longer than this share of its length, unless it
-// was. The hips sink instead, by at most the second share.
+// A knee snaps as it straightens. So a leg takes up only a share of its slack, and gets no longer
+// than a share of its length unless it was. The hips sink instead, by at most a share of that.
+constexpr double kUsableSlack = 0.35;
 constexpr double kLongestLeg = 0.99;
 constexpr double kDeepestDrop = 0.15;
 constexpr double kDropSeconds = 0.12;
@@ -150,7 +151,8 @@ double DropFor(const Motion& motion, const Leg& leg, int sample) {
   const solve::Pose& pose = motion.poses[sample];
   const Vector3d hip = motion.hierarchy().WorldOf(pose, leg.chain.upper).translation();
   const double old = (motion.hierarchy().WorldOf(pose, leg.chain.end).translation() - hip).norm();
-  const double longest = std::max(old, kLongestLeg * leg.length);
+  const double longest =
+      std::max(old, std::min(std::lerp(old, leg.length, kUsableSlack), kLongestLeg * leg.length));
   const Vector3d way = hip - leg.path.PositionAt(sample);
   const double above = way.dot(motion.body->up);
   const double aside = way.squaredNorm() - above * above;

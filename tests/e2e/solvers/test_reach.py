@@ -125,6 +125,16 @@ def test_the_command_poses_an_animation_without_keys(client, cli):
     )
 
 
+@pytest.mark.parametrize("frames", [[0], [0, 1]])
+@pytest.mark.parametrize("place", ["", "--in-place", "--to posed"])
+def test_the_command_poses_a_clip_of_a_frame_or_two(client, quick_cli, frames, place):
+    make_chain(client, [1, 1])
+    key(client, 'pose.bones["j0"].rotation_euler', frames, [(0, 0, 0)] * len(frames))
+    quick_cli(f"tool reach shot --joint j2 --chain 2 --frame 0 --target 1,1,0 {place}")
+    end = trail(client, "posed" if "posed" in place else "shot", "j2", [0])
+    assert end[0] == pytest.approx((1, 1, 0), abs=1e-5)
+
+
 @pytest.mark.parametrize("count", [2, 6])
 def test_a_chain_follows_a_spline_behind_itself_without_a_jump(client, count):
     make_chain(client, [2 / count] * count)
