@@ -6,6 +6,7 @@
 #include "server/solve/rotation.h"
 #include "server/tools/continuity.h"
 #include "server/tools/motion/in_place.h"
+#include "server/tools/motion/repeat.h"
 
 namespace pegbar::tools {
 namespace {
@@ -146,8 +147,9 @@ void ChooseTracks(const Motion& before, bool all, Motion& after) {
   }
 }
 
-// A new layer of a motion that ends as it begins goes on as the old one did.
-void Repeat(const Motion& motion, std::span<const Parts> parts, Destination& destination) {
+}  // namespace
+
+bool Repeat(const Motion& motion, std::span<const Parts> parts, Destination& destination) {
   v1::FrameRange range;
   range.set_start(motion.frames.front());
   range.set_end(motion.frames.back());
@@ -162,13 +164,12 @@ void Repeat(const Motion& motion, std::span<const Parts> parts, Destination& des
       travelling = motion.body->names[joint];
     } else if (Any(parts[joint].location) || parts[joint].rotation) {
       if (!destination.is_new_animation()) destination.Cover(range);
-      return;
+      return false;
     }
   }
   destination.Loop(range, travelling);
+  return true;
 }
-
-}  // namespace
 
 MatrixXd RotationNumbers(const Motion& motion, int joint, const RotationForm& form) {
   Eigen::VectorXd last = Eigen::Vector4d(1, 0, 0, 0);
@@ -212,7 +213,7 @@ absl::Status WriteMotion(const Motion& before, const Motion& after, Destination&
   std::vector<Parts> parts;
   for (int joint = 0; joint < wanted.body->size(); ++joint) {
     parts.push_back(KeepUnchosen(before, joint, wanted));
-    if (all || before.frames != after.frames)
+    if (all || before.frames != after.frames || (after.loops && !before.loops))
       AddAnimated(before.animated[joint], all ? nullptr : &before.chosen[joint], parts.back());
   }
   ChooseTracks(before, all, wanted);

@@ -1,0 +1,195 @@
+#include "server/tools/clean/series.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "server/model/cancellation.h"
+#include "server/model/error.h"
+#include "server/model/timing.h"
+#include "server/solve/filter.h"
+#include "server/solve/rotation.h"
+#include "server/tools/motion/anatomy.h"
+#include "server/tools/motion/source.h"
+
+namespace pegbar::tools {
+namespace {
+
+using Eigen::MatrixXd;
+using model::Role;
+using solve::Transform;
+using Member = Eigen::Vector3d Transform::*;
+using Components = std::array<bool, 3>;
+
+constexpr double kLowestHertz = 0.05;
+// Smaller leaps cannot be seen: in meters, and in radians or shares of a scale.
+constexpr double kLeastLeap = 5e-4;
+constexpr double kLeastTurn = 5e-3;
+
+MatrixXd Gather(const Motion& motion, int joint, Member member) {
+  MatrixXd values(motion.size(), 3);
+  for (int i = 0; i < motion.size(); ++i) values.row(i) = motion.poses[i][joint].*member;
+  return values;
+}
+
+void Scatter(const MatrixXd& values, const Components& which, int joint, Member member,
+             Motion& motion) {
+  for (int i = 0; i < motion.size(); ++i) {
+    for (int c = 0; c < 3; ++c) {
+      if (which[c]) (motion.poses[i][joint].*member)[c] = values(i, c);
+    }
+  }
+}
+
+// The samples must be evenly spaced.
+absl::Status Filter(double cutoff, Motion& motion) {
+  const solve::Ends ends = motion.closed ? solve::Ends::kClosed : solve::Ends::kOpen;
+  for (int joint = 0; joint < motion.body->size(); ++joint) {
+    RETURN_IF_ERROR(model::ReportProgress("filtering", joint, motion.body->size()));
+    const Parts parts = PartsToChange(motion, joint);
+    for (const auto& [which, member] : {std::pair(parts.location, &Transform::location),
+                                        std::pair(parts.scale, &Transform::scale)}) {
+      if (which == Components()) continue;
+      Scatter(solve::LowPass(Gather(motion, joint, member), cutoff, ends), which, joint, member,
+              motion);
+    }
+    if (!parts.rotation) continue;
+    std::vector<Eigen::Quaterniond> rotations(motion.size());
+    for (int i = 0; i < motion.size(); ++i) rotations[i] = motion.poses[i][joint].rotation;
+    rotations = solve::LowPass(rotations, cutoff, ends);
+    for (int i = 0; i < motion.size(); ++i) motion.poses[i][joint].rotation = rotations[i];
+  }
+  for (PropertyTrack& track : motion.properties) {
+    if (CanFilter(track)) track.values = solve::LowPass(track.values, cutoff, ends);
+  }
+  return absl::OkStatus();
+}
+
+// It takes about half a wave, as a quicker fade would bring back what was filtered out.
+double Fade(const Motion& motion, double frame, double hertz, Joins joins) {
+  const double first = motion.frames.front();
+  const double last = motion.frames.back();
+  const double length =
+      std::min(std::max(motion.frames_per_second / hertz / 2, 2.0), (last - first) / 3);
+  const double x = std::min({joins.start ? (frame - first) / length : 1.0,
+                             joins.end ? (last - frame) / length : 1.0, 1.0});
+  return x * x * (3 - 2 * x);
+}
+
+// As matrices, which unlike quaternions have no sign to lose in a half turn.
+std::vector<solve::Spike> MendRotations(solve::SpikeRules rules, int joint, Motion& motion) {
+  MatrixXd values(motion.size(), 9);
+  for (int i = 0; i < motion.size(); ++i)
+    values.row(i) = motion.poses[i][joint].rotation.toRotationMatrix().reshaped();
+  rules.least = std::numbers::sqrt2 * kLeastTurn;
+  std::vector<solve::Spike> spikes = solve::MendSpikes(motion.frames, rules, values);
+  for (solve::Spike& spike : spikes) {
+    for (int i = spike.first; i <= spike.last; ++i) {
+      const Eigen::Quaterniond mended = solve::FromMatrix(values.row(i).reshaped(3, 3));
+      Eigen::Quaterniond& rotation = motion.poses[i][joint].rotation;
+      if (i == spike.worst) spike.size = rotation.angularDistance(mended);
+      rotation = mended;
+    }
+  }
+  return spikes;
+}
+
+}  // namespace
+
+absl::StatusOr<Joins> Joins::Of(const model::Snapshot& snapshot, const v1::ToolScope& scope) {
+  ASSIGN_OR_RETURN(const MotionSource source, MotionSource::Open(snapshot, scope));
+  if (source.is_whole() || scope.has_to_animation()) return Joins();
+  ASSIGN_OR_RETURN(const auto keys, KeyRangeOf(snapshot, *source.animation()));
+  return Joins{!keys || source.range().start() != keys->start(),
+               !keys || source.range().end() != keys->end()};
+}
+
+Parts PartsToChange(const Motion& motion, int joint) {
+  const Parts& chosen = motion.chosen[joint];
+  Parts parts = motion.animated[joint];
+  for (int c = 0; c < 3; ++c) {
+    parts.location[c] &= chosen.location[c];
+    parts.scale[c] &= chosen.scale[c];
+  }
+  parts.rotation &= chosen.rotation;
+  return parts;
+}
+
+bool CanFilter(const PropertyTrack& track) {
+  const absl::StatusOr<model::Path> path = model::ParsePath(track.path);
+  return track.chosen && !track.is_discrete() && path.ok() && path->role <= Role::kLocation;
+}
+
+absl::Status CheckCutoff(double hertz, const Motion& motion) {
+  if (hertz >= kLowestHertz && hertz < motion.frames_per_second / 2) return absl::OkStatus();
+  return model::InvalidValue("the cutoff is ", hertz, " Hz; it must be at least ", kLowestHertz,
+                             " and below ", motion.frames_per_second / 2,
+                             ", which is half the frame rate");
+}
+
+absl::StatusOr<Motion> LowPassed(const Motion& motion, double hertz, double share, Joins joins) {
+  const double step = (motion.frames.back() - motion.frames.front()) / (motion.size() - 1);
+  std::vector<double> even(motion.size());
+  for (int i = 0; i < motion.size(); ++i) even[i] = motion.frames.front() + i * step;
+  Motion filtered = motion.Warped(even, even);
+  RETURN_IF_ERROR(Filter(hertz * step / motion.frames_per_second, filtered));
+  if (even != motion.frames) filtered = filtered.Warped(motion.frames, motion.frames);
+  for (int i = 0; i < motion.size(); ++i) {
+    const double weight = share * Fade(motion, motion.frames[i], hertz, joins);
+    for (int joint = 0; joint < motion.body->size(); ++joint) {
+      const Parts parts = PartsToChange(motion, joint);
+      const Transform& old = motion.poses[i][joint];
+      Transform& now = filtered.poses[i][joint];
+      now = solve::Mix(old, now, weight);
+      for (int c = 0; c < 3; ++c) {
+        if (!parts.location[c]) now.location[c] = old.location[c];
+        if (!parts.scale[c]) now.scale[c] = old.scale[c];
+      }
+      if (!parts.rotation) now.rotation = old.rotation;
+    }
+    for (size_t t = 0; t < motion.properties.size(); ++t) {
+      const auto old = motion.properties[t].values.row(i);
+      auto now = filtered.properties[t].values.row(i);
+      now = old + weight * (now - old);
+    }
+  }
+  for (size_t t = 0; t < motion.properties.size(); ++t) {
+    if (!CanFilter(motion.properties[t])) filtered.properties[t] = motion.properties[t];
+  }
+  return filtered;
+}
+
+std::vector<JointSpike> MendSpikes(const solve::SpikeRules& rules, int joint, Motion& motion) {
+  std::vector<JointSpike> found;
+  const auto add = [&](Role role, const std::vector<solve::Spike>& spikes) {
+    for (const solve::Spike& spike : spikes) found.push_back({role, spike});
+  };
+  const auto mend = [&](Role role, const Components& which, Member member, double least) {
+    if (which == Components()) return;
+    MatrixXd values = Gather(motion, joint, member);
+    for (int c = 0; c < 3; ++c) {
+      if (!which[c]) values.col(c).setZero();
+    }
+    solve::SpikeRules own = rules;
+    own.least = least;
+    add(role, solve::MendSpikes(motion.frames, own, values));
+    Scatter(values, which, joint, member, motion);
+  };
+  const Parts parts = PartsToChange(motion, joint);
+  // A location is in its parent's units.
+  const double stretch =
+      motion.hierarchy().SpaceOf(motion.poses[0], joint).linear().colwise().norm().maxCoeff();
+  mend(Role::kLocation, parts.location, &Transform::location,
+       rules.least / (stretch > 0 ? stretch : 1));
+  mend(Role::kScale, parts.scale, &Transform::scale, kLeastTurn);
+  if (parts.rotation) add(Role::kQuaternion, MendRotations(rules, joint, motion));
+  return found;
+}
+
+solve::SpikeRules SpikeRulesFor(const Motion& motion, Joins joins) {
+  return {.least = kLeastLeap / MetersPerUnitOf(motion),
+          .at_start = !joins.start && !motion.loops,
+          .at_end = !joins.end && !motion.loops};
+}
+
+}  // namespace pegbar::tools
