@@ -8,6 +8,7 @@
 #include "server/model/error.h"
 #include "server/model/info.h"
 #include "server/model/lookup.h"
+#include "server/model/rig.h"
 #include "server/model/skeleton.h"
 
 namespace pegbar::edit {
@@ -135,6 +136,8 @@ absl::Status Normalize(const model::Snapshot& snapshot, v1::DataBlock& block) {
           ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_OBJECT, *scene.mutable_camera()).status());
     }
   }
+  if (v1::Reference* rig = model::MutableRigOf(block))
+    RETURN_IF_ERROR(ResolveReference(snapshot, v1::DATA_BLOCK_TYPE_RIG, *rig).status());
   return block.has_assignment() ? ResolveAssignment(snapshot, block) : absl::OkStatus();
 }
 
@@ -151,6 +154,11 @@ absl::Status ReviewLinks(Transaction& transaction, const model::Id& id, const Wa
     ASSIGN_OR_RETURN(const model::Referent camera,
                      model::Follow(snapshot, settings.scene().camera()));
     RETURN_IF_ERROR(CheckCarriesCamera(camera));
+  }
+  if (settings.has_rig() && settings.has_overrides()) {
+    ASSIGN_OR_RETURN(const model::Referent whole, model::ResolveOverride({snapshot, block}));
+    const bool changed = was_set("rig.nodes") || was_set("rig.controls") || was_set("overrides");
+    if (changed) RETURN_IF_ERROR(model::CheckRig(whole.block->settings()));
   }
   const v1::Object& object = settings.object();
   if (object.has_parent() && !object.parent_joint().empty() &&
@@ -224,6 +232,11 @@ Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
                                                  "scene.collections",
                                                  "scene.camera",
                                                  "scene.ghosts",
+                                                 "object.rig",
+                                                 "collection.rig",
+                                                 "scene.rig",
+                                                 "rig.nodes",
+                                                 "rig.controls",
                                                  "object.skeleton",
                                                  "object.rotation_mode",
                                                  "skeleton.joints",

@@ -7,6 +7,7 @@
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/rig.h"
 
 namespace pegbar::edit {
 namespace {
@@ -39,6 +40,10 @@ v1::DataBlockType KnownIdType(const ChannelPlace& place) {
   if (IsAt(place, v1::DATA_BLOCK_TYPE_SCENE, "camera")) return v1::DATA_BLOCK_TYPE_OBJECT;
   if (IsAt(place, v1::DATA_BLOCK_TYPE_OBJECT, "active_material"))
     return v1::DATA_BLOCK_TYPE_MATERIAL;
+  if (place.slot && model::TakesRig(place.slot->slot().type()) &&
+      place.path.property == model::kRigPath) {
+    return v1::DATA_BLOCK_TYPE_RIG;
+  }
   return v1::DATA_BLOCK_TYPE_UNSPECIFIED;
 }
 

@@ -70,8 +70,13 @@ std::string_view Place(const v1::Reference& source, v1::DataBlockType type, v1::
     *field = source;
     return path;
   };
+  if (type == DATA_BLOCK_TYPE_RIG && values.has_collection())
+    return set(values.mutable_collection()->mutable_rig(), "collection.rig");
+  if (type == DATA_BLOCK_TYPE_RIG && values.has_scene())
+    return set(values.mutable_scene()->mutable_rig(), "scene.rig");
   if (values.has_object()) {
     v1::Object& object = *values.mutable_object();
+    if (type == DATA_BLOCK_TYPE_RIG) return set(object.mutable_rig(), "object.rig");
     if (type == DATA_BLOCK_TYPE_SKELETON) return set(object.mutable_skeleton(), "object.skeleton");
     if (type == DATA_BLOCK_TYPE_MATERIAL)
       return set(object.mutable_active_material(), "object.active_material");

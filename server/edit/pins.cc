@@ -16,14 +16,16 @@ using model::Id;
 using model::RecordPtr;
 using model::Snapshot;
 
-// Nothing if no slot of the source has that skeleton.
+// Nothing if no slot of the source has that skeleton or rig.
 absl::StatusOr<std::optional<v1::Reference>> AsInSource(const Snapshot& snapshot,
                                                         const v1::Reference& source,
                                                         const Id& skeleton) {
   ASSIGN_OR_RETURN(const model::Referent played, model::Follow(snapshot, source));
   for (const RecordPtr& slot : played.block->Scan(model::kSlotPrefix)) {
-    if (slot->slot().skeleton().data_block() == skeleton)
-      return Rebase(snapshot, played.snapshot, slot->slot().skeleton());
+    for (const model::HeldReference& held : model::ReferencesOf(slot->value)) {
+      if (held.reference->data_block() == skeleton)
+        return Rebase(snapshot, played.snapshot, *held.reference);
+    }
   }
   return std::nullopt;
 }
@@ -46,19 +48,19 @@ absl::StatusOr<bool> PlaysAnyHead(const Snapshot& snapshot, const DataBlock& ani
   return false;
 }
 
-// Whether a slot's skeleton is to become `wanted`.
+// Whether a slot's skeleton or rig is to become `wanted`.
 absl::StatusOr<bool> GoesAlong(Transaction& transaction, const DataBlock& animation,
-                               const model::Record& slot, const v1::Reference& old_source,
-                               const v1::Reference& wanted) {
+                               const model::Record& slot, const model::HeldReference& held,
+                               const v1::Reference& old_source, const v1::Reference& wanted) {
   const Snapshot& snapshot = transaction.snapshot();
-  const v1::Reference& current = slot.slot().skeleton();
+  const v1::Reference& current = *held.reference;
   PinJudge judge(snapshot, false);
   if (model::FollowsHead(current)) {
     ASSIGN_OR_RETURN(const bool plays_head, PlaysAnyHead(snapshot, animation));
     ASSIGN_OR_RETURN(const bool same, judge.Same(current, wanted));
     if (!plays_head && (same || animation.Scan(model::kChannelPrefix).empty())) return true;
     transaction.Warn(model::Text(
-        "the skeleton of ", model::Describe(animation, slot.key),
+        "the ", held.field, " of ", model::Describe(animation, slot.key),
         " follows the head, so editing it will change how pinned strips play; pin it too"));
     return false;
   }
@@ -139,20 +141,23 @@ absl::Status PinSkeletonsAlong(Transaction& transaction, const Id& animation,
   for (const v1::SlotMapping& pair : strip.animation().slots()) {
     ASSIGN_OR_RETURN(const BlockPtr block, transaction.snapshot().Block(animation));
     const RecordPtr slot = block->Find(model::SlotKey(pair.slot()));
-    if (!slot || !slot->slot().has_skeleton()) continue;
-    const v1::Reference& current = slot->slot().skeleton();
-    ASSIGN_OR_RETURN(const auto wanted,
-                     AsInSource(transaction.snapshot(), source, current.data_block()));
-    if (!wanted || model::Serialize(*wanted) == model::Serialize(current)) continue;
-    ASSIGN_OR_RETURN(const bool goes_along,
-                     GoesAlong(transaction, *block, *slot, old_source, *wanted));
-    if (!goes_along) continue;
-    v1::UpdateSlot update;
-    update.set_animation(animation);
-    update.set_slot(pair.slot());
-    *update.mutable_values()->mutable_skeleton() = *wanted;
-    update.mutable_update_mask()->add_paths("skeleton");
-    RETURN_IF_ERROR(Apply(transaction, update).status());
+    if (!slot) continue;
+    for (const model::HeldReference& held : model::ReferencesOf(slot->value)) {
+      const v1::Reference& current = *held.reference;
+      ASSIGN_OR_RETURN(const auto wanted,
+                       AsInSource(transaction.snapshot(), source, current.data_block()));
+      if (!wanted || model::Serialize(*wanted) == model::Serialize(current)) continue;
+      ASSIGN_OR_RETURN(const bool goes_along,
+                       GoesAlong(transaction, *block, *slot, held, old_source, *wanted));
+      if (!goes_along) continue;
+      v1::UpdateSlot update;
+      update.set_animation(animation);
+      update.set_slot(pair.slot());
+      v1::Slot& values = *update.mutable_values();
+      *(held.kind == v1::USE_KIND_RIG ? values.mutable_rig() : values.mutable_skeleton()) = *wanted;
+      update.mutable_update_mask()->add_paths(std::string(held.field));
+      RETURN_IF_ERROR(Apply(transaction, update).status());
+    }
   }
   return absl::OkStatus();
 }

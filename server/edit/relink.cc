@@ -70,6 +70,7 @@ absl::Status WriteHeader(Transaction& transaction, const DataBlock& user, v1::Da
     if (is_gone(object.skeleton())) object.clear_skeleton();
     if (is_gone(object.data())) object.clear_data();
     if (is_gone(object.active_material())) object.clear_active_material();
+    if (is_gone(object.rig())) object.clear_rig();
     if (fields.contains("object.parent") && is_gone(object.parent())) {
       object.clear_parent();
       object.clear_parent_joint();
@@ -82,23 +83,27 @@ absl::Status WriteHeader(Transaction& transaction, const DataBlock& user, v1::Da
   if (values.has_collection()) {
     drop_gone(*values.mutable_collection()->mutable_objects());
     drop_gone(*values.mutable_collection()->mutable_children());
+    if (is_gone(values.collection().rig())) values.mutable_collection()->clear_rig();
   }
   if (values.has_scene()) {
     drop_gone(*values.mutable_scene()->mutable_collections());
     if (is_gone(values.scene().camera())) values.mutable_scene()->clear_camera();
+    if (is_gone(values.scene().rig())) values.mutable_scene()->clear_rig();
   }
   *update.mutable_values() = std::move(values);
   for (const std::string& field : fields) update.mutable_update_mask()->add_paths(field);
   return Apply(transaction, update).status();
 }
 
-absl::Status WriteSlot(Transaction& transaction, const Id& user, v1::Slot values) {
+absl::Status WriteSlot(Transaction& transaction, const Id& user, v1::Slot values,
+                       const Fields& fields) {
   v1::UpdateSlot update;
   update.set_animation(user);
   update.set_slot(values.id());
   if (values.skeleton().data_block().empty()) values.clear_skeleton();
+  if (values.rig().data_block().empty()) values.clear_rig();
   *update.mutable_values() = std::move(values);
-  update.mutable_update_mask()->add_paths("skeleton");
+  for (const std::string& field : fields) update.mutable_update_mask()->add_paths(field);
   return Apply(transaction, update).status();
 }
 
@@ -167,7 +172,7 @@ absl::StatusOr<bool> RelinkRecord(Transaction& transaction, const Id& id, const 
   if (record.has_header()) {
     status = WriteHeader(transaction, *user, record.header().settings(), std::move(fields));
   } else if (record.has_slot()) {
-    status = WriteSlot(transaction, id, record.slot().settings());
+    status = WriteSlot(transaction, id, record.slot().settings(), fields);
   } else if (record.has_strip()) {
     status =
         WriteStrip(transaction, id, old->strip(), record.strip().settings(), std::move(fields));

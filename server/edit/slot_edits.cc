@@ -23,6 +23,11 @@ absl::Status Normalize(const Transaction& transaction, const model::DataBlock& a
     if (!id) return parent.status();
     slot.set_parent(*id);
   }
+  if (slot.has_rig()) {
+    RETURN_IF_ERROR(
+        ResolveReference(transaction.snapshot(), v1::DATA_BLOCK_TYPE_RIG, *slot.mutable_rig())
+            .status());
+  }
   if (!slot.has_skeleton()) return absl::OkStatus();
   return ResolveReference(transaction.snapshot(), v1::DATA_BLOCK_TYPE_SKELETON,
                           *slot.mutable_skeleton())
@@ -54,7 +59,8 @@ Result Apply(Transaction& transaction, const v1::CreateSlot& edit) {
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateSlot& edit) {
-  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"label", "skeleton", "is_shared", "parent"}));
+  RETURN_IF_ERROR(
+      CheckMask(edit.update_mask(), {"label", "skeleton", "is_shared", "parent", "rig"}));
   ASSIGN_OR_RETURN(const BlockPtr animation,
                    model::FindAnimation(transaction.snapshot(), edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr old, model::FindSlot(*animation, edit.slot()));

@@ -65,6 +65,10 @@ absl::Status AdoptSlots(Transaction& transaction, const Id& animation, v1::Refer
       ASSIGN_OR_RETURN(*create.mutable_slot()->mutable_skeleton(),
                        Rebase(snapshot, played.snapshot, slot->slot().skeleton()));
     }
+    if (slot->slot().has_rig()) {
+      ASSIGN_OR_RETURN(*create.mutable_slot()->mutable_rig(),
+                       Rebase(snapshot, played.snapshot, slot->slot().rig()));
+    }
     RETURN_IF_ERROR(Apply(transaction, create).status());
   }
   return absl::OkStatus();

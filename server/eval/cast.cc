@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/rig.h"
 
 namespace pegbar::eval {
 namespace {
@@ -16,6 +17,12 @@ using model::Text;
 
 std::string PrefixOf(const std::string& label) {
   return label.ends_with(':') ? label : label + ":";
+}
+
+absl::Status TakeRig(const model::Snapshot& snapshot, const v1::Reference& rig, Member& member) {
+  if (member.rig || rig.data_block().empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(member.rig, Follow(snapshot, rig));
+  return absl::OkStatus();
 }
 
 class CastFinder {
@@ -134,6 +141,7 @@ absl::StatusOr<Member> MemberFor(const Referent& referent) {
   v1::Reference skeleton = settings.object().skeleton();
   if (settings.has_skeleton()) skeleton.set_data_block(settings.id());
   ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(referent.snapshot, skeleton));
+  RETURN_IF_ERROR(TakeRig(referent.snapshot, model::RigOf(settings), member));
   if (!settings.has_assignment()) return member;
   const v1::Assignment& assignment = settings.assignment();
   ASSIGN_OR_RETURN(const Referent played, Follow(referent.snapshot, assignment.animation()));
@@ -142,6 +150,7 @@ absl::StatusOr<Member> MemberFor(const Referent& referent) {
   if (!member.skeleton) {
     ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(played.snapshot, slot->slot().skeleton()));
   }
+  RETURN_IF_ERROR(TakeRig(played.snapshot, slot->slot().rig(), member));
   member.casting = {played, slot->slot().id(), member.skeleton, assignment.joint_namespace()};
   return member;
 }
@@ -151,6 +160,7 @@ absl::StatusOr<Member> MemberFor(const Referent& animation, const v1::Slot& slot
                 .spatial = slot.type() == v1::DATA_BLOCK_TYPE_OBJECT ||
                            slot.type() == v1::DATA_BLOCK_TYPE_SKELETON};
   ASSIGN_OR_RETURN(member.skeleton, Skeleton::Load(animation.snapshot, slot.skeleton()));
+  RETURN_IF_ERROR(TakeRig(animation.snapshot, slot.rig(), member));
   member.casting = {animation, slot.id(), member.skeleton};
   return member;
 }

@@ -21,7 +21,8 @@ struct Member {
   bool shown = true;    // Otherwise it is there only as a parent.
   int parent = -1;      // An earlier member.
   std::string parent_joint;
-  std::vector<int> holds;  // Its objects, collections, data and material.
+  std::vector<int> holds;              // Its objects, collections, data and material.
+  std::optional<model::Referent> rig;  // Where no key chooses another. It may be a placeholder.
 };
 
 struct Cast {

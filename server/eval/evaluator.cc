@@ -4,13 +4,13 @@
 
 #include "server/eval/kernels/kernels.h"
 #include "server/eval/kernels/scalar.h"
-#include "server/eval/mixer.h"
+#include "server/eval/rig/runner.h"
 #include "server/model/cancellation.h"
 #include "server/model/error.h"
 
 namespace pegbar::eval {
 
-void Evaluator::DeleteRunner::operator()(RigRunner*) const {}
+void Evaluator::DeleteRunner::operator()(RigRunner* runner) const { delete runner; }
 
 Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> program)
     : program_(std::move(program)), pages_(std::move(snapshot)) {
@@ -28,6 +28,7 @@ Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> pr
   pose_.resize(rows);
   locals_.resize(blocks * kMatrixSize);
   matrices_.resize(copied_targets * kMatrixSize);
+  if (program_->rigging) rigs_.reset(new RigRunner(*program_));
 }
 
 absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
@@ -50,30 +51,33 @@ absl::StatusOr<std::vector<float>> Evaluator::Evaluate(std::span<const double> f
 
 void Evaluator::WritePose(double frame, float* out) {
   const v1::PoseFormat format = program_->layout.format();
+  if (rigs_) {
+    rigs_->Play(frame, pages_, pose_.data());
+    rigs_->Pose();
+  }
   for (const Performer& performer : program_->performers) {
     if (performer.picks.empty() && performer.children.empty()) continue;
     const Figure& figure = performer.figure;
-    const double own_frame = performer.OwnFrame(frame);
-    std::ranges::copy(*performer.steps.start, pose_.begin());
-    const Mixer mixer(figure, performer.steps.need_euler_hints, pages_);
-    for (const Step& step : performer.steps.list) {
-      mixer.Apply(step, own_frame, pose_.data(), pose_.data() + figure.shape.rows);
+    Row* pose = rigs_ ? rigs_->PoseOf(&performer - program_->performers.data()) : nullptr;
+    if (!pose) {
+      pose = pose_.data();
+      PlayLayers(performer, frame, pages_, pose, pose + figure.shape.rows);
     }
     if (format == v1::POSE_FORMAT_PROPERTY_VALUES) {
-      SplitRotations(figure.ties, pose_.data());
+      SplitRotations(figure.ties, pose);
       for (const Pick& pick : performer.picks) {
-        WriteProperty(figure, *pick.property, pose_.data(), out + pick.offset);
+        WriteProperty(figure, *pick.property, pose, out + pick.offset);
       }
     } else if (format == v1::POSE_FORMAT_LOCAL_TRANSFORMS) {
       for (const Pick& pick : performer.picks) {
         const Place place =
             PlaceOf(pick.target < 0 ? figure.root_transform : figure.transforms[pick.target], 0);
         for (int row = 0; row < kEulerHintRow; ++row) {
-          out[pick.offset + row] = pose_[place / kLanes + row].lane[place % kLanes];
+          out[pick.offset + row] = pose[place / kLanes + row].lane[place % kLanes];
         }
       }
     } else {
-      WriteMatrices(performer, pose_.data(), out);
+      WriteMatrices(performer, pose, out);
     }
   }
   MakeFinite({out, static_cast<size_t>(program_->layout.pose_size())});

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "server/eval/kernels/kernels.h"
+#include "server/model/rig.h"
 #include "server/solve/rotation.h"
 
 namespace pegbar::eval {
@@ -49,7 +50,20 @@ class FigureBuilder {
     for (const ScoreLayer& layer : source.layers) AddLayer(layer, within);
   }
 
-  Figure Build() && {
+  void AddNeeds(const RigNeeds& rigs) {
+    const auto add = [&](const std::string& path, int width) {
+      AddProperty(*model::ParsePath(path), v1::CHANNEL_KIND_UNSPECIFIED, width);
+    };
+    for (const auto& [path, rest] : rigs.controls) add(path, rest.size());
+    for (const auto& [path, width] : rigs.widths) add(path, width);
+    for (const std::string& text : rigs.posed) {
+      const model::Path path = *model::ParsePath(text);
+      model::IsRotation(path.role) ? AddPosingRotation(path)
+                                   : AddProperty(path, v1::CHANNEL_KIND_UNSPECIFIED, 1);
+    }
+  }
+
+  Figure Build(const RigNeeds& rigs) && {
     const std::vector<Stored> stored = StoredValues();
     const int transform_count = static_cast<int>(figure_.rotation_modes.size());
     for (const int transform : disputed_) keyed_orders_.erase(transform);
@@ -65,10 +79,12 @@ class FigureBuilder {
       Write(transform, kScaleRow, std::array{1, 1, 1});
     }
     if (figure_.joints) WriteJoints();
+    WriteControls(rigs);
     for (const Stored& value : stored) WriteStored(value);
     WriteSeparate(stored);
     if (player_) WriteChosen("camera", player_->scene().camera());
     if (player_) WriteChosen("active_material", player_->object().active_material());
+    if (const Property* chooser = ChooserOf(figure_)) At(chooser->place) = names_.CodeOf(rigs.rig);
     return std::move(figure_);
   }
 
@@ -175,6 +191,15 @@ class FigureBuilder {
       if (found == figure_.properties.end() || found->second.separate_row < 0) continue;
       for (int c = 0; c < found->second.width; ++c)
         write(found->second, c, value.value->numbers(c));
+    }
+  }
+
+  void WriteControls(const RigNeeds& rigs) {
+    for (const auto& [path, rest] : rigs.controls) {
+      const Property& property = figure_.properties.at(path);
+      if (model::HasNames(property.kind)) continue;
+      for (int c = 0; c < std::min(rest.size(), property.width); ++c)
+        At(property.place + c) = static_cast<float>(rest[c]);
     }
   }
 
@@ -325,12 +350,21 @@ class FigureBuilder {
 
 }  // namespace
 
+const Property* ChooserOf(const Figure& figure) {
+  const auto found = figure.properties.find(model::kRigPath);
+  const bool chooses =
+      found != figure.properties.end() && found->second.id_type == v1::DATA_BLOCK_TYPE_RIG;
+  return chooses ? &found->second : nullptr;
+}
+
 Figure BuildFigure(std::shared_ptr<const model::Joints> joints, const v1::DataBlock* player,
-                   const Score* score, std::span<const model::Path> also, NameTable& names) {
+                   const Score* score, std::span<const model::Path> also, const RigNeeds& rigs,
+                   NameTable& names) {
   FigureBuilder builder(std::move(joints), player, names);
   if (score) builder.AddSource(*score->top, false, false);
+  builder.AddNeeds(rigs);
   for (const model::Path& path : also) builder.AddProperty(path, v1::CHANNEL_KIND_UNSPECIFIED, 1);
-  return std::move(builder).Build();
+  return std::move(builder).Build(rigs);
 }
 
 }  // namespace pegbar::eval

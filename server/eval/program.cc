@@ -6,6 +6,7 @@
 #include "server/eval/cast.h"
 #include "server/eval/figure_builder.h"
 #include "server/eval/layout.h"
+#include "server/eval/rig/linker.h"
 #include "server/eval/step_compiler.h"
 #include "server/model/contents.h"
 #include "server/model/error.h"
@@ -18,6 +19,7 @@ namespace {
 using model::Quoted;
 using model::Snapshot;
 using model::Text;
+using ScorePtr = std::shared_ptr<const Score>;
 
 constexpr int kMaxWarnings = 20;
 
@@ -46,19 +48,39 @@ void WarnOfIdleChannels(const Performer& performer, const Member& member,
   }
 }
 
-// `precedent` may be null.
-absl::StatusOr<Performer> MakePerformer(const Member& member, const v1::FrameRate& rate,
-                                        const CompileOptions& options, const Performer* precedent,
-                                        Workshop& workshop, int64_t& room) {
-  std::shared_ptr<const Score> score;
-  if (member.casting) {
-    ASSIGN_OR_RETURN(score,
-                     ReadScore(*member.casting, room, precedent ? precedent->score.get() : nullptr));
+// For each member. Null if it plays nothing.
+absl::StatusOr<std::vector<ScorePtr>> ReadScores(const Cast& cast, const Program* precedent) {
+  std::vector<ScorePtr> scores(cast.members.size());
+  int64_t room = model::kMaxChannelsInEvaluation;
+  for (size_t i = 0; i < scores.size(); ++i) {
+    if (!cast.members[i].casting) continue;
+    ASSIGN_OR_RETURN(scores[i], ReadScore(*cast.members[i].casting, room,
+                                          precedent ? precedent->performers[i].score.get() : nullptr));
   }
+  return scores;
+}
+
+// Fills in the linker's `needs`.
+absl::Status PrepareRigs(const Cast& cast, std::span<const ScorePtr> scores, bool to_run,
+                         RigLinker& linker, std::vector<RigNeeds>& needs,
+                         std::vector<std::string>& warnings) {
+  ASSIGN_OR_RETURN(const RigChoice choice, ChooseRigs(cast, scores, warnings));
+  needs = ControlsOf(cast, choice);
+  if (choice.empty()) return absl::OkStatus();
+  if (to_run) return linker.Compile(choice);
+  warnings.emplace_back("this is what the layers give, and a rig may change it after them");
+  return absl::OkStatus();
+}
+
+// `precedent` may be null.
+absl::StatusOr<Performer> MakePerformer(const Member& member, const ScorePtr& score,
+                                        const RigNeeds& rigs, const v1::FrameRate& rate,
+                                        const CompileOptions& options, const Performer* precedent,
+                                        Workshop& workshop) {
   const auto build_figure = [&] {
     return std::make_shared<const Figure>(
         BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
-                    score.get(), options.also, workshop.names));
+                    score.get(), options.also, rigs, workshop.names));
   };
   Performer performer{.id = member.block ? member.block->id() : member.casting->slot,
                       .label = member.label,
@@ -124,6 +146,7 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
 
 void TakeLayout(const Program& precedent, Program& program) {
   program.layout = precedent.layout;
+  program.rigging = precedent.rigging;
   for (size_t i = 0; i < program.performers.size(); ++i) {
     const Performer& before = precedent.performers[i];
     Performer& performer = program.performers[i];
@@ -139,7 +162,8 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
                               const CompileOptions& options, model::Contents contents,
                               const model::Digest& digest, const Program* precedent) {
   ASSIGN_OR_RETURN(const model::Referent subject, ResolveOverride(stored));
-  ASSIGN_OR_RETURN(const Cast cast, FindCast(subject, query.slot()));
+  const bool with_rigs = !options.without_rigs && !options.from_identity;
+  ASSIGN_OR_RETURN(const Cast cast, (with_rigs ? FindRiggedCast : FindCast)(subject, query.slot()));
   ASSIGN_OR_RETURN(std::vector<model::BlockPtr> animations, CheckSize(*subject.block, cast));
   if (subject.block->settings().has_animation()) animations = {subject.block};
   Workshop workshop{.snapshot = subject.snapshot, .from_identity = options.from_identity};
@@ -150,12 +174,16 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
   Program program{.digest = digest, .ingredients = Ingredients(contents)};
   program.dependencies = std::move(contents.followed);
   *program.layout.mutable_rate() = cast.rate;
-  int64_t room = model::kMaxChannelsInEvaluation;
-  for (const Member& member : cast.members) {
-    const Performer* before =
-        precedent ? &precedent->performers[program.performers.size()] : nullptr;
-    ASSIGN_OR_RETURN(Performer performer,
-                     MakePerformer(member, cast.rate, options, before, workshop, room));
+  ASSIGN_OR_RETURN(const std::vector<ScorePtr> scores, ReadScores(cast, precedent));
+  std::vector<RigNeeds> needs(scores.size());
+  RigLinker rigs(cast, needs, workshop.warnings);
+  if (!precedent)
+    RETURN_IF_ERROR(PrepareRigs(cast, scores, with_rigs, rigs, needs, workshop.warnings));
+  for (size_t i = 0; i < scores.size(); ++i) {
+    const Member& member = cast.members[i];
+    const Performer* before = precedent ? &precedent->performers[i] : nullptr;
+    ASSIGN_OR_RETURN(Performer performer, MakePerformer(member, scores[i], needs[i], cast.rate,
+                                                        options, before, workshop));
     if (member.parent >= 0) {
       performer.parent_target =
           ParentTarget(member, cast.members[member.parent], workshop.warnings);
@@ -176,9 +204,11 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
     workshop.warnings.push_back(
         Text("nothing in ", Describe(*subject.block), " has a transform; ask for property values"));
   }
+  rigs.WarnOfUnfitKeys(program.performers);
   AddWarnings(workshop.warnings, program.layout);
   RETURN_IF_ERROR(
       model::WithContext(LayOutOutput(query, program.names, program), Describe(*subject.block)));
+  program.rigging = std::move(rigs).Link(program);
   return program;
 }
 
@@ -203,7 +233,7 @@ v1::PoseQuery Widened(v1::PoseQuery query, v1::PoseFormat format) {
 
 size_t Program::Bytes() const {
   size_t bytes = sizeof(*this) + layout.SpaceUsedLong() + 112 * dependencies.size() +
-                 96 * names.names().size();
+                 96 * names.names().size() + (rigging ? rigging->Bytes() : 0);
   for (const Performer& performer : performers) {
     bytes += sizeof(performer) + performer.figure.Bytes() + sizeof(Pick) * performer.picks.size();
     bytes += performer.steps.bytes + (performer.score ? performer.score->bytes : 0);

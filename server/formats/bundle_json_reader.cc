@@ -121,6 +121,11 @@ class Reader final : public Events {
   }
 
   bool string(std::string& value) override {
+    if (InMapOf(FieldDescriptor::TYPE_STRING)) {
+      Message& entry = NewEntry();
+      entry.GetReflection()->SetString(&entry, entry.GetDescriptor()->map_value(), value);
+      return true;
+    }
     if (Expects(FieldDescriptor::TYPE_STRING)) return PEGBAR_STORE(String, value);
     if (Expects(FieldDescriptor::TYPE_BYTES)) {
       std::string bytes;
@@ -140,7 +145,13 @@ class Reader final : public Events {
     if (open_.empty()) return Enter({.message = &decoded_.bundle});
     if (Top().kind == Kind::kMessage && Top().field->is_map())
       return Enter({Kind::kMap, Top().message, Top().field});
-    if (!Expects(FieldDescriptor::TYPE_MESSAGE) || ExpectsTime()) return Mistyped();
+    if (!Expects(FieldDescriptor::TYPE_MESSAGE) || ExpectsTime() ||
+        InMapOf(FieldDescriptor::TYPE_STRING)) {
+      return Mistyped();
+    }
+    // Only a rig's nodes could nest without end.
+    constexpr size_t kDeepest = 96;
+    if (open_.size() > kDeepest) return Fail("`", Top().field->name(), "` nests too deep");
     if (InList() && Top().message->GetReflection()->FieldSize(*Top().message, Top().field) >=
                         model::kMaxKeysInChannel) {
       return Fail("`", Top().field->name(), "` has more than ", model::kMaxKeysInChannel,
@@ -235,8 +246,18 @@ class Reader final : public Events {
     const google::protobuf::Reflection& holder = *top.message->GetReflection();
     if (top.kind == Kind::kMessage) return *holder.MutableMessage(top.message, top.field);
     if (top.kind == Kind::kList) return *holder.AddMessage(top.message, top.field);
-    // It is the only map in a bundle.
-    return (*dynamic_cast<v1::DataBlock&>(*top.message).mutable_properties())[map_key_];
+    Message& entry = NewEntry();
+    return *entry.GetReflection()->MutableMessage(&entry, top.field->message_type()->map_value());
+  }
+
+  bool InMapOf(FieldDescriptor::Type type) {
+    return !open_.empty() && Top().kind == Kind::kMap &&
+           Top().field->message_type()->map_value()->type() == type;
+  }
+  Message& NewEntry() {
+    Message& entry = *Top().message->GetReflection()->AddMessage(Top().message, Top().field);
+    entry.GetReflection()->SetString(&entry, entry.GetDescriptor()->map_key(), map_key_);
+    return entry;
   }
 
   bool Number(double value) {

@@ -9,6 +9,7 @@
 #include "server/formats/invalid_file.h"
 #include "server/model/check.h"
 #include "server/model/limits.h"
+#include "server/model/rig.h"
 #include "server/model/selection.h"
 
 namespace pegbar::formats {
@@ -203,7 +204,9 @@ absl::Status CheckChannel(const DataBlock& block, const model::Record& record) {
   if ((type == v1::DATA_BLOCK_TYPE_SCENE && channel.path() == "camera" &&
        channel.id_type() != v1::DATA_BLOCK_TYPE_OBJECT) ||
       (type == v1::DATA_BLOCK_TYPE_OBJECT && channel.path() == "active_material" &&
-       channel.id_type() != v1::DATA_BLOCK_TYPE_MATERIAL)) {
+       channel.id_type() != v1::DATA_BLOCK_TYPE_MATERIAL) ||
+      (model::TakesRig(type) && channel.path() == model::kRigPath &&
+       channel.id_type() != v1::DATA_BLOCK_TYPE_RIG)) {
     return InvalidFile("it cannot choose the type ", model::TypeName(channel.id_type()));
   }
   return absl::OkStatus();

@@ -14,6 +14,7 @@
 #include "server/model/modifiers.h"
 #include "server/model/path.h"
 #include "server/model/references.h"
+#include "server/model/rig.h"
 #include "server/model/strip_rules.h"
 #include "server/model/text.h"
 
@@ -68,6 +69,8 @@ absl::Status CheckSettings(const v1::DataBlock& block) {
   }
   for (const auto& [path, value] : block.properties()) RETURN_IF_ERROR(CheckProperty(path, value));
   RETURN_IF_ERROR(CheckAssets(block));
+  // An override's nodes may need its source's controls.
+  if (block.has_rig() && !block.has_overrides()) RETURN_IF_ERROR(CheckRig(block));
   RETURN_IF_ERROR(CheckRange(block.scene().range()));
   RETURN_IF_ERROR(CheckSavedGhosts(block.scene()));
   if (const std::string& space = block.assignment().joint_namespace(); !space.empty()) {
@@ -104,6 +107,8 @@ absl::Status CheckVersion(const v1::Version& version) {
 
 absl::Status CheckSlot(const v1::Slot& slot) {
   RETURN_IF_ERROR(CheckName(slot.label(), "the slot's label"));
+  if (slot.has_rig() && !TakesRig(slot.type()))
+    return InvalidValue("only the slot of an object, a collection or a scene has a rig");
   return CheckEnum(slot.type(), v1::DataBlockType_MAX, "the slot's type");
 }
 

@@ -31,8 +31,12 @@ std::vector<HeldReference> ReferencesOf(const records::Record& record) {
     add_members(block.collection().children(), DATA_BLOCK_TYPE_COLLECTION, "collection.children");
     add_members(block.scene().collections(), DATA_BLOCK_TYPE_COLLECTION, "scene.collections");
     add(block.scene().camera(), DATA_BLOCK_TYPE_OBJECT, USE_KIND_CAMERA, "scene.camera");
+    add(object.rig(), DATA_BLOCK_TYPE_RIG, USE_KIND_RIG, "object.rig");
+    add(block.collection().rig(), DATA_BLOCK_TYPE_RIG, USE_KIND_RIG, "collection.rig");
+    add(block.scene().rig(), DATA_BLOCK_TYPE_RIG, USE_KIND_RIG, "scene.rig");
   }
   add(record.slot().settings().skeleton(), DATA_BLOCK_TYPE_SKELETON, USE_KIND_SKELETON, "skeleton");
+  add(record.slot().settings().rig(), DATA_BLOCK_TYPE_RIG, USE_KIND_RIG, "rig");
   const v1::AnimationStrip& instance = record.strip().settings().animation();
   add(instance.source(), DATA_BLOCK_TYPE_ANIMATION, USE_KIND_STRIP_SOURCE, "animation.source");
   add(instance.reference_pose().animation(), DATA_BLOCK_TYPE_ANIMATION, USE_KIND_REFERENCE_POSE,

@@ -12,13 +12,14 @@ namespace {
 
 using References = absl::flat_hash_map<Id, v1::Reference>;
 
-// Those of an Animation's slots, as `outer` must refer to them.
+// Those of an Animation's slots, and their rigs, as `outer` must refer to them.
 absl::StatusOr<References> SkeletonsOf(const Snapshot& outer, const Referent& animation) {
   References skeletons;
   for (const RecordPtr& record : animation.block->Scan(kSlotPrefix)) {
-    const v1::Reference& skeleton = record->slot().skeleton();
-    if (skeleton.data_block().empty()) continue;
-    ASSIGN_OR_RETURN(skeletons[skeleton.data_block()], Rebase(outer, animation.snapshot, skeleton));
+    for (const HeldReference& held : ReferencesOf(record->value)) {
+      const v1::Reference& used = *held.reference;
+      ASSIGN_OR_RETURN(skeletons[used.data_block()], Rebase(outer, animation.snapshot, used));
+    }
   }
   return skeletons;
 }

@@ -229,7 +229,7 @@ class PoseKeyer {
   const model::Snapshot& snapshot_;
   const v1::ApplyPose& edit_;
   PoseDraft draft_;
-  eval::CompileOptions options_;
+  eval::CompileOptions options_{.without_rigs = true};
   std::vector<KeyTarget> targets_;          // For each frame.
   std::map<std::string, VectorXd> wanted_;  // Of each rotation, on the frame before.
   Continuity continuity_;

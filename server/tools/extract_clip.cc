@@ -32,7 +32,8 @@ absl::StatusOr<std::vector<RecordPtr>> NeededSlots(const model::Snapshot& snapsh
     v1::PoseQuery query;
     query.set_subject(job.animation->id());
     query.set_slot(slot->slot().id());
-    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(snapshot, query));
+    ASSIGN_OR_RETURN(const PropertyReader reader,
+                     PropertyReader::Open(snapshot, query, {.without_rigs = true}));
     if (!ChosenComponents(reader, job.chosen, query.slot()).empty()) needed.push_back(slot);
   }
   if (!needed.empty()) return needed;

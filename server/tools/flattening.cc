@@ -105,6 +105,7 @@ class Flattener {
     v1::PoseQuery query = slot.query;
     *query.mutable_view() = view;
     options.from_identity = job_.from_identity;
+    options.without_rigs = true;
     return PropertyReader::Open(snapshot_, query, options);
   }
 
@@ -157,7 +158,7 @@ class Flattener {
     }
     for (SlotWork& slot : slots_) {
       if (slot.keyed.empty()) continue;
-      eval::CompileOptions options;
+      eval::CompileOptions options{.without_rigs = true};
       for (const auto& [path, components] : slot.keyed)
         options.also.push_back(*model::ParsePath(path));
       ASSIGN_OR_RETURN(PropertyReader reader, Open(slot, job_.values_of, std::move(options)));
@@ -239,7 +240,7 @@ class Flattener {
                                     const std::vector<double>* frames) const {
     Deviation worst;
     for (const SlotWork& slot : slots_) {
-      eval::CompileOptions options;
+      eval::CompileOptions options{.without_rigs = true};
       for (const auto& [path, components] : slot.keyed)
         options.also.push_back(*model::ParsePath(path));
       v1::PoseQuery query;

@@ -61,6 +61,9 @@ absl::Status ReadAssignment(const Snapshot& snapshot, const v1::Assignment& assi
   if (played.block->is_placeholder()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const RecordPtr slot, model::FindSlot(*played.block, assignment.slot()));
   stage.assigned_label = slot->slot().label();
+  if (!slot->slot().has_rig()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(*stage.slots.front().mutable_rig(),
+                   model::Rebase(snapshot, played.snapshot, slot->slot().rig()));
   return absl::OkStatus();
 }
 
@@ -114,6 +117,7 @@ absl::StatusOr<Stage> Playback::FindStage(const Snapshot& snapshot) const {
   } else if (first_skeleton_) {
     *slot.mutable_skeleton() = *first_skeleton_;
   }
+  if (first_rig_) *slot.mutable_rig() = *first_rig_;
   if (settings.has_assignment()) {
     RETURN_IF_ERROR(ReadAssignment(snapshot, settings.assignment(), stage));
   }
@@ -157,6 +161,7 @@ absl::Status Playback::Admit(const Snapshot& snapshot, Voice& voice) {
   if (voices_.empty()) {
     ASSIGN_OR_RETURN(const RecordPtr slot, model::FindSlot(*clip, slots.front().source_slot()));
     if (slot->slot().has_skeleton()) first_skeleton_ = slot->slot().skeleton();
+    if (slot->slot().has_rig()) first_rig_ = slot->slot().rig();
   } else if (const Voice& before = voices_.back(); cue.time() < before.cue.time()) {
     return InvalidValue("it starts at ", cue.time(), " s, before ", before.name, " at ",
                         before.cue.time(), " s; give cues in time order");

@@ -44,9 +44,10 @@ class Playback {
 
   v1::PoseQuery query_;       // With ids.
   std::string subject_name_;  // For messages.
-  // From the first cue, for an Object: it has no rate of its own, and perhaps no skeleton.
+  // From the first cue, for an Object: it has no rate of its own, and perhaps no skeleton or rig.
   std::optional<v1::FrameRate> first_rate_;
   std::optional<v1::Reference> first_skeleton_;
+  std::optional<v1::Reference> first_rig_;
 
   std::vector<Voice> voices_;
   std::vector<Voice> silent_;  // One for each clip that was played, if the format has need of them.

@@ -41,7 +41,7 @@ class Drafter {
     query.set_subject(animation_->id());
     query.set_slot(slot_->slot().id());
     ASSIGN_OR_RETURN(auto keyed, ChooseProperties(query));
-    eval::CompileOptions options;
+    eval::CompileOptions options{.without_rigs = true};
     for (const auto& [path, components] : keyed) options.also.push_back(*model::ParsePath(path));
     ASSIGN_OR_RETURN(PropertyReader wanted,
                      PropertyReader::Open(draft_.snapshot(), query, options));
@@ -131,7 +131,8 @@ class Drafter {
       v1::PoseQuery query) const {
     ASSIGN_OR_RETURN(const auto matcher, MatcherFor(snapshot_, *animation_, edit_.channels()));
     query.mutable_view()->add_solo_layers(id_);
-    ASSIGN_OR_RETURN(const PropertyReader reader, PropertyReader::Open(draft_.snapshot(), query));
+    ASSIGN_OR_RETURN(const PropertyReader reader,
+                     PropertyReader::Open(draft_.snapshot(), query, {.without_rigs = true}));
     const eval::Figure& figure = reader.performer().figure;
     std::map<std::string, std::vector<int>> keyed;
     for (const int component : ChosenComponents(reader, matcher, query.slot())) {

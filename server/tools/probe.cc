@@ -60,13 +60,15 @@ absl::StatusOr<Probe> Probe::Find(const model::Snapshot& snapshot, const v1::Pos
 
   v1::PoseQuery narrowed = eval::Widened(query, v1::POSE_FORMAT_PROPERTY_VALUES);
   narrowed.add_targets(member.prefix + own.property);
-  absl::StatusOr<eval::ProgramPtr> program = eval::Compile(snapshot, narrowed);
+  absl::StatusOr<eval::ProgramPtr> program =
+      eval::Compile(snapshot, narrowed, {.without_rigs = true});
   if (absl::IsNotFound(program.status())) {
     const bool poses =
         own.moves_joint ? member.skeleton.Find(own.joint) != nullptr
                         : own.role != model::Role::kOther && own.Owner().empty() && member.spatial;
     if (!poses) probe.stored_ = StoredValue(member, own);
-    if (poses || probe.stored_) program = eval::Compile(snapshot, narrowed, {.also = {own}});
+    if (poses || probe.stored_)
+      program = eval::Compile(snapshot, narrowed, {.also = {own}, .without_rigs = true});
   }
   if (!program.ok()) return unless_joint(program.status());
   probe.program_ = *std::move(program);

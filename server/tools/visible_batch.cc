@@ -104,7 +104,7 @@ class Batch {
   const v1::PoseQuery& query_;
   const edit::Edits& edits_;
   std::span<const KeyTarget> targets_;
-  eval::CompileOptions options_;
+  eval::CompileOptions options_{.without_rigs = true};
   std::vector<Key> keys_;          // Of the frames at hand.
   std::vector<Unknown> unknowns_;  // For each of those.
 };
