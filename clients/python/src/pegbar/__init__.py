@@ -1,5 +1,6 @@
 """The Python client of Pegbar, the animation server. Start with `Client`."""
 
+from pegbar import rigs
 from pegbar.checks import Fault, MotionCheck
 from pegbar.client import Client
 from pegbar.drafts import Draft
@@ -322,4 +323,5 @@ __all__ = [
     "Waypoint",
     "WorstError",
     "joint_path",
+    "rigs",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from pegbar import _enums
+from pegbar import _enums, _rig_messages
 from pegbar._arrays import shortest_float32
 from pegbar.ghost_settings import (
     GhostOffset,
@@ -101,6 +101,7 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
             "parent_joint": data.parent_joint,
             "data": reference(data.data),
             "active_material": reference(data.active_material),
+            "rig": reference(data.rig),
         }
     if type == "drawing_set":
         return {"drawings": tuple(Drawing(each.name, each.asset) for each in data.drawings)}
@@ -108,6 +109,7 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
         return {
             "objects": tuple(map(reference, data.objects)),
             "children": tuple(map(reference, data.children)),
+            "rig": reference(data.rig),
         }
     if type == "scene":
         return {
@@ -116,7 +118,10 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
             "collections": tuple(map(reference, data.collections)),
             "camera": reference(data.camera),
             "ghosts": tuple(map(ghost_settings, data.ghosts)),
+            "rig": reference(data.rig),
         }
+    if type == "rig":
+        return _rig_messages.decode(data)
     return {"asset": data.asset}
 
 
@@ -248,6 +253,7 @@ def slot(message: layer_pb2.Slot) -> Slot:
         users=tuple(message.users),
         user_count=message.user_count,
         parent=message.parent,
+        rig=reference(message.rig),
     )
 
 

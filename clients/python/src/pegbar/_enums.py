@@ -22,6 +22,7 @@ from pegbar.v1 import (
     modifier_pb2,
     pose_pb2,
     reference_pb2,
+    rig_pb2,
     search_service_pb2,
     strip_pb2,
     timeline_service_pb2,
@@ -87,6 +88,7 @@ MOTION_KIND = Enum(data_block_pb2.MotionKind)
 PART_KIND = Enum(diff_pb2.PartKind)
 POSE_FORMAT = Enum(pose_pb2.PoseFormat)
 ROLE = Enum(access_pb2.Role)
+RIG_NODE_KIND = Enum(rig_pb2.RigNodeKind)
 ROTATION_BLEND = Enum(layer_pb2.RotationBlend)
 ROTATION_MODE = Enum(data_block_pb2.RotationMode)
 SEARCH_ORDER = Enum(search_service_pb2.SearchOrder)

@@ -19,3 +19,8 @@ def joint_path(joint: str, member: str = "") -> str:
     """The path of a joint, or of its `member`: `pose.bones["arm.L"].rotation_euler[2]`."""
     path = f'pose.bones["{joint.translate(_ESCAPES)}"]'
     return f"{path}.{member}" if member else path
+
+
+def custom_path(name: str) -> str:
+    """The path of a custom property, such as a rig's control."""
+    return joint_path(name).removeprefix("pose.bones")

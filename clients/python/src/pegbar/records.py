@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Modifier
+from pegbar.rigs import Control, Node
 from pegbar.selector import MaskEntry, Selector
 from pegbar.tools import JointMap, Measurement, SolverReport
 
@@ -150,6 +151,11 @@ class DataBlock:
     parent_joint: str | None = None
     data: Reference | None = None
     active_material: Reference | None = None
+    # Objects, Collections and Scenes.
+    rig: Reference | None = None
+    # Rigs.
+    nodes: tuple[Node, ...] | None = None
+    controls: tuple[Control, ...] | None = None
     # Cameras and Materials.
     asset: str | None = None
     # Drawing sets.
@@ -205,6 +211,7 @@ class Slot:
     users: tuple[str, ...]
     user_count: int
     parent: str = ""
+    rig: Reference | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from pegbar import _enums, _units
-from pegbar.cli import arguments, binding, lookup, output
+from pegbar.cli import arguments, binding, lookup, output, rigs
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.edit import Edit
@@ -23,6 +23,8 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "parent_joint": ("--parent-joint", {"metavar": "JOINT", "help": "or this joint of that"}),
     "data": ("--data", {"metavar": "NAME", "help": "its Camera or Drawing set"}),
     "active_material": ("--material", {"metavar": "NAME", "help": "its Material"}),
+    "rig": ("--rig", {"metavar": "NAME", "help": "the Rig that poses it"}),
+    "file": ("--from", {"metavar": "FILE", "help": "a Rig's nodes and controls, as JSON"}),
     "asset": ("--asset", {"metavar": "TEXT", "help": "where the real thing is kept"}),
     "drawings": ("--drawings", {**_LIST, "help": "the names of its cels"}),
     "objects": ("--objects", {**_LIST, "help": "the Objects in it"}),
@@ -50,13 +52,14 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _FIELDS = {
     "animation": ("rate", "additive"),
-    "object": ("skeleton", "parent", "parent_joint", "data", "active_material"),
+    "object": ("skeleton", "parent", "parent_joint", "data", "active_material", "rig"),
     "skeleton": ("meters_per_unit", "up_axis", "body_parts"),
     "camera": ("asset",),
     "material": ("asset",),
     "drawing_set": ("drawings",),
-    "collection": ("objects", "children"),
-    "scene": ("collections", "rate", "frames", "camera"),
+    "collection": ("objects", "children", "rig"),
+    "scene": ("collections", "rate", "frames", "camera", "rig"),
+    "rig": ("file",),
 }
 _ADDITIVE = ("it holds differences, not poses", "it holds poses")
 
@@ -87,7 +90,7 @@ def _register_new(commands: Commands) -> None:
         run = _new_animation if type == "animation" else _new
         parser = commands.add(word, run, summary, f"pegbar new {word} {example}")
         parser.add_argument("name", metavar="NAME")
-        _add_options(parser, _FIELDS[type])
+        _add_options(parser, () if type == "rig" else _FIELDS[type])
         parser.set_defaults(type=type)
         return parser
 
@@ -112,6 +115,8 @@ def _register_new(commands: Commands) -> None:
     add("drawing_set", "create the cels of a 2D layer", "mouths --drawings A,E,O")
     add("collection", "create a group of Objects", "cast --objects hero,villain")
     add("scene", "create a timeline of Collections", "one --collections cast --range 0:96")
+    parser = add("rig", "create a graph that poses what has it", "limbs limbs.json")
+    parser.add_argument("file", metavar="FILE", help='its nodes and controls as JSON, or "-"')
 
 
 def _add_options(parser: Parser, fields: tuple[str, ...]) -> None:
@@ -163,7 +168,12 @@ def _new_animation(client: Client, args: Namespace) -> None:
 def _copy_slots(edit: Edit, slots: list[Slot], animation: str) -> None:
     copies = {
         slot.id: edit.create_slot(
-            animation, slot.label, skeleton=slot.skeleton, type=slot.type, is_shared=slot.is_shared
+            animation,
+            slot.label,
+            skeleton=slot.skeleton,
+            type=slot.type,
+            is_shared=slot.is_shared,
+            rig=slot.rig,
         )
         for slot in slots
     }
@@ -177,6 +187,8 @@ def _new(client: Client, args: Namespace) -> None:
     settings = _given(args)
     if args.type == "object":
         settings.update(animation=args.animation, slot=args.slot)
+    if "file" in settings:
+        settings = rigs.read(args.file)
     what = f'the {_noun(args.type)} "{args.name}"'
     with client.edit(f"Create {what}") as edit:
         create = getattr(edit, f"create_{args.type}")
@@ -208,6 +220,8 @@ def _set(client: Client, args: Namespace) -> None:
         settings["body_parts"] = _body_parts(block, args)
     if not (settings or args.property or args.no_property):
         raise InvalidValueError("nothing to change; give a setting such as --parent or --property")
+    if "file" in settings:
+        settings = rigs.read(args.file)
     if "drawings" in settings:
         kept = {drawing.name: drawing for drawing in block.drawings or ()}
         settings["drawings"] = [kept.get(name, name) for name in settings["drawings"]]

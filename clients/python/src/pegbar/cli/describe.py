@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pegbar import _units
-from pegbar.cli import filing, ghost_options, lookup, markers, output, stack
+from pegbar import _rig_messages, _units
+from pegbar.cli import filing, ghost_options, lookup, markers, output, rigs, stack
 from pegbar.errors import LibraryAbsentError
 from pegbar.reader import Reader
 from pegbar.records import Channel, DataBlock, Joint, Reference
@@ -22,12 +22,20 @@ _ASSIGNMENT_FIELDS = ("animation", "slot", "joint_namespace")
 _OWN_FIELDS = {
     "animation": ("rate", "key_range", "additive"),
     "skeleton": ("joint_count", "meters_per_unit", "up_axis", "model", "body_parts"),
-    "object": ("skeleton", "rotation_mode", "parent", "parent_joint", "data", "active_material"),
+    "object": (
+        "skeleton",
+        "rotation_mode",
+        "parent",
+        "parent_joint",
+        "data",
+        "active_material",
+        "rig",
+    ),
     "camera": ("asset",),
     "material": ("asset",),
     "drawing_set": ("drawings",),
-    "collection": ("objects", "children"),
-    "scene": ("rate", "frames", "collections", "camera", "ghosts"),
+    "collection": ("objects", "children", "rig"),
+    "scene": ("rate", "frames", "collections", "camera", "ghosts", "rig"),
 }
 
 
@@ -59,6 +67,7 @@ def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
     posed = [slot.skeleton for slot in contents.slots]
     skeletons = [each for each in dict.fromkeys([own, *posed]) if each]
     related = [each for _, references in _relations(block) for each in references]
+    related += [slot.rig for slot in contents.slots if slot.rig]
     names = lookup.read_names(reader, [*skeletons, *related, *stack.sources(contents.strips)])
     joints = None
     if with_joints:
@@ -82,6 +91,7 @@ def _relations(block: DataBlock) -> list[tuple[str, list[Reference]]]:
         "carries": [block.skeleton, block.data],
         f"moves with {joint}".strip(): [block.parent],
         "has the material": [block.active_material],
+        "has the rig": [block.rig],
         "holds": [*(block.objects or ()), *(block.children or ()), *(block.collections or ())],
         "has the camera": [block.camera],
         "plays": [block.animation],
@@ -93,7 +103,10 @@ def fields(block: DataBlock) -> dict[str, Any]:
     """A data-block for JSON, without the fields of other types."""
     assignment = _ASSIGNMENT_FIELDS if block.animation or block.type == "object" else ()
     names = (*_COMMON_FIELDS, *_OWN_FIELDS.get(block.type, ()), *assignment)
-    return {name: getattr(block, name) for name in names}
+    value = {name: getattr(block, name) for name in names}
+    if block.nodes is None:
+        return value
+    return value | _rig_messages.to_json(block.nodes, block.controls or ())
 
 
 def details_json(details: Details, *, with_channels: bool) -> dict[str, Any]:
@@ -152,11 +165,12 @@ def print_details(details: Details, *, with_channels: bool) -> None:
         for path, value in block.properties.items()
     ]
     output.section(("PROPERTY", "VALUE"), rows)
+    rigs.print_rig(block)
     saved = [row for each in block.ghosts or () for row in ghost_options.rows(each)]
     output.section(ghost_options.HEADINGS, saved)
     contents = details.contents
     slots = [(slot.label, lookup.spell(slot.skeleton, details.names)) for slot in contents.slots]
-    output.section(*stack.with_parents(("SLOT", "SKELETON"), slots, contents.slots))
+    output.section(*stack.with_parents(("SLOT", "SKELETON"), slots, contents.slots, details.names))
     notes = contents.layer_notes(details.channels)
     layers = zip(contents.layer_rows(details.channels), _totals(details), notes)
     output.section(
@@ -223,6 +237,9 @@ def _summary(block: DataBlock) -> str:
         unit = f", in {_units.spell(block.meters_per_unit)}" if block.meters_per_unit else ""
         model = ", with a model" if block.model else ""
         return output.count(block.joint_count, "joint") + up + unit + model
+    if block.nodes is not None:
+        controls = output.count(len(block.controls or ()), "control")
+        return f"{output.count(len(block.nodes), 'node')}, {controls}"
     if block.drawings is not None:
         return output.count(len(block.drawings), "drawing")
     if block.objects is not None:

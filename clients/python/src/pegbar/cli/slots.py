@@ -27,6 +27,7 @@ def register(commands: Commands) -> None:
             parser.add_argument(
                 "--parent", metavar="SLOT", help='the one that it moves with, or ""'
             )
+            parser.add_argument("--rig", metavar="NAME", help='the one that poses it, or ""')
             parser.add_switch("--shared", "--exclusive", _SHARING)
         return parser
 
@@ -48,6 +49,7 @@ def _add(client: Client, args: Namespace) -> None:
             type=args.type,
             is_shared=args.shared is not False,
             parent=args.parent or "",
+            rig=args.rig,
         )
     output.report_commit(args, edit.result, f"Added {what}", id=created)
 
@@ -60,7 +62,8 @@ def _list(client: Client, args: Namespace) -> None:
         print(output.to_json({"revision": revision, "slots": slots}))
         return
     users = [Reference(user) for slot in slots for user in slot.users]
-    names = lookup.read_names(reader, [*users, *(slot.skeleton for slot in slots)])
+    used = [each for slot in slots for each in (slot.skeleton, slot.rig)]
+    names = lookup.read_names(reader, [*users, *used])
     rows = []
     for slot in slots:
         players = sorted(names[Reference(user)] for user in slot.users)
@@ -70,13 +73,15 @@ def _list(client: Client, args: Namespace) -> None:
         shared = "yes" if slot.is_shared else "no"
         rows.append((slot.label, slot.type, skeleton, shared, ", ".join(players)))
     headings = ("SLOT", "TYPE", "SKELETON", "SHARED", "PLAYED BY")
-    output.table(*stack.with_parents(headings, rows, slots))
+    output.table(*stack.with_parents(headings, rows, slots, names))
 
 
 def _set(client: Client, args: Namespace) -> None:
     settings = {"label": args.label, "skeleton": args.skeleton, "is_shared": args.shared}
-    settings["parent"] = args.parent
-    arguments.require_change(settings, "--label, --skeleton, --parent, --shared or --exclusive")
+    settings.update(parent=args.parent, rig=args.rig)
+    arguments.require_change(
+        settings, "--label, --skeleton, --parent, --rig, --shared or --exclusive"
+    )
     what = f'the slot "{args.slot}"'
     with client.edit(f'Change {what} of "{args.animation}"') as edit:
         edit.update_slot(args.animation, args.slot, **settings)

@@ -175,9 +175,12 @@ class Stack:
 
 
 def with_parents(
-    headings: Sequence[str], rows: Sequence[Row], slots: Sequence[Slot]
+    headings: Sequence[str], rows: Sequence[Row], slots: Sequence[Slot], names: lookup.Names
 ) -> tuple[Sequence[str], Sequence[Row]]:
-    """A table with a row for each slot, and a further column if any has a parent."""
+    """A table with a row for each slot, and further columns if any has a rig or a parent."""
+    if any(slot.rig for slot in slots):
+        headings = (*headings, "RIG")
+        rows = [(*row, lookup.spell(slot.rig, names)) for row, slot in zip(rows, slots)]
     if not any(slot.parent for slot in slots):
         return headings, rows
     labels = {slot.id: slot.label for slot in slots}

@@ -16,6 +16,7 @@ from pegbar.edit._links import LinkEdits
 from pegbar.edit._markers import MarkerEdits
 from pegbar.edit._poses import PoseEdits
 from pegbar.edit._publishing import PublishingEdits
+from pegbar.edit._rig_tools import RigEdits
 from pegbar.edit._scenes import SceneEdits
 from pegbar.edit._simulation_tools import SimulationToolEdits
 from pegbar.edit._spacetime_tools import SpacetimeToolEdits
@@ -26,6 +27,7 @@ from pegbar.edit._tools import ToolEdits
 
 class Edit(
     SceneEdits,
+    RigEdits,
     LayerEdits,
     StripEdits,
     ChannelEdits,

@@ -62,15 +62,18 @@ class DataBlockEdits(Batch):
         parent_joint: str | None = None,
         data: str | Reference | None = None,
         active_material: str | Reference | None = None,
+        rig: str | Reference | None = None,
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
         """Creates an Object, which may carry a skeleton and play an Animation as in `assign`.
 
         It moves with the Object `parent`, or with that one's `parent_joint`. Its `data` is a Camera
-        or a Drawing set.
+        or a Drawing set. Without a `rig` it has that of the slot that it plays.
         """
-        own = self._object(skeleton, rotation_mode, parent, parent_joint, data, active_material)
+        own = self._object(
+            skeleton, rotation_mode, parent, parent_joint, data, active_material, rig
+        )
         assignment = _encode.assignment(
             self._reference(animation, "animation"), slot, joint_namespace
         )
@@ -171,13 +174,14 @@ class DataBlockEdits(Batch):
         parent_joint: str | None = None,
         data: str | Reference | None = None,
         active_material: str | Reference | None = None,
+        rig: str | Reference | None = None,
     ) -> None:
         """Changes an Object. "" takes a reference away, and a new `parent` the old one's joint."""
         if parent is not None and parent_joint is None:
             parent_joint = ""
         values = data_block_pb2.DataBlock(
             object=self._object(
-                skeleton, rotation_mode, parent, parent_joint, data, active_material
+                skeleton, rotation_mode, parent, parent_joint, data, active_material, rig
             ),
             assignment=_encode.assignment(
                 self._reference(animation, "animation"), slot, joint_namespace
@@ -190,6 +194,7 @@ class DataBlockEdits(Batch):
             "object.parent_joint": parent_joint,
             "object.data": data,
             "object.active_material": active_material,
+            "object.rig": rig,
             "assignment": animation,
         }
         self._update(object, values, fields)
@@ -232,6 +237,7 @@ class DataBlockEdits(Batch):
         parent_joint: str | None,
         data: str | Reference | None,
         active_material: str | Reference | None,
+        rig: str | Reference | None,
     ) -> data_block_pb2.Object:
         return data_block_pb2.Object(
             skeleton=self._reference(skeleton, "skeleton"),
@@ -240,4 +246,5 @@ class DataBlockEdits(Batch):
             parent_joint=parent_joint,
             data=self._reference(data),
             active_material=self._reference(active_material, "material"),
+            rig=self._reference(rig, "rig"),
         )

@@ -21,6 +21,7 @@ class LayerEdits(Batch):
         type: str | None = None,
         is_shared: bool = True,
         parent: str = "",
+        rig: str | Reference | None = None,
         id: str | None = None,
     ) -> str:
         """Adds a slot, called "Slot" by default.
@@ -35,6 +36,7 @@ class LayerEdits(Batch):
             skeleton=self._reference(skeleton, "skeleton"),
             is_shared=is_shared,
             parent=parent,
+            rig=self._reference(rig, "rig"),
         )
         self._add(create_slot=edit_pb2.CreateSlot(animation=animation, slot=slot))
         return slot.id
@@ -48,8 +50,9 @@ class LayerEdits(Batch):
         skeleton: str | Reference | None = None,
         is_shared: bool | None = None,
         parent: str | None = None,
+        rig: str | Reference | None = None,
     ) -> None:
-        """Changes a slot. A `skeleton` or `parent` of "" takes it away."""
+        """Changes a slot. A `skeleton`, `parent` or `rig` of "" takes it away."""
         update = edit_pb2.UpdateSlot(
             animation=animation,
             slot=slot,
@@ -58,9 +61,16 @@ class LayerEdits(Batch):
                 skeleton=self._reference(skeleton, "skeleton"),
                 is_shared=bool(is_shared),
                 parent=parent,
+                rig=self._reference(rig, "rig"),
             ),
             update_mask=_encode.mask(
-                {"label": label, "skeleton": skeleton, "is_shared": is_shared, "parent": parent}
+                {
+                    "label": label,
+                    "skeleton": skeleton,
+                    "is_shared": is_shared,
+                    "parent": parent,
+                    "rig": rig,
+                }
             ),
         )
         self._add(update_slot=update)

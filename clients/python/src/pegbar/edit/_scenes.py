@@ -70,11 +70,14 @@ class SceneEdits(DataBlockEdits):
         objects: References = (),
         *,
         children: References = (),
+        rig: str | Reference | None = None,
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
         """Creates a Collection of Objects, and of other Collections as its `children`."""
-        return self._create(name, properties, id, collection=self._collection(objects, children))
+        return self._create(
+            name, properties, id, collection=self._collection(objects, children, rig)
+        )
 
     def update_collection(
         self,
@@ -82,12 +85,17 @@ class SceneEdits(DataBlockEdits):
         *,
         objects: References | None = None,
         children: References | None = None,
+        rig: str | Reference | None = None,
     ) -> None:
-        """Replaces all its Objects, or all its children."""
+        """Replaces all its Objects, or all its children. A `rig` of "" takes it away."""
         values = data_block_pb2.DataBlock(
-            collection=self._collection(objects or (), children or ())
+            collection=self._collection(objects or (), children or (), rig)
         )
-        fields = {"collection.objects": objects, "collection.children": children}
+        fields = {
+            "collection.objects": objects,
+            "collection.children": children,
+            "collection.rig": rig,
+        }
         self._update(collection, values, fields)
 
     def create_scene(
@@ -99,6 +107,7 @@ class SceneEdits(DataBlockEdits):
         frames: OptionalSpan = (),
         camera: str | Reference | None = None,
         ghosts: GhostSettings | Iterable[GhostSettings] = (),
+        rig: str | Reference | None = None,
         properties: Properties | None = None,
         id: str | None = None,
     ) -> str:
@@ -106,7 +115,7 @@ class SceneEdits(DataBlockEdits):
 
         `ghosts` are settings that a call for ghosts may then give by their name.
         """
-        scene = self._scene(collections, rate, frames, camera)
+        scene = self._scene(collections, rate, frames, camera, rig)
         scene.ghosts.extend(self._ghosts(name, ghosts))
         return self._create(name, properties, id, scene=scene)
 
@@ -119,13 +128,14 @@ class SceneEdits(DataBlockEdits):
         frames: OptionalSpan | None = None,
         camera: str | Reference | None = None,
         ghosts: GhostSettings | Iterable[GhostSettings] | None = None,
+        rig: str | Reference | None = None,
     ) -> None:
-        """Changes a Scene. `frames` of () and a `camera` of "" take them away.
+        """Changes a Scene. `frames` of () and a `camera` or `rig` of "" take them away.
 
         `ghosts` replace all its saved settings.
         """
         values = data_block_pb2.DataBlock(
-            scene=self._scene(collections or (), rate, frames, camera)
+            scene=self._scene(collections or (), rate, frames, camera, rig)
         )
         values.scene.ghosts.extend(self._ghosts(scene, ghosts or ()))
         fields = {
@@ -134,13 +144,17 @@ class SceneEdits(DataBlockEdits):
             "scene.range": frames,
             "scene.camera": camera,
             "scene.ghosts": ghosts,
+            "scene.rig": rig,
         }
         self._update(scene, values, fields)
 
-    def _collection(self, objects: References, children: References) -> data_block_pb2.Collection:
+    def _collection(
+        self, objects: References, children: References, rig: str | Reference | None
+    ) -> data_block_pb2.Collection:
         return data_block_pb2.Collection(
             objects=self._references(objects, "object"),
             children=self._references(children, "collection"),
+            rig=self._reference(rig, "rig"),
         )
 
     def _scene(
@@ -149,12 +163,14 @@ class SceneEdits(DataBlockEdits):
         rate: Rate | None,
         frames: OptionalSpan | None,
         camera: str | Reference | None,
+        rig: str | Reference | None,
     ) -> data_block_pb2.Scene:
         return data_block_pb2.Scene(
             rate=None if rate is None else _encode.rate(rate),
             range=_encode.optional_span(frames),
             collections=self._references(collections, "collection"),
             camera=self._reference(camera, "object"),
+            rig=self._reference(rig, "rig"),
         )
 
     def _ghosts(

@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from pegbar.cli.arguments import Commands
-from pegbar.cli.tools import body, checking, cleaning, clips, ik, simulation, spacetime, timing
+from pegbar.cli.tools import (
+    body,
+    checking,
+    cleaning,
+    clips,
+    ik,
+    rigs,
+    simulation,
+    spacetime,
+    timing,
+)
 
 # In the order of the help.
-_MODULES = (cleaning, checking, timing, clips, body, ik, simulation, spacetime)
+_MODULES = (cleaning, checking, timing, clips, body, ik, rigs, simulation, spacetime)
 
 
 def register(commands: Commands) -> None:
