@@ -101,8 +101,9 @@ class LocalFit {
   bool Solve(std::span<const double> weights) {
     Equations equations{};
     for (size_t k = 0; k + 1 < keys_.size(); ++k) AddSegment(k, weights, equations);
+    // What too few samples leave open stays as it is.
+    for (int i = 0; i < count_; ++i) equations[i][i] += 1e-9 * equations[i][i] + 1e-100;
     for (int pivot = 0; pivot < count_; ++pivot) {
-      if (!(equations[pivot][pivot] > 0)) return false;
       for (int row = pivot + 1; row < count_; ++row) {
         if (equations[row][pivot] == 0) continue;
         const double factor = equations[row][pivot] / equations[pivot][pivot];
@@ -190,7 +191,7 @@ void FittedCurve::AddSpan(int last, const Corridor& corridor) {
     std::array pair = {keys_.back(), FitKey{.sample = sample, .value = corridor.middle[sample]}};
     pair[0].slope_out = pair[1].slope_in =
         (pair[1].value - pair[0].value) / (times_[sample] - times_[pair[0].sample]);
-    const bool fits = sample - pair[0].sample < 3 || LocalFit(times_, corridor, pair).Run();
+    const bool fits = LocalFit(times_, corridor, pair).Run();
     if (!fits && !in_any_case) return;
     keys_.back() = pair[0];
     keys_.push_back(pair[1]);

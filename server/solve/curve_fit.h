@@ -35,8 +35,8 @@ struct FitKey {
 class FittedCurve {
  public:
   // Follows the corridor's middle from the first of `stops` to the last. They are the samples on
-  // which a key may be, with at least two others between any two. Between two of `likely`, it has
-  // no key if it needs none. All three are ascending, and the times must outlive this.
+  // which a key may be. Between two of `likely`, it has no key if it needs none. All three are
+  // ascending, and the times must outlive this.
   FittedCurve(std::span<const double> times, std::span<const int> stops,
               std::span<const int> likely, const Corridor& corridor);
 

@@ -18,6 +18,8 @@ struct FigureSample {
   Pose pose;
   // How far the ground under it has moved. In flight it is only a first guess.
   Eigen::Vector3d shift = Eigen::Vector3d::Zero();
+  // The turn of the carrier that costs least, as a rotation vector in the world.
+  Eigen::Vector3d lean = Eigen::Vector3d::Zero();
   int flight = -1;           // Counted from 0, or -1 on the ground.
   std::vector<int> planted;  // Feet, which follow `pose` and `shift`.
   double floor = 0;

@@ -14,6 +14,8 @@ using Eigen::VectorXd;
 // weight w counts as a joint of stiffness 1 turned by w radians for as long.
 constexpr double kTolerance = 2e-4;
 constexpr double kFlesh = 0.02;  // Around the bones.
+// A planted foot cannot give way, so it may sink a little into what it stands on.
+constexpr double kSinking = 0.005;
 constexpr double kTravelStiffness = 1;
 // A change of pose also costs its speed and its acceleration, over these times.
 constexpr double kSpeedSeconds = 0.12;
@@ -77,11 +79,23 @@ Swarm FigureTerms::MakeSwarm() {
     const double sunk = problem_.floor_is_firm ? 0 : height;
     swarm.clearances.push_back(height < 0 ? sunk : std::min(height / 2, kFlesh * problem_.size));
   }
+  for (int sample = 0; sample < count(); ++sample) {
+    for (const int joint : samples_[sample]->planted) {
+      for (const int site : sites_.feet.at(joint).parts)
+        swarm.clearances[sample * swarm.stride + site] -= kSinking * problem_.size;
+    }
+  }
   return swarm;
 }
 
 FigureTerms::Original FigureTerms::Remember(int sample) const {
   Original original;
+  original.preferred = VectorXd::Zero(puppet_.unknowns_in_sample());
+  original.preferred.head<3>() = samples_[sample]->shift / problem_.size;
+  if (!problem_.freedoms.empty() && problem_.freedoms[0].joint == problem_.carrier) {
+    original.preferred.segment<3>(puppet_.FirstUnknownOf(0)) =
+        puppet_.WorldAxesOf(sample, 0).transpose() * samples_[sample]->lean;
+  }
   for (int site = 0; site < std::ssize(sites_.all); ++site)
     original.points.push_back(puppet_.At(sample, site));
   const auto joint_at = [&](int joint) { return original.points[sites_.of_joints[joint]]; };
@@ -200,8 +214,7 @@ void FigureTerms::AddChange(int sample, int unknown, double stiffness, const Vec
     for (int k = 0; k < 3; ++k) {
       if (stencil[k] == 0) continue;
       const int at = sample - 1 + k;
-      const double shift = unknown < 3 ? samples_[at]->shift[unknown] / problem_.size : 0;
-      value += stencil[k] * (unknowns[at * stride + unknown] - shift);
+      value += stencil[k] * (unknowns[at * stride + unknown] - originals_[at].preferred[unknown]);
     }
     terms.Cost(weight * value, [&](Slope& slope) {
       for (int k = 0; k < 3; ++k) {
@@ -211,9 +224,7 @@ void FigureTerms::AddChange(int sample, int unknown, double stiffness, const Vec
   };
   const double weight = stiffness * std::sqrt(SpanOf(sample));
   const bool is_last = sample + 1 == count();
-  const auto is_held = [&](int at) {
-    return (at == 0 || at + 1 == count()) && samples_[at]->flight < 0;
-  };
+  const auto is_held = [&](int at) { return at == 0 || at + 1 == count(); };
   add(is_held(sample) ? kEndWeight : weight, {0, 1, 0});
   if (is_last) return;
   const double rate = kSpeedSeconds / (TimeOf(sample + 1) - TimeOf(sample));

@@ -37,6 +37,7 @@ class FigureTerms {
   // What is kept of the motion as it was on one sample.
   struct Original {
     std::vector<Eigen::Vector3d> points;
+    Eigen::VectorXd preferred;  // The unknowns that cost nothing.
     std::vector<double> bends;  // For each freedom that is a hinge.
     std::vector<double> lifts;  // For each planted foot, out of a firm floor.
     Eigen::Vector3d support = Eigen::Vector3d::Zero();

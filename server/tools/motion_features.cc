@@ -10,6 +10,7 @@
 #include "server/model/text.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/apparent_up.h"
+#include "server/tools/motion/figure_slot.h"
 #include "server/tools/motion/floor_frame.h"
 #include "server/tools/motion/seam.h"
 #include "server/tools/motion/settings.h"
@@ -63,11 +64,13 @@ void DropPoppingStart(Motion& motion) {
   motion.poses.erase(motion.poses.begin());
 }
 
-void StandUp(Motion& motion) {
+absl::Status StandUp(const MotionSource& source, Motion& motion) {
+  RETURN_IF_ERROR(PlaceInStage(source, motion));
   auto body = std::make_shared<Body>(*motion.body);
   body->up = ApparentUp(motion);
   motion.body = std::move(body);
   motion.properties.clear();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Motion> ReadWhole(const Snapshot& snapshot, const model::DataBlock& animation) {
@@ -75,7 +78,7 @@ absl::StatusOr<Motion> ReadWhole(const Snapshot& snapshot, const model::DataBloc
   scope.mutable_channels()->set_animation(animation.id());
   ASSIGN_OR_RETURN(const MotionSource source, MotionSource::Open(snapshot, scope, kAsItShows));
   ASSIGN_OR_RETURN(Motion motion, source.Read(MainSlot(source)));
-  StandUp(motion);
+  RETURN_IF_ERROR(StandUp(source, motion));
   return motion;
 }
 
@@ -155,7 +158,7 @@ absl::StatusOr<WantedPose> WantedPose::Of(
   if (source.animation()->settings().animation().additive())
     return model::InvalidValue(Describe(*source.animation()), " is additive, and holds no poses");
   ASSIGN_OR_RETURN(Motion motion, source.Read(MainSlot(source), {pose.frame()}));
-  StandUp(motion);
+  RETURN_IF_ERROR(StandUp(source, motion));
   std::vector<int> joints;
   ASSIGN_OR_RETURN(const PoseTable table, TableOf(motion, joints));
   const Body& body = *motion.body;

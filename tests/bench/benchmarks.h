@@ -20,6 +20,9 @@ std::vector<Result> BenchShot(const Settings& settings, const Workload& workload
 // 10,000 strips in a row against 10.
 std::vector<Result> BenchStrips(const Settings& settings, const Workload& workload);
 
+// Four limbs of two-bone IK and an aim, against the same dense pose without a rig.
+std::vector<Result> BenchRig(const Settings& settings, const Workload& workload);
+
 // One pose from a server in another process, against a call to it that does nothing.
 std::vector<Result> BenchCalls(const Settings& settings, const Workload& workload);
 
@@ -59,6 +62,9 @@ std::vector<Result> BenchGhostArtists(const Settings& settings, const Workload& 
 // A 60 s take of 80 joints uploaded to a real server and durably stored, against assimp reading it;
 // and the time and peak memory for one ten times as long.
 std::vector<Result> BenchImport(const Settings& settings, const Workload& workload);
+
+// Key reduction of a take of 50 s in this process, against that of 5 s.
+std::vector<Result> BenchReduce(const Settings& settings, const Workload& workload);
 
 }  // namespace pegbar::bench
 

@@ -24,6 +24,7 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"pose_free", poses(Keying::kFree)},
           {"pose_shot", BenchShot},
           {"pose_strips", BenchStrips},
+          {"pose_rigged", BenchRig},
           {"call_one_pose", BenchCalls},
           {"search_page", BenchSearch},
           {"start_up", BenchStartUp},
@@ -36,6 +37,7 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"edit_to_ghost", BenchEditToGhost},
           {"ghost_artists", BenchGhostArtists},
           {"spacetime", BenchSpacetime},
+          {"reduce", BenchReduce},
           {"import_bvh", BenchImport}};
 }
 

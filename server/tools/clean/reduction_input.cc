@@ -23,8 +23,12 @@ using solve::CurveToFit;
 using Effect = CurveToFit::Effect;
 
 constexpr int kSamplesInStep = 4;
-// Keys that are nearer than this would replace each other.
-constexpr double kKeyGap = 0.011;
+// Enough to close in on a corner between frames, down to a short step.
+constexpr int kMostReadings = 8;
+// A shorter step has no room for those samples.
+constexpr double kShortStep = 0.011;
+// The evaluator cannot tell keys apart that are nearer than this.
+constexpr double kSameKey = 2 * curve::kOnKeyDistance;
 
 // Up to these, an error's effect is in proportion to it.
 constexpr double kMostAngleError = 0.1;
@@ -32,16 +36,14 @@ constexpr double kMostQuaternionError = 0.03;
 constexpr double kMostScaleError = 0.05;
 constexpr double kMostLocationError = 1e9;
 
-// Adds those of `more` that are not too near any that is there.
-void AddStops(std::vector<double> more, std::vector<double>& stops) {
+// Adds those of `more` that are further than `gap` from any other.
+void AddStops(std::vector<double> more, double gap, std::vector<double>& stops) {
   std::ranges::sort(more);
   std::vector<double> added;
   for (const double frame : more) {
-    const auto next = std::ranges::lower_bound(stops, frame - kKeyGap);
-    if ((next == stops.end() || *next > frame + kKeyGap) &&
-        (added.empty() || frame > added.back() + kKeyGap)) {
-      added.push_back(frame);
-    }
+    if (!added.empty() && frame <= added.back() + gap) continue;
+    const auto next = std::ranges::lower_bound(stops, frame - gap);
+    if (next == stops.end() || *next > frame + gap) added.push_back(frame);
   }
   stops.insert(stops.end(), added.begin(), added.end());
   std::ranges::sort(stops);
@@ -49,8 +51,20 @@ void AddStops(std::vector<double> more, std::vector<double>& stops) {
 
 int StopNear(const ReductionInput& input, double frame) {
   const auto frame_of = [&](int stop) { return input.motion.frames[stop]; };
-  const auto stop = std::ranges::lower_bound(input.stops, frame - kKeyGap, {}, frame_of);
+  const auto stop = std::ranges::lower_bound(input.stops, frame - kSameKey, {}, frame_of);
   return stop == input.stops.end() ? input.stops.back() : *stop;
+}
+
+// Whether the cubic through the others passes near the middle one.
+bool IsCubic(const Eigen::Array<double, kSamplesInStep + 1, 1>& times,
+             const Eigen::Array<double, kSamplesInStep + 1, 1>& values) {
+  // They lie evenly about the middle, so only a parabola's worth of them counts.
+  const double inner = (times[3] - times[1]) * (times[3] - times[1]);
+  const double outer = (times[4] - times[0]) * (times[4] - times[0]);
+  const double middle =
+      (outer * (values[1] + values[3]) - inner * (values[0] + values[4])) / (2 * (outer - inner));
+  return std::abs(middle - values[2]) <=
+         1e-3 * (values.maxCoeff() - values.minCoeff()) + 3e-6 * std::max(std::abs(middle), 1.0);
 }
 
 Quaterniond RotationOf(const Eigen::Vector4d& n, const RotationForm& form) {
@@ -154,13 +168,11 @@ absl::StatusOr<ReductionReader> ReductionReader::Open(const MotionSource& source
   RETURN_IF_ERROR(CheckMotionSize(Body::Of({}), last - first));
   RETURN_IF_ERROR(reader.FindKeyFrames(first, last));
   std::vector<double> of_keys;
-  for (const auto& [name, frames] : reader.key_frames_) {
-    std::ranges::copy_if(frames, std::back_inserter(of_keys),
-                         [](double frame) { return frame != std::round(frame); });
-  }
+  for (const auto& [name, frames] : reader.key_frames_)
+    of_keys.insert(of_keys.end(), frames.begin(), frames.end());
   reader.stops_ = {first, last};
-  AddStops(std::move(of_keys), reader.stops_);
-  AddStops(FramesWithin(first, last), reader.stops_);
+  AddStops(std::move(of_keys), kSameKey, reader.stops_);
+  AddStops(FramesWithin(first, last), kShortStep, reader.stops_);
   return reader;
 }
 
@@ -197,7 +209,7 @@ absl::Status ReductionReader::FindStored() {
     const model::KeyTree tree(source_.snapshot(), *channel);
     // Without those on the ends, which widening brings back.
     ASSIGN_OR_RETURN(const model::KeySpan inner,
-                     tree.Find(target.frame + kKeyGap, source_.range().end() + shift - kKeyGap));
+                     tree.Find(target.frame + kSameKey, source_.range().end() + shift - kSameKey));
     ASSIGN_OR_RETURN(model::KeyRun keys, tree.Read(tree.Widen(inner, 1)));
     if (keys.size() < 3 || keys.frame(keys.size() - 1) - keys.frame(0) < 1) continue;
     for (int c = 0; c < keys.width(); ++c) {
@@ -209,10 +221,10 @@ absl::Status ReductionReader::FindStored() {
 }
 
 absl::StatusOr<ReductionInput> ReductionReader::Read() {
-  ASSIGN_OR_RETURN(ReductionInput input, Sample());
-  if (!NoteJumps(input)) return input;
-  input = {};
-  return Sample();
+  for (int reading = 1;; ++reading) {
+    ASSIGN_OR_RETURN(ReductionInput input, Sample());
+    if (reading == kMostReadings || !NoteRoughSteps(input)) return input;
+  }
 }
 
 absl::StatusOr<ReductionInput> ReductionReader::Sample() const {
@@ -222,6 +234,10 @@ absl::StatusOr<ReductionInput> ReductionReader::Sample() const {
     input.stops.push_back(static_cast<int>(frames.size()));
     frames.push_back(stops_[s]);
     if (s + 1 == stops_.size()) break;
+    if (const double length = stops_[s + 1] - stops_[s]; length < kShortStep) {
+      if (length >= solve::kJumpTime) frames.push_back(stops_[s + 1] - kJumpWidth);
+      continue;
+    }
     const bool rough = std::ranges::binary_search(rough_, stops_[s]);
     if (rough) frames.push_back(stops_[s] + kJumpWidth);
     for (int i = 1; i < kSamplesInStep; ++i)
@@ -329,21 +345,27 @@ void ReductionReader::AddStored(std::span<const Stored> channels, ReductionInput
   }
 }
 
-// A step may hide a jump if no cubic passes through its samples.
-bool ReductionReader::NoteJumps(const ReductionInput& input) {
-  const size_t known = rough_.size();
+// A step is rough if no cubic passes through its samples. It may have a jump at an end, or else a
+// corner within, as a bouncing easing does. Says whether to read again.
+bool ReductionReader::NoteRoughSteps(const ReductionInput& input) {
+  const size_t known = rough_.size() + stops_.size();
+  std::vector<double> with_corners;
   for (size_t s = 0; s + 1 < stops_.size(); ++s) {
-    if (input.stops[s + 1] - input.stops[s] != kSamplesInStep) continue;
+    if (input.stops[s + 1] - input.stops[s] < kSamplesInStep) continue;
+    const bool has_ends = input.stops[s + 1] - input.stops[s] > kSamplesInStep;
+    const int first = input.stops[s] + (has_ends ? 1 : 0);
+    const auto times =
+        Eigen::Array<double, kSamplesInStep + 1, 1>::Map(&input.motion.frames[first]);
     const auto is_rough = [&](const CurveToFit& curve) {
-      const auto v = curve.values.segment<kSamplesInStep + 1>(input.stops[s]);
-      const double fourth_difference = v[0] - 4 * v[1] + 6 * v[2] - 4 * v[3] + v[4];
-      return std::abs(fourth_difference) >
-             0.02 * (v.maxCoeff() - v.minCoeff()) + 2e-5 * std::max(std::abs(v[0]), 1.0);
+      return !IsCubic(times, curve.values.segment<kSamplesInStep + 1>(first));
     };
-    if (std::ranges::any_of(input.curves, is_rough)) rough_.push_back(stops_[s]);
+    if (std::ranges::any_of(input.curves, is_rough))
+      (has_ends ? with_corners : rough_).push_back(stops_[s]);
   }
   std::ranges::sort(rough_);
-  return rough_.size() > known;
+  // Where nearly all is rough, as with noise, verifying says where it matters.
+  if (with_corners.size() <= 16 + stops_.size() / 4) LookCloser(with_corners);
+  return rough_.size() + stops_.size() > known;
 }
 
 void ReductionReader::LookCloser(std::span<const double> frames) {
@@ -354,7 +376,7 @@ void ReductionReader::LookCloser(std::span<const double> frames) {
     for (int i = 1; i < kSamplesInStep; ++i)
       more.push_back(std::lerp(next[-1], *next, 1.0 * i / kSamplesInStep));
   }
-  AddStops(std::move(more), stops_);
+  AddStops(std::move(more), kShortStep, stops_);
 }
 
 }  // namespace pegbar::tools

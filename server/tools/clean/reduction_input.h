@@ -63,7 +63,7 @@ class ReductionReader {
   absl::StatusOr<ReductionInput> Sample() const;
   void AddShown(ReductionInput& input) const;
   void AddStored(std::span<const Stored> channels, ReductionInput& input) const;
-  bool NoteJumps(const ReductionInput& input);
+  bool NoteRoughSteps(const ReductionInput& input);
 
   const MotionSource& source_;
   const model::Record& slot_;

@@ -76,6 +76,12 @@ double Fade(const Motion& motion, double frame, double hertz, Joins joins) {
   return x * x * (3 - 2 * x);
 }
 
+// A change of shape that keeps the volume is an animator's, however brief.
+bool IsSquash(const Eigen::Vector3d& scale, const Eigen::Vector3d& mended) {
+  const Eigen::Array3d ratios = scale.array() / mended.array();
+  return std::abs(ratios.prod() - 1) < (ratios - 1).abs().maxCoeff() / 3;
+}
+
 // As matrices, which unlike quaternions have no sign to lose in a half turn.
 std::vector<solve::Spike> MendRotations(solve::SpikeRules rules, int joint, Motion& motion) {
   MatrixXd values(motion.size(), 9);
@@ -172,7 +178,15 @@ std::vector<JointSpike> MendSpikes(const solve::SpikeRules& rules, int joint, Mo
     }
     solve::SpikeRules own = rules;
     own.least = least;
-    add(role, solve::MendSpikes(motion.frames, own, values));
+    std::vector<solve::Spike> spikes = solve::MendSpikes(motion.frames, own, values);
+    std::erase_if(spikes, [&](const solve::Spike& spike) {
+      if (role != Role::kScale ||
+          !IsSquash(motion.poses[spike.worst][joint].scale, values.row(spike.worst)))
+        return false;
+      for (int i = spike.first; i <= spike.last; ++i) values.row(i) = motion.poses[i][joint].scale;
+      return true;
+    });
+    add(role, spikes);
     Scatter(values, which, joint, member, motion);
   };
   const Parts parts = PartsToChange(motion, joint);

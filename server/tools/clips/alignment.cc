@@ -41,7 +41,7 @@ std::optional<Vector3d> BendOf(const Stance& stance, int side, const Limb& limb)
 // In a T-pose, elbows bend to the front and knees to the back.
 Vector3d UsualBend(const Stance& stance, int side, const Limb& limb) {
   const Limbs& joints = stance.sides()[side];
-  const Eigen::Matrix3d frame = stance.BodyFrame(false);
+  const Eigen::Matrix3d frame = stance.BodyFrame();
   const Vector3d in_t_pose = limb.is_arm ? Vector3d(side == 0 ? 1 : -1, 0, 0) : Vector3d(0, -1, 0);
   return Swing(frame * in_t_pose, stance.Direction(joints.*limb.upper, joints.*limb.lower)) *
          (frame * Vector3d(0, 0, limb.is_arm ? 1 : -1));
@@ -57,6 +57,37 @@ Quaterniond WithHinge(const Stance& source, const Stance& target, int side, cons
   const Vector3d bend = turn * of_target.value_or(UsualBend(target, side, limb));
   // One that bends the other way, as an animal's may, is not wrung round.
   return bend.dot(wanted) > 0 ? Swing(bend, wanted) * turn : turn;
+}
+
+// Makes the line between a pair of limbs lie as the source's does, by the joints from `top` to
+// them.
+void Level(const Stance& source, const Stance& target, int Limbs::* limb, int top,
+           std::vector<Quaterniond>& turns) {
+  const int left = target.sides()[0].*limb;
+  const int right = target.sides()[1].*limb;
+  if (left < 0 || right < 0) return;
+  const solve::Hierarchy& hierarchy = target.body().hierarchy;
+  const Vector3d wanted = source.Direction(source.sides()[1].*limb, source.sides()[0].*limb);
+  const Vector3d own = turns[top] * target.Direction(right, left);
+  if (wanted.dot(own) <= 0) return;
+  for (int joint = top; joint < std::max(left, right); ++joint) {
+    const bool is_between = hierarchy.IsWithin(left, joint) != hierarchy.IsWithin(right, joint);
+    if (joint == top || (is_between && joint != left && joint != right))
+      turns[joint] = Swing(own, wanted) * turns[joint];
+  }
+}
+
+// A figure that stands at ease has its pelvis tilted and its shoulders turned.
+void LevelTrunk(const Stance& source, const Stance& target, int hips,
+                std::vector<Quaterniond>& turns) {
+  Level(source, target, &Limbs::thigh, hips, turns);
+  const int left_arm = target.sides()[0].upper_arm;
+  const int right_arm = target.sides()[1].upper_arm;
+  if (left_arm < 0 || right_arm < 0) return;
+  int chest = left_arm;
+  while (!target.body().hierarchy.IsWithin(right_arm, chest))
+    chest = target.body().hierarchy.parents[chest];
+  if (chest > hips) Level(source, target, &Limbs::upper_arm, chest, turns);
 }
 
 }  // namespace
@@ -100,10 +131,14 @@ std::vector<Quaterniond> Align(const Stance& source, const Stance& target, int h
         if (bone != bones.end() && joint == joints.*limb.upper)
           turn = WithHinge(source, target, side, limb, turn);
       }
-      if (joint == joints.foot && target.has_legs())
-        turn = solve::FromMatrix(source.FootFrame(side) * target.FootFrame(side).transpose());
+      const bool is_toe = target.body().hierarchy.parents[joint] == joints.foot;
+      if ((joint == joints.foot || is_toe) && target.has_legs()) {
+        turn = solve::FromMatrix(source.FootFrame(side, is_toe) *
+                                 target.FootFrame(side, is_toe).transpose());
+      }
     }
   }
+  if (hips >= 0) LevelTrunk(source, target, hips, turns);
   return turns;
 }
 

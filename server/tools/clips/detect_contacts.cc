@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "server/tools/motion/contacts.h"
+#include "server/tools/motion/figure_slot.h"
 #include "server/tools/motion/settings.h"
-#include "server/tools/motion/source.h"
 #include "server/tools/planners.h"
 
 namespace pegbar::tools {
@@ -37,12 +37,12 @@ bool LandsEarlier(const Motion& motion, const Contacts& contacts, const Contact&
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::DetectContacts& tool) {
   ASSIGN_OR_RETURN(const MotionSource source,
-                   MotionSource::Open(snapshot, tool.scope(),
-                                      {.one_slot = true, .with_rigs = true, .read_only = true}));
+                   OpenFigure(snapshot, tool.scope(), {.with_rigs = true, .read_only = true}));
   if (source.animation()->settings().animation().additive())
     return model::InvalidValue(Describe(*source.animation()),
                                " is additive, and stands on no floor");
-  ASSIGN_OR_RETURN(const Motion motion, source.Read(*source.slots().front()));
+  ASSIGN_OR_RETURN(Motion motion, source.Read(*source.slots().front()));
+  RETURN_IF_ERROR(PlaceInStage(source, motion));
   ASSIGN_OR_RETURN(Contacts contacts, FindContacts(motion, tool.settings()));
   std::erase_if(contacts.feet, [&](int foot) { return !motion.chosen[foot].rotation; });
   if (contacts.feet.empty()) return model::InvalidValue("the chosen channels take in no foot");

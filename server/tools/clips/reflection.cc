@@ -29,20 +29,37 @@ Matrix3d MirrorOf(const Vector3d& normal) {
   return Matrix3d::Identity() - 2 * normal * normal.transpose();
 }
 
-// The nearest matrix that only swaps axes and turns them round.
-Matrix3d Snapped(const Matrix3d& matrix) {
+// Of the matrices that only swap axes and turn them round, the one that is most like `matrix`.
+// `determinant` is 1 or -1.
+Matrix3d Snapped(const Matrix3d& matrix, double determinant) {
   std::array<int, 3> columns = {0, 1, 2};
   Matrix3d best = Matrix3d::Zero();
   do {
     for (int signs = 0; signs < 8; ++signs) {
       Matrix3d each = Matrix3d::Zero();
       for (int row = 0; row < 3; ++row) each(row, columns[row]) = (signs >> row & 1) != 0 ? -1 : 1;
-      if (each.determinant() * matrix.determinant() > 0 &&
-          (each - best).cwiseProduct(matrix).sum() > 0)
+      if (each.determinant() * determinant > 0 &&
+          (best.isZero() || (each - best).cwiseProduct(matrix).sum() > 0)) {
         best = each;
+      }
     }
   } while (std::ranges::next_permutation(columns).found);
   return best;
+}
+
+Vector3d BoneTo(const solve::Hierarchy& hierarchy, int joint) {
+  return hierarchy.offsets[joint] * hierarchy.rest[joint].location;
+}
+
+// Some exporters lay every bone along one axis, and leave the whole pose to the keys.
+bool IsFolded(const Body& body, const std::vector<Affine3d>& rest) {
+  const Anatomy anatomy = Anatomy::Of(body);
+  const auto direction = [&](int joint) -> Vector3d {
+    return (rest[joint].translation() - rest[body.hierarchy.parents[joint]].translation())
+        .normalized();
+  };
+  const int shin = anatomy.sides[0].shin;
+  return shin > 0 && anatomy.head > 0 && direction(shin).dot(direction(anatomy.head)) > 0.9;
 }
 
 solve::Pose MeanPose(const Motion& motion) {
@@ -130,31 +147,44 @@ Reflection::Reflection(const Motion& motion, std::vector<int> partners,
       maps_(body_.size()) {
   const std::vector<Affine3d> rest = body_.hierarchy.World(body_.hierarchy.rest);
   const std::optional<Vector3d> shown = NormalOf(rest);
-  size_t pairs = 0;
-  for (int joint = 0; joint < body_.size(); ++joint) pairs += partners_[joint] > joint ? 1 : 0;
-  // Some exporters lay every bone along one axis, and leave the whole pose to the keys.
-  const auto along_bones = [&](int joint) {
-    const Vector3d bone =
-        rest[joint].translation() - rest[body_.hierarchy.parents[joint]].translation();
-    return bone.normalized();
-  };
-  const Anatomy anatomy = Anatomy::Of(body_);
-  const int shin = anatomy.sides[0].shin;
-  const bool is_folded =
-      shin > 0 && anatomy.head > 0 && along_bones(shin).dot(along_bones(anatomy.head)) > 0.9;
-  if (pairs > 0 && !additive && (!shown || is_folded)) {
-    MapFromMotion(motion, axis.value_or(Vector3d::UnitX()));
+  bool has_pairs = false;
+  for (int joint = 0; joint < body_.size(); ++joint) has_pairs |= partners_[joint] > joint;
+  if (has_pairs && !additive && (!shown || IsFolded(body_, rest))) {
+    MapFromBones(MeanPose(motion), axis.value_or(Vector3d::UnitX()));
     warnings_.emplace_back(
-        "the rest pose shows no left and right, so the joints' axes were told "
-        "from the motion; look at the result");
+        "the rest pose shows no left and right, so the joints' axes were told from the motion; "
+        "look at the result");
     return;
   }
   const Vector3d normal = axis.value_or(shown.value_or(Vector3d::UnitX()));
-  MapFromRest(normal);
-  if (std::vector<std::string> joints = Lopsided(rest, normal); !joints.empty()) {
+  std::vector<std::string> lopsided = Lopsided(rest, normal);
+  if (!lopsided.empty()) {
+    // A file without a bind pose rests on some frame of its motion.
+    MapFromBones(body_.hierarchy.rest, NearestAxis(normal));
+    const std::vector<Affine3d> image = body_.hierarchy.World(Image(body_.hierarchy.rest, false));
+    if (2 * Stretched(rest, image) < std::ssize(lopsided)) {
+      warnings_.emplace_back(
+          "the rest pose is not even, so the joints' axes were told from their bones; look at the "
+          "result");
+      return;
+    }
     warnings_.push_back(model::Text("at rest these are not the mirror images of their pairs: ",
-                                    model::ListNames(std::move(joints))));
+                                    model::ListNames(std::move(lopsided))));
   }
+  MapFromRest(normal);
+}
+
+int Reflection::Stretched(const std::vector<Affine3d>& rest,
+                          const std::vector<Affine3d>& image) const {
+  const double most = kMostLopsided * body_.Span(body_.hierarchy.rest);
+  int count = 0;
+  for (int joint = 1; joint < body_.size(); ++joint) {
+    if (partners_[joint] <= joint) continue;
+    const int parent = body_.hierarchy.parents[joint];
+    const Vector3d as_built = image[parent] * (rest[parent].inverse() * rest[joint].translation());
+    count += (as_built - image[joint].translation()).norm() <= most ? 0 : 1;
+  }
+  return count;
 }
 
 std::optional<Vector3d> Reflection::NormalOf(const std::vector<Affine3d>& world) const {
@@ -205,45 +235,70 @@ void Reflection::MapFromRest(const Vector3d& normal) {
         solve::AxesOf(space_of(joint)).transpose() * mirror * solve::AxesOf(space_of(partner));
     maps.steps = space_of(joint).linear().inverse() * mirror * space_of(partner).linear();
     if (!maps.steps.allFinite()) maps.steps = maps.space;
+    maps.shift = hierarchy.rest[joint].location - maps.steps * hierarchy.rest[partner].location;
     maps.own = hierarchy.rest[joint].rotation.matrix().transpose() * maps.space *
                hierarchy.rest[partner].rotation.matrix();
   }
 }
 
-// On the whole a figure is upright and even, near enough to tell which axis mirrors which.
-void Reflection::MapFromMotion(const Motion& motion, const Vector3d& normal) {
+// Riggers lay the axes of a pair along each other's, so a roughly even pose tells which is which.
+void Reflection::MapFromBones(const solve::Pose& pose, const Vector3d& normal) {
+  // Bones are exact, and count for far more than the pose. Most pairs swap no axes.
+  constexpr double kBoneWeight = 30;
+  const Matrix3d weights = Matrix3d::Ones() + 2 * Matrix3d::Identity();
   const solve::Hierarchy& hierarchy = body_.hierarchy;
-  const std::vector<Affine3d> world = hierarchy.World(MeanPose(motion));
-  const Matrix3d mirror = MirrorOf(NormalOf(world).value_or(normal));
-  maps_[0] = {MirrorOf(normal), MirrorOf(normal), MirrorOf(normal)};
+  const std::vector<Affine3d> world = hierarchy.World(pose);
+  const Matrix3d across_figure = MirrorOf(NormalOf(world).value_or(normal));
+  std::vector<Matrix3d> bones(body_.size(), Matrix3d::Zero());
+  for (int joint = 1; joint < body_.size(); ++joint) {
+    if (partners_[joint] < 0) continue;
+    bones[hierarchy.parents[joint]] += BoneTo(hierarchy, joint).normalized() *
+                                       BoneTo(hierarchy, partners_[joint]).normalized().transpose();
+  }
+  maps_.assign(body_.size(),
+               {MirrorOf(normal), MirrorOf(normal), Vector3d::Zero(), MirrorOf(normal)});
   for (int joint = 1; joint < body_.size(); ++joint) {
     const int partner = partners_[joint];
-    Maps& maps = maps_[joint] = maps_[0];
     if (partner < 0) continue;
-    maps.steps = maps.space = solve::AxesOf(hierarchy.offsets[joint]).transpose() *
-                              maps_[hierarchy.parents[joint]].own *
-                              solve::AxesOf(hierarchy.offsets[partner]);
+    Maps& maps = maps_[joint];
+    const Affine3d& offset = hierarchy.offsets[joint];
+    const Matrix3d& above = maps_[hierarchy.parents[joint]].own;
+    const Affine3d between = offset.inverse() * above * hierarchy.offsets[partner];
+    maps.space =
+        solve::AxesOf(offset).transpose() * above * solve::AxesOf(hierarchy.offsets[partner]);
+    maps.steps = between.matrix().allFinite() ? Matrix3d(between.linear()) : maps.space;
+    if (between.matrix().allFinite()) maps.shift = between.translation();
+    const Matrix3d seen = partner == joint ? Matrix3d(solve::AxesOf(world[joint]).transpose() *
+                                                      across_figure * solve::AxesOf(world[joint]))
+                                           : pose[joint].rotation.matrix().transpose() *
+                                                 maps.space * pose[partner].rotation.matrix();
+    // Above the pairs, a child in the middle may lie anywhere.
+    const double weight = partner == joint ? 0 : kBoneWeight;
     maps.own =
-        Snapped(solve::AxesOf(world[joint]).transpose() * mirror * solve::AxesOf(world[partner]));
+        Snapped(seen.cwiseProduct(weights) + weight * bones[joint], maps.space.determinant());
   }
 }
 
-solve::Pose Reflection::Of(const solve::Pose& pose) const {
+solve::Pose Reflection::Of(const solve::Pose& pose) const { return Image(pose, additive_); }
+
+solve::Pose Reflection::Image(const solve::Pose& pose, bool additive) const {
   const solve::Transform none;
   solve::Pose image = pose;
   for (int joint = 0; joint < body_.size(); ++joint) {
     const int partner = partners_[joint];
     if (partner < 0) continue;
     const Maps& maps = maps_[joint];
-    const solve::Transform& rest = additive_ ? none : body_.hierarchy.rest[joint];
-    const solve::Transform change =
-        solve::Difference(additive_ ? none : body_.hierarchy.rest[partner], pose[partner]);
-    image[joint] = {rest.location + maps.steps * change.location,
-                    solve::FromMatrix((additive_ ? maps.own : maps.space) *
-                                      pose[partner].rotation.matrix() * maps.own.transpose()),
-                    rest.scale};
-    if (!change.scale.isOnes(0))
-      image[joint].scale = rest.scale.cwiseProduct(Snapped(maps.own).cwiseAbs() * change.scale);
+    const solve::Transform& given = pose[partner];
+    solve::Transform& made = image[joint];
+    made.location = maps.steps * given.location + (additive ? Vector3d::Zero() : maps.shift);
+    made.rotation = solve::FromMatrix((additive ? maps.own : maps.space) * given.rotation.matrix() *
+                                      maps.own.transpose());
+    made.scale = (additive ? none : body_.hierarchy.rest[joint]).scale;
+    const Vector3d growth =
+        solve::Difference(additive ? none : body_.hierarchy.rest[partner], given).scale;
+    if (!growth.isOnes(0))
+      made.scale =
+          made.scale.cwiseProduct(Snapped(maps.own, maps.own.determinant()).cwiseAbs() * growth);
   }
   return image;
 }

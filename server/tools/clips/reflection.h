@@ -17,8 +17,8 @@ absl::StatusOr<std::vector<int>> PartnersOf(const Body& body, const GivenPairs& 
 // Doing it twice gives the original.
 class Reflection {
  public:
-  // Without an `axis`, it is the one that the rest pose shows. Where that shows none, the joints'
-  // axes are told from the motion, which must then not be `additive`.
+  // Without an `axis`, it is the one that the rest pose shows. The joints' axes are told from
+  // the rest pose if that is even, and otherwise from their bones and the motion.
   Reflection(const Motion& motion, std::vector<int> partners,
              const std::optional<Eigen::Vector3d>& axis, bool additive);
 
@@ -33,6 +33,7 @@ class Reflection {
   struct Maps {
     Eigen::Matrix3d space;  // Those in which its transform acts.
     Eigen::Matrix3d steps;  // The same, with their scale.
+    Eigen::Vector3d shift;  // What a location gets besides.
     Eigen::Matrix3d own;
   };
 
@@ -41,8 +42,12 @@ class Reflection {
   // The first joint of each pair that is not the mirror image of the second.
   std::vector<std::string> Lopsided(const std::vector<Eigen::Affine3d>& world,
                                     const Eigen::Vector3d& normal) const;
+  // How many pairs have a bone in the mirror image of the rest pose that is not their own.
+  int Stretched(const std::vector<Eigen::Affine3d>& rest,
+                const std::vector<Eigen::Affine3d>& image) const;
+  solve::Pose Image(const solve::Pose& pose, bool additive) const;
   void MapFromRest(const Eigen::Vector3d& normal);
-  void MapFromMotion(const Motion& motion, const Eigen::Vector3d& normal);
+  void MapFromBones(const solve::Pose& pose, const Eigen::Vector3d& normal);
 
   const Body& body_;
   const std::vector<int> partners_;

@@ -5,6 +5,7 @@
 #include "server/model/limits.h"
 #include "server/model/text.h"
 #include "server/tools/clips/transfer.h"
+#include "server/tools/motion/figure_slot.h"
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
@@ -30,7 +31,9 @@ absl::StatusOr<solve::Pose> ReadPose(const MotionSource& source, double frame, c
   RETURN_IF_ERROR(CheckHoldsPoses(*source.animation()));
   for (const model::RecordPtr& slot : source.slots()) {
     ASSIGN_OR_RETURN(Motion motion, source.Read(*slot, {frame}));
-    if (motion.body->names == body.names) return std::move(motion.poses[0]);
+    if (motion.body->names != body.names) continue;
+    RETURN_IF_ERROR(PlaceInStage(source, motion));
+    return std::move(motion.poses[0]);
   }
   return InvalidValue(Describe(*source.animation()), " gives no pose for ",
                       Describe(*body.skeleton.block), ", as it plays on other joints");
@@ -122,9 +125,7 @@ absl::Status Write(const Motion& source, Motion& made, Destination& destination)
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::Retarget& tool) {
-  SourceOptions reading = kAsItShows;
-  reading.one_slot = true;
-  ASSIGN_OR_RETURN(const MotionSource source, MotionSource::Open(snapshot, tool.scope(), reading));
+  ASSIGN_OR_RETURN(const MotionSource source, OpenFigure(snapshot, tool.scope(), kAsItShows));
   RETURN_IF_ERROR(CheckHoldsPoses(*source.animation()));
   v1::Reference reference = tool.skeleton();
   if (reference.data_block().empty()) return InvalidValue("name the skeleton to retarget onto");
@@ -137,7 +138,8 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::Retarget& tool) {
   ASSIGN_OR_RETURN(Destination destination,
                    Destination::Open(source, {.animation_name = name, .skeleton = reference}));
 
-  ASSIGN_OR_RETURN(const Motion motion, source.Read(*source.slots().front()));
+  ASSIGN_OR_RETURN(Motion motion, source.Read(*source.slots().front()));
+  RETURN_IF_ERROR(PlaceInStage(source, motion));
   const Body& body = *motion.body;
   RETURN_IF_ERROR(body.NeedSkeleton("retargeting"));
   RETURN_IF_ERROR(CheckMotionSize(*target, motion.size()));

@@ -18,9 +18,13 @@ constexpr double kDegree = std::numbers::pi / 180;
 constexpr double kBuiltLean = 3 * kDegree;
 // Legs that are further apart than this have been swung out, feet and all, as in CMU's rest pose.
 constexpr double kWidestStand = 12 * kDegree;
+// How steeply a flat foot falls from its ankle to its ball.
+constexpr double kUsualInstep = 27 * kDegree;
+constexpr double kSteepestInstep = 40 * kDegree;
 // As shares of the leg's length.
 constexpr double kUsualAnkle = 0.09;
 constexpr double kHighestAnkle = 0.15;
+constexpr double kHighestToe = 0.05;
 
 Matrix3d FrameOf(const Vector3d& leftward, const Vector3d& up) {
   const Vector3d front = leftward.cross(up).normalized();
@@ -36,11 +40,13 @@ Vector3d UsualLeft(const Vector3d& up) {
 
 }  // namespace
 
-Stance::Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& sides, Vector3d up)
+Stance::Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& sides, Vector3d up,
+               bool is_casual)
     : body_(&body),
       pose_(std::move(pose)),
       sides_(sides),
       up_(std::move(up)),
+      is_casual_(is_casual),
       world_(body.hierarchy.World(pose_)) {
   if (!has_legs()) return;
   for (const Limbs& limbs : sides_) {
@@ -50,9 +56,11 @@ Stance::Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& s
     }
   }
   const double lowest = SoleHeight(world_);
-  if (lowest >= 0 && lowest < kHighestAnkle * LegLength()) {
+  const bool has_toes = feet_.size() > sides_.size();
+  if (Upward() == up_ && lowest >= 0 &&
+      lowest < (has_toes ? kHighestToe : kHighestAnkle) * LegLength()) {
     clearance_ = lowest;
-  } else if (feet_.size() == sides_.size()) {
+  } else if (!has_toes) {
     clearance_ = kUsualAnkle * LegLength();
   }
 }
@@ -102,32 +110,42 @@ bool Stance::Stands() const {
 }
 
 Matrix3d Stance::StageFrame() const {
-  const Stance rest(*body_, body_->hierarchy.rest, sides_, up_);
+  const Stance rest(*body_, body_->hierarchy.rest, sides_, up_, false);
   const std::optional<Vector3d> leftward = rest.Leftward();
   if (!leftward || !rest.Stands() || rest.Upward() != up_) return FrameOf(UsualLeft(up_), up_);
   return FrameOf(NearestAxis(*leftward - up_ * leftward->dot(up_)), up_);
 }
 
-Matrix3d Stance::BodyFrame(bool is_casual) const {
+Matrix3d Stance::BodyFrame() const {
   const std::optional<Vector3d> leftward = Leftward();
   if (!leftward) return StageFrame();
   Vector3d up = Upward();
   const Eigen::AngleAxisd lean(Eigen::Quaterniond::FromTwoVectors(up, Trunk().value_or(up)));
-  if (is_casual && lean.angle() > kBuiltLean && lean.angle() < 45 * kDegree)
+  if (is_casual_ && lean.angle() > kBuiltLean && lean.angle() < 45 * kDegree)
     up = Eigen::AngleAxisd(lean.angle() - kBuiltLean, lean.axis()) * up;
   return FrameOf(*leftward, up);
 }
 
-Matrix3d Stance::FootFrame(int side) const {
+Matrix3d Stance::FootFrame(int side, bool of_toes) const {
   const Limbs& limbs = sides_[side];
-  Matrix3d frame = BodyFrame(false);
+  const std::optional<Vector3d> leftward = Leftward();
+  Matrix3d frame = leftward ? FrameOf(*leftward, Upward()) : StageFrame();
   const Vector3d leg = frame.transpose() * Direction(limbs.foot, limbs.thigh);
   const double splay = std::atan2(-leg.x(), leg.y());
   if (std::abs(splay) > kWidestStand) frame *= Eigen::AngleAxisd(splay, Vector3d::UnitZ()).matrix();
-  const Vector3d toes =
-      frame.transpose() * world_[limbs.foot].linear() * body_->hierarchy.TipOf(limbs.foot);
+  // A heel may hang from the foot too.
+  const solve::Hierarchy& hierarchy = body_->hierarchy;
+  Vector3d toes = frame.transpose() * world_[limbs.foot].linear() * hierarchy.TipOf(limbs.foot);
+  for (const int child : hierarchy.ChildrenOf(limbs.foot)) {
+    const Vector3d bone = frame.transpose() * (At(child) - At(limbs.foot));
+    if (!hierarchy.tips[limbs.foot] && bone.z() > toes.z()) toes = bone;
+  }
   if (toes.z() <= toes.norm() / 4) return frame;
-  return frame * Eigen::AngleAxisd(std::atan2(toes.x(), toes.z()), Vector3d::UnitY()).matrix();
+  frame *= Eigen::AngleAxisd(std::atan2(toes.x(), toes.z()), Vector3d::UnitY()).matrix();
+  const double instep = std::asin(-toes.normalized().y());
+  if (is_casual_ && !of_toes && instep > kSteepestInstep)
+    frame *= Eigen::AngleAxisd(instep - kUsualInstep, Vector3d::UnitX()).matrix();
+  return frame;
 }
 
 double Stance::SoleHeight(std::span<const Eigen::Affine3d> world) const {

@@ -15,7 +15,9 @@ namespace pegbar::tools {
 class Stance {
  public:
   // `sides` are the limbs that both figures have. `up` is that of the world in which it plays.
-  Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& sides, Eigen::Vector3d up);
+  // `is_casual` says that the pose is a frame of some motion, and so may lean or have a heel up.
+  Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& sides, Eigen::Vector3d up,
+         bool is_casual);
 
   const Body& body() const { return *body_; }
   const solve::Pose& pose() const { return pose_; }
@@ -33,10 +35,10 @@ class Stance {
 
   // That of its world: up, and the axis along which the skeleton faces at rest.
   Eigen::Matrix3d StageFrame() const;
-  // That of its trunk. `is_casual` says that it may lean.
-  Eigen::Matrix3d BodyFrame(bool is_casual) const;
-  // That of a sole.
-  Eigen::Matrix3d FootFrame(int side) const;
+  // That of its trunk.
+  Eigen::Matrix3d BodyFrame() const;
+  // That of a sole, or `of_toes`, which lie flat even while the heel is up.
+  Eigen::Matrix3d FootFrame(int side, bool of_toes) const;
 
   // The height of the soles in any pose, which is 0 where it stands on the floor.
   double SoleHeight(std::span<const Eigen::Affine3d> world) const;
@@ -55,6 +57,7 @@ class Stance {
   solve::Pose pose_;
   std::array<Limbs, 2> sides_;
   Eigen::Vector3d up_;
+  bool is_casual_;
   std::vector<Eigen::Affine3d> world_;
   std::vector<Point> feet_;
   double clearance_ = 0;  // Between the lowest of them and the sole.

@@ -22,6 +22,7 @@ using Sides = std::array<Limbs, 2>;
 // To each side, over which the lift that keeps the feet on the floor is evened out.
 constexpr double kLiftSeconds = 0.08;
 constexpr int kMostLiftSamples = 64;
+constexpr double kLeastAngle = 1e-6;  // That is reported.
 
 // The pair that is a part in either figure, as source and target. Both are -1 if there is none.
 std::pair<int, int> PairOf(const JointPairs& pairs, int in_source, int in_target) {
@@ -94,8 +95,7 @@ class Retargeter {
     size_ = SizeRatio(pairs);
     travel_ = options.travel_scale.value_or(size_);
     const Quaterniond trunk =
-        solve::FromMatrix(source.BodyFrame(options.source_pose.has_value()) *
-                          target.BodyFrame(options.target_pose.has_value()).transpose());
+        solve::FromMatrix(source.BodyFrame() * target.BodyFrame().transpose());
     LinkPairs(pairs, Align(source, target, hips_, stage_.conjugate(), trunk));
     LinkTrunk(pairs.target);
   }
@@ -276,8 +276,9 @@ class Retargeter {
       const Vector3d a =
           stage_ * (from[bone.source_end].translation() - from[bone.source].translation());
       const Vector3d b = to[bone.target_end].translation() - to[bone.target].translation();
-      const double angle = std::atan2(a.cross(b).norm(), a.dot(b));
-      if (worst && angle <= worst->value()) continue;
+      const double angle =
+          std::round(std::atan2(a.cross(b).norm(), a.dot(b)) / kLeastAngle) * kLeastAngle;
+      if (a.isZero() || (worst && angle <= worst->value())) continue;
       worst.emplace().set_name("limb_direction");
       worst->set_value(angle);
       worst->set_unit("radians");
@@ -300,9 +301,11 @@ class Retargeter {
   double travel_ = 1;
 };
 
-// At rest, but at the size at which it plays.
+// At rest, but at the size at which it plays, and stood up if its own transform does that.
 solve::Pose RestOf(const Motion& motion) {
   solve::Pose pose = motion.hierarchy().rest;
+  const Quaterniond& own = motion.poses[0][0].rotation;
+  if ((own * motion.body->up).dot(motion.body->up) < 0.1) pose[0].rotation = own;
   for (int joint = motion.hierarchy().parents[CarrierOf(motion)]; joint >= 0;
        joint = motion.hierarchy().parents[joint]) {
     pose[joint].scale = motion.poses[0][joint].scale;
@@ -314,7 +317,7 @@ absl::StatusOr<Stance> StanceOf(const Motion& motion, solve::Pose pose, bool is_
                                 const Sides& sides, std::string_view role,
                                 std::vector<std::string>& warnings) {
   const Body& body = *motion.body;
-  const Stance stance(body, std::move(pose), sides, ApparentUp(motion));
+  const Stance stance(body, std::move(pose), sides, ApparentUp(motion), is_given);
   const std::string skeleton = model::Describe(*body.skeleton.block);
   if (!stance.Stands()) {
     return Unsolvable(skeleton, " does not stand on its legs ",

@@ -112,7 +112,10 @@ class Finder {
     std::vector<int> lengths(body_.size(), -1);
     lengths[top] = 0;
     for (int joint = top + 1; joint < body_.size(); ++joint) {
-      if (lengths[parents_[joint]] >= 0) lengths[joint] = lengths[parents_[joint]] + fits(joint);
+      // A mesh that is called "arm" may hang beside the forearm.
+      const bool is_vague = names_[joint].bone == Bone::kArm || names_[joint].bone == Bone::kLeg;
+      if (lengths[parents_[joint]] >= 0)
+        lengths[joint] = lengths[parents_[joint]] + (fits(joint) ? 3 - is_vague : 0);
     }
     const auto bottom = static_cast<int>(std::ranges::max_element(lengths) - lengths.begin());
     std::vector<int> chain = Between(top, bottom);

@@ -5,18 +5,16 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "server/model/timing.h"
 #include "server/solve/figure_motion.h"
-#include "server/tools/events.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/contacts.h"
 #include "server/tools/motion/settings.h"
-#include "server/tools/motion/write.h"
 #include "server/tools/physics/demands.h"
 #include "server/tools/physics/environment.h"
 #include "server/tools/physics/flights.h"
 #include "server/tools/physics/freedoms.h"
 #include "server/tools/physics/masses.h"
+#include "server/tools/physics/onward.h"
 #include "server/tools/planners.h"
 
 namespace pegbar::tools {
@@ -121,6 +119,7 @@ class Adapter {
         RETURN_IF_ERROR(CheckCarried(joint));
     }
     ASSIGN_OR_RETURN(contacts_, ContactsFrom(motion_, tool_.contacts(), tool_.settings()));
+    if (tool_.contacts().empty()) WidenContacts(motion_, contacts_);
     for (const Contact& contact : contacts_.list) RETURN_IF_ERROR(CheckCarried(contact.joint));
     base_.freedoms = FreedomsOf(motion_, base_.carrier, contacts_.feet);
     return absl::OkStatus();
@@ -133,10 +132,10 @@ class Adapter {
     ASSIGN_OR_RETURN(const auto offset,
                      OptionalVectorFrom(tool_.landing_offset(), "the landing offset"));
     offset_ = offset.value_or(Vector3d::Zero());
-    if (!offset_.isZero(0) && flights_.empty()) {
+    if (!offset_.isZero(0) && (flights_.empty() || !IsLaunched(flights_.back()))) {
       return Unsolvable(
-          "the landing offset needs a flight, but a foot is planted on every frame; give the "
-          "flights");
+          "the landing offset needs a flight, but the figure does not take off in the range; give "
+          "the flights");
     }
     ASSIGN_OR_RETURN(base_.obstacles, ReadObstacles(tool_.obstacles()));
     ASSIGN_OR_RETURN(base_.waypoints, ReadWaypoints(tool_.waypoints(), motion_));
@@ -163,17 +162,42 @@ class Adapter {
     return absl::OkStatus();
   }
 
+  // A flight that began before the range cannot be aimed elsewhere.
+  bool IsLaunched(const Flight& flight) const { return flight.take_off >= motion_.frames.front(); }
+
+  // A jumper's trunk tips towards where they go, from the crouch until they have risen again. That
+  // guards against a fall, which no cost here knows of.
+  Vector3d LeanAt(double frame) const {
+    constexpr double kEaseSeconds = 0.6;
+    constexpr double kShareOfLaunch = 0.55;
+    const Vector3d axis = base_.up.cross(offset_);
+    const double ease = kEaseSeconds * motion_.frames_per_second;
+    const auto eased = [](double x) { return x >= 1 ? 1 : std::max(x, 0.0) * x * (3 - 2 * x); };
+    double near = 0;
+    for (const Flight& flight : flights_) {
+      const double away = std::max(flight.take_off - frame, frame - flight.landing);
+      near = std::max(near, eased(1 - away / ease));
+    }
+    const double inside = std::min(frame - motion_.frames.front(), motion_.frames.back() - frame);
+    const double launch = std::atan2(axis.norm(), 0.8 * base_.size);
+    return kShareOfLaunch * launch * near * eased(inside / ease) * axis.normalized();
+  }
+
   solve::FigureSample SampleAt(double frame, double old_frame) const {
     solve::FigureSample sample{(frame - motion_.frames.front()) / motion_.frames_per_second,
                                motion_.At(old_frame)};
     for (int i = 0; i < std::ssize(flights_) && old_frame > flights_[i].take_off; ++i) {
-      const double share = (old_frame - flights_[i].take_off) / flights_[i].length();
+      const Flight& flight = flights_[i];
+      if (old_frame < flight.landing) sample.flight = i;
+      if (!IsLaunched(flight)) continue;
+      const double end = std::min(flight.landing, motion_.frames.back());
+      sample.shift +=
+          std::min((old_frame - flight.take_off) / (end - flight.take_off), 1.0) * offset_;
       // In flight, the floor is the lower of the two.
       const double rise = offset_.dot(base_.up);
-      sample.floor += share < 1 ? std::min(rise, 0.0) : rise;
-      sample.shift += std::min(share, 1.0) * offset_;
-      if (share < 1) sample.flight = i;
+      sample.floor += sample.flight == i ? std::min(rise, 0.0) : rise;
     }
+    sample.lean = LeanAt(old_frame);
     sample.floor = environment_.floor.value_or(sample.floor + contacts_.floor);
     if (sample.flight >= 0) return sample;
     for (const Contact& contact : contacts_.list) {
@@ -281,57 +305,15 @@ class Adapter {
   solve::FigureProblem base_;  // Without samples.
 };
 
-// The source of all that changes, which takes in the keys after the range if they move along.
-absl::StatusOr<MotionSource> WithAllAfter(const MotionSource& source, const v1::AdaptMotion& tool) {
-  const bool moves =
-      tool.free_timing() || std::ranges::any_of(tool.landing_offset(), [](double x) { return x; });
-  if (!moves || source.is_whole() || tool.scope().has_to_animation()) return source;
-  ASSIGN_OR_RETURN(const auto keys, model::KeyRangeOf(source.snapshot(), *source.animation()));
-  if (!keys || keys->end() <= source.range().end()) return source;
-  v1::ToolScope scope = tool.scope();
-  scope.clear_named_range();
-  scope.mutable_range()->set_start(source.range().start());
-  scope.mutable_range()->set_end(keys->end());
-  return MotionSource::Open(source.snapshot(), scope, {.one_slot = true});
-}
-
-absl::Status FollowTiming(const Motion& before, const Motion& after, Destination& destination) {
-  const MotionSource& source = destination.source();
-  if (!source.is_whole() && !destination.is_new_animation()) {
-    v1::FrameRange range = source.range();
-    range.set_end(std::max(range.end(), after.frames.back()));
-    destination.Cover(range);
-  }
-  ASSIGN_OR_RETURN(const std::vector<Occurrence> events,
-                   FindEventsWithin({source.snapshot(), source.animation()}, source.range()));
-  if (!events.empty() || source.animation()->Slots().size() > 1) {
-    destination.plan().warnings.push_back(
-        model::Text("the motion's length changed by ", after.frames.back() - before.frames.back(),
-                    " frames, but events and other slots keep theirs"));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::AdaptMotion& tool) {
-  ASSIGN_OR_RETURN(const MotionSource source,
-                   MotionSource::Open(snapshot, tool.scope(), {.one_slot = true}));
-  ASSIGN_OR_RETURN(const MotionSource changed, WithAllAfter(source, tool));
-  ASSIGN_OR_RETURN(Destination destination, Destination::Open(changed, {"Adapt"}));
-  const model::Record& slot = *source.slots().front();
-  ASSIGN_OR_RETURN(const Motion motion, source.Read(slot));
-  Motion before = motion;
-  if (const double end = changed.range().end(); end > source.range().end()) {
-    RETURN_IF_ERROR(CheckMotionSize(*motion.body, end - source.range().start()));
-    const std::vector<double> rest = FramesWithin(motion.frames.back(), end);
-    before.frames.insert(before.frames.end(), rest.begin() + 1, rest.end());
-    ASSIGN_OR_RETURN(before, changed.Read(slot, before.frames));
-  }
-  ASSIGN_OR_RETURN(const Motion after, Adapter(tool, motion, destination.plan()).Adapt(before));
-  if (after.frames != before.frames) RETURN_IF_ERROR(FollowTiming(before, after, destination));
-  RETURN_IF_ERROR(WriteMotion(before, after, destination));
-  return std::move(destination).Finish();
+  const bool moves_on = tool.free_timing() ||
+                        std::ranges::any_of(tool.landing_offset(), [](double x) { return x != 0; });
+  return ChangeOnward(snapshot, tool.scope(), "Adapt", moves_on,
+                      [&](const Motion& range, const Motion& whole, Plan& plan) {
+                        return Adapter(tool, range, plan).Adapt(whole);
+                      });
 }
 
 }  // namespace pegbar::tools

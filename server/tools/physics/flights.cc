@@ -1,21 +1,71 @@
 #include "server/tools/physics/flights.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "server/model/check.h"
+#include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/settings.h"
 
 namespace pegbar::tools {
+namespace {
+
+std::vector<bool> Unplanted(const Motion& motion, const Contacts& contacts) {
+  std::vector<bool> flies(motion.size(), true);
+  for (const Contact& contact : contacts.list)
+    std::fill(flies.begin() + contact.first, flies.begin() + contact.last + 1, false);
+  return flies;
+}
+
+// The height of a foot's lowest joint or tip.
+double SoleOf(const Motion& motion, int foot, int sample) {
+  const solve::Hierarchy& hierarchy = motion.hierarchy();
+  double lowest = std::numeric_limits<double>::infinity();
+  for (const int joint : hierarchy.Subtree(foot)) {
+    const Eigen::Affine3d world = hierarchy.WorldOf(motion.poses[sample], joint);
+    const Eigen::Vector3d tip = world * hierarchy.tips[joint].value_or(Eigen::Vector3d::Zero());
+    lowest = std::min({lowest, world.translation().dot(motion.body->up), tip.dot(motion.body->up)});
+  }
+  return lowest;
+}
+
+}  // namespace
+
+void WidenContacts(const Motion& motion, Contacts& contacts) {
+  // Of the figure's height.
+  constexpr double kMostRise = 0.015;
+  constexpr double kMostSeconds = 0.07;
+  const double rise = kMostRise * HeightOf(motion);
+  const std::vector<bool> flies = Unplanted(motion, contacts);
+  const auto reach =
+      static_cast<int>(std::min<double>(kMostSeconds * motion.frames_per_second, motion.size()));
+  // How many samples in a row, from one on, are in flight or are not.
+  const auto run = [&](int from, int way, bool flying) {
+    int count = 0;
+    for (int i = from; i >= 0 && i < motion.size() && flies[i] == flying; i += way) ++count;
+    return count;
+  };
+  for (Contact& contact : contacts.list) {
+    for (const int way : {-1, 1}) {
+      int& end = way < 0 ? contact.first : contact.last;
+      // Another foot may be planted a little longer.
+      const int gap = run(end + way, way, false);
+      if (gap > reach) continue;
+      // A flight may become shorter, but not vanish.
+      const int most = gap + std::min(reach, run(end + way * (gap + 1), way, true) / 3);
+      const double highest = SoleOf(motion, contact.joint, end) + rise;
+      for (int i = 0; i < most && SoleOf(motion, contact.joint, end + way) <= highest; ++i)
+        end += way;
+    }
+  }
+}
 
 absl::StatusOr<std::vector<Flight>> FindFlights(
     const Motion& motion, const google::protobuf::RepeatedPtrField<v1::FrameRange>& given,
     const Contacts& contacts) {
   const std::vector<double>& frames = motion.frames;
-  std::vector<bool> flies(motion.size(), given.empty());
-  if (given.empty()) {
-    for (const Contact& contact : contacts.list)
-      std::fill(flies.begin() + contact.first, flies.begin() + contact.last + 1, false);
-  }
+  std::vector<bool> flies =
+      given.empty() ? Unplanted(motion, contacts) : std::vector<bool>(motion.size());
   for (const v1::FrameRange& range : given) {
     RETURN_IF_ERROR(model::CheckRange(range));
     RETURN_IF_ERROR(CheckFrameWithin(range.start(), motion, "the start of a flight"));

@@ -21,6 +21,10 @@ struct Flight {
   double length() const { return landing - take_off; }
 };
 
+// A foot pushes for some frames after it has begun to roll, and before it is still again. This
+// lengthens the contacts into the flights, for as long as their feet stay as low.
+void WidenContacts(const Motion& motion, Contacts& contacts);
+
 // Those that are given, or without any the frames on which no foot is planted. In order.
 absl::StatusOr<std::vector<Flight>> FindFlights(
     const Motion& motion, const google::protobuf::RepeatedPtrField<v1::FrameRange>& given,

@@ -21,10 +21,10 @@ struct Give {
   double limit;
 };
 
-constexpr Give kHips = {1.5, 4, 1.5};
-constexpr Give kSpine = {2, 4, 0.6};
-constexpr Give kThigh = {0.7, 2.5, 2};
-constexpr Give kKnee = {0.5, 2.5, 1.5};
+constexpr Give kHips = {3.5, 4, 1.5};
+constexpr Give kSpine = {3, 4, 0.6};
+constexpr Give kThigh = {0.5, 2.5, 2};
+constexpr Give kKnee = {0.4, 2.5, 1.5};
 constexpr Give kAnkle = {0.6, 1.5, 1};
 constexpr Give kArm = {0.7, 1.2, 2};
 constexpr Give kOther = {1, 2, 1.5};

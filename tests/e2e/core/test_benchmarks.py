@@ -21,6 +21,7 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "pose_free",
         "pose_shot",
         "pose_strips",
+        "pose_rigged",
         "call_one_pose",
         "search_page",
         "start_up",
@@ -34,6 +35,7 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "ghost_artists",
         "spacetime",
         "import_bvh",
+        "reduce",
     }
     for result in report.values():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}

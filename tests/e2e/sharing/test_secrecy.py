@@ -110,6 +110,7 @@ def reads_of(name):
     yield "SummarizeKeys", f"channels {{ animation: '{name}' }} range {{ start: 0 end: 9 }}"
     yield "FindEvents", f"animation: '{name}' start: 0 end: 9"
     scope = f"{{ channels {{ animation: '{name}' }} range {{ end: 9 }} }}"
+    yield "CheckMotion", f"scope {scope}"
     yield "FindTransitions", f"source {scope} target {scope}"
     yield "TryEdits", f"edits {{ smooth_motion {{ scope {scope} }} }}"
     yield "ListKeys", address("hand", name, "Base")

@@ -2,6 +2,7 @@
 
 #include "server/model/lookup.h"
 #include "tests/server/eval/plain/mixer.h"
+#include "tests/server/eval/plain/rig.h"
 #include "tests/support/status.h"
 
 namespace pegbar::plain {
@@ -21,6 +22,27 @@ Source LoadSubject(const model::Snapshot& snapshot, const model::BlockPtr& subje
               Must(LoadJoints(snapshot, settings.object().skeleton())));
 }
 
+v1::Reference RigOf(const model::Snapshot& snapshot, const model::DataBlock& subject,
+                    const std::string& slot) {
+  const v1::DataBlock& settings = subject.settings();
+  if (settings.has_animation()) return Must(FindSlot(subject, slot))->slot().rig();
+  if (settings.object().has_rig()) return settings.object().rig();
+  const model::Referent played = Must(Follow(snapshot, settings.assignment().animation()));
+  return RigOf(played.snapshot, *played.block, settings.assignment().slot());
+}
+
+RigPose::Joint AtRest(const v1::Joint& joint) {
+  std::vector<double> rest = {0, 0, 0, 1, 0, 0, 0, 1, 1, 1};
+  std::ranges::copy(joint.location(), rest.begin());
+  std::ranges::copy(joint.rotation(), rest.begin() + 3);
+  std::ranges::copy(joint.scale(), rest.begin() + 7);
+  Datum offset;
+  offset.matrix = OffsetOf(joint);
+  offset.scale = offset.matrix.linear().colwise().norm();
+  offset.turn = offset.matrix.linear() * offset.scale.cwiseInverse().asDiagonal();
+  return {.offset = offset, .rest = Datum::Of(rest)};
+}
+
 Role PosingRole(v1::RotationMode mode) {
   if (mode == v1::ROTATION_MODE_AXIS_ANGLE) return Role::kAxisAngle;
   return mode == v1::ROTATION_MODE_QUATERNION ? Role::kQuaternion : Role::kEuler;
@@ -29,7 +51,9 @@ Role PosingRole(v1::RotationMode mode) {
 }  // namespace
 
 Evaluator::Evaluator(const model::Snapshot& snapshot, const v1::PoseQuery& query)
-    : subject_(Must(FindBlock(snapshot, query.subject(), v1::DATA_BLOCK_TYPE_UNSPECIFIED))),
+    : snapshot_(snapshot),
+      subject_(Must(FindBlock(snapshot, query.subject(), v1::DATA_BLOCK_TYPE_UNSPECIFIED))),
+      rig_(RigOf(snapshot, *subject_, query.slot())),
       animation_(LoadSubject(snapshot, subject_, query.slot())) {
   for (const Listed& channel : animation_.listed) listed_[NameOf(channel.path)].push_back(channel);
 }
@@ -93,20 +117,45 @@ Value Evaluator::ValueOf(const Property& property, double frame, Rounding& round
   return Mixer(scope, property, rounding).Play(animation_, frame);
 }
 
+model::BlockPtr Evaluator::RigAt(double frame, Rounding& rounding) const {
+  v1::Reference active = rig_;
+  if (listed_.contains("rig")) {
+    Property chooser = Find(Must(model::ParsePath("rig")));
+    chooser.rest.name = rig_.data_block();
+    const std::string chosen = ValueOf(chooser, frame, rounding).name;
+    if (chosen != rig_.data_block()) (active = {}).set_data_block(chosen);
+  }
+  return active.data_block().empty() ? nullptr : Must(Follow(snapshot_, active)).block;
+}
+
 std::vector<double> Evaluator::Matrices(double frame, Rounding& rounding) const {
   const auto local = [&](const std::string& owner) {
     const auto value = [&](Role role) {
       return ValueOf(Find(Must(model::ParsePath(TransformPath(owner, role)))), frame, rounding);
     };
-    return MatrixOf(value(Role::kLocation), value(Role::kQuaternion), value(Role::kScale));
+    return Datum(Datum::Of(value(Role::kLocation).numbers).vector(), value(Role::kQuaternion).turn,
+                 Datum::Of(value(Role::kScale).numbers).vector());
   };
-  const Eigen::Affine3d own = local("");
-  std::vector<Eigen::Affine3d> world;
+  const auto& joints = animation_.outer_joints->list;
+  RigPose pose;
+  pose.joints[""].local = local("");
+  for (const v1::Joint& joint : joints) {
+    RigPose::Joint& posed = pose.joints[joint.name()] = AtRest(joint);
+    if (joint.has_parent()) posed.parent = joints[joint.parent()].name();
+    posed.local = local(model::JointPath(joint.name()));
+  }
+  if (const model::BlockPtr rig = RigAt(frame, rounding)) {
+    const auto read = [&](const std::string& path, std::vector<double> rest) {
+      Property property = Find(Must(model::ParsePath(path)));
+      property.rest = Stored(property.path, std::move(rest));
+      return ValueOf(property, frame, rounding).numbers;
+    };
+    RunRig(rig->settings().rig(), read, rounding, pose);
+  }
   std::vector<double> numbers;
-  for (const v1::Joint& joint : animation_.outer_joints->list) {
-    world.push_back((joint.has_parent() ? world[joint.parent()] : own) * OffsetOf(joint) *
-                    local(model::JointPath(joint.name())));
-    for (int i = 0; i < 12; ++i) numbers.push_back(world.back()(i / 4, i % 4));
+  for (const v1::Joint& joint : joints) {
+    const Eigen::Affine3d world = pose.World(joint.name()).matrix;
+    for (int i = 0; i < 12; ++i) numbers.push_back(world(i / 4, i % 4));
   }
   return numbers;
 }

@@ -21,7 +21,8 @@ class Evaluator {
   // The paths of all channels.
   std::set<std::string> Paths() const;
 
-  // World matrices or property values, arranged as `layout` says. See Rounding for the seed.
+  // World matrices, or the property values that the layers give, arranged as `layout` says. See
+  // Rounding for the seed.
   std::vector<double> Evaluate(const v1::PoseLayout& layout, double frame,
                                unsigned rounding_seed = 0) const;
 
@@ -30,11 +31,15 @@ class Evaluator {
   Property FindRotation(const model::Path& path) const;
   Value Stored(const model::Path& path, std::vector<double> otherwise) const;
   Value ValueOf(const Property& property, double frame, Rounding& rounding) const;
+  // Null if none is active.
+  model::BlockPtr RigAt(double frame, Rounding& rounding) const;
   std::vector<double> Matrices(double frame, Rounding& rounding) const;
   std::vector<double> Numbers(const v1::PoseLayout& layout, const std::string& target, double frame,
                               Rounding& rounding) const;
 
+  model::Snapshot snapshot_;
   model::BlockPtr subject_;
+  v1::Reference rig_;
   Source animation_;
   std::map<std::string, std::vector<Listed>> listed_;  // By NameOf.
 };
