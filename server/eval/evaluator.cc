@@ -15,30 +15,32 @@ void Evaluator::DeleteRunner::operator()(RigRunner* runner) const { delete runne
 Evaluator::Evaluator(model::Snapshot snapshot, std::shared_ptr<const Program> program)
     : program_(std::move(program)), pages_(std::move(snapshot)) {
   size_t rows = 0;
-  size_t blocks = 0;
   size_t copied_targets = 0;
   for (const Performer& performer : program_->performers) {
     rows = std::max(rows, performer.figure.rest.size() * performer.steps.poses_needed);
-    blocks = std::max<size_t>(blocks, performer.figure.shape.blocks);
     if (!performer.children.empty()) anchors_.resize(program_->performers.size() * kMatrixSize);
     if (performer.picks_all && program_->layout.format() == v1::POSE_FORMAT_WORLD_MATRICES)
       continue;
     copied_targets = std::max(copied_targets, performer.figure.links.size());
   }
   pose_.resize(rows);
-  locals_.resize(blocks * kMatrixSize);
   matrices_.resize(copied_targets * kMatrixSize);
   if (program_->rigging) rigs_.reset(new RigRunner(*program_));
 }
 
 absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
+  for (const Troupe& troupe : program_->troupes) RETURN_IF_ERROR(Evaluate(troupe, frames, out));
+  return absl::OkStatus();
+}
+
+absl::Status Evaluator::Evaluate(const Troupe& troupe, std::span<const double> frames, float* out) {
   constexpr size_t kFramesBetweenChecks = 32;
   for (size_t i = 0; i < frames.size(); ++i) {
     if (i % kFramesBetweenChecks == 0) RETURN_IF_ERROR(model::CheckCancelled());
-    WritePose(frames[i], out);
+    WritePose(troupe, frames[i], out);
     if (!pages_.status().ok()) return pages_.status();
-    pages_.Trim();
     out += program_->layout.pose_size();
+    pages_.Trim(program_->troupes.size());
   }
   return absl::OkStatus();
 }
@@ -49,16 +51,17 @@ absl::StatusOr<std::vector<float>> Evaluator::Evaluate(std::span<const double> f
   return poses;
 }
 
-void Evaluator::WritePose(double frame, float* out) {
+void Evaluator::WritePose(const Troupe& troupe, double frame, float* out) {
   const v1::PoseFormat format = program_->layout.format();
   if (rigs_) {
     rigs_->Play(frame, pages_, pose_.data());
     rigs_->Pose();
   }
-  for (const Performer& performer : program_->performers) {
+  for (int i = troupe.first_performer; i < troupe.end_performer; ++i) {
+    const Performer& performer = program_->performers[i];
     if (performer.picks.empty() && performer.children.empty()) continue;
     const Figure& figure = performer.figure;
-    Row* pose = rigs_ ? rigs_->PoseOf(&performer - program_->performers.data()) : nullptr;
+    Row* pose = rigs_ ? rigs_->PoseOf(i) : nullptr;
     if (!pose) {
       pose = pose_.data();
       PlayLayers(performer, frame, pages_, pose, pose + figure.shape.rows);
@@ -80,7 +83,7 @@ void Evaluator::WritePose(double frame, float* out) {
       WriteMatrices(performer, pose, out);
     }
   }
-  MakeFinite({out, static_cast<size_t>(program_->layout.pose_size())});
+  MakeFinite({out + troupe.first_number, out + troupe.end_number});
 }
 
 void Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float* out) {
@@ -90,10 +93,10 @@ void Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float
   const auto anchor = [&](ptrdiff_t of) { return &anchors_[of * kMatrixSize]; };
   float* matrices = in_place ? out + performer.picks.front().offset : matrices_.data();
   float root[kMatrixSize];
-  ComputeWorld({pose, figure.shape.blocks, figure.offsets.empty() ? nullptr : figure.offsets.data(),
-                figure.links, figure.root_transform,
+  ComputeWorld({pose, figure.offsets.empty() ? nullptr : figure.offsets.data(), figure.links,
+                figure.root_transform,
                 performer.parent < 0 ? nullptr : anchor(&performer - program_->performers.data()),
-                root, locals_.data(), matrices});
+                root, matrices});
   for (const int child : performer.children) {
     const ptrdiff_t target = program_->performers[child].parent_target;
     std::copy_n(target < 0 ? root : matrices + target * kMatrixSize, kMatrixSize, anchor(child));

@@ -26,19 +26,20 @@ class Evaluator {
   // Writes the layout's `pose_size` numbers for each frame. Fails only if keys cannot be loaded.
   absl::Status Evaluate(std::span<const double> frames, float* out);
   absl::StatusOr<std::vector<float>> Evaluate(std::span<const double> frames);
+  // Writes only the numbers of one of the program's troupes, in each of those poses.
+  absl::Status Evaluate(const Troupe& troupe, std::span<const double> frames, float* out);
 
  private:
   struct DeleteRunner {
     void operator()(RigRunner* runner) const;
   };
 
-  void WritePose(double frame, float* out);
+  void WritePose(const Troupe& troupe, double frame, float* out);
   void WriteMatrices(const Performer& performer, const Row* pose, float* out);
 
   std::shared_ptr<const Program> program_;
   PageSet pages_;
   std::vector<Row> pose_;  // And the spare poses after it.
-  std::vector<Row> locals_;
   std::vector<float> matrices_;
   std::vector<float> anchors_;  // For each performer, the world matrix that it hangs from.
   std::unique_ptr<RigRunner, DeleteRunner> rigs_;  // Null without rigs.

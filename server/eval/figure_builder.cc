@@ -23,7 +23,7 @@ class FigureBuilder {
       AddJoints();
     } else {
       figure_.transforms = {TransformOf(model::Path())};
-      figure_.links = {{.transform = 0, .target = 0, .parent = -1}};
+      figure_.links = {{.target = 0, .parent = -1}};
     }
   }
 
@@ -222,9 +222,8 @@ class FigureBuilder {
     std::ranges::stable_sort(by_depth, {}, [&](int joint) { return depths[joint]; });
     figure_.transforms.resize(joints.size());
     for (const int joint : by_depth) {
-      const int transform = figure_.transforms[joint] = static_cast<int>(figure_.links.size());
-      figure_.links.push_back(
-          {transform, joint, joints[joint].has_parent() ? joints[joint].parent() : -1});
+      figure_.transforms[joint] = static_cast<int>(figure_.links.size());
+      figure_.links.push_back({joint, joints[joint].has_parent() ? joints[joint].parent() : -1});
       figure_.rotation_modes.push_back(joints[joint].rotation_mode());
     }
   }
@@ -291,14 +290,15 @@ class FigureBuilder {
     }
     for (const Link& link : figure_.links) {
       const v1::Joint& joint = joints[link.target];
-      Write(link.transform, kLocationRow, joint.location());
-      Write(link.transform, kScaleRow, joint.scale());
+      const int transform = figure_.transforms[link.target];
+      Write(transform, kLocationRow, joint.location());
+      Write(transform, kScaleRow, joint.scale());
       if (const auto& q = joint.rotation(); !q.empty()) {
-        WriteRotation(link.transform, solve::Normalized({q[0], q[1], q[2], q[3]}));
+        WriteRotation(transform, solve::Normalized({q[0], q[1], q[2], q[3]}));
       }
-      int row = link.transform / kLanes * kMatrixSize;
+      int row = transform / kLanes * kMatrixSize;
       for (const float number : joint.offset()) {
-        figure_.offsets[row++].lane[link.transform % kLanes] = number;
+        figure_.offsets[row++].lane[transform % kLanes] = number;
       }
     }
   }

@@ -186,4 +186,25 @@ absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Pr
   return absl::OkStatus();
 }
 
+std::vector<Troupe> DivideIntoTroupes(const v1::PoseQuery& query, const Program& program) {
+  // A few characters, whose matrices fit in a core's nearest cache.
+  constexpr int kNumbersInTroupe = 3000;
+  const auto count = static_cast<int>(program.performers.size());
+  std::vector<Troupe> troupes(1);
+  int last_needed = IsNarrowed(query) || program.rigging ? count : -1;
+  for (int i = 0; i < count; ++i) {
+    const Performer& performer = program.performers[i];
+    const int number = performer.picks.empty() ? 0 : performer.picks.front().offset;
+    if (i > last_needed && number - troupes.back().first_number >= kNumbersInTroupe) {
+      troupes.back().end_performer = i;
+      troupes.back().end_number = number;
+      troupes.push_back({.first_performer = i, .first_number = number});
+    }
+    for (const int child : performer.children) last_needed = std::max(last_needed, child);
+  }
+  troupes.back().end_performer = count;
+  troupes.back().end_number = program.layout.pose_size();
+  return troupes;
+}
+
 }  // namespace pegbar::eval

@@ -11,6 +11,9 @@ absl::Status LayOutOutput(const v1::PoseQuery& query, const NameTable& names, Pr
 
 void SetFingerprint(v1::PoseLayout& layout);
 
+// Once the output is laid out and the rigs are linked.
+std::vector<Troupe> DivideIntoTroupes(const v1::PoseQuery& query, const Program& program);
+
 }  // namespace pegbar::eval
 
 #endif  // PEGBAR_SERVER_EVAL_LAYOUT_H_

@@ -10,14 +10,14 @@ const ClipPage* PageSet::Load(const Key& key) {
   return (pages_[key] = *std::move(page)).get();
 }
 
-void PageSet::Clear() {
+void PageSet::Clear(size_t troupes) {
   constexpr size_t kSpareBytes = size_t{16} << 20;
   if (limit_ == 0) {
-    limit_ = 2 * bytes_ + kSpareBytes;
+    if (++frames_seen_ >= troupes) limit_ = 2 * bytes_ + kSpareBytes;
     return;
   }
   pages_.clear();
-  bytes_ = limit_ = 0;
+  bytes_ = limit_ = frames_seen_ = 0;
 }
 
 }  // namespace pegbar::eval

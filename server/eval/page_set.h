@@ -21,21 +21,22 @@ class PageSet {
   }
   const absl::Status& status() const { return status_; }
 
-  // Between frames: lets go of all the pages if they have become many.
-  void Trim() {
-    if (bytes_ > limit_) Clear();
+  // After each troupe's frame: lets go of all the pages if they have become many.
+  void Trim(size_t troupes = 1) {
+    if (bytes_ > limit_) Clear(troupes);
   }
 
  private:
   using Key = std::pair<const Clip*, int64_t>;
 
   const ClipPage* Load(const Key& key);
-  void Clear();
+  void Clear(size_t troupes);
 
   model::Snapshot snapshot_;
   absl::flat_hash_map<Key, std::shared_ptr<const ClipPage>> pages_;
   size_t bytes_ = 0;
-  size_t limit_ = 0;  // 0 until a frame has shown what it needs.
+  size_t limit_ = 0;        // 0 until a frame of each troupe has shown what they need.
+  size_t frames_seen_ = 0;  // Until then.
   absl::Status status_;
 };
 

@@ -230,9 +230,13 @@ class PageCompiler {
       if (key.frame == start) interval.on_key[track.component] |= 1 << track.lane;
       const CurvePiece piece =
           from == to ? CurvePiece{.value = {key.value}} : CutCurve(key, track.keys[to], start, end);
-      if (piece.warp && !std::exchange(interval.warped, true)) {
+      if (piece.warp && interval.rounds == 0) {
         rows = AddRows(size_t{3} * components_, false) - value_rows;
         for (int c = 0; c < components_; ++c) std::ranges::fill(rows[value_rows + 3L * c].lane, 1);
+      }
+      if (piece.warp) {
+        interval.rounds =
+            std::max<int>(interval.rounds, RoundsToUnwarp(piece).value_or(Interval::kBracketed));
       }
       for (int power = 0; power < 4; ++power) {
         rows[4 * track.component + power].lane[track.lane] = static_cast<float>(piece.value[power]);

@@ -57,6 +57,25 @@ CurvePiece CutCurve(const curve::Key& from, const curve::Key& to, double start, 
   return {Restrict(segment.y, s0, s1), warp};
 }
 
+std::optional<int> RoundsToUnwarp(const CurvePiece& piece) {
+  constexpr int kMostRounds = 6;
+  constexpr double kRounding = 1e-7;
+  const auto& [zero, c1, c2, c3] = *piece.warp;
+  const Cubic& v = piece.value;
+  const double turning = c3 > 0 ? std::clamp(-c2 / (3 * c3), 0.0, 1.0) : 1;
+  const double least_slope = std::min(c1, c1 + turning * (2 * c2 + 3 * c3 * turning));
+  if (least_slope < 0.05) return std::nullopt;
+  const double bend = std::max(std::abs(2 * c2), std::abs(2 * c2 + 6 * c3)) / least_slope;
+  const double rise = std::abs(v[1]) + 2 * std::abs(v[2]) + 3 * std::abs(v[3]);
+  // A curve leaves its chord by at most an eighth of its second derivative.
+  double error = bend / 8;
+  for (int round = 1; round <= kMostRounds; ++round) {
+    error *= error * bend / 2;
+    if (error * rise <= kRounding * std::max(1.0, std::abs(v[0]))) return round;
+  }
+  return std::nullopt;
+}
+
 ArcPiece CutArc(const Quaternion& from, const Quaternion& to, double start, double end) {
   const double dot = std::inner_product(from.begin(), from.end(), to.begin(), 0.0);
   Quaternion across;  // At right angles to `from`, towards the nearer of `to` and its negative.

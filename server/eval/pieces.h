@@ -21,6 +21,10 @@ struct CurvePiece {
   std::optional<Cubic> warp;
 };
 
+// How many rounds of Newton's method undo a piece's warp, from s = u and kept from 0 to 1, so that
+// its value is right to rounding. Nothing if that may take many, as beside a vertical tangent.
+std::optional<int> RoundsToUnwarp(const CurvePiece& piece);
+
 // `from` is constant, linear or Bézier.
 CurvePiece CutCurve(const curve::Key& from, const curve::Key& to, double start, double end);
 

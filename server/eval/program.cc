@@ -147,6 +147,7 @@ void AddWarnings(const std::vector<std::string>& warnings, v1::PoseLayout& layou
 void TakeLayout(const Program& precedent, Program& program) {
   program.layout = precedent.layout;
   program.rigging = precedent.rigging;
+  program.troupes = precedent.troupes;
   for (size_t i = 0; i < program.performers.size(); ++i) {
     const Performer& before = precedent.performers[i];
     Performer& performer = program.performers[i];
@@ -209,6 +210,7 @@ absl::StatusOr<Program> Build(const model::Referent& stored, const v1::PoseQuery
   RETURN_IF_ERROR(
       model::WithContext(LayOutOutput(query, program.names, program), Describe(*subject.block)));
   program.rigging = std::move(rigs).Link(program);
+  program.troupes = DivideIntoTroupes(query, program);
   return program;
 }
 

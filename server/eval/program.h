@@ -57,9 +57,18 @@ struct Performer {
   }
 };
 
+// Some performers in a row that need no others, and the numbers of a pose that are theirs.
+struct Troupe {
+  int first_performer = 0;
+  int end_performer = 0;
+  int first_number = 0;
+  int end_number = 0;
+};
+
 // A query compiled against the data-blocks that it reads. Immutable, and shared between callers.
 struct Program {
   std::vector<Performer> performers;
+  std::vector<Troupe> troupes;  // All the performers, in order. A crowd makes many.
   Stack stack;
   v1::PoseLayout layout;
   // The subject first, then everything else whose change may change a pose.

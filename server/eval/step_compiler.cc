@@ -37,6 +37,20 @@ struct LayerWork {
   std::map<std::tuple<const Content*, const Name*, bool>, std::shared_ptr<const Outcome>> outcomes;
 };
 
+// Whether a layer always sets all of a pose, but for its Euler hints.
+bool Overwrites(const Step& step, const PoseShape& shape) {
+  if (step.is_group || !step.track.is_plain() || step.keyed_influence || step.influence != 1)
+    return false;
+  const StripStep& strip = step.strips.front();
+  if (!strip.clip || strip.mode != MixMode::kReplace || strip.keyed_influence ||
+      strip.influence != 1) {
+    return false;
+  }
+  // A location, a rotation and a scale for each block.
+  return shape.rows == shape.blocks * kRowsInBlock &&
+         std::ranges::count_if(strip.clip->parts(), &Part::full) == 3L * shape.blocks;
+}
+
 class StepCompiler {
  public:
   StepCompiler(const Figure& figure, Workshop& workshop, const Steps* precedent)
@@ -56,6 +70,7 @@ class StepCompiler {
     if (workshop_.from_identity || (!content->additive && content->conversions.empty())) {
       if (workshop_.from_identity) steps_.start = Identity();
       steps_.list = std::move(content->layers);
+      steps_.overwrite_start = !steps_.list.empty() && Overwrites(steps_.list[0], figure_.shape);
       return std::move(steps_);
     }
     // It plays as an Animation strip would.

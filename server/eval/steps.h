@@ -86,6 +86,7 @@ struct Steps {
   Components components;  // That the layers which play write.
   int poses_needed = 1;   // At once.
   bool need_euler_hints = false;
+  bool overwrite_start = false;  // On every frame, they leave nothing of it but its Euler hints.
   // All that were made, in that order, each with what it plays.
   std::vector<std::pair<const Source*, std::shared_ptr<const Clip>>> clips;
   size_t bytes = 0;

@@ -174,6 +174,8 @@ std::shared_ptr<const eval::Program> ExportSource::LocalProgram() const {
   auto program = std::make_shared<eval::Program>(*world_program_);
   program->layout.set_format(v1::POSE_FORMAT_LOCAL_TRANSFORMS);
   program->layout.set_pose_size(static_cast<int>(links_.size()) * Trs::kNumbers);
+  program->troupes = {{.end_performer = static_cast<int>(program->performers.size()),
+                       .end_number = program->layout.pose_size()}};
   for (eval::Performer& performer : program->performers) performer.picks.clear();
   for (int i = 0; i < std::ssize(links_); ++i) {
     program->performers[links_[i].performer - world_program_->performers.data()].picks.push_back(

@@ -9,6 +9,7 @@
 #include "server/eval/evaluator.h"
 #include "server/eval/shutter.h"
 #include "server/eval/times.h"
+#include "server/eval/together.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
@@ -38,18 +39,23 @@ absl::StatusOr<size_t> PosesThatFit(const v1::PoseLayout& layout, size_t taken) 
   return (kMaxReplyBytes - taken) / PoseBytes(layout);
 }
 
-absl::Status WritePoses(const model::Snapshot& snapshot, const ProgramPtr& program,
-                        std::span<const double> frames, v1::Poses& poses) {
+// Returns where their numbers go.
+float* AddPoses(const v1::PoseLayout& layout, std::span<const double> frames, v1::Poses& poses) {
   poses.mutable_frames()->Add(frames.begin(), frames.end());
   std::string& values = *poses.mutable_values();
-  values.resize(sizeof(float) * program->layout.pose_size() * frames.size());
+  values.resize(sizeof(float) * layout.pose_size() * frames.size());
+  return reinterpret_cast<float*>(values.data());
+}
+
+absl::Status WritePoses(const model::Snapshot& snapshot, const ProgramPtr& program,
+                        std::span<const double> frames, v1::Poses& poses) {
   return eval::Evaluator(snapshot, program)
-      .Evaluate(frames, reinterpret_cast<float*>(values.data()));
+      .Evaluate(frames, AddPoses(program->layout, frames, poses));
 }
 
 }  // namespace
 
-absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
+absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader, WorkerPool& pool,
                                             const v1::EvaluateRequest& request) {
   ASSIGN_OR_RETURN(const model::Snapshot snapshot, reader.Read(request.read()));
   ASSIGN_OR_RETURN(const ProgramPtr program, eval::Compile(snapshot, request.query()));
@@ -64,8 +70,13 @@ absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
   v1::EvaluateResponse response;
   response.set_revision(snapshot.revision());
   if (with_layout) *response.mutable_layout() = layout;
-  RETURN_IF_ERROR(
-      WritePoses(snapshot, program, frames.Slice(0, frames.size()), *response.mutable_poses()));
+  const std::vector<double> all = frames.Slice(0, frames.size());
+  const auto ask = [&](std::function<void()> job) {
+    pool.Schedule(reader.caller().name, std::move(job));
+  };
+  RETURN_IF_ERROR(eval::EvaluateTogether(snapshot, program, all,
+                                         AddPoses(layout, all, *response.mutable_poses()),
+                                         pool.size() - 1, ask));
   return response;
 }
 

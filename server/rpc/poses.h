@@ -11,7 +11,8 @@
 
 namespace pegbar::rpc {
 
-absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader,
+// The pool helps with a crowd.
+absl::StatusOr<v1::EvaluateResponse> Answer(const library::Reader& reader, WorkerPool& pool,
                                             const v1::EvaluateRequest& request);
 absl::StatusOr<v1::SampleShutterResponse> Answer(const library::Reader& reader,
                                                  const v1::SampleShutterRequest& request);

@@ -14,8 +14,8 @@
 #include "pegbar/v1/team_service.grpc.pb.h"
 #include "pegbar/v1/timeline_service.grpc.pb.h"
 #include "pegbar/v1/tool_service.grpc.pb.h"
-#include "server/library/pruning.h"
 #include "server/library/motion_search.h"
+#include "server/library/pruning.h"
 #include "server/library/search.h"
 #include "server/library/team.h"
 #include "server/model/check.h"
@@ -193,7 +193,8 @@ class FileService final : public Adapter<v1::FileService::Service> {
 class EvaluationService final : public Adapter<v1::EvaluationService::Service> {
  public:
   EvaluationService(Gate& gate, WorkerPool& pool) : Adapter(gate), pool_(pool) {}
-  PEGBAR_READS(Evaluate)
+  PEGBAR_UNARY(Evaluate, ROLE_READER, kComputing,
+               Answer(Reader(library_, pass.caller()), pool_, *request))
   PEGBAR_READS(SampleShutter)
 
   grpc::Status StreamPoses(grpc::ServerContext* context, const v1::StreamPosesRequest* request,

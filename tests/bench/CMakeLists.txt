@@ -10,8 +10,9 @@ add_custom_command(
   DEPENDS floor.proto
   COMMENT "Generating the benchmarks' empty service")
 
-add_executable(pegbar_bench calls.cc clip_library.cc floor_server.cc ghosts.cc imports.cc library.cc
-  main.cc measure.cc pegbard.cc poses.cc reduce.cc rigs.cc sharing.cc shots.cc spacetime.cc workload.cc ${floor}.pb.cc ${floor}.grpc.pb.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "_peer\\.cc$")
+add_executable(pegbar_bench ${sources} ${floor}.pb.cc ${floor}.grpc.pb.cc)
 set_target_properties(pegbar_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(pegbar_bench pegbard)
 set_source_files_properties(pegbard.cc PROPERTIES

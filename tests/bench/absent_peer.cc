@@ -2,8 +2,6 @@
 
 namespace pegbar::bench {
 
-std::unique_ptr<Peer> MakeOzzPeer(const Workload& /*workload*/, Keying /*keying*/, int /*layers*/) {
-  return nullptr;
-}
+std::unique_ptr<Peer> MakeOzzPeer(const PeerMotion& /*motion*/) { return nullptr; }
 
 }  // namespace pegbar::bench

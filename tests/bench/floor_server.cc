@@ -36,6 +36,14 @@ class FloorService final : public Floor::Service {
     }
     return grpc::Status::OK;
   }
+
+  grpc::Status Flood(grpc::ServerContext* /*context*/, const Ping* ping,
+                     grpc::ServerWriter<Pong>* stream) override {
+    Pong pong;
+    pong.mutable_filler()->resize(ping->reply_bytes());
+    for (int64_t left = ping->replies(); left > 0 && stream->Write(pong);) --left;
+    return grpc::Status::OK;
+  }
 };
 
 }  // namespace

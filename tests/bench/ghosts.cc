@@ -29,10 +29,6 @@ constexpr int kOnEachSide = 10;
 constexpr int kGhosts = 2 * kOnEachSide + 1;
 constexpr Duration kFrame(1e6 / 60);
 
-std::span<const float> Floats(const std::string& bytes) {
-  return {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)};
-}
-
 double Percentile(std::vector<double> times, size_t percent) {
   std::ranges::sort(times);
   return times[times.size() * percent / 100];

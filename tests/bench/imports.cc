@@ -25,29 +25,6 @@ constexpr int kJoints = 80;
 constexpr int kJointsInLimb = 16;
 constexpr int kRate = 120;
 
-// Five limbs, whose angles have four decimals as in a capture. No two seeds share a channel.
-std::string Take(int rows, int seed) {
-  std::string text =
-      "HIERARCHY\nROOT j0\n{\nOFFSET 0 0 0\n"
-      "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n";
-  for (int j = 1, depth = 0; j < kJoints; ++j) {
-    text += Text("JOINT j", j, "\n{\nOFFSET 0 1 0\nCHANNELS 3 Zrotation Xrotation Yrotation\n");
-    if (++depth < kJointsInLimb && j + 1 < kJoints) continue;
-    text += "End Site\n{\nOFFSET 0 1 0\n}\n";
-    for (; depth > 0; --depth) text += "}\n";
-  }
-  text += Text("}\nMOTION\nFrames: ", rows, "\nFrame Time: 0.0083333\n");
-  for (int row = 0; row < rows; ++row) {
-    for (int c = 0; c < 3 * kJoints + 3; ++c) {
-      const auto angle = std::lround(4e5 * std::sin(row * (0.011 + 1e-4 * c) + c + 0.37 * seed));
-      absl::StrAppend(&text, angle < 0 ? "-" : "", std::abs(angle) / 10'000, ".",
-                      absl::Dec(std::abs(angle) % 10'000, absl::kZeroPad4), " ");
-    }
-    text.back() = '\n';
-  }
-  return text;
-}
-
 // From the first piece to the reply, which comes once the take is durable.
 double TimeImport(const std::shared_ptr<grpc::Channel>& channel, const std::string& take,
                   std::string& animation) {
@@ -127,7 +104,30 @@ std::vector<Result> Growth(const Settings& settings, int rows) {
 
 }  // namespace
 
-v1::ImportFilesRequest UploadTake(v1::FileService::Stub& files, const std::string& bytes) {
+std::string Take(int rows, int seed) {
+  std::string text =
+      "HIERARCHY\nROOT j0\n{\nOFFSET 0 0 0\n"
+      "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n";
+  for (int j = 1, depth = 0; j < kJoints; ++j) {
+    text += Text("JOINT j", j, "\n{\nOFFSET 0 1 0\nCHANNELS 3 Zrotation Xrotation Yrotation\n");
+    if (++depth < kJointsInLimb && j + 1 < kJoints) continue;
+    text += "End Site\n{\nOFFSET 0 1 0\n}\n";
+    for (; depth > 0; --depth) text += "}\n";
+  }
+  text += Text("}\nMOTION\nFrames: ", rows, "\nFrame Time: 0.0083333\n");
+  for (int row = 0; row < rows; ++row) {
+    for (int c = 0; c < 3 * kJoints + 3; ++c) {
+      const auto angle = std::lround(4e5 * std::sin(row * (0.011 + 1e-4 * c) + c + 0.37 * seed));
+      absl::StrAppend(&text, angle < 0 ? "-" : "", std::abs(angle) / 10'000, ".",
+                      absl::Dec(std::abs(angle) % 10'000, absl::kZeroPad4), " ");
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+v1::ImportFilesRequest UploadTake(v1::FileService::Stub& files, const std::string& bytes,
+                                  const std::string& author) {
   v1::ImportFilesRequest request;
   v1::UploadedFile& file = *request.add_sources()->mutable_file();
   file.set_name("take.bvh");
@@ -135,7 +135,7 @@ v1::ImportFilesRequest UploadTake(v1::FileService::Stub& files, const std::strin
   for (size_t at = 0; at < bytes.size(); at += model::kMaxPieceBytes) {
     v1::UploadPieceRequest piece;
     piece.set_data(bytes.substr(at, model::kMaxPieceBytes));
-    file.add_pieces(Call(files, &Files::UploadPiece, piece, "importer").piece());
+    file.add_pieces(Call(files, &Files::UploadPiece, piece, author).piece());
   }
   return request;
 }

@@ -7,8 +7,13 @@
 
 namespace pegbar::bench {
 
-// Uploads a BVH file as the author "importer", and returns the request that imports it.
-v1::ImportFilesRequest UploadTake(v1::FileService::Stub& files, const std::string& bytes);
+// A BVH file of five limbs, whose angles have four decimals as in a capture. No two seeds share a
+// channel.
+std::string Take(int rows, int seed);
+
+// Uploads a BVH file, and returns the request that imports it.
+v1::ImportFilesRequest UploadTake(v1::FileService::Stub& files, const std::string& bytes,
+                                  const std::string& author = "importer");
 
 }  // namespace pegbar::bench
 

@@ -84,31 +84,6 @@ double FirstSearch(const ClipLibrary& clips) {
   return Microseconds(1, [&](size_t) { Search(stub, searches[0]); });
 }
 
-// Dense clips of the workload, of which no two share a key.
-std::vector<std::string> AddLargeClips(const std::filesystem::path& folder,
-                                       const Workload& workload, int count) {
-  const auto library = Must(library::Library::Open(folder, size_t{64} << 20));
-  v1::CommitRequest request;
-  const std::string skeleton = workload.AddSkeleton(request);
-  std::vector<std::string> ids;
-  for (int clip = 0; clip < count; ++clip) {
-    ids.push_back(Workload::AddAnimation(skeleton, request));
-    v1::CreateLayer& layer = *request.add_edits()->mutable_create_layer();
-    layer.set_animation(ids.back());
-    layer.mutable_layer()->set_name("Base");
-    workload.AddKeys(Keying::kDense, 0, ids.back(), "Base", request);
-    for (v1::Edit& edit : *request.mutable_edits()) {
-      if (!edit.has_set_keys()) continue;
-      for (float& value : *edit.mutable_set_keys()->mutable_keys()->mutable_values()) {
-        value += 1e-5F * static_cast<float>(clip);
-      }
-    }
-    Must(library->Commit({"bench"}, request));
-    request.Clear();
-  }
-  return ids;
-}
-
 // Searches once, and then has four callers evaluate each clip at frames all along it.
 Result PeakMemory(const std::string& name, const std::filesystem::path& folder,
                   const std::vector<std::string>& ids, int budget, int frames) {
@@ -182,9 +157,13 @@ std::vector<Result> BenchMemory(const Settings& settings, const Workload& worklo
   const int budget = settings.small ? 8 : 1024;
   const ClipLibrary& many = ClipLibraryOf(settings, ManyClips(settings));
   const std::vector<std::string> large =
-      AddLargeClips(settings.scratch, workload, settings.small ? 10 : 2'000);
-  return {PeakMemory("small_clips", many.folder, many.ids, budget, 100),
-          PeakMemory("large_clips", settings.scratch, large, budget, workload.frames())};
+      workload.AddDenseClips(*Must(library::Library::Open(settings.scratch, size_t{64} << 20)),
+                             settings.small ? 10 : 2'000);
+  std::vector<Result> results = {
+      PeakMemory("small_clips", many.folder, many.ids, budget, 100),
+      PeakMemory("large_clips", settings.scratch, large, budget, workload.frames())};
+  std::ranges::move(BenchClipMemory(settings, workload), std::back_inserter(results));
+  return results;
 }
 
 }  // namespace pegbar::bench

@@ -22,10 +22,16 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
   return {{"pose_dense", poses(Keying::kDense)},
           {"pose_thirds", poses(Keying::kThirds)},
           {"pose_free", poses(Keying::kFree)},
+          {"pose_mocap", BenchCapture},
           {"pose_shot", BenchShot},
           {"pose_strips", BenchStrips},
           {"pose_rigged", BenchRig},
           {"call_one_pose", BenchCalls},
+          {"stream_range", BenchStream},
+          {"crowd", BenchCrowd},
+          {"crowd_threads", BenchCrowdThreads},
+          {"crowd_call", BenchCrowdCall},
+          {"edit_then_pose", BenchEditThenPose},
           {"search_page", BenchSearch},
           {"start_up", BenchStartUp},
           {"memory", BenchMemory},
@@ -38,7 +44,8 @@ std::vector<std::pair<std::string, Benchmark>> AllBenchmarks() {
           {"ghost_artists", BenchGhostArtists},
           {"spacetime", BenchSpacetime},
           {"reduce", BenchReduce},
-          {"import_bvh", BenchImport}};
+          {"import_bvh", BenchImport},
+          {"mixed_load", BenchMixedLoad}};
 }
 
 nlohmann::ordered_json ToJson(const Result& result) {
@@ -66,16 +73,19 @@ void Print(const std::string& name, const Result& result) {
   std::printf("\n");
 }
 
-// WORKLOAD [NAME] [--json] [--check]
+// WORKLOAD [NAME] [--json] [--check], or for the benchmarks in Python WORKLOAD --play
 void Run(std::vector<std::string> arguments) {
   if (arguments.size() == 2 && arguments[0] == "--serve") return ServeCalls(arguments[1]);
   const bool as_json = std::erase(arguments, "--json") > 0;
   const bool only_check = std::erase(arguments, "--check") > 0;
+  const bool on_demand = std::erase(arguments, "--play") > 0;
   auto benchmarks = AllBenchmarks();
   std::string names;
   for (const auto& [name, run] : benchmarks) names += model::Text(" ", name);
   if (arguments.size() == 2) {
     std::erase_if(benchmarks, [&](const auto& entry) { return entry.first != arguments[1]; });
+  } else if (!only_check) {
+    benchmarks.pop_back();  // The mixed load takes half an hour.
   }
   if (arguments.empty() || arguments.size() > 2 || benchmarks.empty()) {
     throw std::runtime_error(model::Text("name one benchmark, or none for all:", names));
@@ -84,10 +94,13 @@ void Run(std::vector<std::string> arguments) {
   const auto folder =
       std::filesystem::temp_directory_path() / model::Text("pegbar-bench-", getpid());
   const absl::Cleanup remove_all = [&] { std::filesystem::remove_all(folder); };
+  const char* capture = std::getenv("PEGBAR_CAPTURE");
   const Settings settings{.scratch = folder / "scratch",
                           .kept = folder / "kept",
+                          .capture = capture ? capture : "",
                           .rounds = only_check ? 1 : 31,
                           .small = only_check};
+  if (on_demand) return PlayOnDemand(settings, workload);
   nlohmann::ordered_json report;
   for (const auto& [name, run] : benchmarks) {
     const absl::Cleanup remove_library = [&] { std::filesystem::remove_all(settings.scratch); };

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -16,6 +17,14 @@ template <typename T>
 T Must(absl::StatusOr<T> result) {
   if (!result.ok()) throw std::runtime_error(std::string(result.status().message()));
   return *std::move(result);
+}
+
+inline void Must(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+}
+
+inline std::span<const float> Floats(const std::string& bytes) {
+  return {reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float)};
 }
 
 // Does one operation. Its argument counts up from 0.
@@ -39,6 +48,7 @@ struct Result {
 struct Settings {
   std::filesystem::path scratch;  // Emptied after each benchmark.
   std::filesystem::path kept;     // Emptied after all.
+  std::filesystem::path capture;  // A real BVH file.
   int rounds = 0;
   bool small = false;  // Libraries are a hundredth of their size.
 };

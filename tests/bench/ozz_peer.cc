@@ -22,57 +22,64 @@ namespace offline = ozz::animation::offline;
 
 constexpr float kFramesInSecond = 30;
 
-// The workload lists its joints depth first, as ozz does, so their positions agree.
-void AddChildren(const Workload& workload, int parent, offline::RawSkeleton::Joint::Children& out) {
-  for (int joint = 0; joint < workload.joints(); ++joint) {
-    if (workload.parents()[joint] != parent) continue;
+// Ozz lists joints depth first too, so their positions agree.
+void AddChildren(std::span<const int> parents, int parent,
+                 offline::RawSkeleton::Joint::Children& out) {
+  for (int joint = 0; joint < std::ssize(parents); ++joint) {
+    if (parents[joint] != parent) continue;
     offline::RawSkeleton::Joint& child = out.emplace_back();
     child.name = std::string_view(std::to_string(joint));
     child.transform = ozz::math::Transform::identity();
-    AddChildren(workload, joint, child.children);
+    AddChildren(parents, joint, child.children);
   }
 }
 
-ozz::unique_ptr<runtime::Animation> BuildClip(const Workload& workload, Keying keying, int layer) {
+offline::RawAnimation RawClipOf(std::span<const PeerJoint> joints, int last_frame) {
   offline::RawAnimation raw;
-  raw.duration = static_cast<float>(workload.frames() - 1) / kFramesInSecond;
-  for (int joint = 0; joint < workload.joints(); ++joint) {
+  raw.duration = static_cast<float>(last_frame) / kFramesInSecond;
+  for (const PeerJoint& joint : joints) {
     offline::RawAnimation::JointTrack& track = raw.tracks.emplace_back();
-    const auto curve = [&](int channel) { return workload.Curve(keying, layer, joint, channel); };
-    const auto time = [&](int c, size_t i) { return curve(c)[i].frame / kFramesInSecond; };
-    const auto at = [&](int c, size_t i) { return curve(c)[i].value; };
-    for (size_t i = 0; i < curve(0).size(); ++i) {
-      track.translations.push_back({time(0, i), {at(0, i), at(1, i), at(2, i)}});
-    }
-    for (size_t i = 0; i < curve(3).size(); ++i) {
-      track.rotations.push_back({time(3, i), {at(3, i), at(4, i), at(5, i), at(6, i)}});
-    }
-    for (size_t i = 0; i < curve(7).size(); ++i) {
-      track.scales.push_back({time(7, i), {at(7, i), at(8, i), at(9, i)}});
-    }
+    for (const auto& [frame, v] : joint.locations)
+      track.translations.push_back({frame / kFramesInSecond, {v[0], v[1], v[2]}});
+    for (const auto& [frame, q] : joint.rotations)
+      track.rotations.push_back({frame / kFramesInSecond, {q[1], q[2], q[3], q[0]}});
+    for (const auto& [frame, v] : joint.scales)
+      track.scales.push_back({frame / kFramesInSecond, {v[0], v[1], v[2]}});
   }
+  return raw;
+}
+
+ozz::unique_ptr<runtime::Animation> Build(const offline::RawAnimation& raw) {
   offline::AnimationBuilder builder;
   builder.iframe_interval = 0.1F;  // Seconds between the snapshots that make seeking fast.
   ozz::unique_ptr<runtime::Animation> clip = builder(raw);
-  if (!clip) throw std::runtime_error("ozz refused the workload");
+  if (!clip) throw std::runtime_error("ozz refused the clip");
   return clip;
 }
 
 class OzzPeer final : public Peer {
  public:
-  OzzPeer(const Workload& workload, Keying keying, int layers)
-      : last_frame_(workload.frames() - 1), matrices_(workload.joints()) {
+  explicit OzzPeer(const PeerMotion& motion)
+      : last_frame_(motion.last_frame), matrices_(motion.parents.size()) {
     offline::RawSkeleton raw;
-    AddChildren(workload, -1, raw.roots);
+    AddChildren(motion.parents, -1, raw.roots);
     skeleton_ = offline::SkeletonBuilder()(raw);
     blended_.resize(skeleton_->num_soa_joints());
-    for (int i = 0; i < layers; ++i) {
+    for (size_t i = 0; i < motion.layers.size(); ++i) {
       Layer& layer = layers_.emplace_back();
-      layer.clip = BuildClip(workload, keying, i);
-      layer.context.Resize(workload.joints());
+      layer.raw = RawClipOf(motion.layers[i], motion.last_frame);
+      layer.clip = Build(layer.raw);
+      layer.context.Resize(skeleton_->num_joints());
       layer.locals.resize(blended_.size());
       weighted_.push_back({.weight = kLayerShares[i], .transform = ozz::make_span(layer.locals)});
     }
+  }
+
+  void SetKey(size_t key, float value) override {
+    Layer& layer = layers_.front();
+    layer.raw.tracks[0].translations[key].value.x = value;
+    layer.clip = Build(layer.raw);
+    layer.context.Invalidate();
   }
 
   void Evaluate(double frame) override {
@@ -107,6 +114,7 @@ class OzzPeer final : public Peer {
 
  private:
   struct Layer {
+    offline::RawAnimation raw;
     ozz::unique_ptr<runtime::Animation> clip;
     runtime::SamplingJob::Context context;
     std::vector<ozz::math::SoaTransform> locals;
@@ -122,8 +130,8 @@ class OzzPeer final : public Peer {
 
 }  // namespace
 
-std::unique_ptr<Peer> MakeOzzPeer(const Workload& workload, Keying keying, int layers) {
-  return std::make_unique<OzzPeer>(workload, keying, layers);
+std::unique_ptr<Peer> MakeOzzPeer(const PeerMotion& motion) {
+  return std::make_unique<OzzPeer>(motion);
 }
 
 }  // namespace pegbar::bench

@@ -23,6 +23,7 @@ class Pegbard {
   std::shared_ptr<grpc::Channel> Connect() const;
   // The most that it has had resident.
   double PeakMebibytes() const { return Figure("status", "VmHWM:") / 1024; }
+  double ResidentMebibytes() const { return Figure("status", "VmRSS:") / 1024; }
   double Threads() const { return Figure("status", "Threads:"); }
   // To files, so far.
   double KibibytesWritten() const { return Figure("io", "wchar:") / 1024; }

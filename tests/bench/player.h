@@ -10,17 +10,18 @@
 
 namespace pegbar::bench {
 
-inline v1::PoseQuery QueryOf(const std::string& animation) {
+inline v1::PoseQuery QueryOf(const std::string& animation, v1::PoseFormat format = {}) {
   v1::PoseQuery query;
   query.set_subject(animation);
+  query.set_format(format);
   return query;
 }
 
-// The server's evaluator of one Animation's world matrices.
+// The server's evaluator of one subject, by default for world matrices.
 class Player {
  public:
-  Player(const model::Snapshot& snapshot, const std::string& animation)
-      : program_(Must(eval::Compile(snapshot, QueryOf(animation)))),
+  Player(const model::Snapshot& snapshot, const std::string& animation, v1::PoseFormat format = {})
+      : program_(Must(eval::Compile(snapshot, QueryOf(animation, format)))),
         evaluator_(snapshot, program_),
         matrices_(program_->layout.pose_size()) {}
 
@@ -28,8 +29,7 @@ class Player {
 
   // Valid until the next call.
   std::span<const float> Evaluate(double frame) {
-    const absl::Status status = evaluator_.Evaluate({&frame, 1}, matrices_.data());
-    if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+    Must(evaluator_.Evaluate({&frame, 1}, matrices_.data()));
     return matrices_;
   }
 

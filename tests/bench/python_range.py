@@ -4,9 +4,6 @@ Times 10,000 poses of the workload into one NumPy array, beside Python streams o
 do nothing with them. PEGBAR_BENCH serves both the API and the calls that do nothing.
 """
 
-import argparse
-import json
-import statistics
 import subprocess
 import tempfile
 import time
@@ -15,15 +12,16 @@ from functools import partial
 
 import grpc
 import numpy as np
+from command import main, summarize
 from google.protobuf.wrappers_pb2 import Int64Value
+from workload_file import PROPERTIES, Workload
 
 import pegbar
 from pegbar.poses import encode_query, encode_times
 from pegbar.v1.evaluation_service_pb2 import StreamPosesRequest
 
-POSES, ROUNDS, CHANNELS_IN_JOINT = 10_000, 31, 10
+POSES = 10_000
 KNOWN_FRAME, KNOWN_JOINT, KNOWN_POSITION = 100.375, 30, (-0.67036, 0.13487, 1.37450)
-PROPERTIES = {"location": [0, 1, 2], "rotation_quaternion": [6, 3, 4, 5], "scale": [7, 8, 9]}
 # The stream that does nothing is cut into each of these counts of messages, and the fastest counts.
 MESSAGE_COUNTS = (10, 25, 50, 125, 500)
 
@@ -39,20 +37,17 @@ def serving(program):
 
 def add_workload(client, file):
     """Its lowest dense layer, as the Animation "dense". Returns the last frame."""
-    numbers = np.fromfile(file, np.float32)
-    joints, frames = int(numbers[0]), int(numbers[1])
-    parents = [None if parent < 0 else int(parent) for parent in numbers[3 : 3 + joints]]
-    dense = numbers[3 + joints :][: frames * joints * CHANNELS_IN_JOINT].reshape(frames, joints, -1)
+    workload = Workload(file)
     with client.edit() as edit:
-        bones = [pegbar.Joint(f"joint{joint}", parent) for joint, parent in enumerate(parents)]
+        bones = [pegbar.Joint(f"joint{i}", parent) for i, parent in enumerate(workload.parents)]
         edit.create_animation("dense")
         edit.create_slot("dense", skeleton=edit.create_skeleton("humanoid", bones))
         edit.create_layer("dense", "Base")
         for joint, bone in enumerate(bones):
             for name, channels in PROPERTIES.items():
                 path = pegbar.joint_path(bone.name, name)
-                edit.set_samples("dense", path, 0, dense[:, joint, channels])
-    return frames - 1
+                edit.set_samples("dense", path, 0, workload.dense[:, joint, channels])
+    return len(workload.dense) - 1
 
 
 def check(client, poses):
@@ -85,13 +80,7 @@ def milliseconds(operation):
 def compare(ours, baseline, name, rounds):
     """Each runs in turn, after a warm-up. The ratio is of speeds."""
     times = [(milliseconds(ours), milliseconds(baseline)) for _ in range(rounds + 1)][1:]
-    return {
-        "ours": statistics.median(our for our, _ in times),
-        "baseline": statistics.median(their for _, their in times),
-        "baseline_name": name,
-        "unit": "ms",
-        "ratio": statistics.median(their / our for our, their in times),
-    }
+    return summarize(times, name, "ms")
 
 
 def measure(client, channel, workload, rounds):
@@ -122,28 +111,14 @@ def measure(client, channel, workload, rounds):
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Times 10,000 poses into NumPy.")
-    parser.add_argument("program", help="pegbar_bench")
-    parser.add_argument("workload")
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--check", action="store_true", help="run once, and check the poses")
-    args = parser.parse_args()
+def benchmark(program, workload, rounds):
     with (
-        serving(args.program) as address,
+        serving(program) as address,
         pegbar.Client(address, "bench", token="", ca_file="", library="main") as client,
         grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
     ):
-        report = measure(client, channel, args.workload, 1 if args.check else ROUNDS)
-    if args.json:
-        print(json.dumps(report, indent=2))
-        return
-    for name, result in report.items():
-        print(
-            f"{name:34} {result['ours']:8.2f} ms  {result['ratio']:5.2f} times the speed of "
-            f"{result['baseline_name']} ({result['baseline']:.2f} ms)"
-        )
+        return measure(client, channel, workload, rounds)
 
 
 if __name__ == "__main__":
-    main()
+    main(benchmark)

@@ -6,9 +6,8 @@
 
 #include "server/model/error.h"
 #include "tests/bench/benchmarks.h"
+#include "tests/bench/exactness.h"
 #include "tests/bench/player.h"
-#include "tests/server/eval/plain/errors.h"
-#include "tests/server/eval/plain/evaluator.h"
 
 namespace pegbar::bench {
 namespace {
@@ -105,15 +104,6 @@ std::string AddShot(Builder& build, const std::vector<std::string>& clips) {
   return shot;
 }
 
-void CheckPose(const v1::PoseLayout& layout, const std::vector<double>& expected,
-               std::span<const float> pose, double frame) {
-  for (const double error :
-       plain::Errors(layout, expected, std::vector<double>(pose.begin(), pose.end()))) {
-    if (error <= 1e-5) continue;
-    throw std::runtime_error(Text("the pose at frame ", frame, " is off by ", error));
-  }
-}
-
 // The strips of a row play ten parts of a clip in turn, so every row reads the same keys.
 constexpr int kStripLength = 29;
 constexpr int kParts = 10;
@@ -150,7 +140,8 @@ void CheckRow(const model::Snapshot& snapshot, const Row& row, const std::string
   CheckKnownPose(strips.Evaluate((row.strips - kParts) * kStripLength + kKnownFrame), 1e-4F);
   for (const double frame : FramesOf(row, Pace::kRandom)) {
     const auto pose = alone.Evaluate(std::fmod(frame, kParts * kStripLength));
-    CheckPose(alone.layout(), {pose.begin(), pose.end()}, strips.Evaluate(frame), frame);
+    CheckPose(alone.layout(), std::vector<double>(pose.begin(), pose.end()), strips.Evaluate(frame),
+              frame);
   }
 }
 
@@ -179,10 +170,7 @@ std::vector<Result> BenchShot(const Settings& settings, const Workload& workload
   std::deque<Player> alone;
   for (const std::string& clip : clips) alone.emplace_back(library->Head(), clip);
   CheckKnownPose(alone.front().Evaluate(kKnownFrame), 1e-4F);
-  const plain::Evaluator oracle(library->Head(), QueryOf(animation));
-  for (const double frame : {0.125, kKnownFrame, 298.875}) {
-    CheckPose(shot.layout(), oracle.Evaluate(shot.layout(), frame), shot.Evaluate(frame), frame);
-  }
+  CheckExactness(library->Head(), animation, std::array{0.125, kKnownFrame, 298.875});
   std::vector<Result> results;
   for (const auto& [pace, name] : kPaces) {
     const std::vector<double> frames = workload.SampleFrames(pace);

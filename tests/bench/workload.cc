@@ -125,10 +125,34 @@ std::string Workload::AddTo(library::Library& library, Keying keying, int layers
   return animation;
 }
 
-std::vector<double> Workload::SampleFrames(Pace pace) const {
+std::vector<std::string> Workload::AddDenseClips(library::Library& library, int count,
+                                                 bool staggered) const {
+  v1::CommitRequest request;
+  const std::string skeleton = AddSkeleton(request);
+  std::vector<std::string> ids;
+  for (int clip = 0; clip < count; ++clip) {
+    ids.push_back(AddAnimation(skeleton, request));
+    v1::CreateLayer& layer = *request.add_edits()->mutable_create_layer();
+    layer.set_animation(ids.back());
+    layer.mutable_layer()->set_name("Base");
+    AddKeys(Keying::kDense, 0, ids.back(), "Base", request);
+    for (v1::Edit& edit : *request.mutable_edits()) {
+      if (!edit.has_set_keys()) continue;
+      v1::Keys& keys = *edit.mutable_set_keys()->mutable_keys();
+      if (staggered) keys.set_first_frame(-(37 * clip % (frames_ / 2)));
+      for (float& value : *keys.mutable_values()) value += 1e-5F * static_cast<float>(clip);
+    }
+    Must(library.Commit({"bench"}, request));
+    request.Clear();
+  }
+  return ids;
+}
+
+std::vector<double> SampleFrames(int frame_count, Pace pace) {
   std::vector<double> frames;
   for (int pass = 0; pass < 4; ++pass) {
-    for (int frame = 0; frame + 1 < frames_; ++frame) frames.push_back(frame + (pass + 0.5) / 4);
+    for (int frame = 0; frame + 1 < frame_count; ++frame)
+      frames.push_back(frame + (pass + 0.5) / 4);
   }
   if (pace == Pace::kSlowMotion) std::ranges::sort(frames);
   if (pace == Pace::kRandom) std::ranges::shuffle(frames, std::mt19937(std::random_device()()));

@@ -27,6 +27,9 @@ enum class Pace : uint8_t {
 inline constexpr std::array<std::pair<Pace, const char*>, 3> kPaces = {
     {{Pace::kInOrder, "in_order"}, {Pace::kRandom, "random"}, {Pace::kSlowMotion, "slow_motion"}}};
 
+// Four times within each frame of a clip, in the order of a pace.
+std::vector<double> SampleFrames(int frame_count, Pace pace);
+
 struct WorkloadKey {
   float frame;
   float value;
@@ -54,8 +57,12 @@ class Workload {
   void AddKeys(Keying keying, int layer, const std::string& animation, const std::string& to_layer,
                v1::CommitRequest& request) const;
 
-  // Four times within each frame of the clip, in the order of a pace.
-  std::vector<double> SampleFrames(Pace pace) const;
+  // Commits dense clips of which no two share a key. With `staggered`, each but the first starts
+  // up to half its length before frame 0.
+  std::vector<std::string> AddDenseClips(library::Library& library, int count,
+                                         bool staggered = false) const;
+
+  std::vector<double> SampleFrames(Pace pace) const { return bench::SampleFrames(frames_, pace); }
 
  private:
   v1::Keys KeysOf(Keying keying, int layer, int joint, std::span<const int> channels) const;

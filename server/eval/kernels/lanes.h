@@ -91,7 +91,11 @@ struct Interval {
   uint32_t first_row;
   // For each component, bits of the lanes with a key at `start`.
   std::array<uint8_t, 4> on_key;
-  bool warped;
+  // 0 unless it is warped. Otherwise how many rounds of Newton's method find s, starting from u.
+  uint8_t rounds;
+
+  // No count of rounds is known to do, so s must be sought within a bracket.
+  static constexpr uint8_t kBracketed = 255;
 };
 
 // A curve that polynomials cannot express, evaluated from its keys.
@@ -191,9 +195,9 @@ struct Average {
   Row* weights;
 };
 
-// How a target's world matrix comes about. Parents come first.
+// How a target's world matrix comes about. The first link is that of the first transform, and so
+// on. Parents come first.
 struct Link {
-  int32_t transform;
   int32_t target;
   int32_t parent;  // A target, or -1.
 };
@@ -201,13 +205,11 @@ struct Link {
 // Turns a pose into world matrices.
 struct WorldJob {
   const Row* pose;
-  int blocks;
   const Row* offsets;  // kMatrixSize rows for each block, or null.
   std::span<const Link> links;
   int root_transform;   // What the targets without a parent hang from, or -1.
   const float* parent;  // What that hangs from in turn, or null.
   float* root;          // Gets the world matrix of the two together.
-  Row* scratch;         // kMatrixSize rows for each block.
   float* matrices;
 };
 

@@ -11,6 +11,7 @@
 
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "server/eval/kernels/lanes.h"
 
@@ -148,6 +149,42 @@ HWY_INLINE Quat Slerp(const Quat& from, const Quat& to, Vec t) {
   const Vec of_from = hn::CopySignToAbs(s, cosine) * Sinc(s * s * square);
   return WeightedSum(from, of_from * scale, to, t * Sinc(t * t * square) * scale);
 }
+
+// The shortest arc at one t, without a division: sin(ta)/sin(a) is a power series in cos(a) − 1.
+class ArcSeries {
+ public:
+  // All its terms are good to rounding from this cosine up, which is a turn of 98°.
+  static constexpr float kLeastCosine = 0.65F;
+
+  HWY_INLINE explicit ArcSeries(float t) {
+    const float s = 1 - t;
+    from_[0] = s;
+    to_[0] = t;
+#pragma GCC unroll 8
+    for (int n = 1; n < kMaxArcTerms; ++n) {
+      const auto square = static_cast<float>(n * n);
+      const float scale = 1.0F / static_cast<float>(n * (2 * n + 1));
+      from_[n] = from_[n - 1] * ((s * s - square) * scale);
+      to_[n] = to_[n - 1] * ((t * t - square) * scale);
+    }
+  }
+
+  struct Shares {
+    Vec from, to;
+  };
+  // Both are positive.
+  template <int kTerms>
+  HWY_INLINE Shares At(Vec cosine) const {
+    const Vec x = hn::Abs(cosine) - All(1);
+    return [&]<size_t... kTerm>(std::index_sequence<kTerm...>) HWY_ATTR -> Shares {
+      return {Polynomial(x, from_[kTerm]...), Polynomial(x, to_[kTerm]...)};
+    }(std::make_index_sequence<kTerms>());
+  }
+
+ private:
+  float from_[kMaxArcTerms];
+  float to_[kMaxArcTerms];
+};
 
 // `rows` holds the angles x, y and z, and then the quaternion.
 HWY_INLINE void EulerToQuat(const solve::EulerAxes& axes, Row* rows, int lane) {

@@ -126,20 +126,51 @@ HWY_NOINLINE inline void MixRarePart(const MixJob& job, const Part& part, const 
   MixByLane(part, values, job.mode, job.weight, job.fade, rows);
 }
 
+// These two are Replace for a full part, whose lanes all have one weight.
+
+HWY_INLINE void ReplaceNumbers(const Row* values, float weight, Row* pose) {
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; ++c) {
+      Put(Lerp(Get(pose[c], lane), Get(values[c], lane), All(weight)), pose[c], lane);
+    }
+  }
+}
+
+HWY_INLINE void ReplaceRotations(const Row* values, float weight, const ArcSeries& arc, Row* pose) {
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+    const Quat b = GetQuat(pose, lane);
+    const Quat v = GetQuat(values, lane);
+    const Vec cosine = Dot(b, v);
+    if (hn::AllTrue(Tag(), hn::Abs(cosine) >= All(ArcSeries::kLeastCosine))) [[likely]] {
+      const auto [of_b, of_v] = arc.At<kMaxArcTerms>(cosine);
+      PutQuat(WeightedSum(b, hn::CopySignToAbs(of_b, cosine), v, of_v), pose, lane);
+    } else {
+      PutQuat(Slerp(b, v, All(weight)), pose, lane);
+    }
+  }
+}
+
 template <MixMode kMode>
 HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
   const Moment moment(job);
   const float weight = job.weight * job.fade;
   const bool overwrites = kMode == MixMode::kReplace && weight == 1;
+  const ArcSeries arc(weight);
   const PartView* view = job.views;
+  for (const Part& part : job.parts) FetchAhead(part, *view++, moment);
+  view = job.views;
   for (const Part& part : job.parts) {
     Row* rows = pose + part.first_row;
     Row sampled[4];
     const bool direct = overwrites && part.full;
+    const bool evenly = kMode == MixMode::kReplace && part.full;
     Row* values = direct ? rows : sampled;
     if (part.form == Form::kSum || part.form == Form::kScale) {
       SampleCurves<3>(*view++, moment, values);
-      if (!direct) MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
+      if (direct) continue;
+      evenly ? ReplaceNumbers(values, weight, rows)
+             : MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
       continue;
     }
     if (part.separate || part.form == Form::kDiscrete) [[unlikely]] {
@@ -151,7 +182,9 @@ HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
     } else {
       SampleAsRotations<kMode>(job, part, *view++, moment, rows, values);
     }
-    if (!direct) MixRotations<kMode>(values, part, weight, rows);
+    if (direct) continue;
+    evenly ? ReplaceRotations(values, weight, arc, rows)
+           : MixRotations<kMode>(values, part, weight, rows);
   }
 }
 

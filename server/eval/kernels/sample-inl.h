@@ -6,6 +6,7 @@
 #define PEGBAR_SERVER_EVAL_KERNELS_SAMPLE_INL_H_
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -21,33 +22,25 @@ namespace pegbar::eval::HWY_NAMESPACE {
 
 // Where a frame lies in a page, worked out once for all of a clip's parts.
 struct Moment {
-  HWY_INLINE explicit Moment(const MixJob& job) : frame(job.frame) {
-    const double local = job.frame - job.page_start;
-    const double reach = local + curve::kOnKeyDistance;
-    cell =
-        std::clamp(static_cast<int>(reach * kCellsInPage / job.page_length), 0, kCellsInPage - 1);
-    whole = static_cast<size_t>(std::clamp(reach, 0.0, job.page_length - 1));
-    const double rest = local - static_cast<double>(whole);
-    fraction = rest <= curve::kOnKeyDistance ? 0 : static_cast<float>(rest);
+  HWY_INLINE explicit Moment(const MixJob& job)
+      : frame(job.frame),
+        reach(job.frame - job.page_start + curve::kOnKeyDistance),
+        cell(std::clamp(static_cast<int>(reach * kCellsInPage / job.page_length), 0,
+                        kCellsInPage - 1)),
+        whole(static_cast<ptrdiff_t>(std::clamp(reach, 0.0, job.page_length - 1))),
+        fraction(Beyond(job.frame - job.page_start - static_cast<double>(whole))),
+        arc(fraction) {}
 
-    // sin(ta)/sin(a) as a power series in cos(a) − 1, for t = 1 − fraction and t = fraction.
-    from_series[0] = 1 - fraction;
-    to_series[0] = fraction;
-#pragma GCC unroll 8
-    for (int n = 1; n < kMaxArcTerms; ++n) {
-      const auto square = static_cast<float>(n * n);
-      const float scale = 1.0F / static_cast<float>(n * (2 * n + 1));
-      from_series[n] = from_series[n - 1] * ((from_series[0] * from_series[0] - square) * scale);
-      to_series[n] = to_series[n - 1] * ((to_series[0] * to_series[0] - square) * scale);
-    }
+  static float Beyond(double rest) {
+    return rest <= curve::kOnKeyDistance ? 0 : static_cast<float>(rest);
   }
 
   double frame;
+  double reach;  // Into the page, with what counts as on a key.
   int cell;
-  size_t whole;
+  ptrdiff_t whole;
   float fraction;
-  std::array<float, kMaxArcTerms> from_series;
-  std::array<float, kMaxArcTerms> to_series;
+  ArcSeries arc;
 };
 
 template <int kComponents>
@@ -68,13 +61,8 @@ HWY_INLINE void SampleDenseArcs(const PartView& view, const Moment& moment, Row*
     const Quat from = GetQuat(rows, lane);
     const Quat to = GetQuat(rows + 4, lane);
     const Vec cosine = Dot(from, to);
-    const Vec x = hn::Abs(cosine) - All(1);
-    Vec of_from = All(moment.from_series[view.arc_terms - 1]);
-    Vec of_to = All(moment.to_series[view.arc_terms - 1]);
-    for (int n = view.arc_terms - 2; n >= 0; --n) {
-      of_from = hn::MulAdd(of_from, x, All(moment.from_series[n]));
-      of_to = hn::MulAdd(of_to, x, All(moment.to_series[n]));
-    }
+    const auto [of_from, of_to] =
+        view.arc_terms <= 3 ? moment.arc.At<3>(cosine) : moment.arc.At<kMaxArcTerms>(cosine);
     PutQuat(WeightedSum(from, of_from, to, hn::CopySignToAbs(of_to, cosine)), out, lane);
   }
 }
@@ -85,8 +73,13 @@ HWY_INLINE Vec Cubic(const Row* coefficients, Vec x, int lane) {
   return hn::MulAdd(high, x * x, low);
 }
 
+// A frame just short of a key falls in the interval after it.
+HWY_INLINE Vec BeforeStart(Vec u, Vec slope) {
+  return hn::Min(u, All(0)) / hn::Max(slope, All(1e-3F));
+}
+
 // The s at which a rising cubic without a constant term is u: Newton's method within a bracket.
-HWY_INLINE Vec Unwarp(const Row* coefficients, Vec u, int lane) {
+HWY_INLINE Vec UnwarpInBracket(const Row* coefficients, Vec u, int lane) {
   const Vec c1 = Get(coefficients[0], lane);
   const Vec c2 = Get(coefficients[1], lane);
   const Vec c3 = Get(coefficients[2], lane);
@@ -108,8 +101,7 @@ HWY_INLINE Vec Unwarp(const Row* coefficients, Vec u, int lane) {
     const auto settled = hn::And(next == step, moved * moved <= All(1e-8F) * slope);
     if (hn::AllTrue(Tag(), hn::Or(settled, moved <= All(1e-7F)))) break;
   }
-  // A frame just short of a key falls in the interval after it.
-  return s + hn::Min(u, All(0)) / hn::Max(c1, All(1e-3F));
+  return s + BeforeStart(u, c1);
 }
 
 // An interval's u, which is 0 in the lanes whose key is near enough to count as this frame's.
@@ -138,18 +130,44 @@ HWY_INLINE const Interval& FindInterval(const PartView& view, const Moment& mome
 }
 
 template <int kComponents>
-HWY_INLINE void SampleCubics(const PartView& view, const Moment& moment, Row* out) {
-  const Interval& interval = FindInterval(view, moment);
-  const Progress progress(interval, moment.frame);
-  const Row* rows = view.rows + interval.first_row;
+HWY_NOINLINE void SampleWarped(const Row* rows, const Interval& interval, double frame, Row* out) {
+  const Progress progress(interval, frame);
+  const Row* warps = rows + 4 * kComponents;
   for (int lane = 0; lane < kLanes; lane += kStep) {
-    if (interval.warped) {
+    if (interval.rounds == Interval::kBracketed || frame < interval.start) [[unlikely]] {
       for (int c = 0; c < kComponents; ++c) {
-        const Vec s = Unwarp(rows + 4 * kComponents + 3 * c, progress.Of(c, lane), lane);
+        const Vec s = UnwarpInBracket(warps + 3 * c, progress.Of(c, lane), lane);
         Put(Cubic(rows + 4 * c, s, lane), out[c], lane);
       }
       continue;
     }
+    // The components go through each round together, as none waits for another.
+    Vec u[kComponents];
+    Vec s[kComponents];
+#pragma GCC unroll 4
+    for (int c = 0; c < kComponents; ++c) s[c] = u[c] = progress.Of(c, lane);
+    for (int round = 0; round < interval.rounds; ++round) {
+#pragma GCC unroll 4
+      for (int c = 0; c < kComponents; ++c) {
+        const Vec c3 = Get(warps[3 * c + 2], lane);
+        const Vec inner = hn::MulAdd(c3, s[c], Get(warps[3 * c + 1], lane));
+        const Vec outer = hn::MulAdd(inner, s[c], Get(warps[3 * c], lane));
+        const Vec slope = hn::MulAdd(hn::MulAdd(c3, s[c], inner), s[c], outer);
+        s[c] = hn::Clamp(s[c] - hn::MulSub(outer, s[c], u[c]) / slope, All(0), All(1));
+      }
+    }
+#pragma GCC unroll 4
+    for (int c = 0; c < kComponents; ++c) Put(Cubic(rows + 4 * c, s[c], lane), out[c], lane);
+  }
+}
+
+template <int kComponents>
+HWY_INLINE void SampleCubics(const PartView& view, const Moment& moment, Row* out) {
+  const Interval& interval = FindInterval(view, moment);
+  const Row* rows = view.rows + interval.first_row;
+  if (interval.rounds > 0) return SampleWarped<kComponents>(rows, interval, moment.frame, out);
+  const Progress progress(interval, moment.frame);
+  for (int lane = 0; lane < kLanes; lane += kStep) {
 #pragma GCC unroll 4
     for (int c = 0; c < kComponents; ++c) {
       Put(Cubic(rows + 4 * c, progress.Of(c, lane), lane), out[c], lane);
@@ -168,6 +186,25 @@ HWY_INLINE void SampleArcs(const PartView& view, const Moment& moment, Row* out)
         WeightedSum(GetQuat(rows, lane), Cos(square), GetQuat(rows + 4, lane), u * Sinc(square)),
         out, lane);
   }
+}
+
+template <int kRows>
+HWY_INLINE void Prefetch(const Row* rows) {
+#pragma GCC unroll 16
+  for (int row = 0; row < kRows; row += 2) hwy::Prefetch(rows + row);
+  if (kRows % 2 == 0) hwy::Prefetch(rows + kRows - 1);
+}
+
+// Asks for the rows that a part is about to read. Each part's lie elsewhere in memory, which is
+// more streams than a processor follows by itself.
+HWY_INLINE void FetchAhead(const Part& part, const PartView& view, const Moment& moment) {
+  if (!view.intervals) {
+    Prefetch<7>(view.rows + moment.whole * ComponentsOf(part.form));
+    return;
+  }
+  const Interval& interval = view.intervals[view.cells[moment.cell]];
+  Prefetch<15>(view.rows + interval.first_row);
+  if (interval.rounds > 0) Prefetch<11>(view.rows + interval.first_row + 16);
 }
 
 // Writes a row for each component. Lanes that the part does not key get zero, or no rotation.

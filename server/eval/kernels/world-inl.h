@@ -18,9 +18,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace pegbar::eval::HWY_NAMESPACE {
 
-// A block's local matrices lie as [matrix row][lane][column].
-inline constexpr size_t kMatrixRowStride = size_t{4} * kLanes;
-
 struct MatrixRow {
   Vec x, y, z, translation;
 };
@@ -38,12 +35,38 @@ HWY_INLINE MatrixRow Combination(const Row* factors, int lane, const MatrixRow& 
               hn::MulAdd(fb, b.translation, hn::MulAdd(fc, c.translation, Get(factors[3], lane))))};
 }
 
+// Of one block. A matrix has its rows kLanes apart, and lies where `Of` says.
+struct alignas(32) LocalMatrices {
+  static constexpr size_t kRowStride = size_t{4} * kLanes;
+  float numbers[3 * kRowStride];
+
+  // The order is that in which a transposition leaves them if it never crosses 128 bits.
+  static constexpr size_t Of(size_t lane) {
+    return kStep == 8 ? lane % 4 * 8 + lane / 4 * 4 : 4 * lane;
+  }
+};
+
 HWY_INLINE void PutMatrixRow(const MatrixRow& row, float* out) {
+#if HWY_TARGET == HWY_SCALAR
   hn::StoreInterleaved4(row.x, row.y, row.z, row.translation, Tag(), out);
+#else
+  const hn::Repartition<uint64_t, Tag> pairs;
+  const auto xy_low = hn::BitCast(pairs, hn::InterleaveLower(Tag(), row.x, row.y));
+  const auto xy_high = hn::BitCast(pairs, hn::InterleaveUpper(Tag(), row.x, row.y));
+  const auto zt_low = hn::BitCast(pairs, hn::InterleaveLower(Tag(), row.z, row.translation));
+  const auto zt_high = hn::BitCast(pairs, hn::InterleaveUpper(Tag(), row.z, row.translation));
+  hn::Store(hn::BitCast(Tag(), hn::InterleaveLower(pairs, xy_low, zt_low)), Tag(), out);
+  hn::Store(hn::BitCast(Tag(), hn::InterleaveUpper(pairs, xy_low, zt_low)), Tag(), out + kStep);
+  hn::Store(hn::BitCast(Tag(), hn::InterleaveLower(pairs, xy_high, zt_high)), Tag(),
+            out + 2 * kStep);
+  hn::Store(hn::BitCast(Tag(), hn::InterleaveUpper(pairs, xy_high, zt_high)), Tag(),
+            out + 3 * kStep);
+#endif
 }
 
-// offset · T · R · S for one block.
-HWY_INLINE void ComputeLocal(const Row* block, const Row* offsets, int lane, float* locals) {
+// offset · T · R · S for some lanes of a block.
+HWY_INLINE void ComputeLocal(const Row* block, const Row* offsets, int lane,
+                             LocalMatrices& locals) {
   const Quat q = GetQuat(block + kRotationRow, lane);
   const Vec sx = Get(block[kScaleRow], lane);
   const Vec sy = Get(block[kScaleRow + 1], lane);
@@ -64,27 +87,48 @@ HWY_INLINE void ComputeLocal(const Row* block, const Row* offsets, int lane, flo
                     hn::MulSub(q.y, z, wx) * sz, Get(block[kLocationRow + 1], lane)};
   const MatrixRow c{hn::MulSub(q.x, z, wy) * sx, hn::MulAdd(q.y, z, wx) * sy,
                     (one_less_xx - yy) * sz, Get(block[kLocationRow + 2], lane)};
-  float* out = locals + 4 * lane;
+  float* out = locals.numbers + 4 * lane;
+  constexpr size_t kStride = LocalMatrices::kRowStride;
   PutMatrixRow(offsets ? Combination(offsets, lane, a, b, c) : a, out);
-  PutMatrixRow(offsets ? Combination(offsets + 4, lane, a, b, c) : b, out + kMatrixRowStride);
-  PutMatrixRow(offsets ? Combination(offsets + 8, lane, a, b, c) : c, out + 2 * kMatrixRowStride);
+  PutMatrixRow(offsets ? Combination(offsets + 4, lane, a, b, c) : b, out + kStride);
+  PutMatrixRow(offsets ? Combination(offsets + 8, lane, a, b, c) : c, out + 2 * kStride);
 }
 
-HWY_INLINE const float* LocalOf(const float* locals, size_t transform) {
-  return locals + transform / kLanes * kLanes * kMatrixSize + transform % kLanes * 4;
+HWY_INLINE void ComputeLocals(const WorldJob& job, ptrdiff_t block, LocalMatrices& locals) {
+  const Row* rows = job.pose + block * kRowsInBlock;
+  for (int lane = 0; lane < kLanes; lane += kStep) {
+    if (job.offsets) {
+      ComputeLocal(rows, job.offsets + block * kMatrixSize, lane, locals);
+    } else {
+      ComputeLocal(rows, nullptr, lane, locals);
+    }
+  }
 }
 
 HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRICT local,
                        float* HWY_RESTRICT world) {
-  const hn::CappedTag<float, 4> tag;
+  constexpr size_t kStride = LocalMatrices::kRowStride;
   alignas(16) static constexpr float kLastRow[4] = {0, 0, 0, 1};
+  size_t first_row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kStep == 8) {  // Two rows at once.
+    const Vec p = hn::LoadU(Tag(), parent);
+    Vec sum = p * hn::LoadDup128(Tag(), kLastRow);
+    sum = hn::MulAdd(hn::Broadcast<0>(p), hn::LoadDup128(Tag(), local), sum);
+    sum = hn::MulAdd(hn::Broadcast<1>(p), hn::LoadDup128(Tag(), local + kStride), sum);
+    sum = hn::MulAdd(hn::Broadcast<2>(p), hn::LoadDup128(Tag(), local + 2 * kStride), sum);
+    hn::StoreU(sum, Tag(), world);
+    first_row = 8;
+  }
+#endif
+  const hn::CappedTag<float, 4> tag;
   for (size_t column = 0; column < 4; column += hn::MaxLanes(tag)) {
     const auto a = hn::Load(tag, local + column);
-    const auto b = hn::Load(tag, local + kMatrixRowStride + column);
-    const auto c = hn::Load(tag, local + 2 * kMatrixRowStride + column);
+    const auto b = hn::Load(tag, local + kStride + column);
+    const auto c = hn::Load(tag, local + 2 * kStride + column);
     const auto last = hn::Load(tag, kLastRow + column);
 #pragma GCC unroll 3
-    for (size_t row = 0; row < kMatrixSize; row += 4) {
+    for (size_t row = first_row; row < kMatrixSize; row += 4) {
       const float* p = parent + row;
       const auto first = hn::MulAdd(hn::Set(tag, p[0]), a, hn::LoadU(tag, p + column) * last);
       const auto second = hn::MulAdd(hn::Set(tag, p[1]), b, first);
@@ -94,26 +138,28 @@ HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRI
 }
 
 inline void ComputeWorldKernel(const WorldJob& job) {
-  float* locals = job.scratch->lane;
-  for (ptrdiff_t block = 0; block < job.blocks; ++block) {
-    const Row* offsets = job.offsets ? job.offsets + block * kMatrixSize : nullptr;
-    for (int lane = 0; lane < kLanes; lane += kStep) {
-      ComputeLocal(job.pose + block * kRowsInBlock, offsets, lane,
-                   locals + block * kLanes * kMatrixSize);
-    }
-  }
   static constexpr float kIdentity[kMatrixSize] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
   const float* parent = job.parent ? job.parent : kIdentity;
   float* const root = job.root;
+  LocalMatrices locals;
   if (job.root_transform >= 0) {
-    Attach(parent, LocalOf(locals, job.root_transform), root);
+    ComputeLocals(job, job.root_transform / kLanes, locals);
+    Attach(parent, locals.numbers + LocalMatrices::Of(job.root_transform % kLanes), root);
   } else {
     std::copy_n(parent, kMatrixSize, root);
   }
   float* const matrices = job.matrices;
-  for (const Link& link : job.links) {
-    Attach(link.parent < 0 ? root : matrices + ptrdiff_t{link.parent} * kMatrixSize,
-           LocalOf(locals, link.transform), matrices + ptrdiff_t{link.target} * kMatrixSize);
+  const Link* link = job.links.data();
+  const Link* const end = link + job.links.size();
+  for (ptrdiff_t block = 0; link != end; ++block) {
+    ComputeLocals(job, block, locals);
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      Attach(link->parent < 0 ? root : matrices + ptrdiff_t{link->parent} * kMatrixSize,
+             locals.numbers + LocalMatrices::Of(lane),
+             matrices + ptrdiff_t{link->target} * kMatrixSize);
+      if (++link == end) break;
+    }
   }
 }
 

@@ -15,7 +15,8 @@ namespace pegbar::eval {
 inline void PlayLayers(const Performer& performer, double frame, PageSet& pages, Row* pose,
                        Row* spare) {
   const double own_frame = performer.OwnFrame(frame);
-  std::ranges::copy(*performer.steps.start, pose);
+  if (!performer.steps.overwrite_start || performer.steps.need_euler_hints)
+    std::ranges::copy(*performer.steps.start, pose);
   const Mixer mixer(performer.figure, performer.steps.need_euler_hints, pages);
   for (const Step& step : performer.steps.list) mixer.Apply(step, own_frame, pose, spare);
 }

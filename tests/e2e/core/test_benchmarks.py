@@ -8,7 +8,8 @@ from pathlib import Path
 BENCH = Path(__file__).resolve().parents[3] / "build" / "tests" / "pegbar_bench"
 
 
-def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
+def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("PEGBAR_CAPTURE", str(shared / "files/bvh/cmu_02_01_walk.bvh"))
     workload = tmp_path / "workload.bin"
     subprocess.run([sys.executable, shared / "bench" / "workload.py", workload], check=True)
     output = subprocess.check_output([BENCH, workload, "--check", "--json"], timeout=600)
@@ -19,10 +20,17 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "pose_dense",
         "pose_thirds",
         "pose_free",
+        "pose_mocap",
         "pose_shot",
         "pose_strips",
         "pose_rigged",
         "call_one_pose",
+        "stream_range",
+        "crowd",
+        "crowd_threads",
+        "crowd_call",
+        "edit_then_pose",
+        "mixed_load",
         "search_page",
         "start_up",
         "memory",
@@ -37,6 +45,9 @@ def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path):
         "import_bvh",
         "reduce",
     }
-    for result in report.values():
+    for name, result in report.items():
         assert result.keys() == {"ours", "baseline", "baseline_name", "unit", "ratio"}
-        assert (result["ratio"] is None) == ("absent" in result["baseline_name"])
+        assert (result["ratio"] is None) == (
+            "absent" in result["baseline_name"]
+            or name in ("mixed_load/calls", "mixed_load/imports")
+        )
