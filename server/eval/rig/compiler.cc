@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "server/eval/rig/goals.h"
 #include "server/model/error.h"
@@ -462,6 +463,17 @@ class RigCompiler {
     return joints;
   }
 
+  // Those off the way move no goal, but the solve's weight must mix them too.
+  static void AddLimited(std::span<const Bound> limits, std::vector<SolvedJoint>& joints) {
+    std::set<int> listed;
+    for (const SolvedJoint& joint : joints) listed.insert(joint.bone);
+    for (const Bound& limit : limits) {
+      for (const int bone : limit.bones) {
+        if (listed.insert(bone).second) joints.push_back({bone});
+      }
+    }
+  }
+
   absl::StatusOr<Operand> Solve(const Bound& node) {
     std::vector<RigOp> goals;
     std::vector<Bound> limits;
@@ -483,8 +495,10 @@ class RigCompiler {
       if (within.ok() && within->kind() == RIG_NODE_KIND_LIMIT)
         limits.push_back(*std::move(within));
     }
-    const std::vector<SolvedJoint> joints = JointsOf(tops, goals);
+    std::vector<SolvedJoint> joints = JointsOf(tops, goals);
     if (joints.empty()) return model::NotFound("no goal's target hangs from any of its own");
+    for (const SolvedJoint& joint : joints) linker_.NoteChange(joint.bone, Role::kQuaternion);
+    AddLimited(limits, joints);
     const int at = Here();
     const Operand value = Finish(node, {.code = Code::kSolve,
                                         .weight = node["weight"],
@@ -492,7 +506,6 @@ class RigCompiler {
                                         .cases = static_cast<int>(joints.size())});
     out_.solved.insert(out_.solved.end(), joints.begin(), joints.end());
     out_.most_solved = std::max(out_.most_solved, static_cast<int>(joints.size()));
-    for (const SolvedJoint& joint : joints) linker_.NoteChange(joint.bone, Role::kQuaternion);
     for (const RigOp& goal : goals) Emit(goal);
     for (const Bound& limit : limits) Limit(limit);
     const int count = out_.ops[at].count = Here() - at - 1;

@@ -176,12 +176,14 @@ class Interpreter {
       const Datum& old = before.joints.at(name).local;
       if (old.matrix.matrix() == joint.local.matrix.matrix()) continue;
       const Datum mixed = Mix(old, joint.local, call.Weight());
-      const auto rounded = [&](const auto& numbers) {
-        return numbers.unaryExpr([&](double x) { return rounding_.Number(x); }).eval();
-      };
-      joint.local = {rounded(mixed.vector()), Quaterniond(rounded(mixed.turn.coeffs())),
-                     rounded(mixed.scale)};
+      joint.local = {Rounded(mixed.vector()), Quaterniond(Rounded(mixed.turn.coeffs())),
+                     Rounded(mixed.scale)};
     }
+  }
+
+  template <int kSize>
+  Eigen::Vector<double, kSize> Rounded(const Eigen::Vector<double, kSize>& numbers) {
+    return numbers.unaryExpr([&](double x) { return rounding_.Number(x); });
   }
 
   void BendLimb(const Call& call) {
@@ -216,6 +218,9 @@ class Interpreter {
     }
     Weigh(call, [&] {
       pose_.Solve(tops, goals, [&] {
+        // The server stores the pose after each step.
+        for (const auto& [name, joint] : pose_.joints)
+          pose_.Turn(name, Quaterniond(Rounded(joint.local.turn.coeffs())));
         for (const Call& limit : limits) PoseEach(limit);
       });
     });
