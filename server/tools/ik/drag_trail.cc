@@ -5,6 +5,7 @@
 #include "server/tools/motion/local_change.h"
 #include "server/tools/motion/settings.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -32,8 +33,8 @@ void Move(const Effector& effector, int first, int last, double size, Motion& mo
   misses.Report(*motion.body, "the chosen channels, or a scale of 0, hold it back", plan);
 }
 
-absl::Status Drag(const v1::DragTrail& tool, std::span<const double> weights, Motion& motion,
-                  Plan& plan) {
+absl::Status Drag(const model::Snapshot& snapshot, const v1::DragTrail& tool,
+                  std::span<const double> weights, Motion& motion, Plan& plan) {
   Effector effector;
   ASSIGN_OR_RETURN(effector.joint, motion.body->Find(tool.joint()));
   ASSIGN_OR_RETURN(const Vector3d target, VectorFrom(tool.target(), "the target"));
@@ -52,9 +53,13 @@ absl::Status Drag(const v1::DragTrail& tool, std::span<const double> weights, Mo
     first = std::min(first, i);
     last = std::max(last, i);
   }
-  if (count > 0) return SolveChains({&effector, 1}, limits, first, last, motion, plan);
-  Move(effector, first, last, motion.body->Span(motion.poses[sample]), motion, plan);
-  return absl::OkStatus();
+  if (count > 0) {
+    RETURN_IF_ERROR(SolveChains({&effector, 1}, limits, first, last, motion, plan));
+  } else {
+    Move(effector, first, last, motion.body->Span(motion.poses[sample]), motion, plan);
+  }
+  const Placed placed{effector.joint};
+  return NoteIfRigOverrules(snapshot, tool.scope(), motion, {&placed, 1}, first, last, plan);
 }
 
 }  // namespace
@@ -62,7 +67,7 @@ absl::Status Drag(const v1::DragTrail& tool, std::span<const double> weights, Mo
 Planned MakePlan(const model::Snapshot& snapshot, const v1::DragTrail& tool) {
   return ChangeAround(snapshot, tool.scope(), "Drag", tool.frame(), tool.falloff(),
                       [&](Motion& motion, std::span<const double> weights, Plan& plan) {
-                        return Drag(tool, weights, motion, plan);
+                        return Drag(snapshot, tool, weights, motion, plan);
                       });
 }
 

@@ -58,6 +58,11 @@ Planned MakePlan(const model::Snapshot& /*snapshot*/, const v1::GenerateSkeleton
   if (points.size() < 2 || solve::LengthsAlong(points).back() < 1e-30)
     return model::InvalidValue("the line needs at least two different points");
   if (tool.bone_count() > 0) points = Divide(points, tool.bone_count());
+  if (const auto same = std::ranges::adjacent_find(points); same != points.end()) {
+    return model::InvalidValue("bone ", same - points.begin() + 1,
+                               " would have no length, as the line comes back to its start; "
+                               "ask for more bones");
+  }
 
   Plan plan;
   v1::DataBlock& block = *plan.edits.Add()->mutable_create_data_block()->mutable_data_block();

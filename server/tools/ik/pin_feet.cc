@@ -15,6 +15,7 @@
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -273,7 +274,9 @@ absl::Status Pin(const model::Snapshot& snapshot, const v1::PinFeet& tool, Motio
                         old.hierarchy().WorldOf(motion.poses[deepest], hips).translation();
   Measure(plan, "hips_drop", drop.norm(), "units").set_frame(old.frames[deepest]);
   if (!ground.isZero(0)) Measure(plan, "ground_speed", ground.norm(), "units a second");
-  return absl::OkStatus();
+  std::vector<Placed> feet(legs.size());
+  std::ranges::transform(legs, feet.begin(), [](const Leg& leg) { return Placed{leg.chain.end}; });
+  return NoteIfRigOverrules(snapshot, tool.scope(), motion, feet, 0, last, plan);
 }
 
 }  // namespace

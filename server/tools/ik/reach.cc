@@ -9,6 +9,7 @@
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -124,23 +125,36 @@ void Spread(const solve::Pose& old, int sample, std::span<const double> weights,
   }
 }
 
-absl::Status ReachOnFrame(const v1::Reach& tool, std::span<const double> weights, Motion& motion,
-                          Plan& plan) {
+std::vector<Placed> PlacedBy(std::span<const Effector> effectors) {
+  std::vector<Placed> placed;
+  for (const Effector& effector : effectors) {
+    placed.push_back({effector.joint, effector.point, !effector.rotations.empty()});
+    if (effector.targets.empty()) placed.back().point.reset();
+  }
+  return placed;
+}
+
+absl::Status ReachOnFrame(const model::Snapshot& snapshot, const v1::Reach& tool,
+                          std::span<const double> weights, Motion& motion, Plan& plan) {
   ASSIGN_OR_RETURN(const std::vector<Effector> effectors, ReadEffectors(tool, motion));
   ASSIGN_OR_RETURN(const Limits limits, ReadLimits(tool.limits(), motion));
   const int sample = motion.NearestSample(tool.frame());
   const solve::Pose old = motion.poses[sample];
   RETURN_IF_ERROR(SolveChains(effectors, limits, sample, sample, motion, plan));
   Spread(old, sample, weights, limits, motion);
-  return absl::OkStatus();
+  return NoteIfRigOverrules(snapshot, tool.scope(), motion, PlacedBy(effectors), sample, sample,
+                            plan);
 }
 
-absl::Status ReachOverRange(const v1::Reach& tool, Motion& motion, Plan& plan) {
+absl::Status ReachOverRange(const model::Snapshot& snapshot, const v1::Reach& tool, Motion& motion,
+                            Plan& plan) {
   if (tool.falloff().has_before() || tool.falloff().has_after())
     return InvalidValue("a falloff needs a frame to fade out from");
   ASSIGN_OR_RETURN(const std::vector<Effector> effectors, ReadEffectors(tool, motion));
   ASSIGN_OR_RETURN(const Limits limits, ReadLimits(tool.limits(), motion));
-  return SolveChains(effectors, limits, 0, motion.size() - 1, motion, plan);
+  const int last = motion.size() - 1;
+  RETURN_IF_ERROR(SolveChains(effectors, limits, 0, last, motion, plan));
+  return NoteIfRigOverrules(snapshot, tool.scope(), motion, PlacedBy(effectors), 0, last, plan);
 }
 
 }  // namespace
@@ -149,11 +163,11 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::Reach& tool) {
   if (!tool.has_frame()) {
     return ChangeMotion(
         snapshot, tool.scope(), "Reach", {.one_slot = true},
-        [&](Motion& motion, Plan& plan) { return ReachOverRange(tool, motion, plan); });
+        [&](Motion& motion, Plan& plan) { return ReachOverRange(snapshot, tool, motion, plan); });
   }
   return ChangeAround(snapshot, tool.scope(), "Reach", tool.frame(), tool.falloff(),
                       [&](Motion& motion, std::span<const double> weights, Plan& plan) {
-                        return ReachOnFrame(tool, weights, motion, plan);
+                        return ReachOnFrame(snapshot, tool, weights, motion, plan);
                       });
 }
 

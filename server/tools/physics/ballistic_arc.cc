@@ -9,6 +9,7 @@
 #include "server/tools/physics/environment.h"
 #include "server/tools/physics/masses.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -47,7 +48,8 @@ void MeasureArc(const Vector3d& start, const Vector3d& velocity, const Environme
   Measure(plan, "launch_speed", velocity.norm(), "units a second");
 }
 
-absl::Status Throw(const v1::BallisticArc& tool, Motion& motion, Plan& plan) {
+absl::Status Throw(const model::Snapshot& snapshot, const v1::BallisticArc& tool, Motion& motion,
+                   Plan& plan) {
   const Body& body = *motion.body;
   ASSIGN_OR_RETURN(const Environment environment, ReadEnvironment(tool.environment(), body, plan));
   Flier flier{motion, CarrierOf(motion)};
@@ -82,14 +84,17 @@ absl::Status Throw(const v1::BallisticArc& tool, Motion& motion, Plan& plan) {
     plan.warnings.push_back(model::Text("the chosen channels keep it up to ",
                                         absl::StrFormat("%.4g", held_back), " units from the arc"));
   MeasureArc(start, velocity, environment, motion, plan);
-  return absl::OkStatus();
+  const Placed placed{flier.joint};
+  return NoteIfRigOverrules(snapshot, tool.scope(), motion, {&placed, 1}, 0, motion.size() - 1,
+                            plan);
 }
 
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::BallisticArc& tool) {
-  return ChangeMotion(snapshot, tool.scope(), "Ballistic arc", {.one_slot = true},
-                      [&](Motion& motion, Plan& plan) { return Throw(tool, motion, plan); });
+  return ChangeMotion(
+      snapshot, tool.scope(), "Ballistic arc", {.one_slot = true},
+      [&](Motion& motion, Plan& plan) { return Throw(snapshot, tool, motion, plan); });
 }
 
 }  // namespace pegbar::tools

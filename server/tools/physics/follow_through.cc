@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/solve/rotation.h"
 #include "server/solve/spring_chain.h"
@@ -10,6 +11,7 @@
 #include "server/tools/motion/write.h"
 #include "server/tools/physics/environment.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -139,6 +141,31 @@ class Follower {
     }
   }
 
+  // As when a chain starts there, or fades back to an animation that goes there.
+  void WarnIfBeneathFloor(const Motion& motion, Plan& plan) const {
+    if (!settings_.floor) return;
+    double deepest = 1e-3 * motion.body->Span(motion.poses[0]);
+    std::string warning;
+    for (int i = 0; i < motion.size(); ++i) {
+      const std::vector<Eigen::Affine3d> world = motion.hierarchy().World(motion.poses[i]);
+      for (const Placed& end : Ends()) {
+        const double depth = *settings_.floor - (world[end.joint] * *end.point).dot(settings_.up);
+        if (depth <= deepest) continue;
+        deepest = depth;
+        warning = model::Text("the end of ", motion.body->Describe(end.joint), " stays ",
+                              absl::StrFormat("%.4g", depth), " units into the floor at frame ",
+                              motion.frames[i], "; start the chain higher up, or lower the floor");
+      }
+    }
+    if (!warning.empty()) plan.warnings.push_back(warning);
+  }
+
+  std::vector<Placed> Ends() const {
+    std::vector<Placed> ends(bones_.joints.size());
+    for (size_t b = 0; b < ends.size(); ++b) ends[b] = {bones_.joints[b], bones_.tips[b]};
+    return ends;
+  }
+
  private:
   double StepTo(int sample) const { return old_.SecondsAt(sample) - old_.SecondsAt(sample - 1); }
   double Seconds() const { return old_.SecondsAt(old_.size() - 1); }
@@ -207,7 +234,9 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::FollowThrough& tool)
     const Follower follower(std::move(bones), std::move(settings), motion);
     RETURN_IF_ERROR(follower.Run(joins, motion));
     follower.MeasureSwing(motion, plan);
-    return absl::OkStatus();
+    follower.WarnIfBeneathFloor(motion, plan);
+    return NoteIfRigOverrules(snapshot, tool.scope(), motion, follower.Ends(), 0, motion.size() - 1,
+                              plan);
   };
   return ChangeMotion(snapshot, tool.scope(), "Follow-through", {.one_slot = true}, follow);
 }

@@ -12,6 +12,7 @@
 #include "server/tools/motion/write.h"
 #include "server/tools/physics/environment.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -89,6 +90,16 @@ absl::StatusOr<std::vector<Condition>> ReadConditions(const v1::Simulate& tool, 
   }
   std::ranges::stable_sort(conditions, {}, &Condition::Order);
   return conditions;
+}
+
+std::vector<Placed> PlacedBy(std::span<const Condition> conditions) {
+  std::vector<Placed> placed;
+  for (const Condition& each : conditions) {
+    if (each.joint < 0) continue;
+    if (each.path.role == Role::kLocation) placed.push_back({each.joint});
+    if (model::IsRotation(each.path.role)) placed.push_back({each.joint, std::nullopt, true});
+  }
+  return placed;
 }
 
 class Simulation {
@@ -283,6 +294,8 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::Simulate& tool) {
   after.loops = false;
   Simulation simulation(arrival, tool.environment(), after, destination.plan());
   for (const Condition& condition : conditions) RETURN_IF_ERROR(simulation.Run(condition));
+  RETURN_IF_ERROR(NoteIfRigOverrules(snapshot, tool.scope(), after, PlacedBy(conditions), 0,
+                                     after.size() - 1, destination.plan()));
   RETURN_IF_ERROR(WriteMotion(before, after, destination));
   return std::move(destination).Finish();
 }

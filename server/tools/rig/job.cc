@@ -264,6 +264,8 @@ absl::StatusOr<Plan> RigJob::Finish(Destination destination,
   if (!made.empty() && !player_) query.set_subject(made);
   ASSIGN_OR_RETURN(const model::Snapshot after, TryOut(source_.snapshot(), tried));
   ASSIGN_OR_RETURN(const std::unique_ptr<RigStage> result, RigStage::Open(after, query));
+  // A rig whose nodes find no joints keeps any pose.
+  for (const std::string& warning : result->layout().warnings()) plan.warnings.push_back(warning);
   RETURN_IF_ERROR(Measure(*result, plan));
   if (plan.edits.empty() || setup_.empty()) return plan;
   tried = setup_;

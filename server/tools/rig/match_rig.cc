@@ -5,6 +5,7 @@
 #include "server/model/cancellation.h"
 #include "server/model/references.h"
 #include "server/model/timing.h"
+#include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
 #include "server/tools/rig/fit.h"
 
@@ -57,6 +58,65 @@ absl::Status ReadClip(const MotionSource& clip, const model::DataBlock& animatio
   return absl::OkStatus();
 }
 
+bool Travels(const PropertyTrack& control, const Motion& motion) {
+  const Eigen::MatrixXd& values = control.values;
+  return values.cols() == 3 && (values.row(0) - values.row(values.rows() - 1)).norm() >
+                                   1e-3 * motion.body->Span(motion.poses[0]);
+}
+
+bool Turns(const Motion& motion) {
+  const auto returns = [](const solve::Transform& first, const solve::Transform& last) {
+    return first.rotation.angularDistance(last.rotation) < 1e-3;
+  };
+  return !std::ranges::equal(motion.poses.front(), motion.poses.back(), returns);
+}
+
+v1::Edit CycleOn(const Motion& controls, const Destination& destination) {
+  v1::Edit edit;
+  v1::UpdateChannels& update = *edit.mutable_update_channels();
+  update.mutable_channels()->set_animation(destination.animation());
+  update.mutable_channels()->set_layer(destination.layer());
+  update.mutable_channels()->set_slot(controls.slot);
+  for (const PropertyTrack& each : controls.properties)
+    update.mutable_channels()->add_paths(each.path);
+  v1::CyclesModifier& cycles = *update.mutable_values()->add_modifiers()->mutable_cycles();
+  cycles.set_mode_before(v1::CYCLE_MODE_REPEAT_OFFSET);
+  cycles.set_mode_after(v1::CYCLE_MODE_REPEAT_OFFSET);
+  update.mutable_update_mask()->add_paths("modifiers");
+  return edit;
+}
+
+// A looping strip would take a foot's control back to its start while the body goes on, so such
+// controls get modifiers, in a layer of their own. In place there is no such strip, and all do.
+absl::Status WriteLoop(RigJob& job, RiggedSlot& slot, Destination& destination) {
+  Motion cycled = slot.after;
+  cycled.properties.clear();
+  bool travels = false;
+  for (PropertyTrack& control : slot.after.properties) {
+    const Eigen::MatrixXd& old = FindTrack(slot.before, control.path)->values;
+    if (control.is_discrete() || control.values == old) continue;
+    const bool goes_on = Travels(control, slot.after);
+    travels |= goes_on;
+    if (goes_on || destination.in_place()) cycled.properties.push_back(control);
+    if (goes_on && !destination.in_place()) control.values = old;
+  }
+  RETURN_IF_ERROR(job.Write(destination));
+  if (cycled.properties.empty()) return absl::OkStatus();
+  if (!destination.in_place()) {
+    v1::Layer layer;
+    layer.set_name("Travelling controls");
+    destination.AddLayer(std::move(layer));
+    RETURN_IF_ERROR(WriteSamples(cycled, std::vector<Parts>(cycled.body->size()), destination));
+  }
+  *destination.plan().edits.Add() = CycleOn(cycled, destination);
+  if (travels && Turns(cycled)) {
+    destination.plan().warnings.emplace_back(
+        "the loop turns, and controls in the world go straight on after its first cycle; give "
+        "them a space that turns with the body");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::MatchRig& tool) {
@@ -87,7 +147,8 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::MatchRig& tool) {
     RETURN_IF_ERROR(model::ReportProgress("matching controls", i, job.size()));
     RETURN_IF_ERROR(fitter.Fit(i));
   }
-  RETURN_IF_ERROR(job.Write(destination));
+  RiggedSlot& own = *job.SlotOf(owner);
+  RETURN_IF_ERROR(own.after.loops ? WriteLoop(job, own, destination) : job.Write(destination));
   return job.Finish(std::move(destination), [](edit::Edits&) {});
 }
 

@@ -22,6 +22,7 @@ class RigStage {
   const std::vector<eval::Performer>& performers() const { return program_->performers; }
   const std::vector<eval::Member>& members() const { return cast_.members; }
   std::span<const eval::RigInstance> rigs() const;
+  const v1::PoseLayout& layout() const { return program_->layout; }
 
   // Sets the poses to what the layers give. Only those of the `wanted` performers, and of those
   // that have rigs, may then be used.

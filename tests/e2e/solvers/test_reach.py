@@ -262,3 +262,5 @@ def test_a_skeleton_follows_its_line_and_can_reach_with_its_tip(client):
     assert matrices(client, "even", [0])[0, -1] @ (0, 1, 0, 1) == pytest.approx((2, 2, 5), abs=1e-4)
     with pytest.raises(pegbar.InvalidValueError, match="two different points"):
         run(client, "generate_skeleton", "dot", line[1:3])
+    with pytest.raises(pegbar.InvalidValueError, match="bone 1 would have no length"):
+        run(client, "generate_skeleton", "ring", [*line, line[0]], bone_count=1)

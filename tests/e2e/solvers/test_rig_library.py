@@ -5,8 +5,10 @@ import json
 import pytest
 
 import pegbar
+from motions import run
 from pegbar import Reference, rigs
-from solvers.rigging import HAND, key, make_arm, near, place, reach
+from sharing.api import Api
+from solvers.rigging import ARM, HAND, key, make_arm, near, place, reach
 
 
 @pytest.fixture
@@ -112,6 +114,45 @@ def test_an_absent_rig_warns_and_a_changed_one_shows_in_a_diff(client, quick_cli
     poses = client.evaluate("shot", [0], format="world_positions")
     near(poses["hand"], [(2, 0, 0)])
     assert "is missing" in poses.layout.warnings[0]
+
+
+@pytest.mark.parametrize("use", ["slot", "key", "pinned"])
+def test_a_hidden_rig_poses_nothing_and_tells_nothing(client, server, tmp_path, use):
+    make_arm(client, [])
+    key(client, "location", [0, 9], [(0, 0, 0)] * 2)
+    with client.edit() as edit:
+        target = rigs.Control("dragonclaw", (1, 1, 0))
+        secret = edit.create_rig("dragonrig", rigs.two_bone_ik(ARM, target, name="dragon"))
+        edit.publish(secret)
+        chosen = {"slot": secret, "key": "", "pinned": Reference(secret, version=1)}[use]
+        edit.update_slot("shot", "Arm", rig=chosen)
+        if use == "key":
+            edit.set_keys("shot", "rig", [0], [secret])
+    with client.edit() as edit:
+        edit.create_library("dragonrigs")
+        edit.move_data_blocks(secret, "dragonrigs")
+    root = Api(server.address).token_for("root", "admin")
+    token = root.token_for("guest", "editor:main").token
+    with (
+        pegbar.Client(server.address, token=root.token) as admin,
+        pegbar.Client(server.address, token=token) as guest,
+    ):
+        near(place(admin), (1, 1, 0))
+        near(place(guest), (2, 0, 0))
+        layout = guest.evaluate("shot", [0], format="property_values").layout
+        assert "may not read" in layout.warnings[0]
+        assert "dragon" not in repr((layout, list(guest.list_slots("shot"))))
+        for call in (
+            lambda: run(guest, "bake_rig", "shot"),
+            lambda: run(guest, "match_rig", "shot"),
+            lambda: run(guest, "match_rig", "shot", secret),
+            lambda: run(guest, "switch_rig", "shot", 1, values={'["guess"]': 1}),
+            lambda: run(guest, "create_override", secret, "mine"),
+            lambda: guest.export_bundle(tmp_path / "shot.pegbar.json", "shot"),
+        ):
+            with pytest.raises(pegbar.PegbarError) as refusal:
+                call()
+            assert "dragon" not in str(refusal.value)
 
 
 def test_what_show_prints_can_be_set_again(client, quick_cli, cli, tmp_path):

@@ -134,6 +134,18 @@ def test_chains_keep_limits_and_goals_are_met_together(client):
     near([place(client, "L3"), place(client, "R3")], [(0, 1, 1)] * 2, 1e-4)
 
 
+def test_a_solves_weight_fades_its_limits_on_any_joint(client):
+    squeeze = rigs.limit("hand", "scale", minimum=(0, 0, 0), maximum=(0.5, 0.5, 0.5))
+    make_arm(client, rigs.chain_ik(ARM[:2], (1, 0, 0), limits=[squeeze], weight=0.5))
+    near(np.diag(matrices(client, "shot", [0])[0, 2]), [0.75] * 3)
+
+
+def test_a_long_sum_is_a_rig_like_any_other(client):
+    total = sum([Control("step", 0.001)] * 2000)
+    make_arm(client, rigs.offset("hand", location=rigs.math("vector", 0, total, 0)))
+    near(place(client), (2, 2, 0))
+
+
 def test_rigs_reach_across_objects_and_slots(client):
     make_arm(client, reach(space=Target()))
     follow = rigs.copy("", Target("hand", "Arm"), "location")

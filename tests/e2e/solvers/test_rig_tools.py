@@ -6,6 +6,7 @@ import pytest
 import pegbar
 from motions import frames_of, import_capture, matrices, positions, run
 from pegbar import rigs
+from pegbar.demo import create_demo
 from pegbar.rigs import Control, Target
 from solvers.rigging import ARM, HAND, blocks, key, make_arm, near, place, reach
 
@@ -113,6 +114,75 @@ def test_a_capture_is_matched_onto_controls(client, shared):
     scale = float(client.get_data_block("take").rate) / 30
     assert result.solver.converged
     near(positions(client, "shot", frames), positions(client, "take", frames * scale), 2e-3)
+
+
+@pytest.mark.parametrize("scope", [{}, {"in_place": True}, {"to_animation": "rigged"}])
+def test_a_matched_loop_travels_on_and_so_does_its_bake(client, quick_cli, scope):
+    create_demo(client)
+    quick_cli(
+        "channel set run --modifier cycles:mode_before=repeat_offset,mode_after=repeat_offset"
+    )
+    frames = np.arange(-30, 90)
+    looping = matrices(client, "run", frames)
+    leg = rigs.limb("leg", ["thigh.L", "shin.L", "foot.L"], *[(0, 0, 1)] * 2, rotation=(1, 0, 0, 0))
+    chest = [Target("chest")]
+    arm = rigs.limb("arm", ["upper_arm.L", "forearm.L", "hand.L"], *[(0, 0, 1)] * 2, spaces=chest)
+    with client.edit() as edit:
+        edit.create_rig("limbs", [leg, arm])
+    result, warnings = run(client, "match_rig", "run", "limbs", **scope)
+    assert (result.solver.converged, warnings) == (True, ())
+    matched = scope.get("to_animation", "run")
+    near(matrices(client, matched, frames), looping, 1e-4)
+    run(client, "bake_rig", matched)
+    near(matrices(client, matched, frames), looping, 1e-4)
+
+
+def test_matching_a_loop_that_turns_warns_of_controls_in_the_world(client, quick_cli):
+    joints = [pegbar.Joint("root", rotation_mode="xyz"), pegbar.Joint("upper", 0)]
+    joints += [pegbar.Joint(ARM[i + 1], i + 1, (1, 0, 0)) for i in (0, 1)]
+    make_arm(client, reach(), joints)
+    spin = pegbar.joint_path("root", "rotation_euler[1]")
+    key(client, spin, [0, 20], [0, 1], interpolations="linear")
+    quick_cli("channel set shot --modifier cycles:mode_after=repeat_offset")
+    _, warnings = run(client, "match_rig", "shot")
+    assert any("the loop turns" in warning for warning in warnings)
+
+
+def test_matching_a_rig_for_other_joints_warns(client):
+    make_arm(client, rigs.limb("leg", ["thigh", "shin", "foot"], (0, 0, 0), (0, 0, 1)))
+    key(client, "location", [0, 5], [(0, 0, 0), (1, 0, 0)])
+    _, warnings = run(client, "match_rig", "shot")
+    assert any('has no joint called "' in warning for warning in warnings)
+
+
+ON_THE_HAND = {
+    "reach": ([pegbar.Effector("hand", (0.5, 1, 0))], {"frame": 5}),
+    "drag_trail": (["hand", 5, (0.5, 1, 0)], {"chain": 2}),
+    "pin_feet": ([], {"contacts": [pegbar.Contact("hand", (0, 20))], "keep_hips": True}),
+    "follow_through": (["lower"], {}),
+    "ballistic_arc": ([], {"joint": "hand"}),
+    "simulate": ([pegbar.InitialCondition(pegbar.joint_path("hand", "location"))], {}),
+}
+
+
+@pytest.mark.parametrize("tool", ON_THE_HAND)
+def test_a_tool_says_if_the_rig_overrules_it(client, tool):
+    make_arm(client, reach())
+    key(client, pegbar.joint_path("lower", "rotation_euler[2]"), [0, 20], [1, 1.5])
+    arguments, settings = ON_THE_HAND[tool]
+    result, warnings = run(client, tool, "shot", *arguments, **settings)
+    assert "the result does not show, as a rig then moves joint" in warnings[-1]
+    assert not (result.solver and result.solver.converged)
+    if tool in ("reach", "drag_trail"):
+        near(place(client, frame=5), (1, 1, 0))
+        assert result.solver.residual > 0.499
+
+    client.undo()
+    with client.edit() as edit:
+        edit.update_rig("rig", nodes=rigs.aim("hand", (0, 9, 0)), controls=[])
+    result, warnings = run(client, tool, "shot", *arguments, **settings)
+    assert not any("a rig" in warning for warning in warnings)
+    assert not result.solver or result.solver.converged
 
 
 def test_a_pose_that_the_rig_cannot_give_is_reported(client):

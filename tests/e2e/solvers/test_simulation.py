@@ -215,6 +215,15 @@ def test_violent_motion_keeps_lengths_and_the_floor_at_any_stiffness(
         assert norms(joints - before)[clear].max() < 0.1
 
 
+def test_a_chain_that_cannot_leave_the_floor_warns(client):
+    make_chain(client, [1, 1])
+    key(client, "location", [0, 9], [(0, 0, 0), (1, 0, 0)])
+    _, warnings = run(client, "follow_through", "shot", "j0", floor=-0.01)
+    assert warnings == ()
+    _, (warning,) = run(client, "follow_through", "shot", "j0", floor=3)
+    assert 'joint "j0" stays 2 units into the floor' in warning
+
+
 def test_a_tail_starts_sagged_and_still(client):
     make_chain(client, [0.25] * 4)
     run(client, "follow_through", "shot", "j0", frequency=3, frames=(0, 24))

@@ -95,11 +95,29 @@ class _Encoder:
             return rig_pb2.RigInput(node=value)
         if not isinstance(value, Node):
             return rig_pb2.RigInput(numbers=_encode.numbers(value))
-        if id(value) not in self._listed and id(value) not in known:
-            name = value.name or self._new_name(value)
-            before.append(self._node(value, name, before, known))
-            known[id(value)] = name
+        self._add_unlisted(value, before, known)
         return rig_pb2.RigInput(node=self._listed.get(id(value)) or known[id(value)])
+
+    def _add_unlisted(self, last: Node, before: _Body, known: dict[int, str]) -> None:
+        """Adds it after those that it needs. A long sum is deeper than Python's own stack."""
+        waiting: list[tuple[Node, str, Iterator[Input]]] = []
+
+        def visit(value: Input) -> None:
+            if isinstance(value, Control):
+                self._note(value)
+            if isinstance(value, Node) and id(value) not in self._listed and id(value) not in known:
+                name = value.name or self._new_name(value)
+                waiting.append((value, name, iter(value.inputs.values())))
+
+        visit(last)
+        while waiting:
+            node, name, inputs = waiting[-1]
+            if (value := next(inputs, None)) is not None:
+                visit(value)
+                continue
+            waiting.pop()
+            before.append(self._node(node, name, before, known))
+            known[id(node)] = name
 
 
 def _walk(nodes: Iterable[Node], depth: int = 0) -> Iterator[Node]:
