@@ -28,9 +28,8 @@ Gap GapAt(const Obstacle& obstacle, const Vector3d& point) {
   return {depth - obstacle.radius, std::copysign(1.0, offset[axis]) * Vector3d::Unit(axis)};
 }
 
-// The least on a line. The line's middle is favoured a little, or else the
-// nearest point would leap from end to end where it lies along a face. Beyond
-// `far`, the middle serves.
+// The least on a line. The line's middle counts as a little nearer than it is, or else the nearest
+// point would leap from end to end where it lies along a face. Beyond `far`, the middle serves.
 Gap GapAlong(const Obstacle& obstacle, const Vector3d& from, const Vector3d& to, double far) {
   constexpr double kFavour = 0.005;
   constexpr int kHalvings = 24;
@@ -38,7 +37,7 @@ Gap GapAlong(const Obstacle& obstacle, const Vector3d& from, const Vector3d& to,
   const double length = line.norm();
   const auto at = [&](double along) {
     Gap gap = GapAt(obstacle, from + along * line);
-    gap.distance += kFavour * length * (along - 0.5) * (along - 0.5);
+    gap.distance -= kFavour * length * along * (1 - along);
     gap.along = along;
     return gap;
   };
@@ -132,7 +131,9 @@ Vector3d Avoidance::ChooseWay(std::span<const Guide> hits, Points points) const 
   const Obstacle& obstacle = obstacles_[hits.front().obstacle];
   const Guide& middle = hits[hits.size() / 2];
   const int sample = middle.stroke.from / swarm_.stride;
-  const Vector3d travel = TravelAt(sample, points).stableNormalized();
+  // In the obstacle's own proportions, so that however steeply a path meets a wall, it goes across.
+  const Vector3d extent = obstacle.half_size.array() + obstacle.radius;
+  const Vector3d travel = TravelAt(sample, points).cwiseQuotient(extent).stableNormalized();
   std::vector<Vector3d> ways = {swarm_.up};
   for (int axis = 0; axis < 6; ++axis)
     ways.emplace_back((axis < 3 ? 1 : -1) * Vector3d::Unit(axis % 3));
@@ -180,25 +181,41 @@ bool Avoidance::AddGuides(Points points) {
   return guides_.size() > before;
 }
 
+double Avoidance::PenaltyToHold(double cost) const {
+  const double clearance = std::max(std::ranges::max(swarm_.clearances), 0.0);
+  double penalty = 0;
+  for (int i = 0; i < std::ssize(obstacles_); ++i) {
+    if (!ways_[i]) continue;
+    const double depth = obstacles_[i].half_size.minCoeff() + obstacles_[i].radius + clearance;
+    penalty = std::max(penalty, 4 * cost * std::pow(swarm_.tolerance / depth, 2));
+  }
+  return std::min(penalty, 1.0);
+}
+
 Minimum Avoidance::Solve(const LeastSquares& problem, MinimizeOptions options, double firm_penalty,
                          const std::function<Points(const Eigen::VectorXd&)>& place,
                          Eigen::VectorXd& unknowns) {
   constexpr int kMaxDetours = 4;
   if (obstacles_.empty()) return Minimize(problem, options, unknowns);
   int steps = 0;
+  double cost = 0;
   guided_ = true;
   for (int detour = 0; detour <= kMaxDetours; ++detour) {
     Minimum minimum = Minimize(problem, options, unknowns);
     steps += minimum.steps;
+    if (minimum.met) cost = minimum.cost;
     // The obstacles are not to blame for what fails without them.
     if (minimum.stopped || (!minimum.met && detour == 0)) return minimum;
     if (!minimum.met || !AddGuides(place(unknowns))) break;
   }
   guided_ = false;
   guides_.clear();
-  options.penalty = firm_penalty;
+  options.penalty = std::max(firm_penalty, PenaltyToHold(cost));
   Minimum minimum = Minimize(problem, options, unknowns);
   minimum.steps += steps;
+  for (int i = 0; i < std::ssize(ways_); ++i) {
+    if (ways_[i]) minimum.obstacles_in_the_way.push_back(i);
+  }
   return minimum;
 }
 

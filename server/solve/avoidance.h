@@ -50,7 +50,7 @@ class Avoidance {
 
   // Solves a problem that has those terms. The nearest way out of a thin wall is no way past it, so
   // this first solves without obstacles and then leads what hits them round one side. The last
-  // solve starts at `firm_penalty`, which must be enough to stop it slipping back through.
+  // solve starts at `firm_penalty`, or higher if it could otherwise slip back through.
   Minimum Solve(const LeastSquares& problem, MinimizeOptions options, double firm_penalty,
                 const std::function<Points(const Eigen::VectorXd&)>& place,
                 Eigen::VectorXd& unknowns);
@@ -78,6 +78,8 @@ class Avoidance {
   Eigen::Vector3d ChooseWay(std::span<const Guide> hits, Points points) const;
   // False if nothing hits.
   bool AddGuides(Points points);
+  // At which going through the thinnest obstacle in the way is dearer than a detour of this cost.
+  double PenaltyToHold(double cost) const;
 
   std::vector<Obstacle> obstacles_;
   Swarm swarm_;

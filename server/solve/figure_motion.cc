@@ -67,11 +67,8 @@ void Describe(FigureTerms& figure, const FigureTerms::Samples& samples, FigureMo
 FigureMotion SketchFigure(const FigureProblem& problem, const KeepGoing& keep_going) {
   const FigureTerms::Samples samples = Thinned(problem.samples);
   FigureTerms figure(problem, samples);
-  const int stride = figure.puppet().unknowns_in_sample();
   FigureMotion motion;
-  motion.unknowns = VectorXd::Zero(std::ssize(samples) * stride);
-  for (int i = 0; i < std::ssize(samples); ++i)
-    motion.unknowns.segment<3>(i * stride) = samples[i]->shift / problem.size;
+  motion.unknowns = figure.Preferred();
   motion.minimum = figure.avoidance().Solve(
       ProblemOf(figure), OptionsFor(kLoosePenalty, kSketchSlack, keep_going), kFirmPenalty,
       [&](const VectorXd& unknowns) { return figure.puppet().Place(unknowns); }, motion.unknowns);

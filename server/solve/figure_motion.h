@@ -20,6 +20,7 @@ struct FigureSample {
   Eigen::Vector3d shift = Eigen::Vector3d::Zero();
   // The turn of the carrier that costs least, as a rotation vector in the world.
   Eigen::Vector3d lean = Eigen::Vector3d::Zero();
+  double tuck = 0;           // How much more the knees bend in the pose that costs least.
   int flight = -1;           // Counted from 0, or -1 on the ground.
   std::vector<int> planted;  // Feet, which follow `pose` and `shift`.
   double floor = 0;

@@ -17,9 +17,10 @@ constexpr double kFlesh = 0.02;  // Around the bones.
 // A planted foot cannot give way, so it may sink a little into what it stands on.
 constexpr double kSinking = 0.005;
 constexpr double kTravelStiffness = 1;
-// A change of pose also costs its speed and its acceleration, over these times.
-constexpr double kSpeedSeconds = 0.12;
-constexpr double kAccelerationSeconds = 0.08;
+// A change of pose also costs its speed and its acceleration, over these shares of the figure's
+// beat. That is √(size / g), or 0.42 s for a person, since small things move quickly.
+constexpr double kSpeedBeats = 0.28;
+constexpr double kAccelerationBeats = 0.25;
 // The ends of the range join motion that does not change.
 constexpr double kEndWeight = 300;
 constexpr double kEffortWeight = 0.4;
@@ -46,6 +47,7 @@ FigureTerms::FigureTerms(const FigureProblem& problem, Samples samples)
       samples_(std::move(samples)),
       sites_(FigureSites::Of(problem)),
       tolerance_(kTolerance * problem.size),
+      beat_(std::sqrt(problem.size / problem.earth_gravity)),
       puppet_(problem.hierarchy, problem.carrier, problem.freedoms, problem.size, sites_.all,
               PosesOf(samples_)),
       avoidance_(problem.obstacles, MakeSwarm()) {
@@ -101,6 +103,7 @@ FigureTerms::Original FigureTerms::Remember(int sample) const {
   const auto joint_at = [&](int joint) { return original.points[sites_.of_joints[joint]]; };
   for (int i = 0; i < std::ssize(problem_.freedoms); ++i) {
     const Freedom& freedom = problem_.freedoms[i];
+    original.preferred[puppet_.FirstUnknownOf(i)] += freedom.tuck * samples_[sample]->tuck;
     double& bend = original.bends.emplace_back();
     if (!freedom.is_hinge()) continue;
     const Vector3d upper = joint_at(freedom.joint) - joint_at(freedom.above);
@@ -122,6 +125,13 @@ FigureTerms::Original FigureTerms::Remember(int sample) const {
   if (sample > 0 && sample + 1 < count())
     original.imbalance = MomentAt(sample, sites_.unloaded, &original.support).torque;
   return original;
+}
+
+VectorXd FigureTerms::Preferred() const {
+  const int stride = puppet_.unknowns_in_sample();
+  VectorXd unknowns(count() * stride);
+  for (int i = 0; i < count(); ++i) unknowns.segment(i * stride, stride) = originals_[i].preferred;
+  return unknowns;
 }
 
 double FigureTerms::SpanOf(int sample) const {
@@ -227,14 +237,13 @@ void FigureTerms::AddChange(int sample, int unknown, double stiffness, const Vec
   const auto is_held = [&](int at) { return at == 0 || at + 1 == count(); };
   add(is_held(sample) ? kEndWeight : weight, {0, 1, 0});
   if (is_last) return;
-  const double rate = kSpeedSeconds / (TimeOf(sample + 1) - TimeOf(sample));
+  const double rate = kSpeedBeats * beat_ / (TimeOf(sample + 1) - TimeOf(sample));
   if (is_held(sample) || is_held(sample + 1)) add(stiffness, {0, -rate, rate});
   // The effort keeps the carrier smooth, and the first guess at its path has
   // corners.
   if (unknown < 3) return;
   add(weight, {0, -rate, rate});
-  if (sample > 0)
-    add(weight * kAccelerationSeconds * kAccelerationSeconds, CurvatureWeights(sample));
+  if (sample > 0) add(weight * std::pow(kAccelerationBeats * beat_, 2), CurvatureWeights(sample));
 }
 
 void FigureTerms::AddPose(int sample, const VectorXd& unknowns, Terms& terms) const {
@@ -318,8 +327,8 @@ void FigureTerms::AddPush(int sample, Terms& terms) const {
   }
 }
 
-// The ground's push goes through the feet as nearly as it did, so the figure
-// leans into a leap.
+// The ground's push goes through the feet at least as nearly as it did, so the figure leans into a
+// leap. Coming nearer is free, or else a jolt in the old motion would have to be kept.
 void FigureTerms::AddBalance(int sample, Terms& terms) const {
   const Original& original = originals_[sample];
   const Vector3d support = original.support + samples_[sample]->shift;
@@ -327,7 +336,10 @@ void FigureTerms::AddBalance(int sample, Terms& terms) const {
   const double weight =
       kBalanceWeight * std::sqrt(SpanOf(sample)) / (problem_.earth_gravity * problem_.size);
   for (int axis = 0; axis < 3; ++axis) {
-    terms.Cost(weight * (moment.torque - original.imbalance)[axis], [&](Slope& slope) {
+    const double was = original.imbalance[axis];
+    const double torque = moment.torque[axis];
+    if (torque * (torque - was) < 0) continue;
+    terms.Cost(weight * (torque * was > 0 ? torque - was : torque), [&](Slope& slope) {
       AddMomentSlope(sample, moment, weight * Vector3d::Unit(axis), slope);
     });
   }
@@ -362,7 +374,8 @@ void FigureTerms::AddWaypoint(int index, Terms& terms) const {
     }
   };
   if (waypoint.position) hold(Demand::kPosition, *waypoint.position, tolerance_);
-  if (waypoint.velocity) hold(Demand::kVelocity, *waypoint.velocity, tolerance_ / kSpeedSeconds);
+  if (waypoint.velocity)
+    hold(Demand::kVelocity, *waypoint.velocity, tolerance_ / (kSpeedBeats * beat_));
 }
 
 void FigureTerms::Evaluate(const VectorXd& unknowns, Terms& terms) {

@@ -20,6 +20,9 @@ class FigureTerms {
   Puppet& puppet() { return puppet_; }
   Avoidance& avoidance() { return avoidance_; }
 
+  // The unknowns that cost nothing.
+  Eigen::VectorXd Preferred() const;
+
   void Evaluate(const Eigen::VectorXd& unknowns, Terms& terms);
 
   // Of the last placing: the ground's force over the mass, on a sample that has two neighbours.
@@ -73,6 +76,7 @@ class FigureTerms {
   const Samples samples_;
   const FigureSites sites_;
   const double tolerance_;
+  const double beat_;  // In seconds.
   Puppet puppet_;
   Avoidance avoidance_;
   std::vector<Original> originals_;

@@ -95,6 +95,7 @@ class Minimizer {
 
   void Descend() {
     minimum_.settled = false;
+    double first_merit = 0;
     for (int i = 0; i < options_.steps_in_round && !minimum_.settled; ++i) {
       minimum_.stopped = options_.keep_going && !options_.keep_going(minimum_.steps);
       if (minimum_.stopped) return;
@@ -103,12 +104,15 @@ class Minimizer {
       terms_.gradient_.setZero();
       const double merit = Evaluate(unknowns_, Pass::kSlopes);
       const double worthwhile = options_.precision * (merit + kNoCost);
+      if (i == 0) first_merit = merit;
       terms_.curvature_.AddToDiagonal(damping_);
       terms_.curvature_.Factor();
       const Eigen::VectorXd step = terms_.curvature_.Solve(-terms_.gradient_);
       const double promise = -terms_.gradient_.dot(step);
       minimum_.settled = promise <= worthwhile;
       const double share = SearchAlong(step, merit, promise);
+      // On an obstacle's edge the slope jumps, so steps go on promising what none can gain.
+      minimum_.settled |= i + 1 == options_.steps_in_round && first_merit - merit <= worthwhile;
       if (share > 0) unknowns_ += share * step;
       if (share == 1) {
         damping_ = damping_ > options_.damping ? damping_ / 4 : 0;

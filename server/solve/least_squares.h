@@ -156,6 +156,8 @@ struct Minimum {
   int steps = 0;
   double cost = 0;
   std::vector<Miss> misses;  // By demand and index, met or not.
+  // The obstacles that lay in the way of a solution without them.
+  std::vector<int> obstacles_in_the_way;
 };
 
 // Starts from `unknowns`, and leaves the best that it finds there.

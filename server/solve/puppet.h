@@ -21,6 +21,8 @@ struct Freedom {
   // For a hinge, the far ends of its two bones. Turning about its axis bends it.
   int above = -1;
   int below = -1;
+  // How far it turns about its first axis as the legs are drawn up, for a radian of the knees.
+  double tuck = 0;
 
   bool is_hinge() const { return above >= 0; }
   int count() const { return is_hinge() ? 1 : 3; }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "server/solve/figure_motion.h"
+#include "server/solve/figure_tuck.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/contacts.h"
 #include "server/tools/motion/settings.h"
@@ -218,6 +219,7 @@ class Adapter {
       const double frame = NewFrameOf(tool_.waypoints(i).frame(), attempt.flights);
       attempt.problem.waypoints[i].time = (frame - motion_.frames[0]) / motion_.frames_per_second;
     }
+    solve::TuckOverObstacles(attempt.problem);
     attempt.sketch = solve::SketchFigure(attempt.problem, progress_.For("sketching the motion"));
     if (attempt.sketch.minimum.met) attempt.cost = attempt.sketch.minimum.cost;
     return attempt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -70,15 +71,42 @@ bool IsDistance(Demand demand) {
   return !IsForce(demand) && demand != Demand::kVelocity && demand != Demand::kJointLimit;
 }
 
-std::string AmountOf(const solve::Miss& miss, double newtons) {
+std::string AmountOf(const solve::Miss& miss, const Verdict& verdict) {
   const Demand demand = miss.constraint.demand;
-  if (IsForce(demand)) return absl::StrFormat("%.3g N", miss.amount * newtons);
+  if (IsForce(demand)) {
+    const double force = miss.amount * verdict.newtons;
+    return force < 100 ? absl::StrFormat("%.3g N", force) : absl::StrFormat("%.0f N", force);
+  }
+  if (const double unit = verdict.motion.body->meters_per_unit; unit > 0 && IsDistance(demand))
+    return absl::StrFormat("%.3g m", miss.amount * unit);
   const char* other = demand == Demand::kVelocity ? "units a second" : "radians";
   return absl::StrFormat("%.3g %s", miss.amount, IsDistance(demand) ? "units" : other);
 }
 
 double FrameAt(double seconds, const Motion& motion) {
   return std::round((motion.frames.front() + seconds * motion.frames_per_second) * 1000) / 1000;
+}
+
+// The worst misses of what was asked for, and then the worst of each rule of physics.
+std::vector<solve::Miss> ConflictOf(std::vector<solve::Miss> misses) {
+  constexpr size_t kMostAskedFor = 3;
+  const auto is_rule = [](const solve::Miss& miss) {
+    return miss.constraint.demand > Demand::kFloor;
+  };
+  double worst = 0;
+  for (const solve::Miss& miss : misses) worst = std::max(worst, miss.InTolerances());
+  std::ranges::stable_sort(misses, {}, [&](const solve::Miss& miss) {
+    return std::pair(miss.constraint.demand, is_rule(miss) ? -miss.InTolerances() : 0);
+  });
+  std::vector<solve::Miss> conflict;
+  for (const solve::Miss& miss : misses) {
+    // What is barely missed has only given way to the others.
+    if (miss.InTolerances() <= std::max(1.0, worst / (is_rule(miss) ? 5 : 100))) continue;
+    const bool repeats =
+        !conflict.empty() && conflict.back().constraint.demand == miss.constraint.demand;
+    if (is_rule(miss) ? !repeats : conflict.size() < kMostAskedFor) conflict.push_back(miss);
+  }
+  return conflict;
 }
 
 }  // namespace
@@ -137,17 +165,20 @@ absl::StatusOr<double> Verdict::AccelerationOf(double max_force) const {
 }
 
 absl::Status Verdict::Refusal(const solve::Minimum& minimum) const {
-  constexpr size_t kMostNamed = 3;
-  double worst = 0;
-  for (const solve::Miss& miss : minimum.misses) worst = std::max(worst, miss.InTolerances());
   std::vector<std::string> named;
-  for (const solve::Miss& miss : minimum.misses) {
-    // What is barely missed has only given way to the others.
-    if (miss.InTolerances() <= std::max(1.0, worst / 100) || named.size() == kMostNamed) continue;
-    named.push_back(Text(NameOf(miss.constraint, *this), " is missed by ", AmountOf(miss, newtons),
+  const std::vector<solve::Miss> conflict = ConflictOf(minimum.misses);
+  for (const solve::Miss& miss : conflict) {
+    named.push_back(Text(NameOf(miss.constraint, *this), " is missed by ", AmountOf(miss, *this),
                          " at frame ", FrameAt(miss.constraint.time, motion)));
   }
   if (named.empty()) return Unsolvable("the solve overflowed; check the sizes that were given");
+  if (!minimum.obstacles_in_the_way.empty() &&
+      std::ranges::none_of(conflict, [](const solve::Miss& miss) {
+        return miss.constraint.demand == Demand::kObstacle;
+      })) {
+    named.insert(named.begin(),
+                 NameOf(obstacles, minimum.obstacles_in_the_way.front()) + " is in the way");
+  }
   return Unsolvable("no motion was found that meets every constraint: ",
                     absl::StrJoin(named, "; "));
 }

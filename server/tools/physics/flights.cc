@@ -36,7 +36,7 @@ void WidenContacts(const Motion& motion, Contacts& contacts) {
   constexpr double kMostRise = 0.015;
   constexpr double kMostSeconds = 0.07;
   const double rise = kMostRise * HeightOf(motion);
-  const std::vector<bool> flies = Unplanted(motion, contacts);
+  std::vector<bool> flies = Unplanted(motion, contacts);
   const auto reach =
       static_cast<int>(std::min<double>(kMostSeconds * motion.frames_per_second, motion.size()));
   // How many samples in a row, from one on, are in flight or are not.
@@ -56,6 +56,15 @@ void WidenContacts(const Motion& motion, Contacts& contacts) {
       const double highest = SoleOf(motion, contact.joint, end) + rise;
       for (int i = 0; i < most && SoleOf(motion, contact.joint, end + way) <= highest; ++i)
         end += way;
+    }
+  }
+  // Feet that leave or land almost together do so together, or one would be free to kick.
+  flies = Unplanted(motion, contacts);
+  for (Contact& contact : contacts.list) {
+    for (const int way : {-1, 1}) {
+      int& end = way < 0 ? contact.first : contact.last;
+      const int gap = run(end + way, way, false);
+      if (gap <= reach && run(end + way * (gap + 1), way, true) > 0) end += way * gap;
     }
   }
 }

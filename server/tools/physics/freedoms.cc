@@ -19,15 +19,17 @@ struct Give {
   double bending;
   double other;
   double limit;
+  double tuck = 0;  // As in Freedom.
 };
 
-constexpr Give kHips = {3.5, 4, 1.5};
-constexpr Give kSpine = {3, 4, 0.6};
-constexpr Give kThigh = {0.5, 2.5, 2};
-constexpr Give kKnee = {0.4, 2.5, 1.5};
-constexpr Give kAnkle = {0.6, 1.5, 1};
+constexpr Give kHips = {3.5, 4, 1.5, 0.15};
+constexpr Give kSpine = {3, 4, 0.6, 0.08};
+constexpr Give kThigh = {0.5, 2.5, 2, -1.2};
+constexpr Give kKnee = {0.4, 2.5, 1.5, 1};
+constexpr Give kAnkle = {0.6, 1.5, 1, -0.2};
 constexpr Give kArm = {0.7, 1.2, 2};
-constexpr Give kOther = {1, 2, 1.5};
+// In a body without legs, these must do a leg's work.
+constexpr Give kOther = {0.5, 2, 1.5};
 
 class Chooser {
  public:
@@ -45,6 +47,7 @@ class Chooser {
     if (const Vector3d left = MeanLeft(joint); left.norm() > 0.5) {
       freedom.axes = AxesFrom(left);
       freedom.stiffness.tail<2>().setConstant(give.other);
+      freedom.tuck = give.tuck;
     }
     Add(freedom);
   }
@@ -61,7 +64,8 @@ class Chooser {
     });
     if (is_knee && axis.norm() < 0.1) axis = MeanLeft(joint);
     if (axis.norm() < 0.1) return false;
-    Add({joint, AxesFrom(axis), Vector3d::Constant(give.bending), give.limit, above, below});
+    Add({joint, AxesFrom(axis), Vector3d::Constant(give.bending), give.limit, above, below,
+         give.tuck});
     return true;
   }
 

@@ -83,8 +83,19 @@ def test_the_captured_jump_lands_a_metre_ahead_over_a_hurdle(client, shared):
     lead = (new.center() - new.part("toe", 0) - old.center() + old.part("toe", 0))[:, 2]
     assert lead[new.frames == flight[0]] > 0.1
     assert lead[new.frames == flight[1]] < -0.1
-    # No pop: the change in the knees' bend never gains 2 radians a second in a frame.
-    assert abs(np.diff(new.knee_bends() - old.knee_bends(), 2)).max() * new.rate < 2
+    # Both knees are drawn up together.
+    knees = np.degrees(new.knee_bends()[:, new.within(*flight)])
+    assert knees.max(axis=1).min() > 70
+    assert abs(knees[0] - knees[1]).max() < 20
+    # No pop: the change in the knees' bend never gains 2 radians a second in a frame, but for a
+    # little more where the capture itself jolts, as the heels strike.
+    jolts, old_jolts = (
+        abs(np.diff(bends, 2)).max(axis=0) * new.rate
+        for bends in (new.knee_bends() - old.knee_bends(), old.knee_bends())
+    )
+    heel_strike = new.within(186, 190)[1:-1]
+    assert jolts[~heel_strike].max() < 2
+    assert jolts[heel_strike].max() < 2.5 < old_jolts[heel_strike].max()
 
 
 @pytest.mark.parametrize("offset", [(0, 0, 0.5), (0.5, 0, 0.3), (0, -0.4, 0.5), (0, 0.3, 0.5)])
@@ -102,13 +113,21 @@ def test_the_demos_jump_lands_elsewhere_over_a_hurdle(client, offset):
     assert result.measurements["cost"].value == pytest.approx((push**2).sum() / 30, rel=0.01)
 
 
-def test_a_jump_that_is_already_right_changes_little(client):
-    old, (new, flight, _) = Figure(client, "jump"), adapt(client)
-    assert_physical(new, flight)
-    assert max(abs(new.points[name] - was).max() for name, was in old.points.items()) < 0.1
-    assert (
-        max(abs(new.points[name] - was)[[0, -1]].max() for name, was in old.points.items()) < 1e-3
-    )
+def test_a_jump_is_put_right_and_then_changes_little(client):
+    def change(new, old):
+        return np.max([abs(new.points[name] - was) for name, was in old.points.items()], (0, 2))
+
+    # The demo's hips follow a parabola, but its centre of mass does not.
+    drawn = Figure(client, "jump")
+    assert drawn.off_arc(OFF, DOWN) > 0.04
+    run(client, "adapt_motion", "jump")
+    right = Figure(client, "jump")
+    assert_physical(right, (OFF, DOWN))
+    assert change(right, drawn).max() < 0.2
+    assert change(right, drawn)[[0, -1]].max() < 1e-3
+    again, flight, _ = adapt(client)
+    assert_physical(again, flight)
+    assert change(again, right).max() < 0.05
 
 
 def test_it_ducks_under_a_bar_and_swerves_round_a_post(client):
@@ -133,13 +152,13 @@ def test_a_heavier_load_makes_a_lower_jump_and_a_figure_that_leans_against_it(cl
     case = [Load("hand.L", 20)]
     lopsided, flight, _ = adapt(client, loads=case)
     assert_physical(lopsided, flight, case)
-    assert lopsided.center()[10:20, 0].mean() < -0.02
+    assert lopsided.center()[10:20, 0].mean() < -0.01
     assert abs(lopsided.center(case)[10:20, 0].mean()) < 0.02
 
 
 def test_a_force_limit_makes_it_crouch_deeper(client):
     free, _, _ = adapt(client)
-    most = 0.8 * np.linalg.norm(free.push(), axis=1).max()
+    most = 0.7 * np.linalg.norm(free.push(), axis=1).max()
     weak, flight, _ = adapt(client, max_force=most)
     assert_physical(weak, flight)
     assert np.linalg.norm(weak.push(), axis=1).max() < most + 5
@@ -257,7 +276,7 @@ def test_a_lamp_in_centimetres_with_z_up_has_its_mass_along_its_bones(client):
 
 
 def test_a_push_that_no_person_could_give_is_warned_of(client):
-    _, (warning,) = run(client, "adapt_motion", "jump", landing_offset=(0, 4, 0))
+    _, (warning,) = run(client, "adapt_motion", "jump", landing_offset=(0, 3, 0))
     assert "times the figure's weight" in warning
 
 
@@ -266,10 +285,13 @@ def test_what_cannot_be_is_refused_by_name(client):
     wall = dataclasses.replace(HURDLE, size=(4, 4, 0.05))
     revision = client.revision()
     for settings, error, cause in [
-        ({"obstacles": [wall]}, unsolvable, 'obstacle "hurdle" is missed by .* at frame'),
+        ({"obstacles": [wall]}, unsolvable, 'obstacle "hurdle" is missed by .* m at frame'),
         ({"max_force": 800}, unsolvable, r"the force limit is missed by \d+ N"),
         ({"waypoints": [Waypoint(28, (0, 4, 0), joint="head")]}, unsolvable, "of waypoint 1"),
         ({"landing_offset": (0, -1, 0), "floor": 0}, unsolvable, "the floor is missed"),
+        # It would still be rising too fast to stay on its feet.
+        ({"landing_offset": (0, 4, 0)}, unsolvable, "the ground cannot pull is missed"),
+        ({"obstacles": [Obstacle((0, 0.5, 0), radius=0.4)]}, unsolvable, "obstacle 1 is"),
         ({"floor": 0.5}, unsolvable, "above where the feet stand"),
         ({"animation": "walk", "landing_offset": (0, 0, 1)}, unsolvable, "needs a flight"),
         ({"animation": "ball"}, invalid, "no skeleton"),

@@ -100,6 +100,18 @@ def test_it_grazes_an_obstacle_even_between_frames(client, obstacle, radius):
     assert measured["cost"] > LEAST_COST
 
 
+@pytest.mark.parametrize("thickness", [0.001, 0.01, 0.1])
+def test_a_steep_throw_goes_over_a_thin_wall_and_not_through_it(client, thickness):
+    ends = [Waypoint(0, STILL), Waypoint(STEPS, (FAR, 0, 0))]
+    path, measured = solve(client, ends, obstacles=[Obstacle((0.98, 0, 0), (thickness, 12, 40))])
+    faces = 0.98 + np.array([-0.5, 0.5]) * thickness
+    assert np.interp(faces, path[:, 0], path[:, 1]).min() == pytest.approx(6, abs=1e-3)
+    # It costs less than only lifting the parabola to the top, as a beam is bent by a point load.
+    before = 0.98 / FAR * SECONDS
+    spans = before * (SECONDS - before)
+    assert measured["cost"] < 3 * SECONDS * ((6 - G / 2 * spans) / spans) ** 2
+
+
 def test_it_takes_the_short_way_round_unless_that_is_under_the_floor(client):
     wall = Obstacle((1.5, 0.4, 0), (0.1, 1.2, 9))
     assert solve(client, gravity=0, obstacles=[wall])[0][:, 1].min() < -0.19
