@@ -115,8 +115,12 @@ absl::Status Write(const Motion& source, Motion& made, Destination& destination)
   made.slot = source.slot;
   made.closed = source.closed;
   made.loops = source.loops;
-  // So that a loop is known to travel by it.
-  made.animated[CarrierOf(made)].location.fill(true);
+  // So that a loop is known to travel by it, or by a root above it.
+  for (int joint = CarrierOf(made), carrier = joint; joint >= 0;
+       joint = made.hierarchy().parents[joint]) {
+    if (joint == carrier || made.poses.front()[joint].location != made.poses.back()[joint].location)
+      made.animated[joint].location.fill(true);
+  }
   Motion rest = Motion::AtRest(made.body, made.frames, made.frames_per_second);
   rest.animated = made.animated;
   return WriteMotion(rest, made, destination);

@@ -72,7 +72,7 @@ absl::Status MoveRoot(Pair pair, absl::FunctionRef<void(int sample, solve::Pose&
                         ", as a scale above it is uneven; leave the heading with it");
     }
   }
-  if (motion.loops && (scope.in_place() || (scope.has_to_animation() && pair.root == 0))) {
+  if (motion.loops && scope.in_place()) {
     plan.warnings.emplace_back(
         "the clip repeats, and travel adds up from cycle to cycle only for the joint that its "
         "strip's placement or its modifiers say");

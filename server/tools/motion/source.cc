@@ -1,6 +1,7 @@
 #include "server/tools/motion/source.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/container/flat_hash_set.h"
 #include "server/edit/fields.h"
@@ -133,7 +134,8 @@ bool StepsAgree(const Motion& motion, int first, int second, bool& moves) {
     const solve::Transform b = solve::Difference(poses[second][joint], poses[second + 1][joint]);
     // Lengths, as travel may have turned.
     const double length = a.location.norm();
-    if (std::abs(length - b.location.norm()) > kNear * (1 + length) ||
+    const double rounding = 1e-6 * poses[second][joint].location.norm();
+    if (std::abs(length - b.location.norm()) > kNear * (1 + length) + rounding ||
         a.rotation.angularDistance(b.rotation) > kNear || !a.scale.isApprox(b.scale, kNear)) {
       return false;
     }
@@ -161,6 +163,71 @@ bool EndsAsItBegins(const Motion& motion) {
          });
 }
 
+// Whether all of the range, and a period beyond, is one cycle over and over.
+bool HasPeriod(const MotionSource& source, double period) {
+  const double first = source.range().start();
+  const double last = source.range().end() + period;
+  if (period < 1 || period != std::round(period) || last > model::kMaxFrame ||
+      !CheckMotionSize(Body::Of({}), last - first).ok()) {
+    return false;
+  }
+  std::vector<double> frames;
+  for (int i = 0; first + i <= last; ++i) frames.push_back(first + i);
+  bool moves = false;
+  for (const model::RecordPtr& slot : source.slots()) {
+    const absl::StatusOr<Motion> motion = source.Read(*slot, frames);
+    if (!motion.ok()) return false;
+    for (int i = 0, later = static_cast<int>(period); later + 1 < motion->size(); ++i, ++later) {
+      if (!StepsAgree(*motion, i, later, moves)) return false;
+    }
+  }
+  return moves;
+}
+
+// That of a layer which loops a part of a longer take, if nothing else of the take shows.
+std::optional<v1::FrameRange> CycleOf(const MotionSource& source) {
+  const model::DataBlock& animation = *source.animation();
+  std::optional<v1::FrameRange> cycle;
+  for (const model::RecordPtr& layer : animation.Layers()) {
+    for (const model::RecordPtr& record : animation.StripsOf(layer->layer().id())) {
+      const v1::Strip& strip = record->strip();
+      if (strip.has_keyframe() && strip.loop() && !strip.mute() && !layer->layer().mute() &&
+          strip.offset() == strip.source_range().start()) {
+        cycle = strip.source_range();
+      }
+    }
+  }
+  const v1::FrameRange& keys = source.range();
+  if (!cycle || (cycle->start() == keys.start() && cycle->end() == keys.end())) return std::nullopt;
+  return HasPeriod(source, cycle->end() - cycle->start()) ? cycle : std::nullopt;
+}
+
+// A misspelt joint would otherwise choose nothing, and look like a clip that needs no work.
+absl::Status CheckChosenJoints(const MotionSource& source) {
+  const v1::ChannelSelector& chosen = source.scope().channels();
+  if (chosen.paths().empty()) return absl::OkStatus();
+  std::vector<eval::Skeleton> skeletons;
+  for (const model::RecordPtr& slot : source.slots()) {
+    if (!slot->slot().has_skeleton()) continue;
+    ASSIGN_OR_RETURN(skeletons.emplace_back(),
+                     eval::Skeleton::Load(source.snapshot(), slot->slot().skeleton()));
+  }
+  for (const std::string& text : chosen.paths()) {
+    const absl::StatusOr<model::Path> path = model::ParsePath(text);
+    if (!path.ok() || path->joint.empty() || skeletons.empty()) continue;
+    const auto has_it = [&](const eval::Skeleton& each) {
+      return static_cast<bool>(each.Find(path->joint));
+    };
+    if (std::ranges::any_of(skeletons, has_it)) continue;
+    v1::ChannelSelector keyed;
+    keyed.add_paths(text);
+    ASSIGN_OR_RETURN(const auto channels,
+                     SelectChannels(source.snapshot(), *source.animation(), keyed));
+    if (channels.empty()) return Body::Of(skeletons.front()).Find(path->joint).status();
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<MotionSource> MotionSource::Open(const model::Snapshot& snapshot,
@@ -174,7 +241,10 @@ absl::StatusOr<MotionSource> MotionSource::Open(const model::Snapshot& snapshot,
   RETURN_IF_ERROR(source.FindRange());
   RETURN_IF_ERROR(source.FindSlots());
   ASSIGN_OR_RETURN(source.matcher_, MatcherFor(snapshot, *source.animation_, scope.channels()));
+  RETURN_IF_ERROR(CheckChosenJoints(source));
   RETURN_IF_ERROR(source.FindPlace());
+  if (source.is_whole() && !scope.in_place())
+    source.range_ = CycleOf(source).value_or(source.range_);
   return source;
 }
 

@@ -147,6 +147,17 @@ void ChooseTracks(const Motion& before, bool all, Motion& after) {
   }
 }
 
+// Beneath a skeleton, the slot's own transform goes on by its curves' modifiers. Those add no turn
+// to its way, and discrete channels have none.
+bool CanTravel(const Motion& motion, int joint, bool turns, const Destination& destination) {
+  if (!Any(motion.animated[joint].location)) return false;
+  if (joint > 0 || motion.body->size() == 1) return true;
+  return !turns && destination.source().slots().size() == 1 &&
+         std::ranges::none_of(motion.properties, [](const PropertyTrack& track) {
+           return track.chosen && track.is_discrete();
+         });
+}
+
 }  // namespace
 
 bool Repeat(const Motion& motion, std::span<const Parts> parts, Destination& destination) {
@@ -154,16 +165,19 @@ bool Repeat(const Motion& motion, std::span<const Parts> parts, Destination& des
   range.set_start(motion.frames.front());
   range.set_end(motion.frames.back());
   std::optional<std::string> travelling;
+  const double near = 1e-4 * std::max(1.0, motion.body->Span(motion.poses[0]) / 10);
   for (int joint = 0; joint < motion.body->size(); ++joint) {
     const Transform seam =
         solve::Difference(motion.poses.front()[joint], motion.poses.back()[joint]);
-    if (seam.location.isZero(1e-4) && seam.rotation.vec().isZero(1e-4)) continue;
-    const bool carries = !travelling && Any(motion.animated[joint].location) &&
-                         (joint > 0 || motion.body->size() == 1);
-    if (carries && Any(parts[joint].location)) {
+    const bool turns = !seam.rotation.vec().isZero(1e-4);
+    if (seam.location.isZero(near) && !turns) continue;
+    if (!travelling && Any(parts[joint].location) && CanTravel(motion, joint, turns, destination)) {
       travelling = motion.body->names[joint];
     } else if (Any(parts[joint].location) || parts[joint].rotation) {
       if (!destination.is_new_animation()) destination.Cover(range);
+      destination.plan().warnings.push_back(
+          model::Text("the result plays once and does not repeat, as ",
+                      motion.body->Describe(joint), " does not end as it begins"));
       return false;
     }
   }

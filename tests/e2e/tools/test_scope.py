@@ -128,6 +128,16 @@ def test_a_capture_is_changed_in_place(client, shared):
     assert len(list(client.list_channels(walk))) == channels
 
 
+def test_a_misspelt_joint_is_refused(client):
+    revision = client.revision()
+    chosen = ['pose.bones["head"]', 'pose.bones["hed"]']
+    with pytest.raises(pegbar.NotFoundError, match='no joint called "hed"'):
+        run(client, "smooth_motion", "wave", channels=chosen)
+    with pytest.raises(pegbar.NotFoundError, match='no joint called "hed"'):
+        client.check_motion("wave", channels=chosen)
+    assert client.revision() == revision
+
+
 def test_nothing_to_change_makes_no_layer(client):
     _, warnings = run(client, "overlap", "wave", "shoulder.R", delay=0)
     assert warnings == ("the tool found nothing to change",)

@@ -1,0 +1,81 @@
+"""A cycle that is cut from a capture goes on repeating through the tools that follow."""
+
+import numpy as np
+import pytest
+
+from motions import CMU_UNIT, import_capture, positions, run
+from tools.figures import skeleton_of
+
+START, END = 50, 182
+FRAMES = np.arange(START, END, 6.5)
+
+
+@pytest.fixture(autouse=True)
+def take(client, shared):
+    import_capture(client, shared, "cmu_02_01_walk.bvh", "take")
+
+
+def stride_of(client, animation):
+    """How far all joints go in each cycle, before the keys and after them."""
+    first = positions(client, animation, FRAMES)
+    stride = (positions(client, animation, FRAMES + END - START) - first)[0, 0]
+    for cycles in (-2, 1, 4):
+        later = positions(client, animation, FRAMES + cycles * (END - START))
+        assert abs(later - first - cycles * stride).max() < 1e-4 * np.linalg.norm(stride)
+    return np.linalg.norm(stride)
+
+
+@pytest.mark.parametrize(
+    "tool", ["smooth_motion", "reduce_keys", "split_bands", "mirror", "extract_root_motion"]
+)
+@pytest.mark.parametrize("place", [{}, {"to_animation": "next"}])
+def test_after_a_loop_layer_on_part_of_the_take(client, tool, place):
+    loop, _ = run(client, "make_loop", "take", frames=(START, END))
+    _, warnings = run(client, tool, "take", **place)
+    assert not warnings
+    stride = stride_of(client, place.get("to_animation", "take"))
+    assert stride == pytest.approx(loop.measurements["travel"].value, rel=1e-3)
+    if place:
+        assert client.get_data_block("next").key_range == (START, END)
+
+
+def test_what_shows_beside_the_loop_keeps_the_whole_range(client):
+    run(client, "make_loop", "take", frames=(START, END))
+    with client.edit() as edit:
+        edit.create_layer("take", "Stumble", mix_mode="combine")
+        edit.set_keys("take", "location[1]", [330, 335, 340], [0, -2, 0], layer="Stumble")
+    run(client, "mirror", "take", to_animation="next")
+    assert client.get_data_block("next").key_range == (1, 343)
+
+
+@pytest.mark.parametrize("tool", ["mirror", "reduce_keys", "split_bands", "restore_root_motion"])
+def test_root_motion_adds_up(client, tool):
+    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    stride = stride_of(client, "cycle")
+    run(client, "extract_root_motion", "cycle")
+    root = client.evaluate("cycle", [START, START + 3 * (END - START)], format="property_values")
+    assert np.linalg.norm(np.diff(root["location"], axis=0)) == pytest.approx(3 * stride, rel=1e-4)
+    run(client, tool, "cycle", to_animation="next")
+    assert stride_of(client, "next") == pytest.approx(stride, rel=1e-3)
+
+
+def test_root_motion_adds_up_on_another_skeleton(client, shared):
+    import_capture(client, shared, "cmu_daz_pirouette.bvh", "other", unit="cm")
+    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    run(client, "extract_root_motion", "cycle")
+    result, _ = run(client, "retarget", "cycle", skeleton_of(client, "other"), to_animation="made")
+    wanted = stride_of(client, "cycle") * result.measurements["travel_scale"].value
+    assert stride_of(client, "made") == pytest.approx(wanted, rel=1e-3)
+
+
+def test_root_motion_that_turns_says_that_it_plays_once(client):
+    hips = 'pose.bones["Hips"].rotation_euler[1]'
+    with client.edit() as edit:
+        edit.create_layer("take", "Bend", mix_mode="combine")
+        edit.set_keys("take", hips, [START, END], [0, 0.6], layer="Bend")
+    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    frames = np.arange(0, 600, 7)
+    before = positions(client, "cycle", frames)
+    _, (warning,) = run(client, "extract_root_motion", "cycle")
+    assert "does not repeat" in warning
+    assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
