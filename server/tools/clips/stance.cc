@@ -21,7 +21,10 @@ constexpr double kWidestStand = 12 * kDegree;
 // How steeply a flat foot falls from its ankle to its ball.
 constexpr double kUsualInstep = 27 * kDegree;
 constexpr double kSteepestInstep = 40 * kDegree;
+// Toes that fall more steeply than this are off the floor.
+constexpr double kSteepestToes = 25 * kDegree;
 // As shares of the leg's length.
+constexpr double kMostUneven = 0.05;
 constexpr double kUsualAnkle = 0.09;
 constexpr double kHighestAnkle = 0.15;
 constexpr double kHighestToe = 0.05;
@@ -49,6 +52,11 @@ Stance::Stance(const Body& body, solve::Pose pose, const std::array<Limbs, 2>& s
       is_casual_(is_casual),
       world_(body.hierarchy.World(pose_)) {
   if (!has_legs()) return;
+  // A file without a bind pose rests on some frame of its motion.
+  if (const std::optional<Vector3d> leftward = Leftward()) {
+    const Vector3d apart = At(sides_[0].foot) - At(sides_[1].foot);
+    is_casual_ |= apart.cross(*leftward).norm() > kMostUneven * LegLength();
+  }
   for (const Limbs& limbs : sides_) {
     for (const int joint : body.hierarchy.Subtree(limbs.foot)) {
       feet_.push_back({joint, Vector3d::Zero()});
@@ -136,16 +144,27 @@ Matrix3d Stance::FootFrame(int side, bool of_toes) const {
   // A heel may hang from the foot too.
   const solve::Hierarchy& hierarchy = body_->hierarchy;
   Vector3d toes = frame.transpose() * world_[limbs.foot].linear() * hierarchy.TipOf(limbs.foot);
+  int ball = -1;
   for (const int child : hierarchy.ChildrenOf(limbs.foot)) {
     const Vector3d bone = frame.transpose() * (At(child) - At(limbs.foot));
     if (!hierarchy.tips[limbs.foot] && bone.z() > toes.z()) toes = bone;
+    if (ball < 0 || (At(child) - At(ball)).dot(frame.col(2)) > 0) ball = child;
   }
-  if (toes.z() <= toes.norm() / 4) return frame;
-  frame *= Eigen::AngleAxisd(std::atan2(toes.x(), toes.z()), Vector3d::UnitY()).matrix();
-  const double instep = std::asin(-toes.normalized().y());
-  if (is_casual_ && !of_toes && instep > kSteepestInstep)
-    frame *= Eigen::AngleAxisd(instep - kUsualInstep, Vector3d::UnitX()).matrix();
-  return frame;
+  if (toes.z() > toes.norm() / 4) {
+    frame *= Eigen::AngleAxisd(std::atan2(toes.x(), toes.z()), Vector3d::UnitY()).matrix();
+    toes.z() = std::hypot(toes.x(), toes.z());
+  } else if (ball < 0 || Trunk().value_or(Upward()).dot(Upward()) < std::cos(45 * kDegree)) {
+    // It shows no front, or is an animal's, which stands on its toes.
+    return frame;
+  }
+  if (!is_casual_) return frame;
+  if (of_toes) {
+    if (ball < 0 || (!hierarchy.tips[ball] && hierarchy.ChildrenOf(ball).empty())) return frame;
+    toes = frame.transpose() * world_[ball].linear() * hierarchy.TipOf(ball);
+  }
+  const double fall = std::atan2(-toes.y(), toes.z());
+  if (fall <= (of_toes ? kSteepestToes : kSteepestInstep)) return frame;
+  return frame * Eigen::AngleAxisd(fall - (of_toes ? 0 : kUsualInstep), Vector3d::UnitX()).matrix();
 }
 
 double Stance::SoleHeight(std::span<const Eigen::Affine3d> world) const {

@@ -208,6 +208,19 @@ def test_events_properties_and_the_selection_carry_over(client):
     assert np.ptp(places["hand_r"], axis=0).max() > 0.5
 
 
+def test_a_skeleton_that_rests_in_mid_stride_does_not_walk_on_tiptoe(client, shared):
+    import_capture(client, shared, "cmu_02_01_walk.bvh", "take")
+    (other,) = client.import_files(shared / "files/fbx/pab_walk.fbx").animations
+    retarget(client, "take", skeleton_of(client, other.id))
+    frames = frames_of(client, "take")
+    places = places_of(client, "made", frames)
+    # In centimetres. At rest its ankles are 14 and 24 high, and its right heel is far up.
+    left, right = (places[f"{side}Foot"][:, 1].min() for side in ("Left", "Right"))
+    assert 4 < left < 12
+    assert right == pytest.approx(left, abs=2)
+    assert np.ptp(places["Hips"][:, 1]) < 8
+
+
 def test_a_cycle_goes_on_walking(client):
     create_demo(client)
     create_figure(client, "unreal", size=2)
@@ -217,7 +230,10 @@ def test_a_cycle_goes_on_walking(client):
         edit.update_channels("walk", 'pose.bones["hips"].location', modifiers=[onward])
     retarget(client, "walk", "unreal")
     first, later = places_of(client, "made", [5, 69])["hand_l"]
-    assert later - first == pytest.approx((0, 0, 4.8), abs=0.01)
+    # Two strides of 1.2 m, grown as the legs are, which is not quite the figure's size.
+    size = leg(by_part(client, "made", [5])) / leg(by_part(client, "walk", [5]))
+    assert size == pytest.approx(2, abs=0.01)
+    assert later - first == pytest.approx((0, 0, 2.4 * size), abs=1e-4)
 
 
 def test_root_motion_stays_on_the_slot(client):
