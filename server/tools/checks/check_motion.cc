@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "server/model/cancellation.h"
+#include "server/model/timing.h"
 #include "server/tools/checks/checks.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/settings.h"
@@ -20,6 +21,7 @@ class Checker {
       : source_(source), request_(request) {}
 
   absl::StatusOr<v1::CheckMotionResponse> Run() && {
+    RETURN_IF_ERROR(WarnOfEmptyRange());
     if (Wants(v1::FAULT_KIND_UNBOUND_CHANNEL)) RETURN_IF_ERROR(CheckBinding(source_, faults_));
     for (const model::RecordPtr& slot : source_.slots()) RETURN_IF_ERROR(CheckSlot(*slot));
     std::ranges::stable_sort(faults_, {}, &v1::Fault::frame);
@@ -32,6 +34,16 @@ class Checker {
  private:
   bool Names(v1::FaultKind kind) const { return std::ranges::count(request_.kinds(), kind) > 0; }
   bool Wants(v1::FaultKind kind) const { return request_.kinds().empty() || Names(kind); }
+
+  absl::Status WarnOfEmptyRange() {
+    if (source_.is_whole()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const auto keys, KeyRangeOf(source_.snapshot(), *source_.animation()));
+    if (keys && (source_.range().start() > keys->end() || source_.range().end() < keys->start())) {
+      response_.add_warnings(model::Text("the range lies outside the keys, which are on frames ",
+                                         keys->start(), " to ", keys->end()));
+    }
+    return absl::OkStatus();
+  }
 
   absl::Status CheckSlot(const model::Record& slot) {
     ASSIGN_OR_RETURN(const Motion motion, source_.Read(slot));

@@ -11,7 +11,7 @@ namespace {
 using Eigen::Vector3d;
 using Steps = std::vector<Vector3d>;
 
-// In centimetres, over one contact. The feet of a good capture creep by 3 or 4.
+// In centimetres, over one contact. The feet of a good capture creep by 3 to 5.
 constexpr double kSeen = 5;
 
 // A point that is fixed to a joint.
@@ -112,7 +112,7 @@ void CheckFootSlide(const Inspection& inspection, const Contacts& contacts, Faul
     if (furthest <= kSeen * inspection.centimeter) continue;
     faults.push_back(inspection.FaultAt(v1::FAULT_KIND_FOOT_SLIDE, contact.joint, contact.first,
                                         worst, contact.last, furthest, "units",
-                                        "slides while it is planted; lock the feet."));
+                                        "slides while it is planted; pin the feet."));
   }
 }
 

@@ -9,8 +9,9 @@ import pytest
 
 import pegbar
 from cleaning import arm, bone, make
-from motions import import_capture, run
+from motions import CMU_UNIT, import_capture, run
 from pegbar.demo import create_demo
+from tools.figures import places_of
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"
 
@@ -140,11 +141,30 @@ def test_a_channel_of_no_joint(client, demo):
 
 def test_a_capture_has_its_t_pose_and_little_else(client, shared):
     import_capture(client, shared, "cmu_02_01_walk.bvh", "walk", first_row=0)
-    first, *others = client.check_motion("walk").faults
+    first, floor, slide = client.check_motion("walk").faults
     assert (first.kind, first.frame) == ("spike", 0)
     assert "T-pose" in first.description
     # The T-pose stands lower than the walk does.
-    assert [(each.kind, each.frames[0]) for each in others] == [("floor_penetration", 0)]
+    assert (floor.kind, floor.frames[0]) == ("floor_penetration", 0)
+    # Of its seven contacts one does slide: the ball of the foot creeps 5 cm on the floor.
+    assert (slide.kind, slide.joint) == ("foot_slide", "LeftFoot")
+    down, up = places_of(client, "walk", slide.frames)["LeftToeBase"] * CMU_UNIT
+    assert abs(up[1] - down[1]) < 0.01
+    assert slide.size * CMU_UNIT == pytest.approx(np.linalg.norm(up - down), abs=0.01)
+    assert client.check_motion("walk", frames=(1, 343), leniency=1.25).faults == ()
+
+
+def test_a_range_without_keys_is_not_passed_in_silence(client, demo):
+    (warning,) = client.check_motion("wave", frames=(500, 600)).warnings
+    assert "outside the keys" in warning
+
+
+@pytest.mark.parametrize("file", ["rokoko_jesse_dance.bvh", "cmu_daz_pirouette.bvh"])
+def test_the_euler_filter_mends_the_flips_of_real_captures(client, shared, file):
+    import_capture(client, shared, file, "take", unit="cm")
+    assert client.check_motion("take", kinds="flip").fault_count >= 10
+    run(client, "filter_rotations", "take", in_place=True)
+    assert client.check_motion("take", kinds="flip").faults == ()
 
 
 def test_bad_settings_are_refused(client, demo):

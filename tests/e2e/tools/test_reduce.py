@@ -110,10 +110,10 @@ def test_steps_and_keys_between_frames_survive(client):
 @pytest.mark.parametrize("file", ["interpolation_modes_7500", "anim_extrapolation_7700"])
 def test_keys_a_thousandth_of_a_frame_apart(client, shared, file):
     (made,) = client.import_files(shared / f"files/fbx/maya_{file}_binary.fbx").animations
-    frames = between(client, made.id)
-    before = positions(client, made.id, frames)
-    result, _ = run(client, "reduce_keys", made.id, tolerance=0.01)
-    assert distance(positions(client, made.id, frames), before) <= 0.01
+    frames = between(client, made.name)
+    before = positions(client, made.name, frames)
+    result, _ = run(client, "reduce_keys", made.name, tolerance=0.01)
+    assert distance(positions(client, made.name, frames), before) <= 0.01
     assert result.key_count < 300
 
 
@@ -152,6 +152,12 @@ def test_a_loop_goes_on_looping_and_only_what_is_chosen_changes(client):
     run(client, "reduce_keys", "arm", channels=paths[0], tolerance=0.005)
     assert 1e-4 < distance(matrices(client, "arm", frames)[..., 3], before[..., 3]) <= 0.005
     assert all("shoulder" in each.path for each in client.list_channels("arm", layer="Reduce"))
+
+
+def test_the_command_does_not_take_a_tolerance_of_nothing_for_the_default(client, cli):
+    make(client, "far", {"location[0]": ([0, 5], [0, 1])})
+    failed = cli("tool", "reduce", "far", "--tolerance", "0", check=False)
+    assert (failed.returncode, failed.stderr) == (1, "pegbar: the tolerance must be above 0\n")
 
 
 def test_a_tolerance_that_cannot_be_met_is_refused(client):

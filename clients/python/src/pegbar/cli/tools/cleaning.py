@@ -9,6 +9,7 @@ from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.edit import Edit
+from pegbar.errors import InvalidValueError
 
 
 def register(commands: Commands) -> None:
@@ -73,6 +74,8 @@ def _despike(_: Client, edit: Edit, args: Namespace) -> str:
 
 
 def _reduce(client: Client, edit: Edit, args: Namespace) -> str:
+    if args.tolerance and not args.tolerance.amount > 0:
+        raise InvalidValueError("the tolerance must be above 0")
     edit.reduce_keys(
         args.animation,
         tolerance=common.in_units(client, args, args.tolerance) or 0,

@@ -22,6 +22,9 @@ from pegbar.errors import InvalidValueError
 from pegbar.records import EditResult
 from pegbar.tools import ContactSettings, Falloff, ToolProgress, ToolScope
 
+# A smaller measurement is what arithmetic leaves of 0.
+_ROUNDING = 1e-9
+
 # Adds one tool to an edit, and says what it does, as in 'Smooth "walk"'.
 AddTool = Callable[[Client, Edit, Namespace], str]
 
@@ -205,6 +208,10 @@ def _print_figures(result: EditResult, unit: float) -> None:
 
 def size(value: float, unit: str, meters: float) -> str:
     """A measurement for people. `meters` is the length of the skeleton's unit, or 0."""
+    if abs(value) < _ROUNDING:
+        value = 0
+    if unit == "units a second" and meters:
+        return f"{measures.distance(value, meters)}/s"
     if unit == "units":
         return measures.distance(value, meters)
     if unit == "radians":
