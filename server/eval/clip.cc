@@ -86,7 +86,8 @@ struct Draft {
 }  // namespace
 
 Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const Options& options) {
-  std::map<std::tuple<int, Form, solve::EulerOrder>, Draft> drafts;
+  // By form first: the kernels are fastest on a run of like parts.
+  std::map<std::tuple<Form, int, solve::EulerOrder>, Draft> drafts;
   for (const auto& [channel, property] : Winners(figure, channels, options)) {
     const model::Record& record = *channel->record;
     const bool arcs = record.channel().kind() == v1::CHANNEL_KIND_ROTATION;
@@ -101,7 +102,7 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
       if (weight == 0) continue;
       auto [row, component, lane] = figure.Locate(*property, index);
       if (separate) row = property->separate_row;
-      Draft& draft = drafts[{row, form, order}];
+      Draft& draft = drafts[{form, row, order}];
       if (draft.sources.empty()) {
         draft.part = {
             .form = form, .order = order, .separate = separate, .full = true, .first_row = row};
@@ -115,10 +116,14 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
   for (auto& [place, draft] : drafts) {
     draft.Finish(figure);
     parts_.push_back(draft.part);
-    sources_.push_back(std::move(draft.sources));
+    draft.sources.shrink_to_fit();
+    sources_.push_back(std::make_shared<const std::vector<LaneSource>>(std::move(draft.sources)));
     part_digests_.push_back(DigestOfPart(parts_.size() - 1));
   }
   Tidy(components_);
+  components_.shrink_to_fit();
+  parts_.shrink_to_fit();
+  if (!channels.empty()) lineage_ = model::DigestOf(channels.front().record->key);
   ties_ = TiesOf(figure, components_);
   Finish(channels);
 }
@@ -132,14 +137,17 @@ std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
   if (successors.empty()) return nullptr;
   auto clip = std::make_shared<Clip>(*this);
   for (size_t part = 0; part < parts_.size(); ++part) {
-    bool changed = false;
-    for (LaneSource& source : clip->sources_[part]) {
-      const auto successor = successors.find(source.channel.get());
-      if (successor == successors.end()) continue;
-      source.channel = *successor->second;
-      changed = true;
+    const auto successor_of = [&](const LaneSource& source) {
+      const auto found = successors.find(source.channel.get());
+      return found == successors.end() ? nullptr : found->second;
+    };
+    if (std::ranges::none_of(*sources_[part], successor_of)) continue;
+    auto sources = std::make_shared<std::vector<LaneSource>>(*sources_[part]);
+    for (LaneSource& source : *sources) {
+      if (const model::RecordPtr* successor = successor_of(source)) source.channel = *successor;
     }
-    if (changed) clip->part_digests_[part] = clip->DigestOfPart(part);
+    clip->sources_[part] = std::move(sources);
+    clip->part_digests_[part] = clip->DigestOfPart(part);
   }
   clip->Finish(after);
   return clip;
@@ -148,7 +156,7 @@ std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
 model::Digest Clip::DigestOfPart(size_t part) const {
   model::Digester digester;
   digester.Add(parts_[part].form);
-  for (const LaneSource& source : sources_[part]) {
+  for (const LaneSource& source : *sources_[part]) {
     digester.Add(source.channel->motion_digest)
         .Add(source.curve)
         .Add(source.component)
@@ -181,39 +189,35 @@ void Clip::Finish(std::span<const BoundChannel> channels) {
   const double spacing = 1 / std::max(density, static_cast<double>(most_keys) / (last - first + 1));
   const double wanted = std::max(kKeysInPage * spacing, spacing > 0.5 ? kFramesInDensePage : 1);
   page_length_ = std::exp2(std::ceil(std::log2(wanted)));
-}
-
-double Clip::PageStart(double frame) const {
-  // A frame just short of a key counts as on it, and so belongs to the key's page.
-  return std::floor((frame + curve::kOnKeyDistance) / page_length_) * page_length_;
+  pages_in_frame_ = 1 / page_length_;
 }
 
 absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snapshot& snapshot,
                                                                double start) const {
-  const auto assemble = [&]() -> absl::StatusOr<ClipPage> {
-    ClipPage page{.start = start};
-    for (size_t i = 0; i < parts_.size(); ++i) {
-      const auto compile = [&] {
-        return CompilePartPage(snapshot, parts_[i].form, sources_[i], start, page_length_);
-      };
-      const model::Digest key = model::DigestOf("PartPage", part_digests_[i], start, page_length_);
-      ASSIGN_OR_RETURN(auto part, snapshot.cache().ShareOrMake<PartPage>(key, compile));
-      page.views.push_back({part->rows.data(),
-                            part->intervals.empty() ? nullptr : part->intervals.data(),
-                            part->cells.data(), part->exact, part->arc_terms});
-      page.bytes += sizeof(PartView) + BytesOf(*part);
-      page.parts.push_back(std::move(part));
-    }
-    return page;
+  model::Cache& cache = snapshot.cache();
+  const int frames = 1 + static_cast<int>(std::min(
+                             {page_length_, kLongestDensePage, std::floor(hold_end_ - start) + 2}));
+  const model::Digest key = model::DigestOf("ClipPage", digest_, start, page_length_, frames);
+  const auto load = [&](size_t i) {
+    return cache.ShareOrMake<PartPage>(
+        model::DigestOf("PartPage", part_digests_[i], start, page_length_), [&] {
+          return CompilePartPage(snapshot, parts_[i].form, *sources_[i], start, page_length_);
+        });
   };
-  return snapshot.cache().GetOrMake<ClipPage>(
-      model::DigestOf("ClipPage", digest_, start, page_length_), assemble);
+  return cache.GetOrMake<ClipPage>(key, [&] {
+    const model::Digest latest = model::DigestOf("Latest page", lineage_, start, page_length_);
+    const auto earlier_key = cache.Find<model::Digest>(latest);
+    const auto earlier = earlier_key ? cache.Find<ClipPage>(*earlier_key) : nullptr;
+    cache.Erase(latest);
+    cache.Insert(latest, std::make_shared<const model::Digest>(key), sizeof(key));
+    return AssemblePage(parts_, part_digests_, start, frames, earlier.get(), load);
+  });
 }
 
 size_t Clip::Bytes() const {
   size_t bytes =
       sizeof(*this) + (sizeof(Part) + 64) * parts_.size() + sizeof(int) * components_.size();
-  for (const auto& sources : sources_) bytes += sizeof(LaneSource) * sources.size();
+  for (const auto& sources : sources_) bytes += sizeof(LaneSource) * sources->size();
   return bytes;
 }
 

@@ -1,12 +1,14 @@
 #ifndef PEGBAR_SERVER_EVAL_CLIP_H_
 #define PEGBAR_SERVER_EVAL_CLIP_H_
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/eval/clip_page.h"
 #include "server/eval/figure.h"
 #include "server/eval/mask.h"
 #include "server/eval/part_page.h"
@@ -14,18 +16,8 @@
 
 namespace pegbar::eval {
 
-// All of a clip's parts over one page of time.
-struct ClipPage {
-  double start = 0;
-  std::vector<PartView> views;
-  std::vector<std::shared_ptr<const PartPage>> parts;
-  size_t bytes = sizeof(ClipPage);
-
-  size_t Bytes() const { return bytes; }
-};
-
 // One strip's channels for one slot, bound to a figure's lanes. Its keys are compiled a page of
-// time at once, when first needed, and each part's pages are cached by content: so an edit
+// time at once, when first needed. A page takes what it can from the one before an edit, which so
 // recompiles only the part that it touched, and only where someone looks.
 class Clip {
  public:
@@ -52,7 +44,12 @@ class Clip {
   // The frame to sample for `frame`. Far beyond the keys, it is a nearer one with the same values.
   double Hold(double frame) const { return std::clamp(frame, hold_start_, hold_end_); }
   // Where the page of a held frame starts.
-  double PageStart(double frame) const;
+  double PageStart(double frame) const {
+    // A frame just short of a key counts as on it, and so belongs to the key's page.
+    const double pages = (frame + curve::kOnKeyDistance) * pages_in_frame_;
+    const auto whole = static_cast<double>(static_cast<int64_t>(pages));
+    return (whole > pages ? whole - 1 : whole) * page_length_;
+  }
 
   absl::StatusOr<std::shared_ptr<const ClipPage>> LoadPage(const model::Snapshot& snapshot,
                                                            double start) const;
@@ -65,12 +62,14 @@ class Clip {
   void Finish(std::span<const BoundChannel> channels);
 
   std::vector<Part> parts_;
-  std::vector<std::vector<LaneSource>> sources_;  // For each part.
+  std::vector<std::shared_ptr<const std::vector<LaneSource>>> sources_;  // For each part.
   std::vector<model::Digest> part_digests_;
   Components components_;
   std::vector<Tie> ties_;
   model::Digest digest_;
-  double page_length_ = 0;
+  model::Digest lineage_;   // Stays as the keys change.
+  double page_length_ = 0;  // A power of two.
+  double pages_in_frame_ = 0;
   double hold_start_ = 0;
   double hold_end_ = 0;
 };

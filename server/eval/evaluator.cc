@@ -34,9 +34,9 @@ absl::Status Evaluator::Evaluate(std::span<const double> frames, float* out) {
 }
 
 absl::Status Evaluator::Evaluate(const Troupe& troupe, std::span<const double> frames, float* out) {
-  constexpr size_t kFramesBetweenChecks = 32;
+  constexpr size_t kFramesBetweenChecks = 32;  // Unless there are rigs, which may be slow.
   for (size_t i = 0; i < frames.size(); ++i) {
-    if (i % kFramesBetweenChecks == 0) RETURN_IF_ERROR(model::CheckCancelled());
+    if (rigs_ || i % kFramesBetweenChecks == 0) RETURN_IF_ERROR(model::CheckCancelled());
     WritePose(troupe, frames[i], out);
     if (!pages_.status().ok()) return pages_.status();
     out += program_->layout.pose_size();

@@ -8,7 +8,7 @@
 namespace pegbar::eval {
 
 void Tidy(Components& components) {
-  std::ranges::sort(components);
+  if (!std::ranges::is_sorted(components)) std::ranges::sort(components);
   components.erase(std::ranges::unique(components).begin(), components.end());
 }
 

@@ -16,7 +16,6 @@ namespace {
 using curve::Interpolation;
 using curve::Key;
 
-constexpr double kLongestDensePage = 256;
 // Polynomials of larger numbers might overflow where the curve does not.
 constexpr float kLargestTameNumber = 1e30F;
 
@@ -26,7 +25,8 @@ struct Track {
   std::span<const Key> keys;
   int component;
   int lane;
-  size_t passed = 0;  // Keys up to and on the frame last sought.
+  size_t passed = 0;               // Keys up to and on the frame last sought.
+  std::optional<Segment> segment;  // That is being cut.
 
   // Frames must not go back. Returns the keys around the frame, which are the same beyond the ends.
   std::pair<size_t, size_t> Seek(double frame) {
@@ -228,15 +228,11 @@ class PageCompiler {
       const auto [from, to] = track.Seek(start);
       const Key& key = track.keys[from];
       if (key.frame == start) interval.on_key[track.component] |= 1 << track.lane;
-      const CurvePiece piece =
-          from == to ? CurvePiece{.value = {key.value}} : CutCurve(key, track.keys[to], start, end);
-      if (piece.warp && interval.rounds == 0) {
+      if (!track.segment || key.frame == start) track.segment.emplace(key, track.keys[to]);
+      const CurvePiece piece = track.segment->Cut(start, end);
+      if (piece.warp && !std::exchange(interval.warped, true)) {
         rows = AddRows(size_t{3} * components_, false) - value_rows;
         for (int c = 0; c < components_; ++c) std::ranges::fill(rows[value_rows + 3L * c].lane, 1);
-      }
-      if (piece.warp) {
-        interval.rounds =
-            std::max<int>(interval.rounds, RoundsToUnwarp(piece).value_or(Interval::kBracketed));
       }
       for (int power = 0; power < 4; ++power) {
         rows[4 * track.component + power].lane[track.lane] = static_cast<float>(piece.value[power]);
@@ -256,6 +252,8 @@ class PageCompiler {
     }
     std::ranges::sort(cuts);
     cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+    page_.rows.reserve((cuts.size() - 1) * (arcs_ ? 9 : 4 * components_));
+    page_.intervals.reserve(cuts.size());
     for (size_t i = 1; i < cuts.size(); ++i) {
       Interval interval{
           .start = cuts[i - 1],
@@ -267,6 +265,7 @@ class PageCompiler {
     }
     page_.intervals.push_back({.start = HUGE_VAL});
     uint32_t interval = 0;
+    page_.cells.reserve(kCellsInPage);
     for (int cell = 0; cell < kCellsInPage; ++cell) {
       const double cell_start = start_ + length_ * cell / kCellsInPage;
       while (page_.intervals[interval + 1].start <= cell_start) ++interval;

@@ -9,6 +9,8 @@
 
 namespace pegbar::eval {
 
+inline constexpr double kLongestDensePage = 256;
+
 // Which of a channel's curves feeds which component and lane of a part.
 struct LaneSource {
   model::RecordPtr channel;

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
-#include "server/curve/bezier.h"
+#include <utility>
 
 namespace pegbar::eval {
 namespace {
@@ -12,14 +11,16 @@ namespace {
 // The error in a value, relative to its size or to 1, below which a warp is not worth solving.
 constexpr double kNegligibleWarp = 1e-6;
 
-// The part of a Bézier cubic from parameter `start` to `end`.
-Cubic Restrict(const std::array<double, 4>& p, double start, double end) {
-  const double c1 = 3 * (p[1] - p[0]);
-  const double c2 = 3 * (p[0] - 2 * p[1] + p[2]);
-  const double c3 = p[3] - p[0] + 3 * (p[1] - p[2]);
+Cubic CoefficientsOf(const std::array<double, 4>& p) {
+  return {p[0], 3 * (p[1] - p[0]), 3 * (p[0] - 2 * p[1] + p[2]), p[3] - p[0] + 3 * (p[1] - p[2])};
+}
+
+// The part from parameter `start` to `end`.
+Cubic Restrict(const Cubic& cubic, double start, double end) {
+  const auto& [c0, c1, c2, c3] = cubic;
   const double s = start;
   const double h = end - start;
-  return {p[0] + s * (c1 + s * (c2 + s * c3)), h * (c1 + s * (2 * c2 + 3 * s * c3)),
+  return {c0 + s * (c1 + s * (c2 + s * c3)), h * (c1 + s * (2 * c2 + 3 * s * c3)),
           h * h * (c2 + 3 * s * c3), h * h * h * c3};
 }
 
@@ -37,43 +38,39 @@ bool IsEvenlyTimed(const curve::Bezier& segment) {
 
 }  // namespace
 
-CurvePiece CutCurve(const curve::Key& from, const curve::Key& to, double start, double end) {
-  if (from.interpolation == curve::Interpolation::kConstant) return {.value = {from.value}};
-  const double length = to.frame - from.frame;
-  const double first = (start - from.frame) / length;
-  const double last = (end - from.frame) / length;
+Segment::Segment(const curve::Key& from, const curve::Key& to)
+    : start_(from.frame),
+      end_(to.frame),
+      value_{from.value},
+      level_(&from == &to || from.interpolation == curve::Interpolation::kConstant),
+      last_frame_(from.frame) {
+  if (level_) return;
   if (from.interpolation == curve::Interpolation::kLinear) {
-    const double rise = double{to.value} - from.value;
-    return {.value = {from.value + rise * first, rise * (last - first)}};
+    value_[1] = double{to.value} - from.value;
+    return;
   }
-  const curve::Bezier segment = curve::BezierBetween(from, to);
-  if (IsEvenlyTimed(segment)) return {.value = Restrict(segment.y, first, last)};
-
-  const double s0 = start == from.frame ? 0 : curve::ParameterAt(segment, start - from.frame);
-  const double s1 = end == to.frame ? 1 : curve::ParameterAt(segment, end - from.frame);
-  Cubic warp = Restrict(segment.x, s0, s1);
-  warp[0] = 0;
-  for (double& coefficient : warp) coefficient /= end - start;
-  return {Restrict(segment.y, s0, s1), warp};
+  const curve::Bezier bezier = curve::BezierBetween(from, to);
+  value_ = CoefficientsOf(bezier.y);
+  if (!IsEvenlyTimed(bezier)) warped_ = bezier;
 }
 
-std::optional<int> RoundsToUnwarp(const CurvePiece& piece) {
-  constexpr int kMostRounds = 6;
-  constexpr double kRounding = 1e-7;
-  const auto& [zero, c1, c2, c3] = *piece.warp;
-  const Cubic& v = piece.value;
-  const double turning = c3 > 0 ? std::clamp(-c2 / (3 * c3), 0.0, 1.0) : 1;
-  const double least_slope = std::min(c1, c1 + turning * (2 * c2 + 3 * c3 * turning));
-  if (least_slope < 0.05) return std::nullopt;
-  const double bend = std::max(std::abs(2 * c2), std::abs(2 * c2 + 6 * c3)) / least_slope;
-  const double rise = std::abs(v[1]) + 2 * std::abs(v[2]) + 3 * std::abs(v[3]);
-  // A curve leaves its chord by at most an eighth of its second derivative.
-  double error = bend / 8;
-  for (int round = 1; round <= kMostRounds; ++round) {
-    error *= error * bend / 2;
-    if (error * rise <= kRounding * std::max(1.0, std::abs(v[0]))) return round;
-  }
-  return std::nullopt;
+double Segment::ParameterAt(double frame) {
+  if (std::exchange(last_frame_, frame) != frame)
+    last_parameter_ = frame == end_ ? 1 : curve::ParameterAt(*warped_, frame - start_);
+  return last_parameter_;
+}
+
+CurvePiece Segment::Cut(double start, double end) {
+  if (level_) return {.value = value_};
+  const double length = end_ - start_;
+  if (!warped_)
+    return {.value = Restrict(value_, (start - start_) / length, (end - start_) / length)};
+  const double s0 = ParameterAt(start);
+  const double s1 = ParameterAt(end);
+  Cubic warp = Restrict(CoefficientsOf(warped_->x), s0, s1);
+  warp[0] = 0;
+  for (double& coefficient : warp) coefficient /= end - start;
+  return {Restrict(value_, s0, s1), warp};
 }
 
 ArcPiece CutArc(const Quaternion& from, const Quaternion& to, double start, double end) {

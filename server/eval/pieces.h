@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "server/curve/bezier.h"
 #include "server/curve/key.h"
 
 // Cuts the segment between two keys into the pieces that the kernels evaluate. A piece runs from
@@ -21,12 +22,26 @@ struct CurvePiece {
   std::optional<Cubic> warp;
 };
 
-// How many rounds of Newton's method undo a piece's warp, from s = u and kept from 0 to 1, so that
-// its value is right to rounding. Nothing if that may take many, as beside a vertical tangent.
-std::optional<int> RoundsToUnwarp(const CurvePiece& piece);
+// The segment between two keys of a curve.
+class Segment {
+ public:
+  // `from` is constant, linear or Bézier. If it is `to` itself, the segment is level and endless.
+  Segment(const curve::Key& from, const curve::Key& to);
 
-// `from` is constant, linear or Bézier.
-CurvePiece CutCurve(const curve::Key& from, const curve::Key& to, double start, double end);
+  // It is quickest on pieces in their order.
+  CurvePiece Cut(double start, double end);
+
+ private:
+  double ParameterAt(double frame);
+
+  double start_;
+  double end_;
+  Cubic value_{};  // In a parameter from 0 to 1.
+  bool level_;
+  std::optional<curve::Bezier> warped_;  // Unless time is linear in that.
+  double last_frame_;                    // Whose parameter was sought.
+  double last_parameter_ = 0;
+};
 
 using Quaternion = std::array<double, 4>;
 

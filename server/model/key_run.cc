@@ -77,6 +77,14 @@ void ReadHandle(const RepeatedField<float>& handles, int at, curve::Handle& hand
   type = curve::HandleType::kFree;
 }
 
+// And in frames, as samples do.
+bool DifferOnlyInValues(const v1::Keys& keys) {
+  return keys.left_handles().empty() && keys.right_handles().empty() &&
+         std::max({keys.interpolations_size(), keys.types_size(), keys.left_types_size(),
+                   keys.right_types_size(), keys.easings_size(), keys.backs_size(),
+                   keys.amplitudes_size(), keys.periods_size()}) <= 1;
+}
+
 template <typename Field, typename Stored>
 void PackColumn(std::span<const Key> keys, Field Key::* field, bool even_if_default,
                 RepeatedField<Stored>& column) {
@@ -182,12 +190,20 @@ void ReadKey(const v1::Keys& keys, int width, size_t index, int component, Key& 
 
 void Unpack(const v1::Keys& keys, size_t begin, size_t end, KeyRun& run) {
   const size_t first = run.size();
-  run.Append(Key{}, end - begin);
-  for (int c = 0; c < run.width(); ++c) {
+  const int width = run.width();
+  const bool alike = begin < end && DifferOnlyInValues(keys);
+  Key common;
+  if (alike) ReadKey(keys, width, begin, 0, common);
+  run.Append(common, end - begin);
+  for (int c = 0; c < width; ++c) {
     Key* key = run.curve(c).data() + first;
     for (size_t i = begin; i < end; ++i, ++key) {
       key->frame = FrameOf(keys, i);
-      ReadKey(keys, run.width(), i, c, *key);
+      if (alike) {
+        key->value = keys.values().data()[i * width + c];
+      } else {
+        ReadKey(keys, width, i, c, *key);
+      }
     }
   }
 }

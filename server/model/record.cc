@@ -111,6 +111,7 @@ absl::StatusOr<RecordPtr> MakeRecord(records::Record value) {
     case records::Record::KIND_NOT_SET:
       return Error(v1::ERROR_REASON_DAMAGED, "a stored record is of no known kind");
   }
+  record->key.shrink_to_fit();
   const std::string bytes = Serialize(record->value);
   record->digest = DigestOf(bytes);
   record->bytes = sizeof(Record) + 384 + 3 * bytes.size();

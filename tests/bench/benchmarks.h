@@ -24,6 +24,8 @@ std::vector<Result> BenchEditThenPose(const Settings& settings, const Workload& 
 // passes, and frames. The reply's has the microseconds for a pose, and the last pose's positions.
 void PlayOnDemand(const Settings& settings, const Workload& workload);
 
+inline constexpr size_t kCrowdBudget = size_t{2} << 30;
+
 // 1,000 characters: a pose's cost against one alone, two threads against one, and a call for them
 // all against one that does nothing.
 std::vector<Result> BenchCrowd(const Settings& settings, const Workload& workload);

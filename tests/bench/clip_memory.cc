@@ -11,7 +11,7 @@ double HeapKibibytes() {
   return static_cast<double>(heap.uordblks + heap.hblkhd) / 1024;
 }
 
-// What each clip adds to the heap once it has been played through. The first tenth pays for all
+// What each clip adds to the heap once it has been played through. The first third pays for all
 // that is there only once, such as SQLite's cache.
 double KibibytesEach(const std::filesystem::path& folder, std::span<const std::string> clips,
                      int frames, double stretch) {
@@ -22,7 +22,7 @@ double KibibytesEach(const std::filesystem::path& folder, std::span<const std::s
       for (int frame = 0; frame < frames; ++frame) player.Evaluate(frame * stretch);
     }
   };
-  const size_t first = clips.size() / 10;
+  const size_t first = clips.size() / 3;
   play(clips.first(first));
   const double before = HeapKibibytes();
   play(clips.subspan(first));
@@ -36,8 +36,10 @@ double SparseKibibytes(const std::filesystem::path& folder, const Workload& work
   const std::string skeleton = workload.AddSkeleton(request);
   for (const auto library = Must(library::Library::Open(folder)); std::ssize(clips) < count;) {
     clips.push_back(Workload::AddAnimation(skeleton, request));
-    request.add_edits()->mutable_create_layer()->set_animation(clips.back());
-    workload.AddKeys(Keying::kThirds, 0, clips.back(), "", request);
+    v1::CreateLayer& layer = *request.add_edits()->mutable_create_layer();
+    layer.set_animation(clips.back());
+    layer.mutable_layer()->set_name("Base");
+    workload.AddKeys(Keying::kThirds, 0, clips.back(), "Base", request);
     for (v1::Edit& edit : *request.mutable_edits()) {
       if (!edit.has_set_keys()) continue;
       v1::Keys& keys = *edit.mutable_set_keys()->mutable_keys();
@@ -56,7 +58,7 @@ double SparseKibibytes(const std::filesystem::path& folder, const Workload& work
 }  // namespace
 
 std::vector<Result> BenchClipMemory(const Settings& settings, const Workload& workload) {
-  const int count = settings.small ? 4 : 100;
+  const int count = settings.small ? 3 : 120;
   const std::vector<std::string> clips =
       workload.AddDenseClips(*Must(library::Library::Open(settings.scratch / "dense")), count);
   const double dense = KibibytesEach(settings.scratch / "dense", clips, workload.frames(), 1);

@@ -14,7 +14,6 @@ namespace {
 
 using model::Text;
 
-constexpr size_t kBudget = size_t{2} << 30;
 constexpr char kCrowd[] = "collection/crowd";
 
 int CountOf(const Settings& settings) { return settings.small ? 20 : 1000; }
@@ -66,7 +65,7 @@ std::vector<double> FramesOf(const Workload& workload, Pace pace) {
 }  // namespace
 
 std::vector<Result> BenchCrowd(const Settings& settings, const Workload& workload) {
-  const auto library = Must(library::Library::Open(CrowdLibrary(settings, workload), kBudget));
+  const auto library = Must(library::Library::Open(CrowdLibrary(settings, workload), kCrowdBudget));
   Player crowd(library->Head(), kCrowd);
   Player single(library->Head(), ClipName(0));
   const int count = CountOf(settings);
@@ -87,7 +86,7 @@ std::vector<Result> BenchCrowd(const Settings& settings, const Workload& workloa
 }
 
 std::vector<Result> BenchCrowdThreads(const Settings& settings, const Workload& workload) {
-  const auto library = Must(library::Library::Open(CrowdLibrary(settings, workload), kBudget));
+  const auto library = Must(library::Library::Open(CrowdLibrary(settings, workload), kCrowdBudget));
   const model::Snapshot snapshot = library->Head();
   const eval::ProgramPtr program = Must(eval::Compile(snapshot, QueryOf(kCrowd)));
   std::vector<float> poses(program->layout.pose_size());
@@ -107,17 +106,18 @@ std::vector<Result> BenchCrowdThreads(const Settings& settings, const Workload& 
 
 std::vector<Result> BenchCrowdCall(const Settings& settings, const Workload& workload) {
   const std::filesystem::path folder = CrowdLibrary(settings, workload);
+  auto library = Must(library::Library::Open(folder));
+  v1::EvaluateRequest request;
+  *request.mutable_query() = QueryOf(kCrowd);
+  // The names of all the joints do not fit in one reply with a pose, so a client has them streamed.
+  request.set_known_layout(
+      Must(eval::Compile(library->Head(), request.query()))->layout.fingerprint());
+  request.mutable_times()->mutable_list()->add_values(kKnownFrame);
+  library.reset();
   std::optional<FloorServer> server(folder);
   const std::shared_ptr<grpc::Channel> channel = server->Connect();
   v1::EvaluationService::Stub api(channel);
   Floor::Stub floor(channel);
-  v1::EvaluateRequest request;
-  *request.mutable_query() = QueryOf(kCrowd);
-  // The names of all the joints would not fit in one reply with a pose.
-  request.mutable_times()->mutable_list();
-  request.set_known_layout(
-      Call(api, &v1::EvaluationService::Stub::Evaluate, request).layout().fingerprint());
-  request.mutable_times()->mutable_list()->add_values(kKnownFrame);
   const std::string known =
       Call(api, &v1::EvaluationService::Stub::Evaluate, request).poses().values();
 
@@ -132,7 +132,7 @@ std::vector<Result> BenchCrowdCall(const Settings& settings, const Workload& wor
       },
       [&](size_t) { Call(floor, &Floor::Stub::Nothing, nothing); });
   server.reset();
-  const auto library = Must(library::Library::Open(folder));
+  library = Must(library::Library::Open(folder));
   CheckCrowd(library->Head(), CountOf(settings), Floats(known));
   return {{"same_bytes", "a call that returns as many bytes", timing, false}};
 }

@@ -49,7 +49,7 @@ class FloorService final : public Floor::Service {
 }  // namespace
 
 void ServeCalls(const std::filesystem::path& folder) {
-  const auto library = Must(library::Library::Open(folder));
+  const auto library = Must(library::Library::Open(folder, kCrowdBudget));
   FloorService floor;
   const auto server =
       Must(rpc::Server::Start(*library, {.address = "127.0.0.1:0", .extra = &floor}));

@@ -37,6 +37,8 @@ absl::StatusOr<Poses> Client::Evaluate(const v1::PoseQuery& query, const v1::Tim
     return Retrying(*connection_, [&]() -> absl::StatusOr<Poses> {
       auto stream = OpenPoses(query, times, read);
       RETURN_IF_ERROR(stream.status());
+      // Without its names, a crowd's pose may fit in one reply.
+      RETURN_IF_ERROR(layouts_->Remember(query, stream->layout().message()).status());
       return stream->Rest();
     });
   }

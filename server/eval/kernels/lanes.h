@@ -91,11 +91,7 @@ struct Interval {
   uint32_t first_row;
   // For each component, bits of the lanes with a key at `start`.
   std::array<uint8_t, 4> on_key;
-  // 0 unless it is warped. Otherwise how many rounds of Newton's method find s, starting from u.
-  uint8_t rounds;
-
-  // No count of rounds is known to do, so s must be sought within a bracket.
-  static constexpr uint8_t kBracketed = 255;
+  bool warped;
 };
 
 // A curve that polynomials cannot express, evaluated from its keys.
@@ -133,6 +129,7 @@ struct PartView {
   const uint32_t* cells;
   std::span<const ExactCurve> exact;
   int arc_terms;
+  int stride;  // Of a dense one: from the rows of one frame to those of the next.
 };
 
 // The numbers are the API's.

@@ -8,6 +8,9 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "server/eval/kernels/lanes.h"
 #include "server/eval/kernels/math-inl.h"
 #include "server/eval/kernels/sample-inl.h"
@@ -87,6 +90,11 @@ HWY_INLINE void MixEulerHints(const Row* angles, const Part& part, float weight,
   MixNumbers<kAngleMode>(angles, part.hint_weights.data(), weight, hints);
 }
 
+HWY_INLINE void Normalize(Row* quaternions) {
+  for (int lane = 0; lane < kLanes; lane += kStep)
+    PutQuat(Normalized(GetQuat(quaternions, lane)), quaternions, lane);
+}
+
 // Samples a part whose curves write rotations, and makes unit quaternions of them.
 template <MixMode kMode>
 HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const PartView& view,
@@ -105,9 +113,7 @@ HWY_INLINE void SampleAsRotations(const MixJob& job, const Part& part, const Par
     const solve::EulerAxes axes = solve::AxesOf(part.order);
     for (int lane = 0; lane < kLanes; lane += kStep) EulerToQuat(axes, out, lane);
   } else if (part.form == Form::kQuaternion) {
-    for (int lane = 0; lane < kLanes; lane += kStep) {
-      PutQuat(Normalized(GetQuat(out, lane)), out, lane);
-    }
+    Normalize(out);
   } else {
     AxisAnglesToQuaternions(out);
   }
@@ -151,40 +157,110 @@ HWY_INLINE void ReplaceRotations(const Row* values, float weight, const ArcSerie
   }
 }
 
+// The kinds of part that most clips are made of. Replace has a loop for each, with few branches.
+enum class Kind : uint8_t { kDenseNumbers, kCubicNumbers, kDenseArcs, kCubicQuaternions };
+
+template <Kind kKind>
+HWY_INLINE bool Is(const Part& part, const PartView& view) {
+  const bool dense = kKind == Kind::kDenseNumbers || kKind == Kind::kDenseArcs;
+  if (!part.full || (view.intervals == nullptr) != dense) return false;
+  if (kKind == Kind::kDenseArcs) return part.form == Form::kArc && !part.separate;
+  if (!view.exact.empty()) return false;
+  if (kKind == Kind::kCubicQuaternions) return part.form == Form::kQuaternion && !part.separate;
+  return part.form <= Form::kScale;
+}
+
+// Plays the parts from `first` on for as long as they are of that kind, and returns where that
+// ends.
+template <Kind kKind, bool kOverwrite>
+HWY_NOINLINE size_t ReplaceRun(const MixJob& job, const Moment& at, size_t first,
+                               Row* HWY_RESTRICT pose) {
+  constexpr bool kRotations = kKind == Kind::kDenseArcs || kKind == Kind::kCubicQuaternions;
+  constexpr size_t kLongestRun = 32;
+  const Moment moment = at;
+  const Part* const parts = job.parts.data();
+  const PartView* const views = job.views;
+  const float weight = job.weight * job.fade;
+  const size_t count = job.parts.size();
+  const size_t limit = std::min(count, first + kLongestRun);
+  Row sampled[kLongestRun][4];
+  size_t end = first;
+  for (; end < limit && Is<kKind>(parts[end], views[end]); ++end) {
+    if (const size_t next = end + kPartsAhead; next < count) FetchAhead(views[next], moment);
+    Row* rows = pose + parts[end].first_row;
+    Row numbers[3];
+    Row* values = kOverwrite ? rows : kRotations ? sampled[end - first] : numbers;
+    if constexpr (kKind == Kind::kDenseNumbers) SampleDense<3>(views[end], moment, values);
+    if constexpr (kKind == Kind::kCubicNumbers) SampleCubics<3>(views[end], moment, values);
+    if constexpr (kKind == Kind::kDenseArcs) SampleDenseArcs(views[end], moment, values);
+    if constexpr (kKind == Kind::kCubicQuaternions) SampleCubics<4>(views[end], moment, values);
+    if constexpr (!kOverwrite && !kRotations) ReplaceNumbers(values, weight, rows);
+  }
+  // Each step has a loop of its own, so that the processor can work on several parts at once.
+  if constexpr (kKind == Kind::kCubicQuaternions) {
+    for (size_t i = first; i < end; ++i)
+      Normalize(kOverwrite ? pose + parts[i].first_row : sampled[i - first]);
+  }
+  if constexpr (!kOverwrite && kRotations) {
+    const ArcSeries arc(weight);
+    for (size_t i = first; i < end; ++i)
+      ReplaceRotations(sampled[i - first], weight, arc, pose + parts[i].first_row);
+  }
+  return end;
+}
+
+// Returns `first` if that part is of none of the kinds.
+template <bool kOverwrite>
+HWY_INLINE size_t ReplaceRun(const MixJob& job, const Moment& moment, size_t first, Row* pose) {
+  const Part& part = job.parts[first];
+  const PartView& view = job.views[first];
+  if (Is<Kind::kDenseNumbers>(part, view))
+    return ReplaceRun<Kind::kDenseNumbers, kOverwrite>(job, moment, first, pose);
+  if (Is<Kind::kDenseArcs>(part, view))
+    return ReplaceRun<Kind::kDenseArcs, kOverwrite>(job, moment, first, pose);
+  if (Is<Kind::kCubicNumbers>(part, view))
+    return ReplaceRun<Kind::kCubicNumbers, kOverwrite>(job, moment, first, pose);
+  if (Is<Kind::kCubicQuaternions>(part, view))
+    return ReplaceRun<Kind::kCubicQuaternions, kOverwrite>(job, moment, first, pose);
+  return first;
+}
+
+template <MixMode kMode>
+HWY_INLINE void MixPart(const MixJob& job, const Part& part, const PartView& view,
+                        const Moment& moment, Row* rows) {
+  const float weight = job.weight * job.fade;
+  const bool direct = kMode == MixMode::kReplace && weight == 1 && part.full;
+  Row sampled[4];
+  Row* values = direct ? rows : sampled;
+  if (part.form == Form::kSum || part.form == Form::kScale) {
+    SampleCurves<3>(view, moment, values);
+    if (!direct) MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
+  } else if (part.separate || part.form == Form::kDiscrete) [[unlikely]] {
+    MixRarePart(job, part, view, moment, rows);
+  } else {
+    if (part.form == Form::kArc) {
+      SampleRotations(view, moment, values);
+    } else {
+      SampleAsRotations<kMode>(job, part, view, moment, rows, values);
+    }
+    if (!direct) MixRotations<kMode>(values, part, weight, rows);
+  }
+}
+
 template <MixMode kMode>
 HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
   const Moment moment(job);
-  const float weight = job.weight * job.fade;
-  const bool overwrites = kMode == MixMode::kReplace && weight == 1;
-  const ArcSeries arc(weight);
-  const PartView* view = job.views;
-  for (const Part& part : job.parts) FetchAhead(part, *view++, moment);
-  view = job.views;
-  for (const Part& part : job.parts) {
-    Row* rows = pose + part.first_row;
-    Row sampled[4];
-    const bool direct = overwrites && part.full;
-    const bool evenly = kMode == MixMode::kReplace && part.full;
-    Row* values = direct ? rows : sampled;
-    if (part.form == Form::kSum || part.form == Form::kScale) {
-      SampleCurves<3>(*view++, moment, values);
-      if (direct) continue;
-      evenly ? ReplaceNumbers(values, weight, rows)
-             : MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
-      continue;
+  const size_t count = job.parts.size();
+  for (size_t i = 0; i < std::min(count, kPartsAhead); ++i) FetchAhead(job.views[i], moment);
+  for (size_t i = 0; i < count;) {
+    if (kMode == MixMode::kReplace && job.parts[i].full) {
+      const size_t end = job.weight * job.fade == 1 ? ReplaceRun<true>(job, moment, i, pose)
+                                                    : ReplaceRun<false>(job, moment, i, pose);
+      if (std::exchange(i, end) != end) continue;
     }
-    if (part.separate || part.form == Form::kDiscrete) [[unlikely]] {
-      MixRarePart(job, part, *view++, moment, rows);
-      continue;
-    }
-    if (part.form == Form::kArc) {
-      SampleRotations(*view++, moment, values);
-    } else {
-      SampleAsRotations<kMode>(job, part, *view++, moment, rows, values);
-    }
-    if (direct) continue;
-    evenly ? ReplaceRotations(values, weight, arc, rows)
-           : MixRotations<kMode>(values, part, weight, rows);
+    if (const size_t next = i + kPartsAhead; next < count) FetchAhead(job.views[next], moment);
+    MixPart<kMode>(job, job.parts[i], job.views[i], moment, pose + job.parts[i].first_row);
+    ++i;
   }
 }
 

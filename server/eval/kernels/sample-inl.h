@@ -25,7 +25,7 @@ struct Moment {
   HWY_INLINE explicit Moment(const MixJob& job)
       : frame(job.frame),
         reach(job.frame - job.page_start + curve::kOnKeyDistance),
-        cell(std::clamp(static_cast<int>(reach * kCellsInPage / job.page_length), 0,
+        cell(std::clamp(static_cast<int>(reach * (kCellsInPage / job.page_length)), 0,
                         kCellsInPage - 1)),
         whole(static_cast<ptrdiff_t>(std::clamp(reach, 0.0, job.page_length - 1))),
         fraction(Beyond(job.frame - job.page_start - static_cast<double>(whole))),
@@ -44,22 +44,23 @@ struct Moment {
 };
 
 template <int kComponents>
-HWY_INLINE void SampleDense(const Row* rows, const Moment& moment, Row* out) {
-  const Row* from = rows + moment.whole * kComponents;
+HWY_INLINE void SampleDense(const PartView& view, const Moment& moment, Row* out) {
+  const Row* from = view.rows + moment.whole * view.stride;
+  const Row* to = from + view.stride;
   const Vec t = All(moment.fraction);
   for (int lane = 0; lane < kLanes; lane += kStep) {
 #pragma GCC unroll 4
     for (int c = 0; c < kComponents; ++c) {
-      Put(Lerp(Get(from[c], lane), Get(from[kComponents + c], lane), t), out[c], lane);
+      Put(Lerp(Get(from[c], lane), Get(to[c], lane), t), out[c], lane);
     }
   }
 }
 
 HWY_INLINE void SampleDenseArcs(const PartView& view, const Moment& moment, Row* out) {
-  const Row* rows = view.rows + moment.whole * 4;
+  const Row* rows = view.rows + moment.whole * view.stride;
   for (int lane = 0; lane < kLanes; lane += kStep) {
     const Quat from = GetQuat(rows, lane);
-    const Quat to = GetQuat(rows + 4, lane);
+    const Quat to = GetQuat(rows + view.stride, lane);
     const Vec cosine = Dot(from, to);
     const auto [of_from, of_to] =
         view.arc_terms <= 3 ? moment.arc.At<3>(cosine) : moment.arc.At<kMaxArcTerms>(cosine);
@@ -129,35 +130,54 @@ HWY_INLINE const Interval& FindInterval(const PartView& view, const Moment& mome
   return *interval;
 }
 
+// As UnwarpInBracket for all components together, as none waits for another. It is plain Newton,
+// and so may fail, as beside a vertical tangent.
+template <int kComponents>
+HWY_INLINE bool UnwarpQuickly(const Row* warps, const Vec (&u)[kComponents], int lane,
+                              Vec (&s)[kComponents]) {
+  constexpr int kFewestRounds = 3;
+  constexpr int kMostRounds = 6;
+#pragma GCC unroll 4
+  for (int c = 0; c < kComponents; ++c) s[c] = u[c];
+#pragma GCC unroll 6
+  for (int round = 1; round <= kMostRounds; ++round) {
+    auto settled = hn::FirstN(Tag(), kStep);
+#pragma GCC unroll 4
+    for (int c = 0; c < kComponents; ++c) {
+      const Vec c3 = Get(warps[3 * c + 2], lane);
+      const Vec inner = hn::MulAdd(c3, s[c], Get(warps[3 * c + 1], lane));
+      const Vec outer = hn::MulAdd(inner, s[c], Get(warps[3 * c], lane));
+      const Vec slope = hn::MulAdd(hn::MulAdd(c3, s[c], inner), s[c], outer);
+      const Vec step = hn::MulSub(outer, s[c], u[c]) / slope;
+      s[c] = s[c] - step;
+      // Newton's error is about the square of its last step, over the slope. A cubic may have other
+      // roots beyond the interval.
+      settled = hn::And(settled, hn::And(step * step <= All(5e-8F) * slope,
+                                         hn::Abs(s[c] - All(0.5F)) <= All(0.5001F)));
+    }
+    if (round >= kFewestRounds && hn::AllTrue(Tag(), settled)) return true;
+  }
+  return false;
+}
+
 template <int kComponents>
 HWY_NOINLINE void SampleWarped(const Row* rows, const Interval& interval, double frame, Row* out) {
   const Progress progress(interval, frame);
   const Row* warps = rows + 4 * kComponents;
   for (int lane = 0; lane < kLanes; lane += kStep) {
-    if (interval.rounds == Interval::kBracketed || frame < interval.start) [[unlikely]] {
-      for (int c = 0; c < kComponents; ++c) {
-        const Vec s = UnwarpInBracket(warps + 3 * c, progress.Of(c, lane), lane);
-        Put(Cubic(rows + 4 * c, s, lane), out[c], lane);
-      }
-      continue;
-    }
-    // The components go through each round together, as none waits for another.
     Vec u[kComponents];
     Vec s[kComponents];
 #pragma GCC unroll 4
-    for (int c = 0; c < kComponents; ++c) s[c] = u[c] = progress.Of(c, lane);
-    for (int round = 0; round < interval.rounds; ++round) {
+    for (int c = 0; c < kComponents; ++c) u[c] = progress.Of(c, lane);
+    if (frame >= interval.start && UnwarpQuickly(warps, u, lane, s)) [[likely]] {
 #pragma GCC unroll 4
-      for (int c = 0; c < kComponents; ++c) {
-        const Vec c3 = Get(warps[3 * c + 2], lane);
-        const Vec inner = hn::MulAdd(c3, s[c], Get(warps[3 * c + 1], lane));
-        const Vec outer = hn::MulAdd(inner, s[c], Get(warps[3 * c], lane));
-        const Vec slope = hn::MulAdd(hn::MulAdd(c3, s[c], inner), s[c], outer);
-        s[c] = hn::Clamp(s[c] - hn::MulSub(outer, s[c], u[c]) / slope, All(0), All(1));
-      }
+      for (int c = 0; c < kComponents; ++c) Put(Cubic(rows + 4 * c, s[c], lane), out[c], lane);
+      continue;
     }
-#pragma GCC unroll 4
-    for (int c = 0; c < kComponents; ++c) Put(Cubic(rows + 4 * c, s[c], lane), out[c], lane);
+    for (int c = 0; c < kComponents; ++c) {
+      const Vec found = UnwarpInBracket(warps + 3 * c, progress.Of(c, lane), lane);
+      Put(Cubic(rows + 4 * c, found, lane), out[c], lane);
+    }
   }
 }
 
@@ -165,7 +185,7 @@ template <int kComponents>
 HWY_INLINE void SampleCubics(const PartView& view, const Moment& moment, Row* out) {
   const Interval& interval = FindInterval(view, moment);
   const Row* rows = view.rows + interval.first_row;
-  if (interval.rounds > 0) return SampleWarped<kComponents>(rows, interval, moment.frame, out);
+  if (interval.warped) return SampleWarped<kComponents>(rows, interval, moment.frame, out);
   const Progress progress(interval, moment.frame);
   for (int lane = 0; lane < kLanes; lane += kStep) {
 #pragma GCC unroll 4
@@ -192,19 +212,22 @@ template <int kRows>
 HWY_INLINE void Prefetch(const Row* rows) {
 #pragma GCC unroll 16
   for (int row = 0; row < kRows; row += 2) hwy::Prefetch(rows + row);
-  if (kRows % 2 == 0) hwy::Prefetch(rows + kRows - 1);
 }
 
-// Asks for the rows that a part is about to read. Each part's lie elsewhere in memory, which is
-// more streams than a processor follows by itself.
-HWY_INLINE void FetchAhead(const Part& part, const PartView& view, const Moment& moment) {
+inline constexpr size_t kPartsAhead = 6;
+
+// Asks for the rows that a part is about to read. Each part's intervals lie elsewhere in memory,
+// which is more streams than a processor follows by itself.
+HWY_INLINE void FetchAhead(const PartView& view, const Moment& moment) {
   if (!view.intervals) {
-    Prefetch<7>(view.rows + moment.whole * ComponentsOf(part.form));
+    const Row* from = view.rows + moment.whole * view.stride;
+    Prefetch<3>(from);
+    Prefetch<3>(from + view.stride);
     return;
   }
   const Interval& interval = view.intervals[view.cells[moment.cell]];
   Prefetch<15>(view.rows + interval.first_row);
-  if (interval.rounds > 0) Prefetch<11>(view.rows + interval.first_row + 16);
+  if (interval.warped) Prefetch<11>(view.rows + interval.first_row + 16);
 }
 
 // Writes a row for each component. Lanes that the part does not key get zero, or no rotation.
@@ -213,7 +236,7 @@ HWY_INLINE void SampleCurves(const PartView& view, const Moment& moment, Row* ou
   if (view.intervals) {
     SampleCubics<kComponents>(view, moment, out);
   } else {
-    SampleDense<kComponents>(view.rows, moment, out);
+    SampleDense<kComponents>(view, moment, out);
   }
   if (!view.exact.empty()) [[unlikely]] {
     SampleExactly(view.exact, moment.frame, out);

@@ -30,7 +30,7 @@ RigValue Bones::InParent(int bone) const {
   return offset ? *offset * RigValue::Of(Local(bone)) : RigValue::Of(Local(bone));
 }
 
-void Bones::WorkOut(int bone) {
+[[gnu::flatten]] void Bones::WorkOut(int bone) {
   size_t waiting = 0;
   for (; bone >= 0 && !known_[bone]; bone = ParentOf(bone)) stack_[waiting++] = bone;
   while (waiting > 0) {

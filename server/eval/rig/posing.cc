@@ -175,7 +175,8 @@ void TwoBone(const std::array<int, 3>& limb, const RigInputs& in, Bones& bones) 
 
 }  // namespace
 
-void PoseBones(const RigOp& op, const RigInputs& in, Bones& bones) {
+// Inlining all of Eigen's small functions keeps the vectors in registers.
+[[gnu::flatten]] void PoseBones(const RigOp& op, const RigInputs& in, Bones& bones) {
   const int bone = op.bones[0];
   switch (op.code) {
     case Code::kWriteWorld:

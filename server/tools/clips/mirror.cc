@@ -10,6 +10,7 @@
 #include "server/tools/motion/joint_names.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 namespace pegbar::tools {
 namespace {
@@ -48,6 +49,8 @@ class Mirrorer {
       RETURN_IF_ERROR(model::ReportProgress("mirroring", i, after.size()));
       after.poses[i] = reflection.Of(before.poses[i]);
     }
+    RETURN_IF_ERROR(
+        WarnIfRigIsLeftBehind(source_.snapshot(), source_.scope(), after, destination_.plan()));
     after.animated = reflection.Of(before.animated);
     // A copy has keys only where the image has, so that a pose of one hand is one of the other.
     const bool is_copy = destination_.is_new_animation() && IsAllChosen(before);

@@ -9,6 +9,7 @@
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
+#include "server/tools/rig/overrule.h"
 
 // ExtractRootMotion and RestoreRootMotion.
 
@@ -133,12 +134,18 @@ absl::Status Restore(const v1::RestoreRootMotion& tool, Motion& motion, Plan& pl
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::ExtractRootMotion& tool) {
   return ChangeMotion(snapshot, tool.scope(), "Root motion", {.one_slot = true},
-                      [&](Motion& motion, Plan& plan) { return Extract(tool, motion, plan); });
+                      [&](Motion& motion, Plan& plan) -> absl::Status {
+                        RETURN_IF_ERROR(Extract(tool, motion, plan));
+                        return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, plan);
+                      });
 }
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::RestoreRootMotion& tool) {
   return ChangeMotion(snapshot, tool.scope(), "Restored root", {.one_slot = true},
-                      [&](Motion& motion, Plan& plan) { return Restore(tool, motion, plan); });
+                      [&](Motion& motion, Plan& plan) -> absl::Status {
+                        RETURN_IF_ERROR(Restore(tool, motion, plan));
+                        return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, plan);
+                      });
 }
 
 }  // namespace pegbar::tools

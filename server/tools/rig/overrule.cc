@@ -57,10 +57,18 @@ absl::StatusOr<Changes> RunRigs(RigStage& stage, int performer, const Motion& re
   return changes;
 }
 
+// Null if they are within rounding.
+const Largest* WorstOf(const Changes& changes, const Motion& result) {
+  if (changes.distance.size > kUnmoved * result.body->Span(result.poses.front()))
+    return &changes.distance;
+  return changes.angle.size > kUnmoved ? &changes.angle : nullptr;
+}
+
 void Report(const Changes& changes, const Motion& result, Plan& plan) {
-  const bool moved = changes.distance.size > kUnmoved * result.body->Span(result.poses.front());
-  if (!moved && changes.angle.size <= kUnmoved) return;
-  const Largest& worst = moved ? changes.distance : changes.angle;
+  const Largest* largest = WorstOf(changes, result);
+  if (!largest) return;
+  const Largest& worst = *largest;
+  const bool moved = largest == &changes.distance;
   plan.warnings.push_back(
       model::Text("the result does not show, as a rig then ", moved ? "moves " : "turns ",
                   result.body->Describe(worst.joint),
@@ -77,16 +85,14 @@ void Report(const Changes& changes, const Motion& result, Plan& plan) {
   report.set_converged(false);
 }
 
-}  // namespace
-
-absl::Status NoteIfRigOverrules(const model::Snapshot& snapshot, const v1::ToolScope& scope,
-                                const Motion& result, std::span<const Placed> placed, int first,
-                                int last, Plan& plan) {
+absl::StatusOr<Changes> ChangesByRigs(const model::Snapshot& snapshot, const v1::ToolScope& scope,
+                                      const Motion& result, std::span<const Placed> placed,
+                                      int first, int last) {
   ASSIGN_OR_RETURN(const auto animation,
                    model::FindAnimation(snapshot, scope.channels().animation()));
   if (placed.empty() || animation->settings().animation().additive() ||
       !MayBeRigged(*animation, result)) {
-    return absl::OkStatus();
+    return Changes();
   }
   v1::PoseQuery query;
   query.set_subject(animation->id());
@@ -95,10 +101,35 @@ absl::Status NoteIfRigOverrules(const model::Snapshot& snapshot, const v1::ToolS
   const auto own = std::ranges::find_if(stage->members(), [&](const eval::Member& member) {
     return member.spatial && member.casting && member.casting->slot == result.slot;
   });
-  if (own == stage->members().end()) return absl::OkStatus();
+  if (own == stage->members().end()) return Changes();
   const auto performer = static_cast<int>(own - stage->members().begin());
-  ASSIGN_OR_RETURN(const Changes changes, RunRigs(*stage, performer, result, placed, first, last));
+  return RunRigs(*stage, performer, result, placed, first, last);
+}
+
+}  // namespace
+
+absl::Status NoteIfRigOverrules(const model::Snapshot& snapshot, const v1::ToolScope& scope,
+                                const Motion& result, std::span<const Placed> placed, int first,
+                                int last, Plan& plan) {
+  ASSIGN_OR_RETURN(const Changes changes,
+                   ChangesByRigs(snapshot, scope, result, placed, first, last));
   Report(changes, result, plan);
+  return absl::OkStatus();
+}
+
+absl::Status WarnIfRigIsLeftBehind(const model::Snapshot& snapshot, const v1::ToolScope& scope,
+                                   const Motion& result, Plan& plan) {
+  std::vector<Placed> all(result.body->size());
+  for (int joint = 0; joint < std::ssize(all); ++joint)
+    all[joint] = {.joint = joint, .rotation = true};
+  ASSIGN_OR_RETURN(const Changes changes,
+                   ChangesByRigs(snapshot, scope, result, all, 0, result.size() - 1));
+  if (const Largest* worst = WorstOf(changes, result)) {
+    plan.warnings.push_back(model::Text("a rig poses ", result.body->Describe(worst->joint),
+                                        ", and the places and turns among its controls were left "
+                                        "as they were, so the result may be "
+                                        "wrong; bake the rig first, and match it afterwards"));
+  }
   return absl::OkStatus();
 }
 

@@ -26,6 +26,10 @@ absl::Status NoteIfRigOverrules(const model::Snapshot& snapshot, const v1::ToolS
                                 const Motion& result, std::span<const Placed> placed, int first,
                                 int last, Plan& plan);
 
+// For a tool that moves a whole figure, and cannot know which of a rig's controls are places.
+absl::Status WarnIfRigIsLeftBehind(const model::Snapshot& snapshot, const v1::ToolScope& scope,
+                                   const Motion& result, Plan& plan);
+
 }  // namespace pegbar::tools
 
 #endif  // PEGBAR_SERVER_TOOLS_RIG_OVERRULE_H_

@@ -42,6 +42,8 @@ def test_each_of_a_crowd_stands_as_it_does_alone(client):
         alone = client.evaluate(f"extra{i}", 3.5).values
         np.testing.assert_array_equal(crowd.values[:, at : at + JOINTS], alone)
 
+    # The first came in a stream, since its names left no room. This is one reply.
+    np.testing.assert_array_equal(client.evaluate("crowd", 3.5).values, crowd.values)
     places = client.evaluate("crowd", [0, 3.5, 9], format="world_positions").values
     assert places[1] == pytest.approx(crowd.values[0, :, :, 3])
     assert np.abs(places[2] - places[0]).max() > 1

@@ -254,3 +254,15 @@ def test_bad_requests_are_refused(client):
     }.items():
         with pytest.raises(pegbar.PegbarError, match=message):
             call()
+
+
+@pytest.mark.parametrize("tool", ["mirror", "extract_root_motion"])
+def test_tools_that_leave_the_controls_behind_say_so(client, tool):
+    create_demo(client)
+    leg = rigs.limb("leg", ["thigh.L", "shin.L", "foot.L"], (0.09, 0.1, 0), (0.09, 0.5, 0.5))
+    with client.edit() as edit:
+        edit.update_slot("jump", "Body", rig=edit.create_rig("leg", [leg]))
+    assert any("bake the rig first" in each for each in run(client, tool, "jump")[1])
+    client.undo()
+    run(client, "bake_rig", "jump")
+    assert not any("rig" in each.split() for each in run(client, tool, "jump")[1])

@@ -200,6 +200,23 @@ TEST_F(EvaluatorTest, AnEditRecompilesOnlyThePartThatItTouched) {
   EXPECT_NE(page()->parts[1], before->parts[1]);
 }
 
+TEST_F(EvaluatorTest, DenseKeysPlayAfterTheirNeighboursAreEditedAndExtended) {
+  const auto samples = [](int count, int rise) {
+    std::string keys = "first_frame: 0";
+    for (int i = 0; i < 3 * count; ++i) keys += Text(" values: ", i / 3 * rise);
+    return keys;
+  };
+  Do({SetKeys("base", "location", samples(20, 1)), SetKeys("base", "scale", samples(20, 2))});
+  EXPECT_EQ(Must(FirstClip()->LoadPage(snapshot(), 0))->dense.size(), 6 * 23);
+  for (const int count : {20, 50, 70}) {
+    Do({SetKeys("base", "scale", samples(count, count))});
+    for (const double frame : {0.0, 7.5, 19.0, 48.25, 63.5, 64.0, 500.0}) {
+      EXPECT_FLOAT_EQ(Value("location", frame)[2], std::min(frame, 19.0));
+      EXPECT_FLOAT_EQ(Value("scale", frame)[0], count * std::min(frame, count - 1.0));
+    }
+  }
+}
+
 TEST_F(EvaluatorTest, GhostsSkipThePlayheadAndMayFollowKeys) {
   Do({SetKeys("base", "x", "frames: [0, 4, 10, 20] values: [0, 0, 0, 0]"), AddLayer("top"),
       SetKeys("top", "y", "frames: [4, 7.5, 30] values: [0, 0, 0]"), AddLayer("off", "mute: true"),

@@ -32,7 +32,10 @@ class Layouts:
         """The layout of a reply, which leaves out `sent` if `known` still holds."""
         if known is not None and not sent.fingerprint:
             return known
-        layout = decode_layout(sent)
+        return self.remember(query, decode_layout(sent))
+
+    def remember(self, query: pose_pb2.PoseQuery, layout: Layout) -> Layout:
+        """Notes and returns the layout that came for `query`."""
         with self._lock:
             self._by_query[query.SerializeToString()] = layout
             if len(self._by_query) > _CAPACITY:

@@ -73,7 +73,10 @@ class PoseReads(State):
         try:
             reply = self._session.call(_methods.EVALUATE, request)
         except ReplyTooLargeError:
-            return gather(self._stream(query, request.times), progress)
+            stream = self._stream(query, request.times)
+            # Without its names, a crowd's pose may fit in one reply.
+            self._layouts.remember(query, stream.layout)
+            return gather(stream, progress)
         layout = self._layouts.resolve(query, known, reply.layout)
         poses = Poses(reply.revision, layout, *decode_arrays([reply.poses], layout))
         if progress:
