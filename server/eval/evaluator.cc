@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/inlined_vector.h"
 #include "server/eval/kernels/kernels.h"
 #include "server/eval/kernels/scalar.h"
 #include "server/eval/rig/runner.h"
@@ -9,6 +10,58 @@
 #include "server/model/error.h"
 
 namespace pegbar::eval {
+namespace {
+
+template <typename T>
+void Prefetch(const T* items, size_t count) {
+  constexpr size_t kStep = std::max<size_t>(sizeof(T), 64);
+  const auto* bytes = reinterpret_cast<const char*>(items);
+  for (size_t at = 0; at < sizeof(T) * count; at += kStep) __builtin_prefetch(bytes + at);
+}
+
+// In a crowd nothing of a performer is in the processor's caches when its turn comes. This follows
+// the pointers of several at once, so that the waits for memory overlap.
+void FetchAhead(std::span<const Performer> performers, double frame, PageSet& pages) {
+  constexpr size_t kMostClips = 8;
+  struct Playing {
+    const Clip* clip;
+    double frame;
+    const ClipPage* page;
+  };
+  absl::InlinedVector<Playing, kMostClips> all;
+  for (const Performer& performer : performers) {
+    if (performer.picks.empty()) continue;
+    __builtin_prefetch(performer.picks.data());
+    __builtin_prefetch(&performer.figure.links);
+    __builtin_prefetch(performer.steps.list.data());
+  }
+  for (const Performer& performer : performers) {
+    if (performer.picks.empty() || performer.steps.list.empty() || all.size() == kMostClips)
+      continue;
+    const Step& step = performer.steps.list.front();
+    if (!step.track.is_plain() || step.influence == 0 || !step.strips[0].clip) continue;
+    all.push_back(
+        {step.strips[0].clip.get(), MomentOf(step.strips[0], performer.OwnFrame(frame)).frame});
+    Prefetch(all.back().clip, 1);
+    Prefetch(performer.figure.links.data(), std::min<size_t>(performer.figure.links.size(), 128));
+  }
+  for (Playing& playing : all) {
+    playing.frame = playing.clip->Hold(playing.frame);
+    playing.page = pages.Find(*playing.clip, playing.frame);
+    __builtin_prefetch(playing.page);
+  }
+  for (const auto& [clip, held, page] : all) {
+    if (!page) continue;
+    Prefetch(clip->parts().data(), clip->parts().size());
+    Prefetch(page->views.data(), page->views.size());
+    if (page->dense.empty()) continue;
+    const size_t stride = page->dense.size() / page->dense_frames;
+    Prefetch(&page->dense[stride * static_cast<size_t>(std::max(held - page->start, 0.0))],
+             2 * stride);
+  }
+}
+
+}  // namespace
 
 void Evaluator::DeleteRunner::operator()(RigRunner* runner) const { delete runner; }
 
@@ -56,6 +109,10 @@ void Evaluator::WritePose(const Troupe& troupe, double frame, float* out) {
   if (rigs_) {
     rigs_->Play(frame, pages_, pose_.data());
     rigs_->Pose();
+  } else if (program_->troupes.size() > 1) {
+    FetchAhead(
+        std::span(program_->performers).first(troupe.end_performer).subspan(troupe.first_performer),
+        frame, pages_);
   }
   for (int i = troupe.first_performer; i < troupe.end_performer; ++i) {
     const Performer& performer = program_->performers[i];

@@ -48,6 +48,14 @@ LeastSquares ProblemOf(FigureTerms& figure) {
           [&figure](const VectorXd& unknowns, Terms& terms) { figure.Evaluate(unknowns, terms); }};
 }
 
+// Chooses the side on which to pass each obstacle.
+Minimum SolveAround(FigureTerms& figure, double slack, const KeepGoing& keep_going,
+                    VectorXd& unknowns) {
+  return figure.avoidance().Solve(
+      ProblemOf(figure), OptionsFor(kLoosePenalty, slack, keep_going), kFirmPenalty,
+      [&](const VectorXd& tried) { return figure.puppet().Place(tried); }, unknowns);
+}
+
 void Describe(FigureTerms& figure, const FigureTerms::Samples& samples, FigureMotion& motion) {
   figure.puppet().Place(motion.unknowns);
   for (int i = 0; i < std::ssize(samples); ++i) {
@@ -69,9 +77,7 @@ FigureMotion SketchFigure(const FigureProblem& problem, const KeepGoing& keep_go
   FigureTerms figure(problem, samples);
   FigureMotion motion;
   motion.unknowns = figure.Preferred();
-  motion.minimum = figure.avoidance().Solve(
-      ProblemOf(figure), OptionsFor(kLoosePenalty, kSketchSlack, keep_going), kFirmPenalty,
-      [&](const VectorXd& unknowns) { return figure.puppet().Place(unknowns); }, motion.unknowns);
+  motion.minimum = SolveAround(figure, kSketchSlack, keep_going, motion.unknowns);
   Describe(figure, samples, motion);
   return motion;
 }
@@ -93,9 +99,16 @@ FigureMotion FinishFigure(const FigureProblem& problem, const FigureMotion& sket
         (1 - share) * sketch.unknowns.segment(before * stride, stride) +
         share * sketch.unknowns.segment((before + 1) * stride, stride);
   }
-  motion.minimum =
-      Minimize(ProblemOf(figure), OptionsFor(kFirmPenalty, 1, keep_going), motion.unknowns);
-  motion.minimum.steps += sketch.minimum.steps;
+  // What held the sketch on its side of each obstacle must hold this too.
+  const double penalty = std::max(kFirmPenalty, sketch.minimum.first_penalty);
+  motion.minimum = Minimize(ProblemOf(figure), OptionsFor(penalty, 1, keep_going), motion.unknowns);
+  int steps = sketch.minimum.steps;
+  // Between two samples of the sketch a limb may have gone through something thin.
+  if (!motion.minimum.met && !motion.minimum.stopped && !problem.obstacles.empty()) {
+    steps += motion.minimum.steps;
+    motion.minimum = SolveAround(figure, 1, keep_going, motion.unknowns);
+  }
+  motion.minimum.steps += steps;
   Describe(figure, samples, motion);
   return motion;
 }

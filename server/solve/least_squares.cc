@@ -56,7 +56,7 @@ class Minimizer {
         options_(options),
         unknowns_(unknowns),
         terms_(static_cast<int>(unknowns.size()), problem.width) {
-    terms_.penalty_ = options.penalty;
+    minimum_.first_penalty = terms_.penalty_ = options.penalty;
   }
 
   Minimum Run() && {

@@ -155,6 +155,7 @@ struct Minimum {
   bool stopped = false;  // By `keep_going`.
   int steps = 0;
   double cost = 0;
+  double first_penalty = 0;  // As the options had it.
   std::vector<Miss> misses;  // By demand and index, met or not.
   // The obstacles that lay in the way of a solution without them.
   std::vector<int> obstacles_in_the_way;

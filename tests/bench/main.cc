@@ -71,9 +71,10 @@ void Print(const std::string& name, const Result& result) {
   std::printf(" %s", result.baseline_name.c_str());
   if (result.timing.baseline) std::printf(" (%.2f %s)", *result.timing.baseline, unit);
   std::printf("\n");
+  std::fflush(stdout);
 }
 
-// WORKLOAD [NAME] [--json] [--check], or for the benchmarks in Python WORKLOAD --play
+// WORKLOAD [NAME...] [--json] [--check], or for the benchmarks in Python WORKLOAD --play
 void Run(std::vector<std::string> arguments) {
   if (arguments.size() == 2 && arguments[0] == "--serve") return ServeCalls(arguments[1]);
   const bool as_json = std::erase(arguments, "--json") > 0;
@@ -82,13 +83,15 @@ void Run(std::vector<std::string> arguments) {
   auto benchmarks = AllBenchmarks();
   std::string names;
   for (const auto& [name, run] : benchmarks) names += model::Text(" ", name);
-  if (arguments.size() == 2) {
-    std::erase_if(benchmarks, [&](const auto& entry) { return entry.first != arguments[1]; });
+  const std::span wanted = std::span(arguments).subspan(arguments.empty() ? 0 : 1);
+  if (!wanted.empty()) {
+    std::erase_if(benchmarks,
+                  [&](const auto& entry) { return !std::ranges::count(wanted, entry.first); });
   } else if (!only_check) {
     benchmarks.pop_back();  // The mixed load takes half an hour.
   }
-  if (arguments.empty() || arguments.size() > 2 || benchmarks.empty()) {
-    throw std::runtime_error(model::Text("name one benchmark, or none for all:", names));
+  if (arguments.empty() || benchmarks.size() < wanted.size()) {
+    throw std::runtime_error(model::Text("name some of these, or none for all:", names));
   }
   const Workload workload(arguments[0]);
   const auto folder =

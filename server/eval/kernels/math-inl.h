@@ -66,6 +66,12 @@ struct SineAndCosine {
   Vec cosine;
 };
 
+// Up to a quarter turn.
+HWY_INLINE SineAndCosine SmallSinCos(Vec angle) {
+  const Vec square = angle * angle;
+  return {angle * Sinc(square), Cos(square)};
+}
+
 HWY_INLINE SineAndCosine SinCos(Vec angle) {
   // π in three parts, the first two so short that their products with `turns` are exact.
   const Vec turns = hn::Round(angle * All(std::numbers::inv_pi_v<float>));
@@ -75,8 +81,8 @@ HWY_INLINE SineAndCosine SinCos(Vec angle) {
   rest = hn::Clamp(rest, All(-1.58F), All(1.58F));
   const Vec odd = hn::Abs(hn::NegMulAdd(hn::Round(turns * All(0.5F)), All(2), turns));
   const Vec sign = hn::NegMulAdd(odd, All(2), All(1));
-  const Vec square = rest * rest;
-  return {sign * rest * Sinc(square), sign * Cos(square)};
+  const auto [sine, cosine] = SmallSinCos(rest);
+  return {sign * sine, sign * cosine};
 }
 
 // |base|^exponent, with the base's sign from an exponent of a half on. The exponent is 0 to 1.
@@ -188,9 +194,14 @@ class ArcSeries {
 
 // `rows` holds the angles x, y and z, and then the quaternion.
 HWY_INLINE void EulerToQuat(const solve::EulerAxes& axes, Row* rows, int lane) {
-  const auto [si, ci] = SinCos(Get(rows[axes.first], lane) * All(0.5F));
-  const auto [sj, cj] = SinCos(Get(rows[axes.second], lane) * All(0.5F));
-  const auto [sk, ck] = SinCos(Get(rows[axes.third], lane) * All(0.5F));
+  const Vec i = Get(rows[axes.first], lane) * All(0.5F);
+  const Vec j = Get(rows[axes.second], lane) * All(0.5F);
+  const Vec k = Get(rows[axes.third], lane) * All(0.5F);
+  const bool small =
+      hn::AllTrue(Tag(), hn::Max(hn::Max(hn::Abs(i), hn::Abs(j)), hn::Abs(k)) <= All(1.57F));
+  const auto [si, ci] = small ? SmallSinCos(i) : SinCos(i);
+  const auto [sj, cj] = small ? SmallSinCos(j) : SinCos(j);
+  const auto [sk, ck] = small ? SmallSinCos(k) : SinCos(k);
   const Vec parity = All(static_cast<float>(axes.parity));
   const Vec cc = ci * cj;
   const Vec sc = si * cj;
