@@ -51,9 +51,9 @@ class UsdPlayer:
         skeleton = UsdSkel.Skeleton.Define(self._stage, "/figure/skeleton")
         clip = UsdSkel.Animation.Define(self._stage, "/figure/clip")
         skeleton.CreateJointsAttr(joints)
-        skeleton.CreateRestTransformsAttr(
-            Vt.Matrix4dArray.FromNumpy(np.tile(np.eye(4), (len(joints), 1, 1)))
-        )
+        rest = Vt.Matrix4dArray.FromNumpy(np.tile(np.eye(4), (len(joints), 1, 1)))
+        skeleton.CreateRestTransformsAttr(rest)
+        skeleton.CreateBindTransformsAttr(rest)
         UsdSkel.BindingAPI.Apply(skeleton.GetPrim()).CreateAnimationSourceRel().SetTargets(
             [clip.GetPath()]
         )
