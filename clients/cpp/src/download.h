@@ -7,7 +7,8 @@
 
 namespace pegbar::client {
 
-// One try at a file, or other replies, that the server streams. `take` gets each part, and returns a status.
+// One try at a file, or other replies, that the server streams. `take` gets each part, and returns
+// a status.
 template <typename Part, typename Request, typename Take>
 absl::Status Download(const Connection& connection, const Request& request, const Take& take) {
   const auto stream = connection.Open(*Request::descriptor(), Part::default_instance());
