@@ -33,8 +33,9 @@ class RigLinker {
   // The errors say what is missing.
   absl::StatusOr<int> FindMember(const std::string& name);
   absl::StatusOr<int> FindBone(const v1::RigTarget& target);
-  int AddField(int member, const model::Path& path, int width, bool written);
-  void NoteChange(int bone, model::Role role);
+  // A position is among the cast's members, or among the bones.
+  int AddField(int position, const model::Path& path, int width, bool written);
+  void NoteChange(int position, model::Role role);
   Operand AddConstant(const RigValue& value);
   int DepthOf(int bone) const { return depths_[bone]; }
 
@@ -43,8 +44,8 @@ class RigLinker {
   absl::Status CheckSize() const;
 
  private:
-  int BoneOf(int member, int joint);
-  std::pair<int, int> ParentOf(int member, int joint) const;
+  int BoneOf(int position, int joint);
+  std::pair<int, int> ParentOf(int position, int joint) const;
   void Order();
   std::vector<bool> DropIdle(const Program& program);
 

@@ -94,6 +94,8 @@ TEST(Inverse, RestoresTheBytesOfAnyBatch) {
   for (int i = 0; i < kinds.field_count(); ++i) {
     // A sandbox has no revisions. The library's random histories undo that one.
     if (kinds.field(i)->number() == v1::Edit::kRestoreRevision) continue;
+    // The tools on motion only plan edits of the other kinds, and are undone in tests/e2e.
+    if (kinds.field(i)->number() >= v1::Edit::kFilterRotations) continue;
     EXPECT_GE(applied[kinds.field(i)->number()], 3) << kinds.field(i)->name();
   }
 }
