@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
 #include "server/edit/pins.h"
@@ -170,7 +169,8 @@ absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer
   v1::Strip strip;
   // The same edits then give the same contents, and find what was cached for them.
   const model::Digest unique = model::DigestOf(layer, animation->digest());
-  strip.set_id(absl::StrFormat("%016x%016x", unique.high, unique.low));
+  strip.set_id(absl::StrCat(absl::Hex(unique.high, absl::kZeroPad16),
+                            absl::Hex(unique.low, absl::kZeroPad16)));
   strip.set_layer(layer);
   return AddStrip(transaction, *animation, std::move(strip));
 }

@@ -89,7 +89,7 @@ double Stance::LegLength() const {
 std::optional<Vector3d> Stance::Leftward() const {
   for (const auto member : {&Limbs::thigh, &Limbs::shin, &Limbs::upper_arm}) {
     if (sides_[0].*member < 0 || sides_[1].*member < 0) continue;
-    const Vector3d leftward = Direction(sides_[1].*member, sides_[0].*member);
+    Vector3d leftward = Direction(sides_[1].*member, sides_[0].*member);
     if (leftward.cross(Upward()).norm() > 0.5) return leftward;
   }
   return std::nullopt;

@@ -317,7 +317,7 @@ absl::StatusOr<Stance> StanceOf(const Motion& motion, solve::Pose pose, bool is_
                                 const Sides& sides, std::string_view role,
                                 std::vector<std::string>& warnings) {
   const Body& body = *motion.body;
-  const Stance stance(body, std::move(pose), sides, ApparentUp(motion), is_given);
+  Stance stance(body, std::move(pose), sides, ApparentUp(motion), is_given);
   const std::string skeleton = model::Describe(*body.skeleton.block);
   if (!stance.Stands()) {
     return Unsolvable(skeleton, " does not stand on its legs ",

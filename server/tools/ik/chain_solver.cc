@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "server/model/cancellation.h"
 #include "server/solve/rotation.h"
@@ -30,8 +31,8 @@ Vector3d PlaceOf(const solve::Hierarchy& hierarchy, const Pose& pose, const Effe
 double LengthOf(const solve::Hierarchy& hierarchy, const Pose& pose, const Effector& effector) {
   double length = 0;
   Vector3d end = PlaceOf(hierarchy, pose, effector);
-  for (auto joint = effector.chain.rbegin(); joint != effector.chain.rend(); ++joint) {
-    const Vector3d start = hierarchy.WorldOf(pose, *joint).translation();
+  for (const int joint : std::views::reverse(effector.chain)) {
+    const Vector3d start = hierarchy.WorldOf(pose, joint).translation();
     length += (end - start).norm();
     end = start;
   }

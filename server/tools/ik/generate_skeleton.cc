@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
 #include "server/model/limits.h"
 #include "server/solve/point_spline.h"
 #include "server/solve/turn_between.h"
@@ -39,7 +38,7 @@ void AddBones(const std::vector<Vector3d>& ends, const std::string& prefix,
         solve::TurnBetween(Vector3d::UnitY(), parent.conjugate() * bone);
     const Eigen::Isometry3d offset = Eigen::Translation3d(location) * turn;
     v1::Joint& joint = *skeleton.add_joints();
-    joint.set_name(absl::StrFormat("%s.%03d", prefix, i + 1));
+    joint.set_name(absl::StrCat(prefix, ".", absl::Dec(i + 1, absl::kZeroPad3)));
     if (i > 0) joint.set_parent(i - 1);
     for (int cell = 0; cell < 12; ++cell)
       joint.add_offset(static_cast<float>(offset(cell / 4, cell % 4)));

@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <numbers>
 
-#include "absl/strings/str_format.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
-namespace {
-
-std::string Rounded(double value) { return absl::StrFormat("%.4g", value); }
-
-}  // namespace
 
 void Misses::Note(int joint, double frame, const solve::IkError& error, double length,
                   int iterations) {

@@ -27,7 +27,7 @@ absl::StatusOr<std::vector<Vector3d>> TargetsOf(const v1::Effector& given, const
   if (on_one_frame && (points.size() > 1 || !times.empty()))
     return InvalidValue("a path of targets is followed over the range; give no frame");
   if (times.empty()) {
-    if (points.empty()) return points;
+    if (points.empty()) return std::vector<Eigen::Vector3d>();
     std::vector<double> shares(motion.size());
     for (int i = 1; i < motion.size(); ++i)
       shares[i] = motion.SecondsAt(i) / motion.SecondsAt(motion.size() - 1);

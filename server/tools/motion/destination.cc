@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
 #include "server/model/check.h"
 #include "server/model/timing.h"
 #include "server/tools/events.h"
@@ -111,7 +110,7 @@ absl::Status Destination::MakeAnimation(const std::string& name,
 void Destination::AddLayer(v1::Layer layer) {
   const std::string wanted = layer.name();
   for (int number = 1; !layer_names_.insert(layer.name()).second; ++number)
-    layer.set_name(absl::StrFormat("%s.%03d", wanted, number));
+    layer.set_name(absl::StrCat(std::string(wanted), ".", absl::Dec(number, absl::kZeroPad3)));
   layer.set_id(layer_ = model::NewId());
   new_layers_.push_back({layer_});
   v1::CreateLayer& create = *plan_.edits.Add()->mutable_create_layer();

@@ -56,7 +56,7 @@ absl::StatusOr<Eigen::Vector3d> VectorFrom(const Numbers& numbers, std::string_v
 absl::StatusOr<std::optional<Eigen::Vector3d>> OptionalVectorFrom(const Numbers& numbers,
                                                                   std::string_view what) {
   if (numbers.empty()) return std::nullopt;
-  ASSIGN_OR_RETURN(const Eigen::Vector3d vector, VectorFrom(numbers, what));
+  ASSIGN_OR_RETURN(Eigen::Vector3d vector, VectorFrom(numbers, what));
   return vector;
 }
 

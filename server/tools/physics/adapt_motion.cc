@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "server/solve/figure_motion.h"
 #include "server/solve/figure_tuck.h"
 #include "server/tools/motion/anatomy.h"
@@ -287,9 +286,9 @@ class Adapter {
     }
     const double weights = solved.peak_push / base_.earth_gravity * masses_.Total() / own_mass_;
     if (weights > kMostBodyWeights && !tool_.has_max_force()) {
-      plan_.warnings.push_back(absl::StrFormat(
-          "the ground pushes with %.0f times the figure's weight, which is more than a person can",
-          weights));
+      plan_.warnings.push_back(
+          model::Text("the ground pushes with ", std::round(weights),
+                      " times the figure's weight, which is more than a person can"));
     }
   }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/local_change.h"
@@ -10,6 +9,7 @@
 #include "server/tools/physics/masses.h"
 #include "server/tools/planners.h"
 #include "server/tools/rig/overrule.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
 namespace {
@@ -81,8 +81,8 @@ absl::Status Throw(const model::Snapshot& snapshot, const v1::BallisticArc& tool
     held_back = std::max(held_back, (wanted - flier.In(pose)).norm());
   }
   if (held_back > 1e-5 * (1 + velocity.norm() * seconds))
-    plan.warnings.push_back(model::Text("the chosen channels keep it up to ",
-                                        absl::StrFormat("%.4g", held_back), " units from the arc"));
+    plan.warnings.push_back(model::Text("the chosen channels keep it up to ", Rounded(held_back),
+                                        " units from the arc"));
   MeasureArc(start, velocity, environment, motion, plan);
   const Placed placed{flier.joint};
   return NoteIfRigOverrules(snapshot, tool.scope(), motion, {&placed, 1}, 0, motion.size() - 1,

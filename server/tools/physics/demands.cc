@@ -5,11 +5,11 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "server/model/cancellation.h"
 #include "server/model/check.h"
 #include "server/tools/motion/settings.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
 namespace {
@@ -75,12 +75,12 @@ std::string AmountOf(const solve::Miss& miss, const Verdict& verdict) {
   const Demand demand = miss.constraint.demand;
   if (IsForce(demand)) {
     const double force = miss.amount * verdict.newtons;
-    return force < 100 ? absl::StrFormat("%.3g N", force) : absl::StrFormat("%.0f N", force);
+    return force < 100 ? Rounded(force, 3) + " N" : model::Text(std::round(force), " N");
   }
   if (const double unit = verdict.motion.body->meters_per_unit; unit > 0 && IsDistance(demand))
-    return absl::StrFormat("%.3g m", miss.amount * unit);
+    return Rounded(miss.amount * unit, 3) + " m";
   const char* other = demand == Demand::kVelocity ? "units a second" : "radians";
-  return absl::StrFormat("%.3g %s", miss.amount, IsDistance(demand) ? "units" : other);
+  return model::Text(Rounded(miss.amount, 3), " ", IsDistance(demand) ? "units" : other);
 }
 
 double FrameAt(double seconds, const Motion& motion) {
@@ -167,6 +167,7 @@ absl::StatusOr<double> Verdict::AccelerationOf(double max_force) const {
 absl::Status Verdict::Refusal(const solve::Minimum& minimum) const {
   std::vector<std::string> named;
   const std::vector<solve::Miss> conflict = ConflictOf(minimum.misses);
+  named.reserve(conflict.size());
   for (const solve::Miss& miss : conflict) {
     named.push_back(Text(NameOf(miss.constraint, *this), " is missed by ", AmountOf(miss, *this),
                          " at frame ", FrameAt(miss.constraint.time, motion)));

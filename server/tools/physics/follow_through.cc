@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/solve/rotation.h"
 #include "server/solve/spring_chain.h"
@@ -12,6 +11,7 @@
 #include "server/tools/physics/environment.h"
 #include "server/tools/planners.h"
 #include "server/tools/rig/overrule.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
 namespace {
@@ -153,8 +153,8 @@ class Follower {
         if (depth <= deepest) continue;
         deepest = depth;
         warning = model::Text("the end of ", motion.body->Describe(end.joint), " stays ",
-                              absl::StrFormat("%.4g", depth), " units into the floor at frame ",
-                              motion.frames[i], "; start the chain higher up, or lower the floor");
+                              Rounded(depth), " units into the floor at frame ", motion.frames[i],
+                              "; start the chain higher up, or lower the floor");
       }
     }
     if (!warning.empty()) plan.warnings.push_back(warning);

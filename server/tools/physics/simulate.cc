@@ -3,7 +3,6 @@
 #include <set>
 #include <tuple>
 
-#include "absl/strings/str_format.h"
 #include "server/model/cancellation.h"
 #include "server/model/limits.h"
 #include "server/solve/free_motion.h"
@@ -13,6 +12,7 @@
 #include "server/tools/physics/environment.h"
 #include "server/tools/planners.h"
 #include "server/tools/rig/overrule.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
 namespace {
@@ -160,7 +160,7 @@ class Simulation {
       const double depth = height - particle.position.dot(world.up);
       particle.position += std::max(depth, 0.0) * world.up;
       if (depth > 1e-5 * (1 + std::abs(height)))
-        plan_.warnings.push_back(model::Text(Its("start"), " lies ", absl::StrFormat("%.4g", depth),
+        plan_.warnings.push_back(model::Text(Its("start"), " lies ", Rounded(depth),
                                              " units into the floor, and is lifted out"));
     }
     for (int i = 0; i < motion_.size(); ++i) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numbers>
 
-#include "absl/strings/str_format.h"
 #include "server/model/address.h"
 #include "server/model/cancellation.h"
 #include "server/model/rig.h"
 #include "server/solve/rotation.h"
 #include "server/tools/rig/stage.h"
+#include "server/tools/rounded.h"
 
 namespace pegbar::tools {
 namespace {
@@ -69,12 +69,12 @@ void Report(const Changes& changes, const Motion& result, Plan& plan) {
   if (!largest) return;
   const Largest& worst = *largest;
   const bool moved = largest == &changes.distance;
-  plan.warnings.push_back(
-      model::Text("the result does not show, as a rig then ", moved ? "moves " : "turns ",
-                  result.body->Describe(worst.joint),
-                  moved ? absl::StrFormat(" by %.4g units", worst.size)
-                        : absl::StrFormat(" by %.4g degrees", worst.size * 180 / std::numbers::pi),
-                  " at frame ", worst.frame, "; key the rig's controls instead, or bake it first"));
+  plan.warnings.push_back(model::Text(
+      "the result does not show, as a rig then ", moved ? "moves " : "turns ",
+      result.body->Describe(worst.joint),
+      moved ? model::Text(" by ", Rounded(worst.size), " units")
+            : model::Text(" by ", Rounded(worst.size * 180 / std::numbers::pi), " degrees"),
+      " at frame ", worst.frame, "; key the rig's controls instead, or bake it first"));
   if (!plan.result.has_solver()) return;
   v1::SolverReport& report = *plan.result.mutable_solver();
   if (report.converged() || changes.distance.size > report.residual()) {

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "absl/strings/str_format.h"
 #include "server/solve/rotation.h"
 #include "server/tools/clean/series.h"
 #include "server/tools/motion/repeat.h"
@@ -91,9 +90,9 @@ absl::StatusOr<bool> WriteSlowest(Motion& motion, Destination& destination) {
 }
 
 std::string NameOf(std::span<const double> cutoffs, size_t band) {
-  if (band == 0) return absl::StrFormat("Below %g Hz", cutoffs.front());
-  if (band == cutoffs.size()) return absl::StrFormat("Above %g Hz", cutoffs.back());
-  return absl::StrFormat("%g to %g Hz", cutoffs[band - 1], cutoffs[band]);
+  if (band == 0) return absl::StrCat("Below ", cutoffs.front(), " Hz");
+  if (band == cutoffs.size()) return absl::StrCat("Above ", cutoffs.back(), " Hz");
+  return absl::StrCat(cutoffs[band - 1], " to ", cutoffs[band], " Hz");
 }
 
 absl::Status Write(std::span<Bands> of_slots, std::span<const double> cutoffs, float influence,
