@@ -14,7 +14,7 @@ using solve::Site;
 // Shares of a man's mass, from de Leva (1996), "Adjustments to Zatsiorsky-Seluyanov's segment
 // inertia parameters".
 constexpr double kHead = 0.0694;
-constexpr double kTrunk = 0.4346;
+constexpr double kTrunk = 0.4346;  // NOLINT(modernize-use-std-numbers): it is no logarithm.
 constexpr double kUpperArm = 0.0271;
 constexpr double kForearm = 0.0162;
 constexpr double kHand = 0.0061;

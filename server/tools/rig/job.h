@@ -24,9 +24,10 @@ struct RiggedSlot {
 // What the tools for rigs share: the slots of a scope, evaluated through a player.
 class RigJob {
  public:
+  // `address` is that of the player, or empty.
   // A Collection or Scene that plays nothing gets a slot if it has a rig, or `chooses` is set.
   static absl::StatusOr<RigJob> Open(const model::Snapshot& snapshot, v1::ToolScope scope,
-                                     const std::string& player, bool chooses);
+                                     const std::string& address, bool chooses);
 
   const MotionSource& source() const { return source_; }
   // As things are.

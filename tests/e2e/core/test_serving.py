@@ -15,7 +15,7 @@ from scenes import create_slide, x_at
 
 SERVICES = [
     *("Admin", "Animation", "Edit", "Evaluation", "File", "Ghost"),
-    *("History", "Library", "Playback", "Review", "Search", "Team", "Timeline"),
+    *("History", "Library", "Playback", "Review", "Search", "Team", "Timeline", "Tool"),
 ]
 
 

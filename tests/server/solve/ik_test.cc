@@ -62,8 +62,8 @@ void CheckRandomLimbs(double tolerance) {
     const TwoBoneTurns<Scalar> turns = SolveTwoBone(limb);
     const Vector lower = limb.end - limb.middle;
     const Vector wanted = limb.target - limb.root;
-    const double left = std::max<Scalar>({0, wanted.norm() - upper.norm() - lower.norm(),
-                                          std::abs(upper.norm() - lower.norm()) - wanted.norm()});
+    const auto left = std::max<Scalar>({0, wanted.norm() - upper.norm() - lower.norm(),
+                                        std::abs(upper.norm() - lower.norm()) - wanted.norm()});
     ASSERT_NEAR(turns.distance_left, left, tolerance) << i;
     ASSERT_NEAR((turns.swing * (upper + turns.bend * lower) - wanted).norm(), left, tolerance) << i;
     if (!limb.pole) continue;

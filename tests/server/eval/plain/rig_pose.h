@@ -35,7 +35,7 @@ struct RigPose {
   // A limb that is nearly straight is bent as if it had no hinge.
   void BendLimb(const std::vector<std::string>& limb, const Eigen::Vector3d& target,
                 const std::optional<Eigen::Vector3d>& pole);
-  void Solve(const std::vector<std::string>& tops, const std::vector<Goal>& goals,
+  void Solve(const std::vector<std::string>& tops, const std::vector<Goal>& all,
              const std::function<void()>& limit);
   Eigen::Vector3d Miss(const Goal& goal) const;
 
