@@ -103,6 +103,9 @@ def leaves_doubt(error: PegbarError, was_in_doubt: bool) -> bool:
     """Whether a change may have been made, after one more try of it has failed."""
     if isinstance(error, UnreachableError) and error.connected:
         return True
+    # From gRPC itself or a proxy, these may come after the server's work.
+    if error.code in ("UNKNOWN", "INTERNAL"):
+        return True
     if isinstance(error, _DOUBTFUL):
         # Without a code, the client refused to send it.
         return was_in_doubt or bool(error.code)

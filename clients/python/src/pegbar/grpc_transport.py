@@ -13,6 +13,10 @@ from pegbar._files import FilePath, read_certificates
 from pegbar.errors import CancelledError, PegbarError, from_status
 from pegbar.transport import Metadata, Method, Replies, Response
 
+_CUT_OFF = ("Stream removed", "RST_STREAM")
+# Seconds. gRPC takes a deadline that overflows its clock for one that has passed.
+_LONGEST_TIMEOUT = 1e8
+
 
 class GrpcTransport:
     """One gRPC channel, which connects on first use and again after a loss.
@@ -64,6 +68,8 @@ class GrpcTransport:
     ) -> Response:
         """Makes a unary call."""
         timeout = self._timeout if timeout is None else timeout
+        if timeout is not None:
+            timeout = min(timeout, _LONGEST_TIMEOUT)
         reply: Response = self._invoke(
             method, self._channel.unary_unary, request, metadata=metadata, timeout=timeout
         )
@@ -107,8 +113,10 @@ class GrpcTransport:
     def _translate(self, error: Any, was_cancelled: bool) -> PegbarError:
         reason = dict(error.trailing_metadata() or ()).get("pegbar-reason", "")
         code, details = error.code().name, error.details() or ""
-        # A server that stops may also cancel a call, or just drop it.
-        was_dropped = code == "CANCELLED" or (code == "UNKNOWN" and "Stream removed" in details)
+        # A server that stops may also cancel a call or just drop it, and a proxy may reset it.
+        was_dropped = code == "CANCELLED" or (
+            code in ("UNKNOWN", "INTERNAL") and any(words in details for words in _CUT_OFF)
+        )
         if was_dropped and not reason:
             code = "CANCELLED" if was_cancelled or self._closed else "UNAVAILABLE"
         return from_status(code, reason, details, self._address)
