@@ -98,6 +98,50 @@ def test_search(run, heroes, take):
     assert "2 of 3" in run("search --limit 2")
 
 
+def test_a_shorter_version_warns_of_the_strips_that_outlast_it(run, quick_cli, client, heroes):
+    run("publish heroes/walk --status approved")
+    run("new animation shot --like walk")
+    run("link walk --into shot --latest-approved")
+    run("key scale walk --all --time 0.5 --library heroes")
+    assert run("publish heroes/walk --json")["warnings"] == []
+    assert quick_cli("strip ls shot").err == ""
+    (warning,) = run("version approve heroes/walk --json")["warnings"]
+    assert 'plays "walk" up to frame 10, but its keys end at 5' in warning
+    assert "its keys end at 5" in quick_cli("strip ls shot").err
+    assert 'Approve version 2 of the animation "walk"' in run("log walk")
+    run("channel set walk --modifier cycles --library heroes")
+    assert run("publish heroes/walk --status approved --json")["warnings"] == []
+
+
+def test_update_links_says_what_it_moved(run, client, heroes):
+    run("publish heroes/walk")
+    create_shot(client, "walk")
+    run("pin walk --version 1")
+    set_speed(heroes, 2)
+    run("publish heroes/walk")
+    assert cells(run("update-links"))[-1] == [
+        *("shot", "heroes/animation/walk", "version 1", "version 2")
+    ]
+
+
+def test_publish_takes_one_data_block(cli, heroes):
+    assert "one data-block" in cli.fails("publish", "heroes/walk", "heroes/run")
+
+
+def test_a_matched_strip_goes_on_from_the_last_and_is_one_step_to_undo(run, client, heroes):
+    run("new animation shot --like walk")
+    run("layer add shot Base")
+    run("strip add shot --name a --source walk --start 0")
+    run("strip add shot --name b --source walk --start 10 --match")
+    poses = run("eval shot --frames 15 --format positions --json")
+    assert poses["positions"][0][0][0] == pytest.approx(15)
+    assert [row[0] for row in cells(run("strip ls shot"))[1:]] == ["a", "b"]
+    run("undo")
+    (plain,) = (each.id for each in client.list_strips("shot") if not each.name)
+    run(f"key set shot '[\"mood\"]' --strip {plain} --frame 0 --value 1")
+    assert [row[0] for row in cells(run("strip ls shot"))[1:]] == [plain, "a"]
+
+
 def test_versions_pins_and_links(run, client, heroes):
     run("publish heroes/walk --name 2024 --note Rough")
     create_shot(client, "walk")

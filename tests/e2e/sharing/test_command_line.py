@@ -73,6 +73,15 @@ def test_blame(run):
     assert [entry["revision"] for entry in value["entries"]] == [2]
 
 
+def test_blame_folds_many_keys_of_one_commit(run, ana):
+    set_x(ana, [1, 2, 3, 4], [0, 0, 0, 0])
+    assert [row[3:5] for row in rows(run("blame slide"))] == [
+        ["0", "1"],
+        ["1:4 (4 keys)", "2"],
+        ["100", "1"],
+    ]
+
+
 def test_watch_prints_a_line_for_each_commit_across_a_restart(server, cli, ana):
     with cli.spawn("watch", "slide", "--after", 0, "--limit", 2, "--json", "--changes") as process:
         try:
@@ -107,7 +116,7 @@ def test_a_base_and_a_skip(run, cli, ana):
     for line in (f"{key} 10", "key rm slide --all", "rm main/slide", "revert 1 slide"):
         assert "ana" in cli.fails(*line.split(), "--base", 2), line
     assert "--base" in cli.fails("key", "ls", "slide", "--base", 2)
-    assert "ana" in cli.fails("undo", user="ben")
+    assert re.search('"ana" changed .*`pegbar undo --skip`', cli.fails("undo", user="ben"))
     assert run("undo --skip").startswith("Left standing: ")
     assert x_at(ana, 10) == 2
 
@@ -122,6 +131,7 @@ def test_locks_and_who(run, cli, ana):
         value = run("who --json")
     assert present == ["ana", "slide", "Test", "8", "-", "a, b, c and 2 more"]
     assert locked == ["ben", lock["description"], lock["id"], "Polishing"]
+    assert rows(run("layer ls slide"))[-1] == locked
     assert (value["locks"], value["presences"][0]["draft"]) == ([lock], False)
 
     assert 'layer "Base"' in cli.fails("unlock", "slide", user="ben")
@@ -152,6 +162,7 @@ def test_tokens(run, cli, monkeypatch):
     monkeypatch.setenv("PEGBAR_TOKEN", new["secret"])
     assert run("whoami --json") == {"user": "cleo", "grants": grants, "token": new["id"]}
     monkeypatch.setenv("PEGBAR_TOKEN", secret)
+    assert new["id"] in cli.fails("token", "revoke", "cleo")
     run(f"token revoke {new['id']}")
     assert [bool(t["revoke_time"]) for t in run("token list --json")["tokens"]] == [False, True]
 

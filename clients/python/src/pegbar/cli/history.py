@@ -8,7 +8,7 @@ from datetime import timedelta
 from pegbar.cli import arguments, lookup, output
 from pegbar.cli.arguments import Commands
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.errors import InvalidValueError, NotFoundError, PegbarError
 from pegbar.records import DataBlock
 
 
@@ -41,7 +41,12 @@ def register(commands: Commands) -> None:
 
 
 def _undo(client: Client, args: Namespace) -> None:
-    result = client.undo(skip=args.skip)
+    try:
+        result = client.undo(skip=args.skip)
+    except PegbarError as error:
+        # The server does not know what its clients call that.
+        error.args = (error.args[0].replace("; skip it ", "; skip it with `pegbar undo --skip` "),)
+        raise
     what = result.message or f"revision {result.undone_revision}"
     done = f"Left standing: {what}" if args.skip else f"Undid: {what}"
     output.report(args, result, f"{done} (revision {result.revision}).")

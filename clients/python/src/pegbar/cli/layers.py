@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import arguments, output, selection, stack
+from pegbar.cli import arguments, output, selection, stack, team
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError, NotFoundError
@@ -102,6 +102,10 @@ def _list(client: Client, args: Namespace) -> None:
         [(*row, notes) for row, notes in zip(rows, contents.layer_notes(channels))],
     )
     output.section(stack.MASK_HEADINGS, contents.mask_rows())
+    if args.revision is None:
+        block = reader.get_data_block(args.animation, "animation")
+        locks = client.get_team(block.id).locks
+        team.print_locks(each for each in locks if each.data_block.id == block.id)
 
 
 def _set(client: Client, args: Namespace) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from pegbar.cli import binding, lookup, output, when
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
+from pegbar.library import Link
 from pegbar.records import CommitResult, DataBlock, Reference
 
 
@@ -130,20 +131,32 @@ def _update(client: Client, args: Namespace) -> None:
     client, scope = _scope(client, args)
     target = "" if args.address is None else lookup.find_data_block(client, args.address).id
     revision = client.revision()
-    outdated = client.at(revision).list_links(
+    listed = client.at(revision).list_links(
         scope.get("user", ""),
         all_libraries=args.all_libraries,
         outdated=True,
         approved_only=args.approved_only,
     )
+    outdated = [link for link in listed if target in ("", link.target.id)]
     # A commit that changed nothing would still be a step to undo.
-    if not any(target in ("", link.target.id) for link in outdated):
+    if not outdated:
         value = {"ids": [], "count": 0, "revision": revision, "warnings": []}
         output.report(args, value, "No pin is outdated.")
         return
     with client.edit("Update links") as edit:
         edit.update_links(target, approved_only=args.approved_only, **scope)
     _report(args, edit.result, "Updated links")
+    if not args.json:
+        output.section(("USER", "TARGET", "WAS", "NOW"), [_moved(client, it) for it in outdated])
+
+
+def _moved(client: Client, link: Link) -> tuple[str, ...]:
+    return (
+        lookup.short_address(client, link.user.data_block),
+        link.target.address,
+        lookup.spell_when(link.user.reference).removeprefix("pinned at "),
+        f"version {link.newer_version}" if link.newer_version else "as it is today",
+    )
 
 
 def _relocate(client: Client, args: Namespace) -> None:

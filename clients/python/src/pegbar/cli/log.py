@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from pegbar.cli import arguments, keys, lookup, output, selection
@@ -112,9 +113,9 @@ def _blame(client: Client, args: Namespace) -> None:
         return
     contents = Stack.read(reader, args.animation)
     rows = [
-        (*contents.place(channel), output.number(frame), *_cells(entry), _message(entry))
+        (*contents.place(channel), frames, *_cells(entry), _message(entry))
         for channel, blame in found
-        for frame, entry in _blamed(blame)
+        for frames, entry in _runs(blame)
     ]
     output.table(("LAYER", "SLOT", "PATH", "FRAME", "REVISION", "TIME", "AUTHOR", "MESSAGE"), rows)
 
@@ -122,6 +123,16 @@ def _blame(client: Client, args: Namespace) -> None:
 def _blamed(blame: Blame) -> list[tuple[float, HistoryEntry]]:
     entries = [blame.entries[number] for number in blame.revisions.tolist()]
     return list(zip(blame.frames.tolist(), entries))
+
+
+def _runs(blame: Blame) -> Iterator[tuple[str, HistoryEntry]]:
+    """Each key's frame, but one range for many neighbours from one commit, as in a capture."""
+    for revision, run in itertools.groupby(_blamed(blame), key=lambda key: key[1].revision):
+        frames, entry = [frame for frame, _ in run], blame.entries[revision]
+        if len(frames) > _NAMED:
+            yield f"{output.frame_range((frames[0], frames[-1]))} ({len(frames)} keys)", entry
+        else:
+            yield from ((output.number(frame), entry) for frame in frames)
 
 
 def _key_objects(blame: Blame) -> list[dict[str, object]]:

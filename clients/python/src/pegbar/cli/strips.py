@@ -6,7 +6,7 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import arguments, binding, lookup, output, stack, strip_options, when
+from pegbar.cli import arguments, binding, lookup, output, overruns, stack, strip_options, when
 from pegbar.cli.arguments import Commands, Parser, Run
 from pegbar.client import Client
 from pegbar.errors import AmbiguousError, InvalidValueError, NotFoundError
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
     examples = """
         pegbar strip add shot --layer Base --source walk --start 0 --repeat 3 --travel
         pegbar strip add shot --layer Top --source wave --start 20 --fade-in 6:smooth --pin
-        pegbar strip add shot --layer Base --source heroes/run --start 64 --version final
+        pegbar strip add shot --layer Base --source heroes/run --start 64 --version final --match
     """
     parser = group.add("add", _add, "add a strip; by default it holds keys", examples)
     parser.add_animation()
@@ -30,6 +30,8 @@ def register(commands: Commands) -> None:
     _add_content(parser).add_argument("--meta", action="store_true", help="hold layers")
     when.add_arguments(parser)
     parser.add_argument("--named-range", default="", metavar="NAME", help="a part of the source")
+    meaning = "move and turn it to go on from the strip before, as `tool match-strip` does"
+    parser.add_argument("--match", action="store_true", help=meaning)
     strip_options.add_arguments(parser)
 
     summary = "add a key group: a strip in no layer, for --reference to play"
@@ -97,6 +99,8 @@ def _add(client: Client, args: Namespace) -> None:
         settings["start"] = args.end - _fitted_length(client, args.animation, settings)
     with client.edit(f'Add {what} to "{args.animation}"') as edit:
         created = edit.create_strip(args.animation, **settings)
+        if args.match:
+            edit.match_strip(args.animation, created)
     binding.report_commit(args, edit.result, f"Added {what}", id=created)
 
 
@@ -145,7 +149,18 @@ def _list(client: Client, args: Namespace) -> None:
     else:
         names = lookup.read_names(reader, stack.sources(strips))
         contents = stack.Stack.read(reader, args.animation)
-        output.table(stack.STRIP_HEADINGS, contents.strip_rows(strips, names))
+        shown = [each for each in strips if not _is_unused(reader, args.animation, each, strips)]
+        output.table(stack.STRIP_HEADINGS, contents.strip_rows(shown, names))
+        output.warn(overruns.warnings(reader, args.animation, strips))
+
+
+def _is_unused(reader: Reader, animation: str, strip: Strip, strips: list[Strip]) -> bool:
+    """Whether it is the strip that its layer came with, still empty and now beside others."""
+    return (
+        stack.is_plain(strip)
+        and any(each.layer == strip.layer and not stack.is_plain(each) for each in strips)
+        and not any(reader.list_channels(animation, strip=strip.id, page_size=1))
+    )
 
 
 def _set(client: Client, args: Namespace) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Iterable
 
 from pegbar.cli import lookup, output
 from pegbar.cli.arguments import Commands, Parser
@@ -92,11 +93,16 @@ def _who(client: Client, args: Namespace) -> None:
         output.say(
             "Nobody is present." if team.locks else "Nobody is present, and nothing is locked."
         )
-    locks = [
+    print_locks(team.locks)
+
+
+def print_locks(locks: Iterable[Lock]) -> None:
+    """Prints a further table, unless there are none."""
+    rows = [
         (lock.user, lock.description, output.time(lock.expire_time), lock.id, lock.note)
-        for lock in team.locks
+        for lock in locks
     ]
-    output.section(("USER", "HAS LOCKED", "UNTIL", "ID", "NOTE"), locks)
+    output.section(("USER", "HAS LOCKED", "UNTIL", "ID", "NOTE"), rows)
 
 
 def _presence_cells(client: Client, presence: Presence) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from pegbar import _enums
 from pegbar.cli import arguments, output
 from pegbar.cli.arguments import Commands
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError
+from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.team import Grant, Token
 
 
@@ -115,5 +115,13 @@ def _state(token: Token) -> str:
 def _revoke(client: Client, args: Namespace) -> None:
     if output.SECRET.match(args.id):
         raise InvalidValueError("that is a secret; give the id, which `pegbar token list` has")
-    token = client.revoke_token(args.id)
+    try:
+        token = client.revoke_token(args.id)
+    except NotFoundError:
+        ids = [t.id for t in client.list_tokens() if t.user == args.id and not t.revoke_time]
+        if not ids:
+            raise
+        raise InvalidValueError(
+            f'"{args.id}" is a user; give the id of one of their tokens: {", ".join(ids)}'
+        ) from None
     output.report(args, token, f'Revoked the token {token.id} of "{token.user}".')

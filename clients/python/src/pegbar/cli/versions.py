@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from pegbar.cli import arguments, extraction, filing, lookup, output, when
+from pegbar.cli import arguments, extraction, filing, lookup, output, overruns, when
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
@@ -58,6 +58,11 @@ def _publish(client: Client, args: Namespace) -> None:
     if args.clip is not None:
         _publish_part(client if args.to is None else client.in_library(args.to), args, block)
         return
+    if args.paths:
+        raise InvalidValueError(
+            f'publish takes one data-block; "{args.paths[0]}" would be a channel of a new clip, '
+            "which needs --as"
+        )
     if args.to is not None or extraction.settings(args).keys() - {"info"}:
         raise InvalidValueError("frames, channels and --to are for a new clip; name it with --as")
     with client.edit(f"Publish {lookup.phrase(block)}") as edit:
@@ -66,7 +71,8 @@ def _publish(client: Client, args: Namespace) -> None:
         edit.publish(block.id, args.name, note=args.note or "", status=args.status)
     number = edit.result.results[-1].version
     done = f"Published {lookup.phrase(block)} as version {number}"
-    output.report_commit(args, edit.result, done, id=block.id, version=number)
+    result = overruns.with_those_of_followers(client, edit.result, block)
+    output.report_commit(args, result, done, id=block.id, version=number)
 
 
 def _publish_part(client: Client, args: Namespace, source: DataBlock) -> None:
@@ -119,10 +125,12 @@ def _set(client: Client, args: Namespace) -> None:
     client, block = lookup.find_subject(client, args, args.address)
     version = when.find_version(client, block, args.version)
     what = f"version {version.number} of {lookup.phrase(block)}"
-    with client.edit(f"Change {what}") as edit:
+    verb = {"approved": "Approve", "retired": "Retire"}.get(args.status, "Change")
+    with client.edit(f"{verb} {what}") as edit:
         edit.update_version(block.id, version.number, status=args.status, note=args.note)
     status = args.status or version.status
-    done = f"Changed {what}, which is {status.replace('_', ' ')}"
-    output.report_commit(
-        args, edit.result, done, id=block.id, version=version.number, status=status
-    )
+    done = f"{verb}d {what}"
+    if verb == "Change":
+        done += f", which is {status.replace('_', ' ')}"
+    result = overruns.with_those_of_followers(client, edit.result, block)
+    output.report_commit(args, result, done, id=block.id, version=version.number, status=status)
