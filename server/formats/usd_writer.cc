@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "server/formats/export_text.h"
 #include "server/formats/export_writer.h"
+#include "server/formats/usda_text.h"
 #include "server/model/address.h"
 #include "server/model/cancellation.h"
 
@@ -15,46 +13,14 @@ namespace {
 using Kind = Column::Kind;
 using model::Text;
 
-// Runs of other characters than letters and digits become an underscore.
-std::string Identifier(std::string_view text) {
-  std::string name;
-  bool gap = false;
-  for (const char c : text) {
-    const bool plain = absl::ascii_isalnum(c) || c == '_';
-    if (plain && gap && !name.empty()) name += '_';
-    if (plain) name += c;
-    gap = !plain;
-  }
-  return name.empty() || absl::ascii_isdigit(name.front()) ? "_" + name : name;
-}
-
 // What came from USD or Alembic is called by its path.
-std::string PrimName(std::string_view name) { return Identifier(name.substr(name.rfind('/') + 1)); }
+std::string PrimName(std::string_view name) {
+  return UsdIdentifier(name.substr(name.rfind('/') + 1));
+}
 
 // Whether `name` is `original`, or its last part if that is a path.
 bool KeepsName(std::string_view original, std::string_view name) {
   return original.substr(original.rfind('/') + 1) == name;
-}
-
-std::string Literal(const std::string& text) {
-  return Text("\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
-}
-
-template <typename Number>
-void AppendTuple(const Number* numbers, int count, std::string& text,
-                 std::string_view brackets = "()") {
-  text += brackets[0];
-  for (int c = 0; c < count; ++c) AppendNumber(numbers[c], text += c == 0 ? "" : ", ");
-  text += brackets[1];
-}
-
-// USD's matrices act on rows.
-std::string MatrixText(const Eigen::AffineCompact3d& transform) {
-  const Eigen::Matrix4d matrix = Eigen::Affine3d(transform).matrix();
-  std::string text = "(";
-  for (int column = 0; column < 4; ++column)
-    AppendTuple(matrix.col(column).data(), 4, text += column == 0 ? "" : ", ");
-  return text + ")";
 }
 
 // Of a Camera. All but the last two are lengths.
@@ -85,10 +51,10 @@ constexpr std::array<Member, 3> kMembers = {
      {&NodeTracks::rotation, Trs::kRotationAt, 4, "quatf xformOp:orient", "quatf[] rotations"},
      {&NodeTracks::scale, Trs::kScaleAt, 3, "float3 xformOp:scale", "half3[] scales"}}};
 
-// One file's text. A slot is an Xform, or with a skeleton a SkelRoot.
-class UsdText {
+// One file's prims. A slot is an Xform, or with a skeleton a SkelRoot.
+class UsdLayer {
  public:
-  UsdText(const TrackedFile& file, std::vector<std::string>& warnings)
+  UsdLayer(const TrackedFile& file, std::vector<std::string>& warnings)
       : file_(file),
         nodes_(file.nodes),
         clip_(file.clips.front()),
@@ -114,7 +80,7 @@ class UsdText {
     if (!renamed_.empty())
       warnings_.push_back(Text(
           "These have _ for what USD does not allow in a name: ", model::ListNames(renamed_), "."));
-    return std::move(text_);
+    return std::move(out_.text());
   }
 
  private:
@@ -130,20 +96,6 @@ class UsdText {
     return label == "Slot" ? clip_.name : std::string(absl::StripSuffix(label, ":"));
   }
 
-  template <typename... Parts>
-  void Line(const Parts&... parts) {
-    text_.append(4 * depth_, ' ').append(Text(parts...)) += '\n';
-  }
-  void Open(const std::string& heading) {
-    Line(heading);
-    Line("{");
-    ++depth_;
-  }
-  void Close() {
-    --depth_;
-    Line("}");
-  }
-
   static std::string Number(double number) {
     std::string text;
     AppendNumber(number, text);
@@ -151,22 +103,21 @@ class UsdText {
   }
 
   void WriteHeader(const std::string& default_prim) {
-    text_ = "#usda 1.0\n(\n";
-    depth_ = 1;
-    Line("defaultPrim = ", Literal(default_prim));
-    Line("startTimeCode = ", Number(clip_.FileFrame(clip_.start)));
-    Line("endTimeCode = ", Number(clip_.FileFrame(clip_.end)));
-    Line("framesPerSecond = ", Number(clip_.frames_a_second()));
-    Line("timeCodesPerSecond = ", Number(clip_.frames_a_second()));
+    out_.Line("#usda 1.0");
+    out_.Open("(");
+    out_.Line("defaultPrim = ", UsdLiteral(default_prim));
+    out_.Line("startTimeCode = ", Number(clip_.FileFrame(clip_.start)));
+    out_.Line("endTimeCode = ", Number(clip_.FileFrame(clip_.end)));
+    out_.Line("framesPerSecond = ", Number(clip_.frames_a_second()));
+    out_.Line("timeCodesPerSecond = ", Number(clip_.frames_a_second()));
     const auto& [unit, up] = file_.space;
-    if (unit != 0) Line("metersPerUnit = ", Number(unit));
+    if (unit != 0) out_.Line("metersPerUnit = ", Number(unit));
     if (up == v1::UP_AXIS_Y || up == v1::UP_AXIS_Z)
-      Line("upAxis = ", up == v1::UP_AXIS_Y ? "\"Y\"" : "\"Z\"");
+      out_.Line("upAxis = ", up == v1::UP_AXIS_Y ? "\"Y\"" : "\"Z\"");
     if (unit == 0) warnings_.emplace_back("The unit is not known, and USD then means centimeters.");
     if (up == v1::UP_AXIS_X)
       warnings_.emplace_back("USD cannot say that X is up; export with Y or Z up.");
-    depth_ = 0;
-    Line(")\n");
+    out_.Close(")\n");
   }
 
   // `append` adds the value on a frame to the text.
@@ -174,18 +125,18 @@ class UsdText {
   absl::Status WriteSamples(const std::string& attribute, std::span<const double> frames,
                             const Append& append) {
     constexpr size_t kMaxBytes = size_t{2} << 30;
-    Line(attribute, ".timeSamples = {");
+    out_.Open(attribute + ".timeSamples = {");
     for (const double frame : frames) {
       RETURN_IF_ERROR(model::CheckCancelled());
-      if (text_.size() > kMaxBytes)
+      if (out_.text().size() > kMaxBytes)
         return model::LimitExceeded(
             "the file would be over 2 GiB; export a shorter range, or at a rate");
-      AppendNumber(clip_.FileFrame(frame), text_.append(4 * (depth_ + 1), ' '));
-      text_ += ": ";
+      AppendNumber(clip_.FileFrame(frame), out_.StartLine());
+      out_.text() += ": ";
       append(frame);
-      text_ += ",\n";
+      out_.text() += ",\n";
     }
-    Line("}");
+    out_.Close();
     return absl::OkStatus();
   }
 
@@ -194,7 +145,7 @@ class UsdText {
     nodes_[node].rest.Write(numbers.data());
     if (const Track* track = tracks_[node].*member.track)
       track->ValueAt(frame, &numbers[member.offset]);
-    AppendTuple(&numbers[member.offset], member.width, text_);
+    AppendTuple(&numbers[member.offset], member.width, out_.text());
   }
 
   absl::Status WritePrims(const std::vector<size_t>& slots, const std::string& parent,
@@ -206,14 +157,18 @@ class UsdText {
       if (!KeepsName(LabelOf(prim), name)) renamed_.push_back(LabelOf(prim));
       const std::string path = Text(parent, "/", name);
       const bool camera = IsUsdCamera(prim.properties);
-      Open(Text("def ", skeleton ? "SkelRoot " : camera ? "Camera " : "Xform ", Literal(name)));
+      out_.OpenPrim(Text("def ",
+                         skeleton ? "SkelRoot "
+                         : camera ? "Camera "
+                                  : "Xform ",
+                         UsdLiteral(name)));
       RETURN_IF_ERROR(WriteProperties(prim, camera));
       RETURN_IF_ERROR(skeleton ? WriteSkeleton(prim.nodes, path)
                                : WriteTransform(prim.nodes.front()));
       RETURN_IF_ERROR(
           WritePrims(prim.children, path,
                      skeleton ? std::set<std::string>{"Skeleton"} : std::set<std::string>{}));
-      Close();
+      out_.Close();
     }
     return absl::OkStatus();
   }
@@ -222,7 +177,7 @@ class UsdText {
     return WriteSamples("token visibility", hidden.frames, [&](double frame) {
       float value = 0;
       hidden.ValueAt(frame, &value);
-      text_ += value < 0.5 ? R"("inherited")" : R"("invisible")";
+      out_.text() += value < 0.5 ? R"("inherited")" : R"("invisible")";
     });
   }
 
@@ -240,15 +195,16 @@ class UsdText {
                             column.width == (known == kCameraAttributes.begin() ? 2 : 1);
       const double factor = is_known && known < kCameraAttributes.end() - 2 ? file_.factor : 1;
       const std::string attribute =
-          is_known ? Text(column.width == 1 ? "float " : "float2 ", column.path)
-                   : Text(column.width == 1 ? "float" : "float[]", " userProperties:",
-                          TakeName(Identifier(column.node < 0 ? column.name : column.path), taken));
+          is_known
+              ? Text(column.width == 1 ? "float " : "float2 ", column.path)
+              : Text(column.width == 1 ? "float" : "float[]", " userProperties:",
+                     TakeName(UsdIdentifier(column.node < 0 ? column.name : column.path), taken));
       std::vector<float> numbers(column.width);
       RETURN_IF_ERROR(WriteSamples(attribute, each->track.frames, [&](double frame) {
         each->track.ValueAt(frame, numbers.data());
         for (float& number : numbers) number = static_cast<float>(number * factor);
-        if (column.width == 1) return AppendNumber(numbers[0], text_);
-        AppendTuple(numbers.data(), column.width, text_, is_known ? "()" : "[]");
+        if (column.width == 1) return AppendNumber(numbers[0], out_.text());
+        AppendTuple(numbers.data(), column.width, out_.text(), is_known ? "()" : "[]");
       }));
     }
     return absl::OkStatus();
@@ -257,22 +213,15 @@ class UsdText {
   absl::Status WriteTransform(size_t node) {
     for (const Member& member : kMembers) {
       const auto append = [&](double frame) { AppendMember(node, member, frame); };
-      text_.append(4 * depth_, ' ').append(member.op).append(" = ");
+      out_.StartLine().append(member.op).append(" = ");
       append(clip_.start);
-      text_ += '\n';
+      out_.text() += '\n';
       if (const Track* track = tracks_[node].*member.track)
         RETURN_IF_ERROR(WriteSamples(member.op, track->frames, append));
     }
-    Line(
+    out_.Line(
         R"(uniform token[] xformOpOrder = ["xformOp:translate", "xformOp:orient", "xformOp:scale"])");
     return absl::OkStatus();
-  }
-
-  void WriteList(std::string_view attribute, const std::vector<std::string>& items) {
-    text_.append(4 * depth_, ' ').append(attribute).append(" = [");
-    for (const std::string& item : items)
-      text_.append(&item == items.data() ? "" : ", ").append(item);
-    text_ += "]\n";
   }
 
   absl::Status WriteSkeleton(const std::vector<size_t>& joints, const std::string& root) {
@@ -297,27 +246,27 @@ class UsdText {
       if (own.path.size() > kLongestPath)
         return model::LimitExceeded("the path of joint ", model::Quoted(node.name),
                                     " would be over ", kLongestPath, " bytes");
-      paths.push_back(Literal(own.path));
-      names.push_back(Literal(node.joint));
-      binds.push_back(MatrixText(own.world));
-      rests.push_back(MatrixText(node.rest.Matrix()));
+      paths.push_back(UsdLiteral(own.path));
+      names.push_back(UsdLiteral(node.joint));
+      binds.push_back(UsdMatrix(own.world));
+      rests.push_back(UsdMatrix(node.rest.Matrix()));
       if (!tracks_[joint].any()) continue;
       moving.push_back(joint);
       moving_paths.push_back(paths.back());
     }
-    Open(R"(def Skeleton "Skeleton" (prepend apiSchemas = ["SkelBindingAPI"]))");
-    WriteList("uniform token[] joints", paths);
-    WriteList("uniform token[] jointNames", names);
-    WriteList("uniform matrix4d[] bindTransforms", binds);
-    WriteList("uniform matrix4d[] restTransforms", rests);
+    out_.OpenPrim(R"(def Skeleton "Skeleton" (prepend apiSchemas = ["SkelBindingAPI"]))");
+    out_.List("uniform token[] joints", paths);
+    out_.List("uniform token[] jointNames", names);
+    out_.List("uniform matrix4d[] bindTransforms", binds);
+    out_.List("uniform matrix4d[] restTransforms", rests);
     if (!moving.empty()) {
-      Line("rel skel:animationSource = <", root, "/Skeleton/Animation>");
-      Open(R"(def SkelAnimation "Animation")");
-      WriteList("uniform token[] joints", moving_paths);
+      out_.Line("rel skel:animationSource = <", root, "/Skeleton/Animation>");
+      out_.OpenPrim(R"(def SkelAnimation "Animation")");
+      out_.List("uniform token[] joints", moving_paths);
       for (const Member& member : kMembers) RETURN_IF_ERROR(WriteJointSamples(moving, member));
-      Close();
+      out_.Close();
     }
-    Close();
+    out_.Close();
     return absl::OkStatus();
   }
 
@@ -329,12 +278,12 @@ class UsdText {
         frames.insert(track->frames.begin(), track->frames.end());
     }
     return WriteSamples(member.array, std::vector(frames.begin(), frames.end()), [&](double frame) {
-      text_ += '[';
+      out_.text() += '[';
       for (const size_t joint : joints) {
-        if (joint != joints.front()) text_ += ", ";
+        if (joint != joints.front()) out_.text() += ", ";
         AppendMember(joint, member, frame);
       }
-      text_ += ']';
+      out_.text() += ']';
     });
   }
 
@@ -345,8 +294,7 @@ class UsdText {
   const std::vector<NodeTracks> tracks_;
   std::map<size_t, Prim> prims_;  // By slot.
   std::vector<std::string> renamed_;
-  size_t depth_ = 0;
-  std::string text_;
+  UsdaText out_;
 };
 
 class UsdWriter final : public FileWriter {
@@ -389,7 +337,7 @@ class UsdWriter final : public FileWriter {
 
   absl::StatusOr<std::string> Write(const TrackedFile& file,
                                     std::vector<std::string>& warnings) const override {
-    return UsdText(file, warnings).Write();
+    return UsdLayer(file, warnings).Write();
   }
 };
 
