@@ -15,9 +15,15 @@ absl::Status CheckVersion(const Json& root) {
     return InvalidFile("The file is JSON but not glTF, for it has no \"asset\".");
   }
   ASSIGN_OR_RETURN(const std::string_view version, root["asset"]["version"].String());
-  if (version == "2" || version.starts_with("2.")) return absl::OkStatus();
-  return InvalidFile("The file is glTF version ", model::Quoted(version),
-                     "; only version 2 can be read.");
+  if (version != "2" && !version.starts_with("2.")) {
+    return InvalidFile("The file is glTF version ", model::Quoted(version),
+                       "; only version 2 can be read.");
+  }
+  // A later minor version can be read as 2.0, unless the file says otherwise.
+  ASSIGN_OR_RETURN(const std::string_view least, root["asset"]["minVersion"].String("2.0"));
+  if (least == "2" || least == "2.0" || least.starts_with("1.")) return absl::OkStatus();
+  return InvalidFile("The file's minVersion asks for a reader of glTF ", model::Quoted(least),
+                     ", and this one reads 2.0.");
 }
 
 absl::Status WarnOfExtensions(const Json& required, std::vector<std::string>& warnings) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -107,7 +108,9 @@ class ModelPacker {
         document_.value("extensionsUsed", std::vector<std::string>()), IsKnownExtension);
     std::vector<bool> used(count, !all_known);
     for (const json* reference : references) {
-      if (!reference->is_number_unsigned() || reference->get<size_t>() >= count)
+      // glTF lets a whole number be written as 1.0.
+      const double index = reference->is_number() ? reference->get<double>() : -1;
+      if (index < 0 || index >= static_cast<double>(count) || index != std::floor(index))
         return InvalidFile("a mesh, skin or image names something that is not among the ", list,
                            ".");
       used[reference->get<size_t>()] = true;

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import posixpath
+import re
 import struct
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,6 +13,8 @@ from urllib.parse import unquote
 _GLB_HEADER = struct.Struct("<4s8xI4x")  # The magic, and the size of the JSON that follows.
 # What may come before the first brace, in UTF-8 or UTF-16.
 _BLANKS_AND_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+# Control characters, and halves of characters, which JSON can spell.
+_UNSENDABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
 def files_beside(path: Path) -> tuple[dict[str, Path], dict[str, Path]]:
@@ -60,10 +64,10 @@ def _uris(entries: object) -> list[str]:
 
 
 def _file_within(folder: Path, uri: str) -> Path | None:
-    name = unquote(uri)
-    if not uri.isprintable() or name.startswith("/") or ":" in name or "\\" in name:
-        return None
-    if ".." in name.split("/"):
+    # The glTF specification advises these repairs of what exporters write.
+    repaired = uri.strip(" ").replace("\\", "/")
+    name = posixpath.normpath(unquote(repaired))
+    if _UNSENDABLE.search(uri) or name.split("/")[0] in ("", "..") or ":" in name or "\\" in name:
         return None
     try:
         file = (folder / name).resolve(strict=True)
