@@ -130,6 +130,26 @@ def test_a_crash_of_the_reader_is_an_error(tmp_path, monkeypatch):
     assert "usd-core crashed" in refusal(write(tmp_path / "box.usda", BOX))
 
 
+@pytest.mark.parametrize(
+    ("variable", "value", "reader", "cause"),
+    [
+        ("PEGBAR_CONVERT_SECONDS", "1", "import time\ntime.sleep(600)", "not finished after 1 s"),
+        ("PEGBAR_CONVERT_MIB", "300", "bytearray(400 << 20)", "needs over 300 MiB"),
+    ],
+)
+def test_a_reader_that_runs_away_is_stopped(tmp_path, monkeypatch, variable, value, reader, cause):
+    (tmp_path / "pxr.py").write_text(reader)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv(variable, value)
+    path = write(tmp_path / "box.usda", BOX)
+    said = refusal(path)
+    assert cause in said
+    assert variable in said
+    monkeypatch.setenv(variable, "lots")
+    with pytest.raises(pegbar.InvalidValueError, match=variable):
+        convert.read(path)
+
+
 def test_bad_text_or_a_bad_name_leaves_an_older_file_as_it_was(tmp_path):
     for name, cause in (("old.usdc", "old.usdc"), ("old.usda", "must end in .usdc or .usdz")):
         (tmp_path / name).write_text("old")

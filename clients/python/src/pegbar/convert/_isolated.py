@@ -1,4 +1,4 @@
-"""Runs a native reader in a child process, since a damaged file can crash it."""
+"""Runs a native reader in a child process, since a damaged file can crash it or hang it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import importlib.util
 import multiprocessing.spawn
 import os
 import pickle
+import re
 import subprocess
 import sys
 from typing import Any, NamedTuple
 
-from pegbar.errors import InvalidFileError
+from pegbar.errors import InvalidFileError, InvalidValueError
 
 
 class _Reader(NamedTuple):
@@ -28,6 +29,12 @@ _READERS = {
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from pegbar.convert._isolated import serve; serve()"
 )
+_SECONDS, _MEBIBYTES = "PEGBAR_CONVERT_SECONDS", "PEGBAR_CONVERT_MIB"
+_DEFAULT_SECONDS = 1800
+# The longest that Python can wait for a child.
+_MOST_SECONDS = 2_000_000
+# As Python, C++ and ufbx say it.
+_OUT_OF_MEMORY = re.compile("MemoryError|bad_alloc|[Oo]ut of memory")
 
 
 def require(kind: str, module: str, package: str) -> None:
@@ -41,21 +48,24 @@ def call(kind: str, function: str, *arguments: object) -> Any:
     reader = _READERS[kind]
     require(kind, reader.module, reader.package)
     require(kind, "numpy", "numpy")
-    # Within a DCC, `sys.executable` may be the DCC itself, and this is how Python is told better.
-    python = os.fsdecode(multiprocessing.spawn.get_executable())
-    child = subprocess.run(
-        [python, *(["-I"] if sys.flags.isolated else []), "-c", _START, *sys.path],
-        input=pickle.dumps((reader.ours, function, arguments)),
-        capture_output=True,
-        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-        # This allows posix_spawn. A fork would run grpcio's handlers, which can abort the child.
-        close_fds=os.name != "posix",
-        check=False,
-    )
+    seconds = min(_setting(_SECONDS) or _DEFAULT_SECONDS, _MOST_SECONDS)
+    mebibytes = _memory_limit()
+    try:
+        child = _run(pickle.dumps((mebibytes, reader.ours, function, arguments)), seconds)
+    except subprocess.TimeoutExpired:
+        raise InvalidFileError(
+            f"{reader.package} has not finished after {seconds} s; if the file is sound, "
+            f"raise {_SECONDS}"
+        ) from None
     if child.returncode != 0:
-        said = child.stderr.decode(errors="replace").strip().splitlines()
+        said = child.stderr.decode(errors="replace").strip()
+        if mebibytes and _OUT_OF_MEMORY.search(said):
+            raise InvalidFileError(
+                f"{reader.package} needs over {mebibytes} MiB of memory; if the file is sound, "
+                f"raise {_MEBIBYTES}"
+            )
         if child.returncode == 1 and said:
-            raise InvalidFileError(f"the {kind} reader failed: {said[-1]}")
+            raise InvalidFileError(f"the {kind} reader failed: {said.splitlines()[-1]}")
         raise InvalidFileError(
             f"{reader.package} crashed with status {child.returncode}; the file is probably damaged"
         )
@@ -65,6 +75,46 @@ def call(kind: str, function: str, *arguments: object) -> Any:
     return result
 
 
+def _run(request: bytes, seconds: int) -> subprocess.CompletedProcess[bytes]:
+    # Within a DCC, `sys.executable` may be the DCC itself, and this is how Python is told better.
+    python = os.fsdecode(multiprocessing.spawn.get_executable())
+    return subprocess.run(
+        [python, *(["-I"] if sys.flags.isolated else []), "-c", _START, *sys.path],
+        input=request,
+        capture_output=True,
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        # This allows posix_spawn. A fork would run grpcio's handlers, which can abort the child.
+        close_fds=os.name != "posix",
+        timeout=seconds,
+        check=False,
+    )
+
+
+def _setting(variable: str) -> int | None:
+    text = os.environ.get(variable, "").strip()
+    if text and not re.fullmatch("[1-9][0-9]{0,8}", text):
+        raise InvalidValueError(
+            f'{variable} must be a whole number from 1 to 999999999, not "{text}"'
+        )
+    return int(text) if text else None
+
+
+def _memory_limit() -> int | None:
+    """In MiB, by default half of the computer's. Only Linux holds a process to one."""
+    if sys.platform != "linux":
+        return None
+    return _setting(_MEBIBYTES) or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 21
+
+
+def _limit_memory(mebibytes: int) -> None:
+    """Files that are mapped for reading do not count. A lower limit stays."""
+    import resource  # noqa: PLC0415 - Windows has none
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY or soft > mebibytes << 20:
+        resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, hard))
+
+
 def serve() -> None:
     """The child's side of `call`. It does not return."""
     # Whatever the reader prints goes to stderr.
@@ -72,7 +122,9 @@ def serve() -> None:
     os.dup2(2, 1)
     # Nothing is collected, now or at the exit: see `_fbx_scene.kept`.
     gc.disable()
-    module, function, arguments = pickle.load(sys.stdin.buffer)
+    mebibytes, module, function, arguments = pickle.load(sys.stdin.buffer)
+    if mebibytes:
+        _limit_memory(mebibytes)
     status = 0
     try:
         pickle.dump(("", getattr(importlib.import_module(module), function)(*arguments)), reply)
