@@ -222,6 +222,48 @@ def test_a_layer_that_another_file_composes_is_a_part_of_that(client, folder):
     assert x_at(client, first.animations[0].id, 10) == 8
 
 
+NAMING = """
+def "Ball" (
+    clips = {dictionary default = {
+        asset[] assetPaths = [@./clip.usda@]
+        double2[] active = [(0, 0)]
+        string primPath = "/box"
+    }}
+    variants = {string take = "a"}
+    variantSets = "take"
+)
+{
+    asset board = @./named.usda@
+    variantSet "take" = {
+        "a" (references = @./chosen.usda@</box>) {
+        }
+        "b" (references = @./spare.usda@</box>) {
+        }
+    }
+}
+"""
+
+
+def test_a_stage_that_another_names_but_does_not_compose_is_imported(client, folder):
+    write(folder / "shot.usda", stage(1) + NAMING)
+    for reach, name in enumerate(("chosen", "clip", "named", "spare"), 2):
+        write(folder / f"{name}.usda", stage(reach))
+    assert outcomes(client.import_folder(folder), folder) == {
+        "chosen.usda": "part",
+        "clip.usda": "part",
+        "named.usda": "created",
+        "shot.usda": "created",
+        "spare.usda": "created",
+    }
+
+
+def test_a_copy_of_what_a_refresh_has_just_replaced_is_imported(client, folder):
+    client.import_files(write(folder / "shot.usda", stage(1)))
+    write(folder / "shot.usda", stage(2))
+    write(folder / "shot_old.usda", stage(1))
+    assert [file.outcome for file in client.import_folder(folder).files] == ["refreshed", "created"]
+
+
 def test_of_layers_that_compose_each_other_one_is_tried(client, folder):
     write(folder / "a.usda", stage(1, "subLayers = [@b.usda@]"))
     write(folder / "b.usda", stage(2, "subLayers = [@a.usda@]"))

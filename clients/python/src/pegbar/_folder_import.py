@@ -89,6 +89,10 @@ class FolderImport:
             request_id=uuid.uuid4().hex,
         )
         (file,) = result.files
+        if file.outcome == "refreshed":
+            # The library no longer has the stage's earlier version, which a later file may hold.
+            ids = {block.id for block in file.data_blocks}
+            self._known = {key: name for key, name in self._known.items() if name.id not in ids}
         if digest and file.data_blocks:
             self._known[digest] = file.data_blocks[0]
         warnings = (*(_placed(found.path, each) for each in result.warnings), *notes)

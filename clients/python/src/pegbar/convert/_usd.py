@@ -8,6 +8,8 @@ import shutil
 import struct
 import tempfile
 import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +47,34 @@ def read(path: str) -> tuple[bytes, list[str]]:
             message.warnings.extend(late.sentences())
         except Tf.ErrorException as error:
             raise InvalidFileError(_cause(error)) from None
-        # Layers within a package count as the package.
-        used = {_outermost(each.realPath) for each in stage.GetUsedLayers() if not each.dirty}
-        others = used - {_outermost(layer.realPath)}
-        return message.SerializeToString(), sorted(each for each in others if Path(each).is_file())
+        return message.SerializeToString(), _other_files(stage)
+
+
+def composed_layers(paths: list[str]) -> dict[str, list[str]]:
+    """The files of the other layers of each stage. One that cannot be opened is left out."""
+    found = {}
+    for path in paths:
+        with tempfile.TemporaryDirectory() as folder, suppress(Exception):
+            layer = _root_layer(Path(path).absolute(), Path(folder))
+            stage = Usd.Stage.Open(layer, Usd.Stage.LoadAll)
+            found[path] = _other_files(stage, _clip_files(stage))
+    return found
+
+
+def _clip_files(stage: Any) -> Iterator[str]:
+    """A stage opens its value clips only when they are sampled."""
+    for prim in stage.Traverse(Usd.TraverseInstanceProxies()):
+        clips = Usd.ClipsAPI(prim)
+        for name in prim.GetMetadata("clips") or ():
+            for asset in (*clips.ComputeClipAssetPaths(name), clips.GetClipManifestAssetPath(name)):
+                yield asset.resolvedPath
+
+
+def _other_files(stage: Any, more: Iterable[str] = ()) -> list[str]:
+    """Layers within a package count as the package."""
+    used = [*more, *(each.realPath for each in stage.GetUsedLayers() if not each.dirty)]
+    others = set(map(_outermost, used)) - {_outermost(stage.GetRootLayer().realPath)}
+    return sorted(each for each in others if Path(each).is_file())
 
 
 def pack(text: bytes, zipped: bool) -> bytes:
