@@ -344,6 +344,22 @@ def test_any_name_is_drawn_and_stored(client, run, name):
         assert np.asarray(image)[:18, :100].min() < 128, "there is no title"
 
 
+@pytest.mark.parametrize("parent", [None, 0])
+def test_a_camera_among_the_joints_is_not_framed(client, still, parent):
+    post = [Joint("root"), Joint("top", 0, (0, 2, 0), tip=(0, 2, 0))]
+    cameras = [Joint("Camera001", parent, (0, 9, 90)), Joint("Camera001.Target", 2, (0, 0, -30))]
+    with client.edit() as edit:
+        for name, joints in (("alone", post), ("filmed", post + cameras)):
+            animation = edit.create_animation(name, rate=10)
+            edit.create_slot(
+                animation, "Post", skeleton=edit.create_skeleton(f"{name} rig", joints)
+            )
+            edit.create_layer(animation, "Base")
+            edit.set_keys(animation, ROOT_X, [0, 10], [0, 5])
+    alone, filmed = (still(f"{name} --no-caption --size 200") for name in ("alone", "filmed"))
+    assert alone.tobytes() == filmed.tobytes()
+
+
 def test_what_never_moves_is_drawn(client, still):
     with client.edit() as edit:
         edit.create_object("prop")

@@ -44,16 +44,18 @@ class Figure:
         self.sides = np.array([_side(words) for words in self.words])
         self._parents = layout.parents
         self._tips = tips
+        points = self.points(samples)
+        cameras = self._cameras(samples)
+        roots: list[int] = []
         self._children: list[list[int]] = [[] for _ in self.targets]
         for joint, parent in enumerate(self._parents):
-            if parent >= 0:
-                self._children[parent].append(joint)
-        points = self.points(samples)
+            if joint not in cameras:
+                (self._children[parent] if parent >= 0 else roots).append(joint)
         self.bones: list[Bone] = []
         self.bodies: list[list[int]] = []
         self.size = 0.0
         loose: list[int] = []
-        for root in (joint for joint, parent in enumerate(self._parents) if parent < 0):
+        for root in roots:
             tree = self._tree(root)
             if not self._add_body(tree, points):
                 loose += [joint for joint in tree if not self._children[joint]]
@@ -72,6 +74,23 @@ class Figure:
         origins = poses[..., 3]
         tips = origins + np.einsum("...jab,jb->...ja", poses[..., :3], self._tips)
         return np.concatenate([origins, tips], axis=-2)
+
+    def _cameras(self, samples: Array) -> set[int]:
+        """Those to leave out, as they stand far off. Only its name tells a camera in a Skeleton.
+
+        There are none if nothing else moves.
+        """
+        cameras = {joint for joint, name in enumerate(self.targets) if _is_camera(name)}
+        others = sorted(set(range(len(self.targets))) - cameras)
+        if not np.ptp(samples[:, others], axis=0).any():
+            return set()
+        # One that carries anything else is a part of the figure.
+        for joint in others:
+            parent = self._parents[joint]
+            while parent in cameras:
+                cameras.remove(parent)
+                parent = self._parents[parent]
+        return cameras
 
     def _tree(self, root: int) -> list[int]:
         tree = [root]
@@ -156,6 +175,12 @@ def _words(target: str) -> list[str]:
     """Splits "rig:LeftUpLeg_01", "LHipJoint", "LEFT_HAND" and "hand.L" alike."""
     name = re.sub(r"[A-Z]{3,}(?![a-z])", lambda m: m[0].title(), target.rpartition(":")[2])
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def _is_camera(target: str) -> bool:
+    """Such as "Camera001.Target", "camera1_aim" and "/World/shotCam"."""
+    words = _words(target.rpartition("/")[2])
+    return "camera" in words or words[-1:] == ["cam"]
 
 
 def _side(words: list[str]) -> int:
