@@ -89,7 +89,11 @@ absl::Status CreateToken(const library::StoreAddress& store, const TokenOptions&
   for (const std::string& role : options.roles) {
     ASSIGN_OR_RETURN(*token.add_grants(), ParseGrant(role));
   }
+  const bool is_absent = store.is_folder() && !library::Library::CheckExists(store).ok();
   ASSIGN_OR_RETURN(const Line line, Connect(store, true));
+  // A mistyped folder would otherwise give a token that no server knows.
+  if (is_absent && line.library)
+    std::cerr << "pegbard: made a new, empty library in " << Quoted(store.ToString()) << '\n';
   ASSIGN_OR_RETURN(const v1::CreateTokenResponse response, line.Call(rpc::CreateToken, request));
   std::cout << response.secret() << '\n';
   return absl::OkStatus();

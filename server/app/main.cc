@@ -5,6 +5,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <optional>
 
 #include "server/app/admin.h"
 #include "server/app/health.h"
@@ -126,7 +127,7 @@ void AddUpkeep(CLI::App& program, Arguments& given) {
       .AddForStore(program, "backup",
                    "Copy a library, even one that is served, to a file, and verify the copy.",
                    [&](const auto& store) { return app::BackUp(store, given.operand); })
-      .add_option("file", given.operand, "The new backup.")
+      .add_option("file", given.operand, "The new backup, or a folder to put a dated one in.")
       ->required();
   given
       .AddForStore(program, "restore",
@@ -157,6 +158,20 @@ int Fail(std::string_view cause) {
   return 1;
 }
 
+// Says what is wrong if the words stop short of a command that can run.
+std::optional<std::string> MissingCommand(CLI::App& program) {
+  const CLI::App* group = &program;
+  while (!group->get_subcommands().empty()) group = group->get_subcommands().front();
+  std::string names;
+  for (const CLI::App* each : group->get_subcommands(nullptr))
+    names += (names.empty() ? "" : ", ") + each->get_name();
+  if (names.empty()) return std::nullopt;
+  const std::vector<std::string> rest = program.remaining(true);
+  if (rest.empty() || rest.front().starts_with('-')) return "name a command, one of " + names;
+  return model::Text("there is no command ", model::Quoted(rpc::WithoutSecrets(rest.front())),
+                     "; there are ", names);
+}
+
 int Run(int argc, char** argv) {
   // Whoever can read a store's files can read every library in it.
   umask(S_IRWXG | S_IRWXO);
@@ -175,10 +190,12 @@ int Run(int argc, char** argv) {
   } catch (const CLI::ExtrasError&) {
     // What follows a misspelt flag may be a secret.
     const std::string first = program.remaining(true).at(0);
+    if (first.starts_with('-') && !program.remaining().empty())
+      return Fail("the command comes first, and then its flags; see --help");
     return Fail(model::Text(model::Quoted(rpc::WithoutSecrets(first.substr(0, first.find('=')))),
                             " is not a flag or argument of this command; see --help"));
   } catch (const CLI::ParseError& error) {
-    return Fail(model::Text(error.what(), "; see --help"));
+    return Fail(model::Text(MissingCommand(program).value_or(error.what()), "; see --help"));
   }
   // Standard output is for the ready line and reports.
   rpc::StartLog(rpc::LogFormat::kText, rpc::LogLevel::kWarning);

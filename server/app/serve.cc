@@ -72,11 +72,11 @@ absl::Status CheckExposure(const Settings& settings, bool has_tokens) {
 }
 
 absl::StatusOr<std::unique_ptr<library::Library>> OpenLibrary(const Settings& settings,
-                                                              const library::StoreAddress& store) {
+                                                              const library::StoreAddress& store,
+                                                              bool is_new) {
   if (settings.make_admin_token && settings.data.empty())
     return model::InvalidValue("--make-admin-token needs --data, the folder that it writes to");
   // A new folder would have no tokens, and is then not even made.
-  const bool is_new = store.is_folder() && !library::Library::CheckExists(store).ok();
   RETURN_IF_ERROR(CheckExposure(settings, settings.make_admin_token || !is_new));
   ASSIGN_OR_RETURN(auto library, library::Library::Open(store, Bytes(settings.memory_mib)));
   RETURN_IF_ERROR(CheckExposure(settings, settings.make_admin_token || library->tokens().any()));
@@ -99,7 +99,8 @@ absl::Status Serve(const Settings& settings) {
                           .names = settings.http_names,
                           .page_folder = PageFolder()};
   ASSIGN_OR_RETURN(web.metrics_token, ReadMetricsToken(settings.metrics_token_file));
-  ASSIGN_OR_RETURN(const auto library, OpenLibrary(settings, store));
+  const bool is_new = store.is_folder() && !library::Library::CheckExists(store).ok();
+  ASSIGN_OR_RETURN(const auto library, OpenLibrary(settings, store, is_new));
   DeferStop();
   Endpoint grpc = settings.listen;
   Endpoint http = settings.Http();
@@ -130,6 +131,11 @@ absl::Status Serve(const Settings& settings) {
   if (!grpc.IsLoopback() && options.certificates.empty()) {
     Log(LogLevel::kWarning,
         "without --tls-cert, tokens and animation cross the network in the clear");
+  }
+  // A mistyped or unmounted folder would otherwise look like any other start.
+  if (is_new) {
+    Log(LogLevel::kInfo, "made a new, empty library",
+        {{"folder", fs::absolute(store.folder()).string()}});
   }
   Log(LogLevel::kInfo, "serving",
       {{"version", PEGBAR_VERSION},

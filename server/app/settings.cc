@@ -159,6 +159,12 @@ absl::Status AddEnvironment(GivenByName& given) {
   return absl::OkStatus();
 }
 
+// Taken as part of a path, one would start a new library in a folder of that name.
+bool HasComment(std::string_view value) {
+  return value.starts_with('#') || value.find(" #") != value.npos ||
+         value.find("\t#") != value.npos;
+}
+
 absl::Status AddFile(const Given& file, GivenByName& given) {
   ASSIGN_OR_RETURN(const std::string contents, ReadFile(file.text, file.source));
   std::vector<std::string> seen;
@@ -176,8 +182,12 @@ absl::Status AddFile(const Given& file, GivenByName& given) {
     if (std::ranges::count(seen, name) > 0) return InvalidValue(place, " sets ", name, " again");
     seen.push_back(name);
     std::string text(absl::StripAsciiWhitespace(line.substr(equals + 1)));
-    if (text.size() > 1 && text.starts_with('"') && text.ends_with('"'))
+    if (text.size() > 1 && text.starts_with('"') && text.ends_with('"')) {
       text = text.substr(1, text.size() - 2);
+    } else if (HasComment(text)) {
+      return InvalidValue(place, " has a # after ", name,
+                          "; give a comment its own line, or put the value in double quotes");
+    }
     if (!text.empty()) given.insert({name, {text, Text(name, " on ", place)}});
   }
   return absl::OkStatus();

@@ -1,7 +1,9 @@
 #include "server/app/upkeep.h"
 
+#include <filesystem>
 #include <iostream>
 
+#include "absl/time/clock.h"
 #include "server/library/backup.h"
 #include "server/library/reindex.h"
 #include "server/library/store_check.h"
@@ -45,9 +47,14 @@ absl::Status Reindex(const library::StoreAddress& store) {
   return absl::OkStatus();
 }
 
-absl::Status BackUp(const library::StoreAddress& store, const std::string& file) {
+absl::Status BackUp(const library::StoreAddress& store, const std::string& target) {
+  std::filesystem::path file = target;
+  std::error_code absent;
+  if (target.ends_with('/') || std::filesystem::is_directory(file, absent))
+    file /= absl::FormatTime("pegbar-%Y%m%dT%H%M%SZ.db", absl::Now(), absl::UTCTimeZone());
   ASSIGN_OR_RETURN(const library::CheckReport report, library::BackUp(store, file));
   std::cout << "backed up and checked " << Holding(report) << '\n';
+  if (file != target) std::cout << file.string() << '\n';
   return absl::OkStatus();
 }
 

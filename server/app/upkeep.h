@@ -15,7 +15,8 @@ absl::Status Check(const library::StoreAddress& store);
 
 absl::Status Reindex(const library::StoreAddress& store);
 
-absl::Status BackUp(const library::StoreAddress& store, const std::string& file);
+// `target` is the new file, or a folder, where the file is named for the time.
+absl::Status BackUp(const library::StoreAddress& store, const std::string& target);
 absl::Status Restore(const std::string& file, const library::StoreAddress& store);
 
 // Each is a folder or a URL.

@@ -111,6 +111,7 @@ def test_a_bad_variable_is_named(tmp_path, variable, value, words):
         ("memry = 5", "is no setting"),
         ("max-calls = -1", "whole number"),
         ("memory = 6", "again"),
+        ("data = /srv/pegbar  # The big disk", "its own line"),
         ("config = other", "a file cannot"),
         (f"store: {URL}?sslmode=require", "NAME = VALUE"),
     ],
@@ -119,6 +120,22 @@ def test_a_bad_line_is_named(tmp_path, line, words):
     (tmp_path / "a.conf").write_text(f"memory = 5\n{line}\n")
     said = refusal("settings", "--config", tmp_path / "a.conf")
     assert "line 2 of" in said
+    assert words in said
+    assert "hunter2" not in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "name a command, one of serve, "),
+        (["srve"], 'there is no command "srve"; there are serve, '),
+        (["token", "ls"], 'there is no command "ls"; there are create, list, revoke'),
+        (["--data", "a", "check"], "the command comes first"),
+        ([URL], "there is no command"),
+    ],
+)
+def test_a_missing_command_is_answered_with_those_there_are(arguments, words):
+    said = refusal(*arguments)
     assert words in said
     assert "hunter2" not in said
 

@@ -42,6 +42,24 @@ def test_a_backup_under_writes_is_one_revision_and_restores_whole(server, admin,
     assert restored("Undo").undone_revision == revision
 
 
+def test_a_backup_into_a_folder_is_named_for_its_time(server, ana, tmp_path):
+    ana.commit(key("hand", 0, 1))
+    folder = tmp_path / "backups"
+    assert "No such file" in pegbard("backup", "--data", server.data, f"{folder}/", check=False)
+    folder.mkdir()
+    said = pegbard("backup", "--data", server.data, folder)
+    (file,) = folder.glob("pegbar-????????T??????Z.db")
+    assert said.splitlines()[-1] == str(file)
+    assert pegbard("restore", "--data", tmp_path / "new", file).startswith("restored")
+
+
+def test_the_log_tells_a_new_library_from_an_old_one(server):
+    server.stop()
+    server.start()
+    log = server.log.read_text()
+    assert (log.count("made a new, empty library"), log.count('"serving"')) == (1, 2)
+
+
 def test_backup_and_restore_overwrite_nothing_and_refuse_damage(server, ana, tmp_path):
     ana.commit(key("hand", 0, 1))
     good, bad, new = tmp_path / "good", tmp_path / "bad", tmp_path / "new"
