@@ -1,6 +1,8 @@
 #include "storage/sqlite/connection.h"
 
 #include <cerrno>
+#include <string>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 
@@ -31,7 +33,12 @@ absl::Status LastError(sqlite3* handle) {
     return absl::ResourceExhaustedError(
         "The disk is full, and nothing was changed. Make room there, and try again.");
   }
-  return absl::UnavailableError(absl::StrCat("The database failed: ", sqlite3_errmsg(handle), "."));
+  std::string cause = sqlite3_errmsg(handle);
+  // SQLite has the same words for every file that it cannot open.
+  if (const int error = sqlite3_system_errno(handle); code == SQLITE_CANTOPEN && error != 0) {
+    absl::StrAppend(&cause, " (", std::generic_category().message(error), ")");
+  }
+  return absl::UnavailableError(absl::StrCat("The database failed: ", cause, "."));
 }
 
 }  // namespace

@@ -57,7 +57,9 @@ absl::Status SyncFolder(const fs::path& folder) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return Unusable("open", folder, errno);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  return fsync(descriptor) == 0 ? absl::OkStatus() : Unusable("sync", folder, errno);
+  // EINVAL: the file system has no such sync, as on some shares that backups go to.
+  if (fsync(descriptor) == 0 || errno == EINVAL) return absl::OkStatus();
+  return Unusable("sync", folder, errno);
 }
 
 }  // namespace pegbar::storage::sqlite

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "storage/sqlite/connection.h"
+#include "storage/sqlite/folder_lock.h"
 #include "tests/storage/hooked_disk.h"
 #include "tests/storage/store_contract.h"
 
@@ -67,6 +68,15 @@ TEST_F(SqliteStore, NamesAFolderThatItCannotUse) {
   for (const fs::path& folder : {folder_ / "file", folder_ / "file/below"}) {
     EXPECT_THAT(OpenSqliteStore(folder).status().ToString(), HasSubstr(folder.string()));
   }
+}
+
+TEST_F(SqliteStore, SaysWhyItCannotOpenItsFile) {
+  fs::create_directory(File());
+  EXPECT_THAT(OpenSqliteStore(folder_).status().ToString(), HasSubstr("Is a directory"));
+}
+
+TEST(SyncFolder, TakesAFileSystemThatHasNoSuchSync) {
+  EXPECT_EQ(sqlite::SyncFolder("/proc"), absl::OkStatus());
 }
 
 TEST_F(SqliteStore, KeepsOutASecondServer) {
