@@ -16,10 +16,14 @@ constexpr int kBinary = 1;
 // tiny, so the planner is left no other choice.
 constexpr char kSettings[] = R"sql(
 SET search_path = pegbar;
+SET client_encoding = 'UTF8';
 SET default_transaction_isolation = 'read committed';
 SET statement_timeout = 0;
 SET lock_timeout = 0;
 SET idle_in_transaction_session_timeout = 0;
+SET idle_session_timeout = 0;
+SELECT set_config('transaction_timeout', '0', false)  -- From PostgreSQL 17.
+WHERE current_setting('transaction_timeout', true) IS NOT NULL;
 SET tcp_keepalives_idle = 10;
 SET tcp_keepalives_interval = 5;
 SET tcp_keepalives_count = 3;
@@ -114,7 +118,8 @@ absl::Status Connection::Failure(const PGresult* result) const {
   if (state == "23505" && Field(result, PG_DIAG_CONSTRAINT_NAME) == "log_by_request") {
     return absl::AlreadyExistsError("The request id is already that of another revision.");
   }
-  if (state == "53100") {
+  // With no room for its log PostgreSQL crashes, and only its recovery decides about a commit.
+  if (state == "53100" && Field(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "ERROR") {
     return absl::ResourceExhaustedError(
         "The database's disk is full, and nothing was changed. Make room there, and try again.");
   }

@@ -129,6 +129,15 @@ TEST_F(PostgresStore, ReportsDamage) {
   EXPECT_EQ(Must(inspected->Head()), 1);
 }
 
+TEST_F(PostgresStore, HasErrorsInUtf8AndNoTimeLimitsWhateverTheDatabaseSets) {
+  PostgresUrl url = Server().url();
+  url.secret += "&options=-cclient_encoding%3DLATIN1%20-cidle_session_timeout%3D1h";
+  const auto connection = Must(postgres::Connection::Open(url));
+  EXPECT_THAT(connection->ExecuteScript("SELECT chr(233)::integer").ToString(), HasSubstr("é"));
+  const char* limit = "SELECT current_setting('idle_session_timeout')";
+  EXPECT_EQ(Must(connection->Run(postgres::Batch().Add(limit)))[0].Bytes(0), "0");
+}
+
 TEST_F(PostgresStore, GoesOnAfterTheDatabaseCrashes) {
   Write({{"a", "1"}});
   Server().Crash();

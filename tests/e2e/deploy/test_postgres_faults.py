@@ -195,6 +195,30 @@ def test_a_server_says_when_its_database_is_away_and_goes_on_when_it_is_back(
     assert ana.commit(key("hand", 0, 1)) == next(stream).revision == 2
 
 
+def test_a_commit_that_meets_a_full_log_is_settled_by_the_recovery(postgres, database, serve_store):
+    postgres.sql("ALTER SYSTEM SET restart_after_crash = off")
+    postgres.sql("SELECT pg_reload_conf()")
+    ana = Api(serve_store(database).address, "ana")
+    ana.commit(*animation())
+    name = postgres.sql("SELECT pg_walfile_name(pg_current_wal_insert_lsn() + (16 << 20))")
+    segment = postgres.folder / "data/pg_wal" / name
+    segment.unlink(missing_ok=True)
+    segment.symlink_to("/dev/full")
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            postgres.sql("ALTER SYSTEM RESET restart_after_crash")  # From its next start.
+            postgres.sql("SELECT pg_switch_wal()")
+            commit = thread.submit(ana.commit, key("hand", 0, 1))
+            wait_until(lambda: "No space left" in (postgres.folder / "log").read_text())
+        finally:
+            postgres.crash()
+            segment.unlink()
+            postgres.start()
+        with refused("UNAVAILABLE", "database"):
+            commit.result()
+    assert ana.commit(key("hand", 0, 1)) == 2
+
+
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
