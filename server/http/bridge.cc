@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "server/http/web_wire.h"
 #include "server/model/error.h"
 #include "server/rpc/server.h"
@@ -32,7 +33,7 @@ absl::Status CheckMethod(const std::string& path) {
   std::string name = path.substr(1);
   std::ranges::replace(name, '/', '.');
   const auto* method = google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(name);
-  if (!method)
+  if (!method || path != model::Text("/", method->service()->full_name(), "/", method->name()))
     return absl::UnimplementedError(model::Text("there is no method ", model::Quoted(path)));
   if (!method->client_streaming()) return absl::OkStatus();
   return absl::UnimplementedError(
@@ -68,9 +69,18 @@ std::string FrameOf(const grpc::ByteBuffer& message) {
 }
 
 std::string TrailerOf(const grpc::Status& status, const grpc::ClientContext& context) {
-  // Only a stop cancels a call whose caller is still there.
-  if (status.error_code() == grpc::StatusCode::CANCELLED)
+  // Only its deadline or a stop cancels a call whose caller is still there.
+  if (status.error_code() == grpc::StatusCode::CANCELLED) {
+    if (Clock::now() >= context.deadline())
+      return TrailerFrame(grpc::StatusCode::DEADLINE_EXCEEDED, "Deadline Exceeded", {});
     return TrailerFrame(model::Error(v1::ERROR_REASON_UNAVAILABLE, "the server is stopping"));
+  }
+  // gRPC has no words for this.
+  if (status.error_code() == grpc::StatusCode::INTERNAL && status.error_message().empty()) {
+    return TrailerFrame(status.error_code(),
+                        "the request is not this method's message, or has text that is not UTF-8",
+                        {});
+  }
   Metadata metadata;
   for (const auto& [name, value] : context.GetServerTrailingMetadata()) {
     metadata.emplace_back(std::string(name.data(), name.size()),
@@ -123,7 +133,8 @@ bool Relay(const std::shared_ptr<grpc::Channel>& api, Call& call, httplib::DataS
 }  // namespace
 
 bool Bridge::IsCall(const httplib::Request& request) {
-  const std::string type = request.get_header_value("Content-Type");
+  std::string type = absl::AsciiStrToLower(request.get_header_value("Content-Type"));
+  type.resize(std::min(type.size(), type.find_first_of("; \t")));
   return request.method == "POST" && (type == kContentType || type == "application/grpc-web");
 }
 

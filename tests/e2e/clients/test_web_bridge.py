@@ -98,6 +98,8 @@ def test_errors_and_authors_keep_their_text(server):
         (path_of("StreamGhosts"), bytes(5), {}, "12", "two-way"),
         ("/pegbar.v1.EditService/Comit", bytes(5), {}, "12", "Comit"),
         ("/", bytes(5), {}, "12", "no method"),
+        ("/pegbar.v1.EditService.Commit", bytes(5), {}, "12", "no method"),
+        (path_of("GetCaller"), b"\0\0\0\0\1\xff", {}, "13", "not this method's message"),
     ],
 )
 def test_a_bad_call_is_told_why(server, path, body, headers, code, words):
@@ -158,6 +160,9 @@ def test_no_method_is_open_without_a_token(server):
         ({"Host": "127.0.0.1.elsewhere.example"}, 403),
         ({"Origin": "http://elsewhere.example"}, 403),
         ({"Content-Type": "text/plain"}, 415),
+        ({"Content-Type": "text/plain; application/grpc-web"}, 415),
+        ({"Content-Type": "application/grpc-web-text"}, 415),
+        ({"Content-Type": "Application/gRPC-Web+proto ; charset=utf-8"}, 200),
     ],
 )
 def test_without_tokens_no_other_site_can_call(server, headers, status):
