@@ -20,6 +20,7 @@
 #include "absl/strings/strip.h"
 #include "absl/synchronization/mutex.h"
 #include "clients/cpp/src/status.h"
+#include "clients/cpp/src/text_check.h"
 
 namespace pegbar::client {
 namespace {
@@ -44,6 +45,22 @@ bool FoundNoConnection(const grpc::Status& outcome) {
   return outcome.error_code() == grpc::StatusCode::UNAVAILABLE &&
          (words.starts_with("failed to connect to all addresses") ||
           words.starts_with("DNS resolution failed") || words.starts_with("errors resolving"));
+}
+
+// Of an outcome that is not the server's own. A stopping server's gRPC cancels the calls that it
+// has not yet handed on, and a proxy resets those that it gives up on.
+bool WasCutOff(const grpc::Status& outcome) {
+  switch (outcome.error_code()) {
+    case grpc::StatusCode::UNAVAILABLE:
+    case grpc::StatusCode::CANCELLED:
+      return true;
+    case grpc::StatusCode::INTERNAL:
+    case grpc::StatusCode::UNKNOWN:
+      return absl::StrContains(outcome.error_message(), "RST_STREAM") ||
+             absl::StrContains(outcome.error_message(), "Stream removed");
+    default:
+      return false;
+  }
 }
 
 // gRPC aborts on metadata with other characters.
@@ -128,8 +145,15 @@ class QueueStream final : public Stream {
   void Write(const Message& request, bool last) override {
     std::unique_ptr<Message> copy(request.New());
     copy->CopyFrom(request);
+    const absl::Status valid = CheckText(request);
     absl::MutexLock lock(&mutex_);
     if (closed_) return;
+    if (!valid.ok()) {
+      refusal_ = valid;
+      closed_ = true;
+      context_.TryCancel();
+      return;
+    }
     outbox_.push_back({std::move(copy), last});
     if (!writing_) WriteNext();
   }
@@ -144,6 +168,7 @@ class QueueStream final : public Stream {
     }
     if (state_ == State::kEnded) {
       if (cancelled_) return absl::CancelledError("The stream was cancelled.");
+      if (absl::MutexLock lock(&mutex_); !refusal_.ok()) return refusal_;
       RETURN_IF_ERROR(transport_->Conclude(outcome_, context_));
       return Event::kEnd;
     }
@@ -215,6 +240,8 @@ class QueueStream final : public Stream {
   // Starting the call counts as a write.
   bool writing_ ABSL_GUARDED_BY(mutex_) = true;
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
+  // Why a request was not sent, which ends the call.
+  absl::Status refusal_ ABSL_GUARDED_BY(mutex_);
 };
 
 class RefusedStream final : public Stream {
@@ -265,10 +292,7 @@ absl::Status GrpcTransport::Conclude(const grpc::Status& outcome,
     return WithReason({code, outcome.error_message()},
                       std::string(reason->second.data(), reason->second.size()));
   }
-  // A stopping server's gRPC cancels the calls that it has not yet handed on.
-  if (code != absl::StatusCode::kUnavailable && code != absl::StatusCode::kCancelled) {
-    return {code, outcome.error_message()};
-  }
+  if (!WasCutOff(outcome)) return {code, outcome.error_message()};
   if (!FoundNoConnection(outcome)) {
     NoteReached();
     return absl::UnavailableError(absl::StrCat("The connection to the Pegbar server at ",
@@ -286,6 +310,7 @@ absl::Status GrpcTransport::Conclude(const grpc::Status& outcome,
 Transport::Attempt GrpcTransport::Call(const Message& request, Message& reply,
                                        absl::Time deadline) {
   if (!usable_.ok()) return {usable_};
+  if (absl::Status valid = CheckText(request); !valid.ok()) return {std::move(valid)};
   grpc::CompletionQueue queue;
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(deadline));

@@ -46,9 +46,10 @@ class Relay {
   const std::string& address() const { return address_; }
   int cut_count() const { return cut_count_; }
 
-  // Once. The bytes that fire the trigger are lost.
-  void CutWhen(Trigger trigger) {
+  // Once. The bytes that fire the trigger are lost, and the client gets `last_words` instead.
+  void CutWhen(Trigger trigger, std::string last_words = "") {
     const std::scoped_lock lock(mutex_);
+    last_words_ = std::move(last_words);
     trigger_ = std::move(trigger);
     sent_.clear();
   }
@@ -85,17 +86,18 @@ class Relay {
     const ssize_t size = read(reply ? server : client, bytes.data(), bytes.size());
     if (size <= 0) return false;
     bytes.resize(size);
-    if (reply && Fires(bytes)) return false;
+    if (reply && Cuts(client, bytes)) return false;
     return send(reply ? client : server, bytes.data(), bytes.size(), MSG_NOSIGNAL) == size;
   }
 
-  bool Fires(const std::string& bytes) {
+  bool Cuts(int client, const std::string& bytes) {
     const std::scoped_lock lock(mutex_);
     if (!trigger_) return false;
     sent_ += bytes;
     if (!trigger_(sent_)) return false;
     trigger_ = nullptr;
     ++cut_count_;
+    send(client, last_words_.data(), last_words_.size(), MSG_NOSIGNAL);
     return true;
   }
 
@@ -105,6 +107,7 @@ class Relay {
   std::atomic<int> cut_count_ = 0;
   std::mutex mutex_;
   Trigger trigger_;
+  std::string last_words_;
   std::string sent_;
   std::thread thread_;
 };

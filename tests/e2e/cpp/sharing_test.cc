@@ -240,6 +240,26 @@ TEST_F(Retries, AnUnknownOutcomeGivesTheRequestId) {
   EXPECT_FALSE(RequestInDoubt(client().Commit(Edits().CreateLayer("a", "base")).status()));
 }
 
+TEST_F(Retries, FollowAProxysResetOfTheCall) {
+  Commit(SetMood(1, 1), {.message = "Frown"});
+  // HTTP/2's RST_STREAM for the first call, with INTERNAL_ERROR.
+  const std::string reset("\0\0\4\3\0\0\0\0\1\0\0\0\2", 13);
+  Relay relay(address());
+  relay.CutWhen([](const std::string& sent) { return sent.find("Frown") != std::string::npos; },
+                reset);
+  EXPECT_EQ(Must(Client({.address = relay.address(), .author = "tester"}).Undo()).revision(), 3);
+  EXPECT_EQ(relay.cut_count(), 1);
+}
+
+TEST_F(Retries, AreNotForTextThatIsNotUtf8) {
+  const auto refused = client().Commit(Edits().CreateLayer("a", "caf\xe9"));
+  EXPECT_EQ(Refusal(refused), v1::ERROR_REASON_INVALID_VALUE);
+  EXPECT_THAT(Words(refused), HasSubstr(R"("caf\xe9" in Layer.name is not UTF-8)"));
+  EXPECT_FALSE(RequestInDoubt(refused.status()));
+  EXPECT_THAT(Words(client().StreamPoses(PoseOf("caf\xe9"), AtFrames({1}))),
+              HasSubstr("PoseQuery.subject is not UTF-8"));
+}
+
 TEST_F(Retries, EndWithTheTimeout) {
   const Client timed({.address = address(),
                       .timeout = absl::Milliseconds(300),
