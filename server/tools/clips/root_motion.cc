@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <optional>
 
 #include "server/model/cancellation.h"
 #include "server/model/timing.h"
 #include "server/solve/filter.h"
+#include "server/tools/clips/travel_handover.h"
 #include "server/tools/clips/upright.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/floor_frame.h"
@@ -49,7 +51,7 @@ std::vector<int> HeldJoints(const solve::Hierarchy& hierarchy, Pair pair) {
 
 // Changes the root on each sample, and keeps what hangs from it where it is.
 absl::Status MoveRoot(Pair pair, absl::FunctionRef<void(int sample, solve::Pose&)> change,
-                      const v1::ToolScope& scope, Motion& motion, Plan& plan) {
+                      Motion& motion) {
   const solve::Hierarchy& hierarchy = motion.hierarchy();
   const std::vector<int> held = HeldJoints(hierarchy, pair);
   for (const int joint : hierarchy.Subtree(pair.root)) {
@@ -73,11 +75,6 @@ absl::Status MoveRoot(Pair pair, absl::FunctionRef<void(int sample, solve::Pose&
                         ", as a scale above it is uneven; leave the heading with it");
     }
   }
-  if (motion.loops && scope.in_place()) {
-    plan.warnings.emplace_back(
-        "the clip repeats, and travel adds up from cycle to cycle only for the joint that its "
-        "strip's placement or its modifiers say");
-  }
   return absl::OkStatus();
 }
 
@@ -92,9 +89,8 @@ Eigen::MatrixXd PathOf(const Motion& motion, int joint, double cutoff) {
                         motion.closed ? solve::Ends::kClosed : solve::Ends::kOpen);
 }
 
-absl::Status Extract(const v1::ExtractRootMotion& tool, Motion& motion, Plan& plan) {
+absl::Status Move(const v1::ExtractRootMotion& tool, Pair pair, Motion& motion, Plan& plan) {
   RETURN_IF_ERROR(CheckWithin(tool.cutoff(), 0, 1e6, "the cutoff"));
-  ASSIGN_OR_RETURN(const Pair pair, FindPair(motion, tool.root(), tool.joint()));
   RETURN_IF_ERROR(CheckUpright(motion));
   const Body& body = *motion.body;
   const Eigen::MatrixXd path = PathOf(motion, pair.joint, tool.cutoff());
@@ -110,7 +106,7 @@ absl::Status Extract(const v1::ExtractRootMotion& tool, Motion& motion, Plan& pl
         body.up * (tool.with_height() ? clearance + height_of(pose) : wanted.position.dot(body.up));
     Carry(body, wanted.Matrix(body.up) * now.Matrix(body.up).inverse(), pair.root, pose);
   };
-  RETURN_IF_ERROR(MoveRoot(pair, follow, tool.scope(), motion, plan));
+  RETURN_IF_ERROR(MoveRoot(pair, follow, motion));
   motion.animated[pair.root].location.fill(true);
   const std::vector<FloorFrame> root = FloorFramesOf(motion, pair.root);
   Measure(plan, "travel", (root.back().position - root.front().position).norm(), "units")
@@ -119,33 +115,44 @@ absl::Status Extract(const v1::ExtractRootMotion& tool, Motion& motion, Plan& pl
   return absl::OkStatus();
 }
 
-absl::Status Restore(const v1::RestoreRootMotion& tool, Motion& motion, Plan& plan) {
-  ASSIGN_OR_RETURN(const Pair pair, FindPair(motion, tool.root(), tool.joint()));
+absl::Status Move(const v1::RestoreRootMotion&, Pair pair, Motion& motion, Plan&) {
   const solve::Transform& rest = motion.hierarchy().rest[pair.root];
   const auto stay = [&](int, solve::Pose& pose) {
     pose[pair.root].location = rest.location;
     pose[pair.root].rotation = rest.rotation;
   };
   motion.animated[pair.joint].location.fill(true);
-  return MoveRoot(pair, stay, tool.scope(), motion, plan);
+  return MoveRoot(pair, stay, motion);
+}
+
+// `traveller` is the one of the pair that has the travel afterwards.
+template <typename Tool>
+Planned PlanMove(const model::Snapshot& snapshot, const Tool& tool, const std::string& layer_name,
+                 int Pair::* traveller) {
+  std::optional<Pair> in_cycle;
+  const auto change = [&](Motion& motion, Plan& report) -> absl::Status {
+    ASSIGN_OR_RETURN(const Pair pair, FindPair(motion, tool.root(), tool.joint()));
+    if (motion.loops) in_cycle = pair;
+    RETURN_IF_ERROR(Move(tool, pair, motion, report));
+    return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, report);
+  };
+  ASSIGN_OR_RETURN(Plan plan,
+                   ChangeMotion(snapshot, tool.scope(), layer_name, {.one_slot = true}, change));
+  if (!in_cycle || !tool.scope().in_place()) return plan;
+  ASSIGN_OR_RETURN(const MotionSource source,
+                   MotionSource::Open(snapshot, tool.scope(), {.one_slot = true}));
+  RETURN_IF_ERROR(HandOverTravel(source, in_cycle->joint, (*in_cycle).*traveller, plan.edits));
+  return plan;
 }
 
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::ExtractRootMotion& tool) {
-  return ChangeMotion(snapshot, tool.scope(), "Root motion", {.one_slot = true},
-                      [&](Motion& motion, Plan& plan) -> absl::Status {
-                        RETURN_IF_ERROR(Extract(tool, motion, plan));
-                        return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, plan);
-                      });
+  return PlanMove(snapshot, tool, "Root motion", &Pair::root);
 }
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::RestoreRootMotion& tool) {
-  return ChangeMotion(snapshot, tool.scope(), "Restored root", {.one_slot = true},
-                      [&](Motion& motion, Plan& plan) -> absl::Status {
-                        RETURN_IF_ERROR(Restore(tool, motion, plan));
-                        return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, plan);
-                      });
+  return PlanMove(snapshot, tool, "Restored root", &Pair::joint);
 }
 
 }  // namespace pegbar::tools

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import pegbar
 from motions import CMU_UNIT, import_capture, positions, run
 from tools.figures import skeleton_of
 
@@ -79,3 +80,47 @@ def test_root_motion_that_turns_says_that_it_plays_once(client):
     _, (warning,) = run(client, "extract_root_motion", "cycle")
     assert "does not repeat" in warning
     assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
+
+
+def test_root_motion_adds_up_in_place(client):
+    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    frames = np.arange(-300, 600, 7)
+    before = positions(client, "cycle", frames)
+    for tool in ("extract_root_motion", "restore_root_motion"):
+        _, warnings = run(client, tool, "cycle", in_place=True)
+        assert not warnings
+        assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
+
+
+def stepping(client, **hips):
+    """The Animation "step", a loop in which "hips" travel beneath "root"."""
+    joints = [pegbar.Joint("root"), pegbar.Joint("hips", parent=0, location=(0, 1, 0))]
+    joints.append(pegbar.Joint("head", parent=1, location=(0, 1, 0)))
+    with client.edit() as edit:
+        skeleton = edit.create_skeleton("rooted", joints)
+        edit.create_animation("once")
+        edit.create_slot("once", skeleton=skeleton)
+        edit.create_layer("once", "Base")
+        path = pegbar.joint_path("hips", "location")
+        edit.set_keys("once", path, [0, 5, 10], [(0, 1, 0), (0, 1.1, 1), (0, 1, 2)])
+        for name, values in hips.items():
+            edit.set_keys("once", pegbar.joint_path("hips", name), [0, 5, 10], values)
+    run(client, "make_loop", "once", joint="hips", to_animation="step")
+
+
+def test_a_root_joint_carries_a_loop_on_in_place(client):
+    stepping(client)
+    frames = np.arange(-20, 40)
+    before = positions(client, "step", frames)
+    run(client, "extract_root_motion", "step", joint="hips", root="root", in_place=True)
+    after = positions(client, "step", frames)
+    assert after[:, 1:] == pytest.approx(before[:, 1:], abs=1e-4)
+    assert after[:, 0] == pytest.approx(before[:, 1] * [1, 0, 1], abs=1e-4)
+    run(client, "restore_root_motion", "step", joint="hips", root="root", in_place=True)
+    assert positions(client, "step", frames) == pytest.approx(before, abs=1e-4)
+
+
+def test_root_motion_in_place_is_refused_where_it_would_break_a_loop(client):
+    stepping(client, rotation_quaternion=[(1, 0, 0, 0), (0.995, 0.1, 0, 0), (1, 0, 0, 0)])
+    with pytest.raises(pegbar.PegbarError, match="cannot carry this loop on"):
+        run(client, "extract_root_motion", "step", joint="hips", in_place=True)
