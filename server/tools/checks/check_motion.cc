@@ -24,6 +24,8 @@ class Checker {
     RETURN_IF_ERROR(WarnOfEmptyRange());
     if (Wants(v1::FAULT_KIND_UNBOUND_CHANNEL)) RETURN_IF_ERROR(CheckBinding(source_, faults_));
     for (const model::RecordPtr& slot : source_.slots()) RETURN_IF_ERROR(CheckSlot(*slot));
+    if (!covers_any_ && faults_.empty())
+      response_.add_warnings("nothing was checked, as the chosen channels take in nothing");
     std::ranges::stable_sort(faults_, {}, &v1::Fault::frame);
     response_.set_fault_count(static_cast<int32_t>(faults_.size()));
     faults_.resize(std::min(faults_.size(), kMostListed));
@@ -51,6 +53,9 @@ class Checker {
     const double centimeter =
         motion.body->size() > 1 ? HeightOf(motion) / kCentimetersInHeight : 0.01;
     Inspection inspection{source_, slot, motion, leniency, leniency * centimeter};
+    for (int joint = 0; joint < motion.body->size(); ++joint)
+      covers_any_ |= inspection.Covers(joint);
+    covers_any_ |= std::ranges::any_of(motion.properties, &PropertyTrack::chosen);
     if (Wants(v1::FAULT_KIND_FLIP) || Wants(v1::FAULT_KIND_SPIKE))
       RETURN_IF_ERROR(FindSpikes(inspection));
     if (Wants(v1::FAULT_KIND_FLIP)) RETURN_IF_ERROR(CheckFlips(inspection, faults_));
@@ -106,6 +111,7 @@ class Checker {
 
   const MotionSource& source_;
   const v1::CheckMotionRequest& request_;
+  bool covers_any_ = false;
   Faults faults_;
   v1::CheckMotionResponse response_;
 };

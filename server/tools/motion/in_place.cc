@@ -4,6 +4,7 @@
 
 #include "server/eval/figure.h"
 #include "server/model/key_tree.h"
+#include "server/model/timing.h"
 #include "server/solve/rotation.h"
 #include "server/tools/motion/write.h"
 
@@ -67,12 +68,14 @@ class InPlaceWriter {
   }
 
   // Samples the old motion out to the keys on either side, as it would otherwise bend to the new.
+  // Where the range takes in an end of the clip there is none, and a key would make it longer.
   absl::Status AddMargins(const Motion& before, Motion& motion) const {
     const double shift = target_.frame - source_.range().start();
     const double start = motion.frames.front();
     const double end = motion.frames.back();
-    double first = start - 1;
-    double last = end + 1;
+    ASSIGN_OR_RETURN(const auto clip, model::KeyRangeOf(source_.snapshot(), *source_.animation()));
+    double first = clip && start <= clip->start() ? start : start - 1;
+    double last = clip && end >= clip->end() ? end : end + 1;
     for (const model::RecordPtr& channel : Channels()) {
       const model::KeyTree tree(source_.snapshot(), *channel);
       ASSIGN_OR_RETURN(const model::KeySpan within, tree.Find(start + shift, end + shift));

@@ -11,9 +11,6 @@
 namespace pegbar::tools {
 namespace {
 
-// Of a key's frame.
-constexpr double kRounding = 0.005;
-
 absl::StatusOr<std::vector<double>> FramesOnTo(const Motion& motion, double end) {
   RETURN_IF_ERROR(CheckMotionSize(*motion.body, end - motion.frames.front()));
   std::vector<double> frames = motion.frames;
@@ -43,22 +40,6 @@ absl::Status WarnOfWhatStays(const MotionSource& source, const Motion& before, c
   return absl::OkStatus();
 }
 
-// In place, a channel gets keys beyond the range that lead back to the old motion.
-void DropKeysAfter(double end, edit::Edits& edits) {
-  for (v1::Edit& edit : edits) {
-    if (!edit.has_set_keys()) continue;
-    const int width = edit.set_keys().width();
-    v1::Keys& keys = *edit.mutable_set_keys()->mutable_keys();
-    const bool is_packed = keys.frames().empty();
-    int count = is_packed ? keys.values_size() / width : keys.frames_size();
-    const auto frame = [&](int i) { return is_packed ? keys.first_frame() + i : keys.frames(i); };
-    while (count > 1 && frame(count - 1) > end + kRounding) --count;
-    if (!is_packed) keys.mutable_frames()->Truncate(count);
-    if (!keys.values().empty()) keys.mutable_values()->Truncate(count * width);
-    while (keys.names_size() > count) keys.mutable_names()->RemoveLast();
-  }
-}
-
 // The scope reaches on to the end of the longer of the two motions.
 absl::StatusOr<Plan> WriteOnward(const MotionSource& source, const std::string& layer_name,
                                  double old_end, const Motion& after) {
@@ -74,13 +55,8 @@ absl::StatusOr<Plan> WriteOnward(const MotionSource& source, const std::string& 
   RETURN_IF_ERROR(WriteMotion(before, after.Warped(frames, frames), destination));
   const model::Id layer = destination.layer();
   Plan plan = std::move(destination).Finish();
-  if (plan.edits.empty()) return plan;
+  if (plan.edits.empty() || scope.in_place()) return plan;
   // The figure must not leap back after the last key.
-  if (scope.in_place()) {
-    ASSIGN_OR_RETURN(const KeyTarget target, wide.TargetOf(before.slot));
-    DropKeysAfter(target.frame + frames.back() - frames.front(), plan.edits);
-    return plan;
-  }
   v1::UpdateStrip& update = *plan.edits.Add()->mutable_update_strip();
   update.set_animation(source.animation()->id());
   update.set_strip(layer);

@@ -184,3 +184,24 @@ def test_the_examples_of_the_manual_run(client, quick_cli):
         assert quick_cli(line.removeprefix("pegbar ")).out
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
     assert layers(client) == ["Base", "Overlap", "Overlap.001"]
+
+
+@pytest.mark.parametrize("frames", [(0, 20), (20, 32)])
+def test_a_range_in_place_does_not_lengthen_the_clip(client, frames):
+    assert client.get_data_block("walk").key_range == (0, 32)
+    run(client, "smooth_motion", "walk", cutoff=2, frames=frames, in_place=True)
+    assert client.get_data_block("walk").key_range == (0, 32)
+
+
+def test_a_second_animation_is_not_taken_for_a_path(cli):
+    assert 'run it again for "run"' in cli.fails("tool", "check", "walk", "run")
+
+
+def test_a_check_of_nothing_says_so(quick_cli):
+    assert "nothing was checked" in quick_cli("tool check walk --pattern '*tail*'").err
+    assert "nothing was checked" not in quick_cli("tool check walk --kinds flip --joints head").err
+
+
+def test_the_command_names_what_it_made(quick_cli):
+    assert 'new layer "Overlap"' in quick_cli("tool overlap wave --joint shoulder.R").out
+    assert 'new Animation "wave additive"' in quick_cli("tool additive wave").out

@@ -28,6 +28,7 @@ def register(commands: Commands) -> None:
 
 
 def _check(client: Client, args: Namespace) -> None:
+    common.refuse_further_animations(client, args)
     check = client.check_motion(
         args.animation,
         kinds=[kind.replace("-", "_") for kind in args.kinds],

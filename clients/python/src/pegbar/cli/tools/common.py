@@ -9,7 +9,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Callable
 
@@ -18,12 +18,14 @@ from pegbar.cli import arguments, measures, output, selection
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.edit import Edit
-from pegbar.errors import InvalidValueError
+from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.records import EditResult
 from pegbar.tools import ContactSettings, Falloff, ToolProgress, ToolScope
 
 # A smaller measurement is what arithmetic leaves of 0.
 _ROUNDING = 1e-9
+# As a path, these are no Animation's name even where one is called so.
+_TRANSFORM_PATHS = ("location", "rotation_euler", "rotation_quaternion", "scale")
 
 # Adds one tool to an edit, and says what it does, as in 'Smooth "walk"'.
 AddTool = Callable[[Client, Edit, Namespace], str]
@@ -70,6 +72,21 @@ def scope(args: Namespace) -> ToolScope:
         "to_animation": args.to,
         "in_place": args.in_place,
     }
+
+
+def refuse_further_animations(client: Client, args: Namespace) -> None:
+    """In `check walk run`, "run" would be a path that takes in nothing, and so would pass."""
+    for path in getattr(args, "paths", ()):
+        if path in _TRANSFORM_PATHS or "[" in path:
+            continue
+        try:
+            client.get_data_block(path, "animation")
+        except NotFoundError:
+            continue
+        raise InvalidValueError(
+            f'a tool takes one Animation and then channel paths; run it again for "{path}", '
+            "or give a property of that name with --pattern"
+        )
 
 
 def add_falloff(parser: Parser) -> None:
@@ -164,6 +181,7 @@ def meters_per_unit(client: Client, args: Namespace) -> float:
 
 
 def _run(client: Client, args: Namespace, add: AddTool) -> None:
+    refuse_further_animations(client, args)
     # The message is known only once the tool is added.
     edit = client.edit()
     what = edit.message = add(client, edit, args)
@@ -180,8 +198,24 @@ def _run(client: Client, args: Namespace, add: AddTool) -> None:
         output.report(args, value, f"{done} (nothing was changed).")
     else:
         output.report_commit(args, outcome, done, **fields)
-    if not args.json:
-        _print_figures(result, meters_per_unit(client, args) if "animation" in args else 0)
+    if args.json:
+        return
+    if result.id and not args.dry_run and "to_layer" in args:
+        _print_place(client, args, result.id)
+    _print_figures(result, meters_per_unit(client, args) if "animation" in args else 0)
+
+
+def _print_place(client: Client, args: Namespace, made: str) -> None:
+    """Names a layer or Animation whose name the tool chose."""
+    if args.to or args.to_layer or args.in_place:
+        return
+    for layer in client.list_layers(args.animation):
+        if layer.id == made:
+            output.say(f'The result is in the new layer "{layer.name}".')
+            return
+    with suppress(NotFoundError):
+        name = client.get_data_block(made, "animation").name
+        output.say(f'The result is the new Animation "{name}".')
 
 
 _REPORTED = ("id", "ids", "key_count", "deviation", "measurements", "solver", "joint_map")
