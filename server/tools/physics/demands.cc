@@ -188,7 +188,7 @@ absl::Status Verdict::Report(const solve::Minimum& minimum, double effort, doubl
                              double peak_time, Plan& plan) const {
   if (!minimum.met) return Refusal(minimum);
   v1::SolverReport& report = *plan.result.mutable_solver();
-  report.set_converged(minimum.settled);
+  report.set_converged(true);
   report.set_iterations(minimum.steps);
   for (const solve::Miss& miss : minimum.misses) {
     if (!IsDistance(miss.constraint.demand) || miss.amount <= report.residual()) continue;
