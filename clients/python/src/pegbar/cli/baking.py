@@ -1,11 +1,11 @@
-"""The commands merge and bake."""
+"""The commands merge, bake and extract."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, extraction, output
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.records import CommitResult
@@ -29,6 +29,16 @@ def register(commands: Commands) -> None:
     places.add_argument("--to-layer", metavar="NAME", help="a new layer on top; default: Baked")
     places.add_argument("--to", metavar="B", help="a new Animation")
     _add_sampling(parser)
+
+    examples = """
+        pegbar extract take jump --range 60:240
+        pegbar extract shot wave --named-range greeting --subtree shoulder.R
+    """
+    summary = "cut a clip out of a take or shot, as a new Animation from frame 0"
+    parser = commands.add("extract", _extract, summary, examples)
+    parser.add_animation()
+    parser.add_argument("name", metavar="NEW")
+    extraction.add_arguments(parser)
 
 
 def _add_sampling(parser: Parser) -> None:
@@ -56,6 +66,13 @@ def _bake(client: Client, args: Namespace) -> None:
     with client.edit(f'Bake "{args.animation}"') as edit:
         edit.bake(args.animation, to_layer=args.to_layer, to_animation=args.to, **_sampling(args))
     _report(args, edit.result, f'Baked "{args.animation}"')
+
+
+def _extract(client: Client, args: Namespace) -> None:
+    what = f'"{args.name}" from "{args.animation}"'
+    with client.edit(f"Extract {what}") as edit:
+        edit.extract_clip(args.animation, args.name, **extraction.settings(args))
+    _report(args, edit.result, f"Extracted {what}")
 
 
 def _report(args: Namespace, commit: CommitResult, done: str) -> None:

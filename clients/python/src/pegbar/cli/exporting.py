@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+import os
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import BinaryIO
 
 from pegbar import _enums, _files, _units
-from pegbar.cli import arguments, lookup, output, when
+from pegbar.cli import arguments, exported_events, lookup, output, when
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError, NotFoundError
@@ -22,7 +26,7 @@ _SETTINGS = (
 # By where each is stored.
 OPTIONS = {
     name: f"--{name.replace('_', '-')}"
-    for name in (*_SETTINGS, "range", "named_ranges", "all_ranges", "clip_names")
+    for name in (*_SETTINGS, "range", "named_ranges", "all_ranges", "clip_names", "events")
 } | {"subtrees": "--subtree", "version": "--version", "latest": "--latest or --latest-approved"}
 
 _HEADINGS = ("CLIP", "SECONDS", "KEPT", "BAKED", "DROPPED", "WORST DISTANCE", "WORST ANGLE")
@@ -63,6 +67,7 @@ def _add_contents(parser: Parser) -> None:
     meaning = "only this joint and all that hang from it; repeatable"
     add("--subtree", dest="subtrees", action="append", default=[], metavar="JOINT", help=meaning)
     add("--with-model", action="store_true", help="for glTF: the meshes that the Skeleton came in")
+    add("--events", metavar="FILE", help="also write the clips' events to this file, as JSON")
 
 
 def register_models(commands: Commands) -> None:
@@ -90,13 +95,29 @@ def run(client: Client, args: Namespace) -> None:
         block = reader.get_data_block(addresses[0], "animation")
         reader, addresses = when.reader(reader, args, block), [block.id]
     clips = _clips(reader, addresses, args)
-    with output.writing(args.file):
-        result = reader.export(clips, args.file, **{name: vars(args)[name] for name in _SETTINGS})
+    with ExitStack() as stack:
+        # Opened first, so that a place that cannot be written leaves the old motion file too.
+        events_file = stack.enter_context(_opening_events(args)) if args.events else None
+        with output.writing(args.file):
+            settings = {name: vars(args)[name] for name in _SETTINGS}
+            result = reader.export(clips, args.file, **settings)
+        if events_file:
+            events_file.write(exported_events.as_json(reader, clips, result.clips).encode())
     output.warn(result.warnings)
     size = output.count(result.size, "byte")
-    output.report(args, result, f'Wrote {size} to "{args.file}" (revision {result.revision}).')
+    files = f'"{args.file}"' + (f', and the events to "{args.events}"' if args.events else "")
+    output.report(args, result, f"Wrote {size} to {files} (revision {result.revision}).")
     if not args.json:
-        output.section(_HEADINGS, list(map(_row, result.clips)))
+        unit = f" {args.unit}" if args.unit in _units.METERS else ""
+        output.section(_HEADINGS, [_row(clip, unit) for clip in result.clips])
+
+
+@contextmanager
+def _opening_events(args: Namespace) -> Iterator[BinaryIO]:
+    if os.path.realpath(args.events) == os.path.realpath(args.file):
+        raise InvalidValueError("--events needs a file of its own, such as events.json")
+    with output.writing(args.events), _files.replacing(args.events) as file:
+        yield file
 
 
 def _clips(reader: Reader, addresses: list[str], args: Namespace) -> list[ExportClip]:
@@ -119,14 +140,14 @@ def _clips(reader: Reader, addresses: list[str], args: Namespace) -> list[Export
     return [replace(clip, name=name) for clip, name in zip(clips, args.clip_names)]
 
 
-def _row(clip: ExportedClip) -> tuple[object, ...]:
+def _row(clip: ExportedClip, unit: str) -> tuple[object, ...]:
     return (
         clip.name,
         output.number(clip.seconds),
         clip.kept_count,
         clip.baked_count,
         clip.dropped_count,
-        _worst(f"{clip.position_error.size:.2g}", clip.position_error),
+        _worst(f"{clip.position_error.size:.2g}{unit}", clip.position_error),
         _worst(f"{math.degrees(clip.angle_error.size):.2g} deg", clip.angle_error),
     )
 
