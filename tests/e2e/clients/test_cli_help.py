@@ -54,6 +54,7 @@ def test_every_command_has_examples_that_parse():
         ("strip add walk --layer Tweak --source jmup", "jump"),
         ("layer set walk Twaek --influence 0.5", "Tweak"),
         ("eval walk --frames 0 --joints head,hnad.L", "hand.L"),
+        ("eval walk --frames 0 --joints hand.l", "hand.L"),
         ("ls --library heros", "heroes"),
     ],
 )
