@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 from pegbar import _encode, _enums, _versions
 from pegbar._encode import Rate
+from pegbar._suggest import did_you_mean
 from pegbar.motion_search import MotionResults
 from pegbar.reader._state import State
 from pegbar.records import Reference
@@ -14,6 +15,39 @@ from pegbar.search import SearchResults
 from pegbar.selector import Names, names
 from pegbar.strips import ReferencePose
 from pegbar.v1 import search_service_pb2, strip_pb2
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class SearchConditions(TypedDict, total=False):
+    """The keywords that narrow any search.
+
+    Attributes:
+        libraries: Names.
+        tags: It must have all of them.
+        catalogues: Each takes in those beneath it.
+        statuses: "approved", "work_in_progress", "retired" or "unpublished".
+        authors: Names.
+        kinds: "clip", "pose", "snippet" or "cache".
+        min_seconds: The least length.
+        max_seconds: The greatest.
+        rates: Frames a second.
+        compatible_with: A Skeleton, or what has one. Finds Animations whose joints it has.
+        min_joint_share: The share of their joints that it must have. The default is all.
+    """
+
+    libraries: Names
+    tags: Names
+    catalogues: Names
+    statuses: Names
+    authors: Names
+    kinds: Names
+    min_seconds: float | None
+    max_seconds: float | None
+    rates: Rate | Iterable[Rate]
+    compatible_with: str
+    min_joint_share: float | None
 
 
 class SearchReads(State):
@@ -23,24 +57,14 @@ class SearchReads(State):
         self,
         text: str = "",
         *,
-        libraries: Names = (),
         types: Names = (),
-        tags: Names = (),
-        catalogues: Names = (),
-        statuses: Names = (),
-        authors: Names = (),
-        kinds: Names = (),
-        min_seconds: float | None = None,
-        max_seconds: float | None = None,
-        rates: Rate | Iterable[Rate] = (),
-        compatible_with: str = "",
-        min_joint_share: float | None = None,
         order: str = "relevance",
         descending: bool = False,
         facets: Names = (),
         facet_size: int = 0,
         page_size: int = 0,
         page_token: str = "",
+        **conditions: Unpack[SearchConditions],
     ) -> SearchResults:
         """Finds the data-blocks of all libraries that meet every condition. Reads only the head.
 
@@ -49,18 +73,7 @@ class SearchReads(State):
         Args:
             text: Words, none of which is an operator. Each must start a word of the name, tags,
                 catalogue, description, author or versions, or else is taken for a typo.
-            libraries: Names.
             types: Such as "animation".
-            tags: It must have all of them.
-            catalogues: Each takes in those beneath it.
-            statuses: "approved", "work_in_progress", "retired" or "unpublished".
-            authors: Names.
-            kinds: "clip", "pose", "snippet" or "cache".
-            min_seconds: The least length.
-            max_seconds: The greatest.
-            rates: Frames a second.
-            compatible_with: A Skeleton, or what has one. Finds Animations whose joints it has.
-            min_joint_share: The share of their joints that it must have. The default is all.
             order: "relevance", "name", "length", "create_time" or "update_time".
             descending: Turns the order round.
             facets: What to count by: "library", "type", "tag", "catalogue", "status", "author",
@@ -68,21 +81,8 @@ class SearchReads(State):
             facet_size: The most values for each. 0 means 20.
             page_size: 0 means 50.
             page_token: The `next_page_token` of the same search, to go on from there.
+            **conditions: Such as `tags`. `SearchConditions` lists them.
         """
-        among = _conditions(
-            text,
-            libraries=libraries,
-            tags=tags,
-            catalogues=catalogues,
-            statuses=statuses,
-            authors=authors,
-            kinds=kinds,
-            min_seconds=min_seconds,
-            max_seconds=max_seconds,
-            rates=rates,
-            compatible_with=compatible_with,
-            min_joint_share=min_joint_share,
-        )
         request = search_service_pb2.SearchRequest(
             types=map(_enums.DATA_BLOCK_TYPE.number, names(types)),
             order=_enums.SEARCH_ORDER.number(order),
@@ -93,7 +93,7 @@ class SearchReads(State):
             page_size=page_size,
             page_token=page_token,
         )
-        request.MergeFrom(among)
+        request.MergeFrom(_request(text, conditions))
         return SearchResults(self._session, request)
 
     def search_motion(
@@ -109,7 +109,7 @@ class SearchReads(State):
         subtrees: Names = (),
         page_size: int = 0,
         page_token: str = "",
-        **conditions: Any,
+        **conditions: Unpack[SearchConditions],
     ) -> MotionResults:
         """Finds Animations by how they move, in the order of their names. Reads only the head.
 
@@ -125,10 +125,10 @@ class SearchReads(State):
             subtrees: The joints of that pose that count, each with all that hang from it.
             page_size: 0 means 50.
             page_token: The `next_page_token` of the same search, to go on from there.
-            **conditions: Those of `search`, such as `tags`, but for `types`.
+            **conditions: As in `search`.
         """
         request = search_service_pb2.SearchMotionRequest(
-            among=_conditions(text, **conditions),
+            among=_request(text, conditions),
             min_speed=min_speed,
             max_speed=max_speed,
             min_turning=min_turning,
@@ -148,33 +148,23 @@ class SearchReads(State):
         return MotionResults(self._session, request)
 
 
-def _conditions(
-    text: str,
-    *,
-    libraries: Names = (),
-    tags: Names = (),
-    catalogues: Names = (),
-    statuses: Names = (),
-    authors: Names = (),
-    kinds: Names = (),
-    min_seconds: float | None = None,
-    max_seconds: float | None = None,
-    rates: Rate | Iterable[Rate] = (),
-    compatible_with: str = "",
-    min_joint_share: float | None = None,
-) -> search_service_pb2.SearchRequest:
+def _request(text: str, given: SearchConditions) -> search_service_pb2.SearchRequest:
+    for word in given.keys() - SearchConditions.__annotations__.keys():
+        offer = did_you_mean(word, SearchConditions.__annotations__)
+        raise TypeError(f'this search takes no argument "{word}"{offer}')
+    rates = given.get("rates", ())
     several = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
     return search_service_pb2.SearchRequest(
         text=text,
-        libraries=names(libraries),
-        tags=names(tags),
-        catalogues=names(catalogues),
-        statuses=map(_enums.VERSION_STATUS.number, names(statuses)),
-        authors=names(authors),
-        kinds=map(_enums.MOTION_KIND.number, names(kinds)),
-        min_seconds=min_seconds,
-        max_seconds=max_seconds,
+        libraries=names(given.get("libraries", ())),
+        tags=names(given.get("tags", ())),
+        catalogues=names(given.get("catalogues", ())),
+        statuses=map(_enums.VERSION_STATUS.number, names(given.get("statuses", ()))),
+        authors=names(given.get("authors", ())),
+        kinds=map(_enums.MOTION_KIND.number, names(given.get("kinds", ()))),
+        min_seconds=given.get("min_seconds"),
+        max_seconds=given.get("max_seconds"),
         rates=map(_encode.rate, several),
-        compatible_with=compatible_with,
-        min_joint_share=min_joint_share,
+        compatible_with=given.get("compatible_with", ""),
+        min_joint_share=given.get("min_joint_share"),
     )
