@@ -34,20 +34,44 @@ _SAME_AXES = 5e-5
 _NAME_BYTES = 63
 
 
-def bone_name(joint: str) -> str:
-    """As much of a joint's name as Blender keeps."""
-    return joint.encode()[:_NAME_BYTES].decode(errors="ignore")
+def bone_names(joints: Sequence[Joint]) -> list[str]:
+    """Their names, within the length that Blender keeps, and all different.
+
+    A path that is too long, as USD's often are, keeps its last part.
+    """
+    taken = {joint.name for joint in joints}
+    names = []
+    for j, joint in enumerate(joints):
+        name = joint.name
+        if name != _cut(name):
+            last = name.rpartition("/")[2] or name
+            choices = (_cut(last, f"#{number}") for number in itertools.count(j))
+            name = next(
+                each for each in itertools.chain([_cut(last)], choices) if each not in taken
+            )
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def _cut(name: str, suffix: str = "") -> str:
+    return name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
+
+
+def _bare(name: str) -> str:
+    """Without its namespace or path."""
+    return name.rpartition("/")[2].rpartition(":")[2]
 
 
 def pair_up(joints: Sequence[Joint], bones: Sequence[Bone]) -> dict[int, int]:
-    """For bones, the joint of the same name, or the only one that differs in namespace alone."""
-    exact = {bone_name(joint.name): j for j, joint in reversed(list(enumerate(joints)))}
+    """For bones, the joint of the same name, or the only one that differs in namespace or path."""
+    exact = {name: j for j, name in enumerate(bone_names(joints))}
     pairs = {b: exact[bone.name] for b, bone in enumerate(bones) if bone.name in exact}
     spare: dict[str, list[int]] = {}
     for j in sorted(set(range(len(joints))) - set(pairs.values())):
-        spare.setdefault(joints[j].name.rpartition(":")[2], []).append(j)
+        spare.setdefault(_bare(joints[j].name), []).append(j)
     for b, bone in enumerate(bones):
-        fitting = spare.get(bone.name.rpartition(":")[2], [])
+        fitting = spare.get(_bare(bone.name), [])
         if b not in pairs and len(fitting) == 1:
             pairs[b] = fitting.pop()
     return dict(sorted(pairs.items()))
@@ -105,7 +129,7 @@ def design_bones(joints: Sequence[Joint], space: Array) -> list[Bone]:
     for j, joint in enumerate(joints):
         children.setdefault(joint.parent, []).append(j)
     bones: list[Bone] = []
-    for j, joint in enumerate(joints):
+    for j, (joint, name) in enumerate(zip(joints, bone_names(joints))):
         axes = transforms.nearest_rotation(rests[j])
         parent = None if joint.parent is None else bones[joint.parent]
         reach = np.zeros(3)
@@ -123,7 +147,7 @@ def design_bones(joints: Sequence[Joint], space: Array) -> list[Bone]:
             axes = axes @ transforms.rotation_matrices(np.array(swing, float))
         bones.append(
             Bone(
-                bone_name(joint.name),
+                name,
                 parent.name if parent else None,
                 transforms.square(np.column_stack([axes, heads[j]])),
                 (kept and joint.rotation_mode.upper()) or "QUATERNION",

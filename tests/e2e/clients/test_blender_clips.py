@@ -17,7 +17,7 @@ from clients.blender_checks import (
     positions,
     served,
 )
-from pegbar import joint_path
+from pegbar import Joint, joint_path
 from pegbar.demo import create_demo
 
 pytest_plugins = ["clients.blender_fixtures"]
@@ -284,3 +284,24 @@ def test_a_pull_names_bones_that_inherit_only_part_of_a_pose(blender, pushed):
     warning = blender("do('pull', clip='Swing')")[-1]
     assert "inherit" in warning
     assert "spine" in warning
+
+
+def test_joints_whose_long_names_start_alike_each_get_a_bone(blender, client):
+    arm = "Hips/Spine/Spine1/Spine2/LeftShoulder/LeftArm/LeftForeArm/Twist"
+    names = [arm, f"{arm}/Hand", f"{arm}/Hand/Tip", f"{arm}/Hand/Tip/Tip"]
+    joints = [Joint(name, j - 1 if j else None, (0, 1, 0)) for j, name in enumerate(names)]
+    with client.edit() as edit:
+        clip = edit.create_animation("Reach", rate=24)
+        edit.create_slot(clip, "Arm", skeleton=edit.create_skeleton("Arm", joints, up_axis="z"))
+        edit.create_layer(clip, "Base")
+        edit.set_keys(clip, joint_path(names[2], "location[0]"), [0, 10], [0, 2])
+    assert blender("do('pull', clip='Reach', target='NEW')") == ['Pulled "Reach"']
+    heads = blender(
+        """
+        bpy.context.scene.frame_set(10)
+        {bone.name: list(bone.head) for bone in active().pose.bones}
+        """
+    )
+    assert list(heads) == [arm, "Hand", "Tip", "Tip#3"]
+    expected = [(0, 1, 0), (0, 2, 0), (2, 3, 0), (2, 4, 0)]
+    np.testing.assert_allclose(list(heads.values()), expected, atol=1e-5)
