@@ -33,6 +33,14 @@ bool LandsEarlier(const Motion& motion, const Contacts& contacts, const Contact&
          });
 }
 
+// A foot that is down at the end stays down, unless a cycle begins again without it.
+bool IsLifted(const Motion& motion, const Contacts& contacts, const Contact& contact) {
+  if (contact.last < motion.size() - 1) return true;
+  return motion.loops && std::ranges::none_of(contacts.list, [&](const Contact& other) {
+           return other.joint == contact.joint && other.first == 0;
+         });
+}
+
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::DetectContacts& tool) {
@@ -62,7 +70,7 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::DetectContacts& tool
       event.set_payload(motion.body->names[contact.joint]);
     };
     if (!LandsEarlier(motion, contacts, contact)) add(kFootDown, contact.first);
-    if (contact.last < motion.size() - 1) add(kFootUp, contact.last);
+    if (IsLifted(motion, contacts, contact)) add(kFootUp, contact.last);
   }
   Measure(plan, "contacts", static_cast<double>(contacts.list.size()));
   Measure(plan, "floor", contacts.floor, "units");

@@ -95,12 +95,14 @@ class Detector {
     const std::vector<double> body_speeds = SpeedsOf(carrier_);
     for (size_t i = 0; i < feet_.size(); ++i) {
       const std::vector<double> speeds = SpeedsOnFloor(feet_[i], contacts.floor);
+      const size_t earlier = contacts.list.size();
       for (Contact contact : Spans(speeds, body_speeds)) {
         contact.joint = contacts.feet[i];
         if (settings_.max_speed() == 0) Trim(speeds, contact);
         const bool is_all = contact.last - contact.first + 1 == motion_.size();
         if (is_all || !IsBrief(contact.first, contact.last)) contacts.list.push_back(contact);
       }
+      if (motion_.closed) JoinAtSeam(std::span(contacts.list).subspan(earlier));
     }
     std::ranges::stable_sort(contacts.list, {}, &Contact::first);
     return contacts;
@@ -236,6 +238,16 @@ class Detector {
       spans.back().last = i;
     }
     return spans;
+  }
+
+  // A brief gap between one foot's last contact and its first is ignored, as it is between others.
+  void JoinAtSeam(std::span<Contact> contacts) const {
+    if (contacts.size() < 2) return;
+    const int end = motion_.size() - 1;
+    const int steps = end - contacts.back().last + contacts.front().first;
+    if (steps > 1 && !IsBrief(1, steps)) return;
+    contacts.front().first = 0;
+    contacts.back().last = end;
   }
 
   // Leaves out landing and lifting, which are faster than the contact's own

@@ -124,3 +124,13 @@ def test_root_motion_in_place_is_refused_where_it_would_break_a_loop(client):
     stepping(client, rotation_quaternion=[(1, 0, 0, 0), (0.995, 0.1, 0, 0), (1, 0, 0, 0)])
     with pytest.raises(pegbar.PegbarError, match="cannot carry this loop on"):
         run(client, "extract_root_motion", "step", joint="hips", in_place=True)
+
+
+def test_each_foot_of_a_cycle_lands_and_lifts_once_wherever_the_seam_is(client):
+    for start in (140, 146, 150, 200, 204, 208):
+        name = f"from {start}"
+        run(client, "make_loop", "take", frames=(start, start + 132), to_animation=name)
+        run(client, "detect_contacts", name)
+        events = sorted((each.payload, each.name) for each in client.list_events(name))
+        feet, kinds = ("LeftFoot", "RightFoot"), ("foot_down", "foot_up")
+        assert events == [(foot, kind) for foot in feet for kind in kinds], start
