@@ -128,7 +128,7 @@ absl::Status RestoreSqliteStore(const fs::path& file, const fs::path& folder, Ap
   }
   const auto write = [&](const fs::path& copy) {
     fs::copy_file(file, copy, error);
-    if (!error) fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add, error);
+    KeepToOwner(copy);
     return error ? Failed("copy", file, error) : absl::OkStatus();
   };
   return InstallStore(folder, write, approve);

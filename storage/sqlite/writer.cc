@@ -1,5 +1,7 @@
 #include "storage/sqlite/writer.h"
 
+#include <sys/stat.h>
+
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -44,12 +46,30 @@ Writer::Writer(std::unique_ptr<Connection> connection) : connection_(std::move(c
     return SQLITE_OK;
   };
   sqlite3_wal_hook(connection_->handle(), note_size, &log_pages_);
+  const std::string database = sqlite3_db_filename(connection_->handle(), "main");
+  for (const std::string& path : {database, database + "-wal"}) {
+    struct stat file;
+    if (stat(path.c_str(), &file) == 0) files_.push_back({path, file.st_dev, file.st_ino});
+  }
+}
+
+// Writes to a file that has lost its name succeed, and are gone once the server stops.
+absl::Status Writer::CheckFilesInPlace() const {
+  for (const auto& [path, device, inode] : files_) {
+    struct stat file;
+    if (stat(path.c_str(), &file) == 0 && file.st_dev == device && file.st_ino == inode) continue;
+    return absl::UnavailableError(absl::StrCat(
+        "Writing has stopped, because ", path,
+        " was deleted, moved or replaced. Put it back, or export what can still be read before "
+        "you stop the server, and restore a backup."));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Writer::Transact(absl::FunctionRef<absl::Status(Connection&)> body) {
   AwaitTurn();
   const absl::Cleanup end_turn = [this] { EndTurn(); };
-  if (!stopped_.ok()) return stopped_;
+  if (absl::Status status = CheckNotStopped(); !status.ok()) return status;
   // Not after the commit, which readers would then see long before its caller can announce it.
   Checkpoint();
   absl::Status status = Commit(body);

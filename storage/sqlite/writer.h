@@ -1,9 +1,13 @@
 #ifndef PEGBAR_STORAGE_SQLITE_WRITER_H_
 #define PEGBAR_STORAGE_SQLITE_WRITER_H_
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
@@ -23,9 +27,17 @@ class Writer {
   // order of arrival. Once the outcome of a transaction is unknown, all later ones fail.
   absl::Status Transact(absl::FunctionRef<absl::Status(Connection&)> body);
 
-  absl::Status CheckNotStopped() const { return has_stopped_ ? stopped_ : absl::OkStatus(); }
+  // Fails if Transact would, whatever its body.
+  absl::Status CheckNotStopped() const { return has_stopped_ ? stopped_ : CheckFilesInPlace(); }
 
  private:
+  struct OpenFile {
+    std::string path;
+    dev_t device;
+    ino_t inode;
+  };
+
+  absl::Status CheckFilesInPlace() const;
   void AwaitTurn();
   void EndTurn();
   absl::Status Commit(absl::FunctionRef<absl::Status(Connection&)> body);
@@ -35,6 +47,8 @@ class Writer {
   absl::Mutex mutex_;
   uint64_t next_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t current_ticket_ ABSL_GUARDED_BY(mutex_) = 0;
+
+  std::vector<OpenFile> files_;  // The database and its log. Only the constructor changes it.
 
   absl::Status stopped_;  // Set once, before `has_stopped_`.
   std::atomic<bool> has_stopped_ = false;
