@@ -64,7 +64,7 @@ struct Draft {
     part.keyed[source.component] |= 1 << source.lane;
     part.weights[rotation ? 0 : source.component].lane[source.lane] = weight;
     if (in_order_of_hint) part.hint_weights[source.component].lane[source.lane] = weight;
-    part.full &= weight == 1;
+    part.unmasked &= weight == 1;
     sources.push_back(source);
   }
 
@@ -79,9 +79,21 @@ struct Draft {
     const int block = part.first_row / kRowsInBlock;
     const int lanes_left = static_cast<int>(figure.rotation_modes.size()) - block * kLanes;
     const int lanes_in_use = block < figure.shape.blocks ? std::min(lanes_left, kLanes) : kLanes;
-    part.full &= complete == (1 << lanes_in_use) - 1;
+    part.full = part.unmasked && complete == (1 << lanes_in_use) - 1;
   }
 };
+
+model::Digest DigestOfParts(std::span<const Part> parts) {
+  model::Digester digester;
+  digester.Add("Parts");
+  for (const Part& part : parts) {
+    const auto& [form, order, separate, full, unmasked, partly_keyed, keyed, first_row, weights,
+                 hint_weights] = part;
+    digester.Add(form).Add(order).Add(separate).Add(full).Add(unmasked).Add(partly_keyed);
+    digester.Add(RawBytes(keyed)).Add(first_row).Add(RawBytes(weights)).Add(RawBytes(hint_weights));
+  }
+  return digester.Finish();
+}
 
 }  // namespace
 
@@ -105,7 +117,7 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
       Draft& draft = drafts[{form, row, order}];
       if (draft.sources.empty()) {
         draft.part = {
-            .form = form, .order = order, .separate = separate, .full = true, .first_row = row};
+            .form = form, .order = order, .separate = separate, .unmasked = true, .first_row = row};
       }
       draft.Add({channel->record, c, component, lane, CodesOf(record, options.names)}, weight,
                 euler && order == figure.euler_orders[property->transform]);
@@ -113,16 +125,19 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
                                                           : property->first_component + index);
     }
   }
+  std::vector<Part> parts;
+  parts.reserve(drafts.size());
   for (auto& [place, draft] : drafts) {
     draft.Finish(figure);
-    parts_.push_back(draft.part);
+    parts.push_back(draft.part);
     draft.sources.shrink_to_fit();
     sources_.push_back(std::make_shared<const std::vector<LaneSource>>(std::move(draft.sources)));
-    part_digests_.push_back(DigestOfPart(parts_.size() - 1));
   }
+  parts_ = *options.cache.ShareOrMake<std::vector<Part>>(DigestOfParts(parts),
+                                                         [&] { return std::move(parts); });
+  for (size_t part = 0; part < parts_->size(); ++part) part_digests_.push_back(DigestOfPart(part));
   Tidy(components_);
   components_.shrink_to_fit();
-  parts_.shrink_to_fit();
   if (!channels.empty()) lineage_ = model::DigestOf(channels.front().record->key);
   ties_ = TiesOf(figure, components_);
   Finish(channels);
@@ -136,7 +151,7 @@ std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
   }
   if (successors.empty()) return nullptr;
   auto clip = std::make_shared<Clip>(*this);
-  for (size_t part = 0; part < parts_.size(); ++part) {
+  for (size_t part = 0; part < parts_->size(); ++part) {
     const auto successor_of = [&](const LaneSource& source) {
       const auto found = successors.find(source.channel.get());
       return found == successors.end() ? nullptr : found->second;
@@ -155,7 +170,7 @@ std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
 
 model::Digest Clip::DigestOfPart(size_t part) const {
   model::Digester digester;
-  digester.Add(parts_[part].form);
+  digester.Add(parts()[part].form);
   for (const LaneSource& source : *sources_[part]) {
     digester.Add(source.channel->motion_digest)
         .Add(source.curve)
@@ -201,7 +216,7 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
   const auto load = [&](size_t i) {
     return cache.ShareOrMake<PartPage>(
         model::DigestOf("PartPage", part_digests_[i], start, page_length_), [&] {
-          return CompilePartPage(snapshot, parts_[i].form, *sources_[i], start, page_length_);
+          return CompilePartPage(snapshot, parts()[i].form, *sources_[i], start, page_length_);
         });
   };
   return cache.GetOrMake<ClipPage>(key, [&] {
@@ -210,13 +225,13 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
     const auto earlier = earlier_key ? cache.Find<ClipPage>(*earlier_key) : nullptr;
     cache.Erase(latest);
     cache.Insert(latest, std::make_shared<const model::Digest>(key), sizeof(key));
-    return AssemblePage(parts_, part_digests_, start, frames, earlier.get(), load);
+    return AssemblePage(parts(), part_digests_, start, frames, earlier.get(), load);
   });
 }
 
 size_t Clip::Bytes() const {
   size_t bytes =
-      sizeof(*this) + (sizeof(Part) + 64) * parts_.size() + sizeof(int) * components_.size();
+      sizeof(*this) + (sizeof(Part) + 64) * parts_->size() + sizeof(int) * components_.size();
   for (const auto& sources : sources_) bytes += sizeof(LaneSource) * sources->size();
   return bytes;
 }

@@ -25,6 +25,7 @@ class Clip {
     const Mask& mask;
     bool per_component;
     NameTable& names;
+    model::Cache& cache;
     // Gets the channels that lose to another way of writing the same property.
     std::vector<model::RecordPtr>& overruled;
   };
@@ -35,7 +36,7 @@ class Clip {
   std::shared_ptr<const Clip> Rekeyed(std::span<const BoundChannel> before,
                                       std::span<const BoundChannel> after) const;
 
-  std::span<const Part> parts() const { return parts_; }
+  std::span<const Part> parts() const { return *parts_; }
   // Those that it writes.
   const Components& components() const { return components_; }
   std::span<const Tie> ties() const { return ties_; }
@@ -61,7 +62,7 @@ class Clip {
   // Once the parts stand.
   void Finish(std::span<const BoundChannel> channels);
 
-  std::vector<Part> parts_;
+  std::shared_ptr<const std::vector<Part>> parts_;  // With all clips that have the same.
   std::vector<std::shared_ptr<const std::vector<LaneSource>>> sources_;  // For each part.
   std::vector<model::Digest> part_digests_;
   Components components_;

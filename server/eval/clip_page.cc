@@ -8,19 +8,37 @@
 namespace pegbar::eval {
 namespace {
 
+// Rows that lie side by side on each frame.
+struct Stretch {
+  const Row* rows;
+  int stride;
+  int count;
+};
+
+// Those that an earlier page lends are mostly one.
+std::vector<Stretch> DenseStretches(std::span<const Part> parts, std::span<const PartView> views) {
+  std::vector<Stretch> stretches;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const PartView& view = views[i];
+    if (view.intervals) continue;
+    const bool goes_on = !stretches.empty() && stretches.back().stride == view.stride &&
+                         stretches.back().rows + stretches.back().count == view.rows;
+    if (!goes_on) stretches.push_back({view.rows, view.stride, 0});
+    stretches.back().count += ComponentsOf(parts[i].form);
+  }
+  return stretches;
+}
+
 // Copies the dense parts from where their views point into the page itself.
 void Interleave(std::span<const Part> parts, ClipPage& page) {
+  const std::vector<Stretch> stretches = DenseStretches(parts, page.views);
   int stride = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (!page.views[i].intervals) stride += ComponentsOf(parts[i].form);
-  }
-  if (stride == 0) return;
+  for (const Stretch& stretch : stretches) stride += stretch.count;
   page.dense.reserve(static_cast<size_t>(stride) * page.dense_frames);
   for (ptrdiff_t frame = 0; frame < page.dense_frames; ++frame) {
-    for (size_t i = 0; i < parts.size(); ++i) {
-      if (page.views[i].intervals) continue;
-      const Row* rows = page.views[i].rows + frame * page.views[i].stride;
-      for (int c = 0; c < ComponentsOf(parts[i].form); ++c) page.dense.push_back(rows[c]);
+    for (const Stretch& stretch : stretches) {
+      const Row* rows = stretch.rows + frame * stretch.stride;
+      page.dense.insert(page.dense.end(), rows, rows + stretch.count);
     }
   }
   const Row* rows = page.dense.data();

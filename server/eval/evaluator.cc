@@ -32,7 +32,6 @@ void FetchAhead(std::span<const Performer> performers, double frame, PageSet& pa
   for (const Performer& performer : performers) {
     if (performer.picks.empty()) continue;
     __builtin_prefetch(performer.picks.data());
-    __builtin_prefetch(&performer.figure.links);
     __builtin_prefetch(performer.steps.list.data());
   }
   for (const Performer& performer : performers) {
@@ -43,7 +42,6 @@ void FetchAhead(std::span<const Performer> performers, double frame, PageSet& pa
     all.push_back(
         {step.strips[0].clip.get(), MomentOf(step.strips[0], performer.OwnFrame(frame)).frame});
     Prefetch(all.back().clip, 1);
-    Prefetch(performer.figure.links.data(), std::min<size_t>(performer.figure.links.size(), 128));
   }
   for (Playing& playing : all) {
     playing.frame = playing.clip->Hold(playing.frame);
@@ -52,7 +50,6 @@ void FetchAhead(std::span<const Performer> performers, double frame, PageSet& pa
   }
   for (const auto& [clip, held, page] : all) {
     if (!page) continue;
-    Prefetch(clip->parts().data(), clip->parts().size());
     Prefetch(page->views.data(), page->views.size());
     if (page->dense.empty()) continue;
     const size_t stride = page->dense.size() / page->dense_frames;
@@ -114,6 +111,8 @@ void Evaluator::WritePose(const Troupe& troupe, double frame, float* out) {
         std::span(program_->performers).first(troupe.end_performer).subspan(troupe.first_performer),
         frame, pages_);
   }
+  bool finite =
+      format != v1::POSE_FORMAT_PROPERTY_VALUES && format != v1::POSE_FORMAT_LOCAL_TRANSFORMS;
   for (int i = troupe.first_performer; i < troupe.end_performer; ++i) {
     const Performer& performer = program_->performers[i];
     if (performer.picks.empty() && performer.children.empty()) continue;
@@ -137,28 +136,29 @@ void Evaluator::WritePose(const Troupe& troupe, double frame, float* out) {
         }
       }
     } else {
-      WriteMatrices(performer, pose, out);
+      finite &= WriteMatrices(performer, pose, out);
     }
   }
-  MakeFinite({out + troupe.first_number, out + troupe.end_number});
+  if (!finite) MakeFinite({out + troupe.first_number, out + troupe.end_number});
 }
 
-void Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float* out) {
+bool Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float* out) {
   const Figure& figure = performer.figure;
   const bool positions = program_->layout.format() == v1::POSE_FORMAT_WORLD_POSITIONS;
   const bool in_place = performer.picks_all && !positions;
   const auto anchor = [&](ptrdiff_t of) { return &anchors_[of * kMatrixSize]; };
   float* matrices = in_place ? out + performer.picks.front().offset : matrices_.data();
   float root[kMatrixSize];
-  ComputeWorld({pose, figure.offsets.empty() ? nullptr : figure.offsets.data(), figure.links,
-                figure.root_transform,
-                performer.parent < 0 ? nullptr : anchor(&performer - program_->performers.data()),
-                root, matrices});
+  const bool finite = ComputeWorld(
+      {pose, figure.offsets.empty() ? nullptr : figure.offsets.data(), figure.links,
+       figure.root_transform,
+       performer.parent < 0 ? nullptr : anchor(&performer - program_->performers.data()), root,
+       matrices});
   for (const int child : performer.children) {
     const ptrdiff_t target = program_->performers[child].parent_target;
     std::copy_n(target < 0 ? root : matrices + target * kMatrixSize, kMatrixSize, anchor(child));
   }
-  if (in_place) return;
+  if (in_place) return finite;
   for (const Pick& pick : performer.picks) {
     const float* matrix = &matrices_[static_cast<size_t>(pick.target) * kMatrixSize];
     if (positions) {
@@ -167,6 +167,7 @@ void Evaluator::WriteMatrices(const Performer& performer, const Row* pose, float
       std::copy_n(matrix, kMatrixSize, out + pick.offset);
     }
   }
+  return finite;
 }
 
 void WriteProperty(const Figure& figure, const Property& property, const Row* pose, float* out) {

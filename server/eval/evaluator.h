@@ -35,7 +35,8 @@ class Evaluator {
   };
 
   void WritePose(const Troupe& troupe, double frame, float* out);
-  void WriteMatrices(const Performer& performer, const Row* pose, float* out);
+  // Returns false if they may not be finite.
+  bool WriteMatrices(const Performer& performer, const Row* pose, float* out);
 
   std::shared_ptr<const Program> program_;
   PageSet pages_;

@@ -37,6 +37,28 @@ size_t Figure::Bytes() const {
          24 * rotation_modes.size() + 336 * properties.size();
 }
 
+model::Digest DigestOfFigure(const Figure& figure) {
+  // These bindings stop compiling when a field is added, which then needs a place here.
+  const auto& [joints, links, root_transform, transforms, rotation_modes, euler_orders, shape, rest,
+               offsets, ties, quaternion_rows, properties, components] = figure;
+  model::Digester digester;
+  digester.Add("Figure").Add(reinterpret_cast<uintptr_t>(joints.get())).Add(root_transform);
+  digester.Add(RawBytes(links)).Add(RawBytes(transforms)).Add(RawBytes(rotation_modes));
+  digester.Add(RawBytes(euler_orders)).Add(RawBytes(std::span(&shape, 1))).Add(RawBytes(rest));
+  digester.Add(RawBytes(offsets)).Add(RawBytes(quaternion_rows)).Add(ties.size());
+  for (const auto& [form, order, rotation_row, separate_row, settled_row, lanes] : ties) {
+    digester.Add(form).Add(order).Add(rotation_row).Add(separate_row).Add(settled_row);
+    digester.Add(RawBytes(std::span(lanes.lane)));
+  }
+  for (const auto& [key, property] : properties) {
+    const auto& [path, role, width, kind, id_type, transform, place, separate_row, first_component,
+                 joint] = property;
+    digester.Add(path).Add(role).Add(width).Add(kind).Add(id_type).Add(transform).Add(place);
+    digester.Add(separate_row).Add(first_component).Add(joint);
+  }
+  return digester.Finish();
+}
+
 std::tuple<int, int, int> Figure::Locate(const Property& property, int index) const {
   if (property.role == Role::kOther) {
     const Place place = property.place + index;

@@ -107,6 +107,15 @@ struct Figure {
   size_t Bytes() const;
 };
 
+// Figures with the same are alike in everything, so that one can serve for all.
+model::Digest DigestOfFigure(const Figure& figure);
+
+// Of an array or vector whose items have no padding, for a digest.
+template <typename Items>
+std::string_view RawBytes(const Items& items) {
+  return {reinterpret_cast<const char*>(items.data()), sizeof(*items.data()) * items.size()};
+}
+
 solve::EulerOrder EulerOrderOf(v1::RotationMode mode);
 model::Role RoleOf(v1::RotationMode mode);
 // That of a property's numbers as they are.

@@ -110,7 +110,12 @@ Outcome MakeOutcome(const Figure& figure, const Components& components, const Ma
     for (Row& hint : part.hint_weights) hint.lane[lane] = weight;
   }
   outcome.parts.reserve(by_row.size());
-  for (const auto& [row, part] : by_row) outcome.parts.push_back(part);
+  for (auto& [row, part] : by_row) {
+    part.unmasked = std::ranges::all_of(part.weights, [](const Row& weights) {
+      return std::ranges::all_of(weights.lane, [](float w) { return w == 0 || w == 1; });
+    });
+    outcome.parts.push_back(part);
+  }
   return outcome;
 }
 

@@ -51,7 +51,7 @@ void Mixer::MixOutcome(const Outcome& outcome, Row* values, MixMode mode, Streng
                        Row* pose) const {
   SplitRotations(outcome.ties, values);
   SplitRotations(outcome.ties, pose);
-  MixPose({outcome.parts, values, mode, strength.weight, strength.fade}, pose);
+  MixPose({outcome.parts, values, mode, strength.weight, strength.fade, hints_}, pose);
   JoinRotations(outcome.ties, pose);
 }
 
@@ -74,7 +74,7 @@ void Mixer::Begin(const Step& group, const Row* beneath, Row* pose) const {
 
 void Mixer::Render(const Content& content, MixMode mode, bool per_component, double frame,
                    const Row* beneath, Row* pose, Row* spare) const {
-  Begin(content, mode, per_component, beneath, pose);
+  if (hints_ || !content.overwrites_start) Begin(content, mode, per_component, beneath, pose);
   if (content.clip) PlayClip(*content.clip, frame, MixMode::kReplace, {1, 1}, pose);
   for (const Step& layer : content.layers) Apply(layer, frame, pose, spare);
   if (!content.conversions.empty()) Convert(content.conversions, content.additive, pose);
@@ -87,7 +87,7 @@ void Mixer::RenderStrip(const Step& layer, const StripStep& strip,
   if (strip.placer) strip.placer->Apply(moment.cycle, values);
   if (!strip.reference) return;
   SplitRotations(strip.outcome->ties, values);
-  DivideOut(strip.outcome->parts, strip.reference->data(), values);
+  DivideOut(strip.outcome->parts, strip.reference->data(), hints_, values);
 }
 
 void Mixer::PlayStrip(const Step& layer, const Track::Hit& hit, Strength strength, Row* pose,
@@ -122,12 +122,13 @@ void Mixer::CrossFade(const Step& layer, const Track::Hits& hits, float weight, 
     if (mixed == next) std::copy_n(beneath, rows_, next);
     PlayStrip(layer, hit, {weight, 1}, mixed, spare);
     SplitRotations(layer.ties, mixed);
-    if (!first) BlendPoses({figure_.shape, mixed, hit.fade / total, hit.fade > greatest}, pose);
+    if (!first)
+      BlendPoses({figure_.shape, mixed, hit.fade / total, hit.fade > greatest, hints_}, pose);
     greatest = std::max(greatest, hit.fade);
   }
   // Fades that add up to 1 may fall short by rounding.
   if (const float left = 1 - total; left > 2e-7F) {
-    BlendPoses({figure_.shape, beneath, left, left > greatest}, pose);
+    BlendPoses({figure_.shape, beneath, left, left > greatest, hints_}, pose);
   }
   JoinRotations(layer.ties, pose);
 }

@@ -17,6 +17,7 @@ void PageSet::Clear(size_t troupes) {
     return;
   }
   pages_.clear();
+  last_key_ = {};
   bytes_ = limit_ = frames_seen_ = 0;
 }
 

@@ -16,8 +16,11 @@ class PageSet {
   // For a frame that the clip has held. Null if it cannot be loaded, which `status` then tells.
   const ClipPage* Find(const Clip& clip, double frame) {
     const Key key(&clip, static_cast<int64_t>(clip.PageStart(frame)));
+    if (key == last_key_) return last_;
     const auto found = pages_.find(key);
-    return found != pages_.end() ? found->second.get() : Load(key);
+    last_ = found != pages_.end() ? found->second.get() : Load(key);
+    last_key_ = last_ ? key : Key();
+    return last_;
   }
   const absl::Status& status() const { return status_; }
 
@@ -34,6 +37,8 @@ class PageSet {
 
   model::Snapshot snapshot_;
   absl::flat_hash_map<Key, std::shared_ptr<const ClipPage>> pages_;
+  Key last_key_;
+  const ClipPage* last_ = nullptr;
   size_t bytes_ = 0;
   size_t limit_ = 0;        // 0 until a frame of each troupe has shown what they need.
   size_t frames_seen_ = 0;  // Until then.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <numeric>
+#include <ranges>
 
 #include "server/eval/loops.h"
 #include "server/eval/pieces.h"
@@ -243,15 +244,26 @@ class PageCompiler {
     }
   }
 
-  void WriteIntervals() {
+  // The page's ends and the frames of all the keys between, in order.
+  std::vector<double> Cuts() const {
     std::vector<double> cuts = {start_, end_};
+    std::vector<double> merged;
     for (const Track& track : tracks_) {
-      for (const Key& key : track.keys) {
-        if (key.frame > start_ && key.frame < end_) cuts.push_back(key.frame);
-      }
+      const auto first = std::ranges::upper_bound(track.keys, start_, {}, &Key::frame);
+      const auto last = std::ranges::lower_bound(track.keys, end_, {}, &Key::frame);
+      merged.clear();
+      std::ranges::set_union(
+          cuts, std::ranges::subrange(first, last) | std::views::transform(&Key::frame),
+          std::back_inserter(merged));
+      cuts.swap(merged);
     }
-    std::ranges::sort(cuts);
+    // A rotation may jump, with two keys on a frame.
     cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+    return cuts;
+  }
+
+  void WriteIntervals() {
+    const std::vector<double> cuts = Cuts();
     page_.rows.reserve((cuts.size() - 1) * (arcs_ ? 9 : 4 * components_));
     page_.intervals.reserve(cuts.size());
     for (size_t i = 1; i < cuts.size(); ++i) {

@@ -78,9 +78,11 @@ absl::StatusOr<Performer> MakePerformer(const Member& member, const ScorePtr& sc
                                         const CompileOptions& options, const Performer* precedent,
                                         Workshop& workshop) {
   const auto build_figure = [&] {
-    return std::make_shared<const Figure>(
+    Figure figure =
         BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
-                    score.get(), options.also, rigs, workshop.names));
+                    score.get(), options.also, rigs, workshop.names);
+    return *workshop.snapshot.cache().ShareOrMake<Figure>(DigestOfFigure(figure),
+                                                          [&] { return std::move(figure); });
   };
   Performer performer{.id = member.block ? member.block->id() : member.casting->slot,
                       .label = member.label,

@@ -34,7 +34,7 @@ struct Performer {
   bool shown = true;
   std::shared_ptr<const Score> score;  // Null if it plays nothing.
   model::RateChange to_animation;
-  std::shared_ptr<const Figure> shared_figure;  // With programs that differ only in keys.
+  std::shared_ptr<const Figure> shared_figure;  // Other performers may share it.
   const Figure& figure = *shared_figure;
   Steps steps;
   std::vector<Pick> picks;

@@ -70,7 +70,7 @@ class StepCompiler {
     if (workshop_.from_identity || (!content->additive && content->conversions.empty())) {
       if (workshop_.from_identity) steps_.start = Identity();
       steps_.list = std::move(content->layers);
-      steps_.overwrite_start = !steps_.list.empty() && Overwrites(steps_.list[0], figure_.shape);
+      steps_.overwrite_start = content->overwrites_start;
       return std::move(steps_);
     }
     // It plays as an Animation strip would.
@@ -130,7 +130,8 @@ class StepCompiler {
   std::shared_ptr<const Clip> BindClip(const Source& source, const Mask& mask, bool per_component) {
     std::vector<model::RecordPtr> overruled;
     auto clip = std::make_shared<const Clip>(
-        figure_, source.channels, Clip::Options{mask, per_component, workshop_.names, overruled});
+        figure_, source.channels,
+        Clip::Options{mask, per_component, workshop_.names, workshop_.snapshot.cache(), overruled});
     for (const model::RecordPtr& channel : overruled) {
       workshop_.warnings.push_back(
           Text(Describe(*source.scope->played.block, channel->key), " does not play: ",
@@ -170,6 +171,8 @@ class StepCompiler {
     Tidy(needs.components);
     content->components = std::move(needs.components);
     content->spare_poses = needs.spare_poses;
+    content->overwrites_start =
+        !content->layers.empty() && Overwrites(content->layers[0], figure_.shape);
     if (source.kind == Source::Kind::kMeta) return content;
     SkeletonChange change(*source.scope, figure_);
     content->additive = source.scope->played.block->settings().animation().additive();

@@ -22,6 +22,7 @@ struct Content {
   std::vector<Step> layers;
   // Of an Animation: what it starts from. Otherwise null, and it starts as a group does.
   PosePtr start;
+  bool overwrites_start = false;  // On every frame, it leaves nothing of that but its Euler hints.
   bool additive = false;
   std::vector<Conversion> conversions;  // To the skeleton of what plays it.
   Components components;                // That it gives.
@@ -86,7 +87,7 @@ struct Steps {
   Components components;  // That the layers which play write.
   int poses_needed = 1;   // At once.
   bool need_euler_hints = false;
-  bool overwrite_start = false;  // On every frame, they leave nothing of it but its Euler hints.
+  bool overwrite_start = false;  // As in Content.
   // All that were made, in that order, each with what it plays.
   std::vector<std::pair<const Source*, std::shared_ptr<const Clip>>> clips;
   size_t bytes = 0;

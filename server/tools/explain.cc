@@ -51,6 +51,7 @@ class Explainer {
   Explainer(const model::Snapshot& snapshot, const Probe& probe)
       : probe_(probe),
         performer_(probe.performer()),
+        cache_(snapshot.cache()),
         pages_(snapshot),
         mixer_(performer_.figure, performer_.steps.need_euler_hints, pages_),
         spare_(performer_.figure.rest.size() * (performer_.steps.poses_needed + 1)) {
@@ -328,8 +329,9 @@ class Explainer {
       // The strip's own clip carries the mask.
       std::vector<model::RecordPtr> overruled;
       const eval::Mask everything;
-      clips_.emplace_back(performer_.figure, channels,
-                          eval::Clip::Options{everything, layer.per_component, names_, overruled});
+      clips_.emplace_back(
+          performer_.figure, channels,
+          eval::Clip::Options{everything, layer.per_component, names_, cache_, overruled});
       mixer_.PlayClip(clips_.back(), moment.frame, eval::MixMode::kReplace, {1, 1}, values.data());
     } else {
       mixer_.RenderStrip(layer, step, moment, beneath.data(), values.data(), spare_.data());
@@ -370,6 +372,7 @@ class Explainer {
 
   const Probe& probe_;
   const eval::Performer& performer_;
+  model::Cache& cache_;
   eval::PageSet pages_;
   const eval::Mixer mixer_;
   Pose spare_;

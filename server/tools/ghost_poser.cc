@@ -93,13 +93,14 @@ GhostPoser::GhostPoser(const model::Snapshot& snapshot, eval::ProgramPtr program
 eval::KeyFilter GhostPoser::KeysOf(GhostLayout& layout) const {
   const eval::Columns& columns = fits_ ? layout.columns() : matched_;
   if (program_->layout.format() == v1::POSE_FORMAT_PROPERTY_VALUES) {
-    absl::flat_hash_set<const eval::Property*> properties;
-    for (const eval::Column& column : columns) properties.insert(column.pick->property);
+    absl::flat_hash_set<std::pair<size_t, const eval::Property*>> properties;
+    for (const eval::Column& column : columns)
+      properties.emplace(column.performer, column.pick->property);
     const eval::Program* program = fits_ ? layout.program().get() : program_.get();
     return {[program, properties](size_t performer, const eval::BoundChannel& channel) {
       const auto& all = program->performers[performer].figure.properties;
       const auto found = all.find(channel.name->outermost->path.property);
-      return found != all.end() && properties.contains(&found->second);
+      return found != all.end() && properties.contains({performer, &found->second});
     }};
   }
   eval::Coverage coverage = eval::Coverage::OfColumns(program_->performers, columns);

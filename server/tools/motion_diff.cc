@@ -50,14 +50,14 @@ struct Player {
 // Leaves out what the world matrices show, and the joints of a source that its player lacks. The
 // transforms that remain are such as the controls of a DCC's rig.
 void KeepOtherProperties(Player& player) {
-  absl::flat_hash_set<const eval::Property*> of_joints;
+  absl::flat_hash_set<std::pair<const eval::Performer*, const eval::Property*>> of_joints;
   for (const eval::Performer& performer : player.program->performers) {
     if (!performer.score) continue;
     for (const eval::Source& source : performer.score->sources) {
       for (const eval::BoundChannel& channel : source.channels) {
         const model::Path& path = channel.name->path;
         if (path.moves_joint && source.scope->skeleton.Find(path.joint))
-          of_joints.insert(performer.figure.Find(*channel.name));
+          of_joints.emplace(&performer, performer.figure.Find(*channel.name));
       }
     }
   }
@@ -66,7 +66,8 @@ void KeepOtherProperties(Player& player) {
     const eval::Property* property = column.pick->property;
     if (property->role == model::Role::kOther || !performer.spatial) return false;
     return property->transform < std::ssize(performer.figure.transforms) ||
-           property->transform == performer.figure.root_transform || of_joints.contains(property);
+           property->transform == performer.figure.root_transform ||
+           of_joints.contains({&performer, property});
   });
 }
 

@@ -17,6 +17,8 @@ namespace pegbar::eval::HWY_NAMESPACE {
 
 template <MixMode kMode>
 HWY_NOINLINE void MixPoseParts(const PoseMixJob& job, Row* pose) {
+  const float weight = job.weight * job.fade;
+  const ArcSeries arc(weight);
   for (const Part& part : job.parts) {
     const Row* values = job.values + part.first_row;
     Row* rows = pose + part.first_row;
@@ -25,9 +27,9 @@ HWY_NOINLINE void MixPoseParts(const PoseMixJob& job, Row* pose) {
     } else if (part.form != Form::kArc) {
       MixSumsOrScales<kMode>(values, part, job.weight, job.fade, rows);
     } else {
-      const float weight = job.weight * job.fade;
-      MixRotations<kMode>(values, part, weight, rows);
-      MixEulerHints<kMode>(values + kRowsToHints, part, weight, rows + kRowsToHints);
+      MixRotations<kMode>(values, part, weight, part.unmasked ? &arc : nullptr, rows);
+      if (job.keep_euler_hints)
+        MixEulerHints<kMode>(values + kRowsToHints, part, weight, rows + kRowsToHints);
     }
   }
 }

@@ -44,8 +44,9 @@ void BlendPoses(const BlendJob& job, Row* pose) {
   HWY_DYNAMIC_DISPATCH(BlendPosesKernel)(job, pose);
 }
 
-void DivideOut(std::span<const Part> parts, const Row* reference, Row* pose) {
-  HWY_DYNAMIC_DISPATCH(DivideOutKernel)(parts, reference, pose);
+void DivideOut(std::span<const Part> parts, const Row* reference, bool keep_euler_hints,
+               Row* pose) {
+  HWY_DYNAMIC_DISPATCH(DivideOutKernel)(parts, reference, keep_euler_hints, pose);
 }
 
 void Convert(std::span<const Conversion> conversions, bool differences, Row* pose) {
@@ -60,7 +61,7 @@ void JoinRotations(std::span<const Tie> ties, Row* pose) {
   if (!ties.empty()) HWY_DYNAMIC_DISPATCH(JoinRotationsKernel)(ties, pose);
 }
 
-void ComputeWorld(const WorldJob& job) { HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }
+bool ComputeWorld(const WorldJob& job) { return HWY_DYNAMIC_DISPATCH(ComputeWorldKernel)(job); }
 
 void MakeFinite(std::span<float> values) {
   HWY_DYNAMIC_DISPATCH(MakeFiniteKernel)(values.data(), values.size());

@@ -20,7 +20,7 @@ void FinishAverage(std::span<const Part> parts, float divisor, const Average& av
 void BlendPoses(const BlendJob& job, Row* pose);
 
 // Leaves in those parts of the pose what must be combined onto `reference` to give it.
-void DivideOut(std::span<const Part> parts, const Row* reference, Row* pose);
+void DivideOut(std::span<const Part> parts, const Row* reference, bool keep_euler_hints, Row* pose);
 
 // Of `differences`, which are to be combined onto a pose, only the locations change.
 void Convert(std::span<const Conversion> conversions, bool differences, Row* pose);
@@ -29,7 +29,8 @@ void Convert(std::span<const Conversion> conversions, bool differences, Row* pos
 void SplitRotations(std::span<const Tie> ties, Row* pose);
 void JoinRotations(std::span<const Tie> ties, Row* pose);
 
-void ComputeWorld(const WorldJob& job);
+// Returns false if a matrix may not be finite.
+bool ComputeWorld(const WorldJob& job);
 
 // Makes NaN zero, and infinities the largest floats. Only huge inputs lead to either.
 void MakeFinite(std::span<float> values);

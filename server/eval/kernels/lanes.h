@@ -69,6 +69,8 @@ struct Part {
   bool separate = false;
   // It keys all the components of all the lanes that are in use, and no mask weakens them.
   bool full = false;
+  // No mask weakens the lanes that it keys.
+  bool unmasked = false;
   // Bits of the lanes of which it keys some components but not all.
   uint8_t partly_keyed = 0;
   // For each component, bits of the lanes that it keys.
@@ -155,6 +157,7 @@ struct PoseMixJob {
   MixMode mode;
   float weight;
   float fade = 1;
+  bool keep_euler_hints = true;
 };
 
 // Moves all of a pose a share of the way to another. What is equal in both stays exactly, and
@@ -164,6 +167,7 @@ struct BlendJob {
   const Row* values;
   float share;
   bool takes_discrete;
+  bool keep_euler_hints;
 };
 
 // Some lanes of a block whose rotations are posed by separate numbers. Either side may be written:

@@ -192,11 +192,9 @@ class ArcSeries {
   float to_[kMaxArcTerms];
 };
 
-// `rows` holds the angles x, y and z, and then the quaternion.
-HWY_INLINE void EulerToQuat(const solve::EulerAxes& axes, Row* rows, int lane) {
-  const Vec i = Get(rows[axes.first], lane) * All(0.5F);
-  const Vec j = Get(rows[axes.second], lane) * All(0.5F);
-  const Vec k = Get(rows[axes.third], lane) * All(0.5F);
+// From half of each angle, in the order of `axes`. The quaternion's x, y and z are in that order
+// too.
+HWY_INLINE Quat FromHalfAngles(Vec i, Vec j, Vec k, const solve::EulerAxes& axes) {
   const bool small =
       hn::AllTrue(Tag(), hn::Max(hn::Max(hn::Abs(i), hn::Abs(j)), hn::Abs(k)) <= All(1.57F));
   const auto [si, ci] = small ? SmallSinCos(i) : SinCos(i);
@@ -207,10 +205,20 @@ HWY_INLINE void EulerToQuat(const solve::EulerAxes& axes, Row* rows, int lane) {
   const Vec sc = si * cj;
   const Vec cs = ci * sj;
   const Vec ss = si * sj * parity;
-  Put(hn::MulAdd(cc, ck, ss * sk), rows[0], lane);
-  Put(hn::MulSub(sc, ck, cs * parity * sk), rows[1 + axes.first], lane);
-  Put(hn::MulAdd(cs, ck, sc * parity * sk), rows[1 + axes.second], lane);
-  Put(hn::MulSub(cc, sk, ss * ck), rows[1 + axes.third], lane);
+  const Vec signed_sk = sk * parity;
+  return {hn::MulAdd(cc, ck, ss * sk), hn::MulSub(sc, ck, cs * signed_sk),
+          hn::MulAdd(cs, ck, sc * signed_sk), hn::MulSub(cc, sk, ss * ck)};
+}
+
+// `rows` holds the angles x, y and z, and then the quaternion.
+HWY_INLINE void EulerToQuat(const solve::EulerAxes& axes, Row* rows, int lane) {
+  const Quat q = FromHalfAngles(Get(rows[axes.first], lane) * All(0.5F),
+                                Get(rows[axes.second], lane) * All(0.5F),
+                                Get(rows[axes.third], lane) * All(0.5F), axes);
+  Put(q.w, rows[0], lane);
+  Put(q.x, rows[1 + axes.first], lane);
+  Put(q.y, rows[1 + axes.second], lane);
+  Put(q.z, rows[1 + axes.third], lane);
 }
 
 }  // namespace pegbar::eval::HWY_NAMESPACE

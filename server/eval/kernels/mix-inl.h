@@ -64,21 +64,31 @@ HWY_INLINE void MixSumsOrScales(const Row* values, const Part& part, float weigh
   }
 }
 
-// Mixes unit quaternions.
+// As Slerp. If there is a series, all lanes of `t` that matter are its own.
+HWY_INLINE Quat Slerp(const Quat& from, const Quat& to, Vec t, const ArcSeries* series) {
+  const Vec cosine = Dot(from, to);
+  if (!series || !hn::AllTrue(Tag(), hn::Abs(cosine) >= All(ArcSeries::kLeastCosine)))
+    return Slerp(from, to, t);
+  const auto [of_from, of_to] = series->At<kMaxArcTerms>(cosine);
+  return WeightedSum(from, hn::CopySignToAbs(of_from, cosine), to, of_to);
+}
+
+// Mixes unit quaternions. An unmasked part may come with the series for its weight.
 template <MixMode kMode>
-HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight, Row* pose) {
+HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight,
+                             const ArcSeries* series, Row* pose) {
   for (int lane = 0; lane < kLanes; lane += kStep) {
     const Quat b = GetQuat(pose, lane);
     Quat v = GetQuat(values, lane);
     const Vec w = Get(part.weights[0], lane) * All(weight);
     const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
     if constexpr (kMode == MixMode::kReplace) {
-      if (!all_or_nothing) v = Slerp(b, v, w);
+      if (!all_or_nothing) v = Slerp(b, v, w, series);
     } else {
       const Vec side = hn::CopySignToAbs(All(1), v.w);
       const Vec turn = kMode == MixMode::kSubtract ? hn::Neg(side) : side;
       v = {v.w * side, v.x * turn, v.y * turn, v.z * turn};
-      v = Product(b, all_or_nothing ? v : Slerp(NoRotation(), v, w));
+      v = Product(b, all_or_nothing ? v : Slerp(NoRotation(), v, w, series));
     }
     PutQuat(part.full ? v : Choose(w > All(0), v, b), pose, lane);
   }
@@ -145,15 +155,7 @@ HWY_INLINE void ReplaceNumbers(const Row* values, float weight, Row* pose) {
 
 HWY_INLINE void ReplaceRotations(const Row* values, float weight, const ArcSeries& arc, Row* pose) {
   for (int lane = 0; lane < kLanes; lane += kStep) {
-    const Quat b = GetQuat(pose, lane);
-    const Quat v = GetQuat(values, lane);
-    const Vec cosine = Dot(b, v);
-    if (hn::AllTrue(Tag(), hn::Abs(cosine) >= All(ArcSeries::kLeastCosine))) [[likely]] {
-      const auto [of_b, of_v] = arc.At<kMaxArcTerms>(cosine);
-      PutQuat(WeightedSum(b, hn::CopySignToAbs(of_b, cosine), v, of_v), pose, lane);
-    } else {
-      PutQuat(Slerp(b, v, All(weight)), pose, lane);
-    }
+    PutQuat(Slerp(GetQuat(pose, lane), GetQuat(values, lane), All(weight), &arc), pose, lane);
   }
 }
 
@@ -209,6 +211,42 @@ HWY_NOINLINE size_t ReplaceRun(const MixJob& job, const Moment& at, size_t first
   return end;
 }
 
+// As captures have them. Such a part need not be full, for a chain's last joint has no keys.
+HWY_INLINE bool IsDenseEulers(const Part& part, const PartView& view) {
+  return part.form == Form::kEuler && part.unmasked && !part.partly_keyed && !part.separate &&
+         !view.intervals && view.exact.empty();
+}
+
+// As ReplaceRun, at full weight and without hints.
+HWY_NOINLINE inline size_t OverwriteEulers(const MixJob& job, const Moment& moment, size_t first,
+                                           Row* HWY_RESTRICT pose) {
+  const Vec of_next = All(moment.fraction / 2);
+  const Vec of_this = All(0.5F) - of_next;
+  size_t end = first;
+  for (; end < job.parts.size() && IsDenseEulers(job.parts[end], job.views[end]); ++end) {
+    const Part& part = job.parts[end];
+    const Row* from = job.views[end].rows + moment.whole * job.views[end].stride;
+    const Row* to = from + job.views[end].stride;
+    const solve::EulerAxes axes = solve::AxesOf(part.order);
+    Row* rows = pose + part.first_row;
+    for (int lane = 0; lane < kLanes; lane += kStep) {
+      const auto half = [&](int axis) HWY_ATTR {
+        return hn::MulAdd(Get(to[axis], lane), of_next, Get(from[axis], lane) * of_this);
+      };
+      const Quat q = FromHalfAngles(half(axes.first), half(axes.second), half(axes.third), axes);
+      const auto keyed = Get(part.weights[0], lane) > All(0);
+      const auto put = [&](Vec value, Row& row) HWY_ATTR {
+        Put(hn::IfThenElse(keyed, value, Get(row, lane)), row, lane);
+      };
+      put(q.w, rows[0]);
+      put(q.x, rows[1 + axes.first]);
+      put(q.y, rows[1 + axes.second]);
+      put(q.z, rows[1 + axes.third]);
+    }
+  }
+  return end;
+}
+
 // Returns `first` if that part is of none of the kinds.
 template <bool kOverwrite>
 HWY_INLINE size_t ReplaceRun(const MixJob& job, const Moment& moment, size_t first, Row* pose) {
@@ -243,7 +281,7 @@ HWY_INLINE void MixPart(const MixJob& job, const Part& part, const PartView& vie
     } else {
       SampleAsRotations<kMode>(job, part, view, moment, rows, values);
     }
-    if (!direct) MixRotations<kMode>(values, part, weight, rows);
+    if (!direct) MixRotations<kMode>(values, part, weight, nullptr, rows);
   }
 }
 
@@ -251,11 +289,18 @@ template <MixMode kMode>
 HWY_NOINLINE void MixParts(const MixJob& job, Row* pose) {
   const Moment moment(job);
   const size_t count = job.parts.size();
-  for (size_t i = 0; i < std::min(count, kPartsAhead); ++i) FetchAhead(job.views[i], moment);
+  const bool overwrites = kMode == MixMode::kReplace && job.weight * job.fade == 1;
+  if (count > kPartsAhead) {
+    for (size_t i = 0; i < kPartsAhead; ++i) FetchAhead(job.views[i], moment);
+  }
   for (size_t i = 0; i < count;) {
+    if (overwrites && !job.keep_euler_hints && IsDenseEulers(job.parts[i], job.views[i])) {
+      i = OverwriteEulers(job, moment, i, pose);
+      continue;
+    }
     if (kMode == MixMode::kReplace && job.parts[i].full) {
-      const size_t end = job.weight * job.fade == 1 ? ReplaceRun<true>(job, moment, i, pose)
-                                                    : ReplaceRun<false>(job, moment, i, pose);
+      const size_t end = overwrites ? ReplaceRun<true>(job, moment, i, pose)
+                                    : ReplaceRun<false>(job, moment, i, pose);
       if (std::exchange(i, end) != end) continue;
     }
     if (const size_t next = i + kPartsAhead; next < count) FetchAhead(job.views[next], moment);

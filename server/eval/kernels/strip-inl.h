@@ -37,7 +37,8 @@ inline void BlendPosesKernel(const BlendJob& job, Row* pose) {
   const int first_other = shape.blocks * kRowsInBlock;
   for (int block = 0; block < first_other; block += kRowsInBlock) {
     BlendRows(job, block, block + kRotationRow, pose);
-    BlendRows(job, block + kScaleRow, block + kRowsInBlock, pose);
+    BlendRows(job, block + kScaleRow, block + (job.keep_euler_hints ? kRowsInBlock : kEulerHintRow),
+              pose);
     for (int lane = 0; lane < kLanes; lane += kStep) {
       const Quat from = GetQuat(pose + block + kRotationRow, lane);
       const Quat to = GetQuat(job.values + block + kRotationRow, lane);
@@ -54,24 +55,38 @@ inline void BlendPosesKernel(const BlendJob& job, Row* pose) {
   }
 }
 
-inline void DivideOutKernel(std::span<const Part> parts, const Row* reference, Row* pose) {
+template <int kRows>
+HWY_INLINE void SubtractRows(const Row* by, int lane, Row* rows) {
+#pragma GCC unroll 4
+  for (int row = 0; row < kRows; ++row)
+    Put(Get(rows[row], lane) - Get(by[row], lane), rows[row], lane);
+}
+
+HWY_INLINE void DivideScales(const Row* by, int lane, Row* rows) {
+#pragma GCC unroll 3
+  for (int row = 0; row < 3; ++row) {
+    const Vec r = Get(by[row], lane);
+    Put(hn::IfThenElse(r == All(0), All(1), Get(rows[row], lane) / r), rows[row], lane);
+  }
+}
+
+inline void DivideOutKernel(std::span<const Part> parts, const Row* reference,
+                            bool keep_euler_hints, Row* pose) {
   for (const Part& part : parts) {
-    if (part.form == Form::kDiscrete) continue;
     const Row* by = reference + part.first_row;
     Row* rows = pose + part.first_row;
-    const bool arcs = part.form == Form::kArc;
     for (int lane = 0; lane < kLanes; lane += kStep) {
-      if (arcs || part.form == Form::kQuaternion) {
-        const Quat divisor = arcs ? GetQuat(by, lane) : Normalized(GetQuat(by, lane));
-        PutQuat(Product(Conjugate(divisor), GetQuat(rows, lane)), rows, lane);
-        if (!arcs) continue;
-      }
-      const int first = arcs ? kRowsToHints : 0;
-      for (int row = first; row < first + (arcs ? 3 : ComponentsOf(part.form)); ++row) {
-        const Vec v = Get(rows[row], lane);
-        const Vec r = Get(by[row], lane);
-        Put(part.form == Form::kScale ? hn::IfThenElse(r == All(0), All(1), v / r) : v - r,
-            rows[row], lane);
+      if (part.form == Form::kSum || part.form == Form::kEuler) {
+        SubtractRows<3>(by, lane, rows);
+      } else if (part.form == Form::kScale) {
+        DivideScales(by, lane, rows);
+      } else if (part.form == Form::kArc) {
+        PutQuat(Product(Conjugate(GetQuat(by, lane)), GetQuat(rows, lane)), rows, lane);
+        if (keep_euler_hints) SubtractRows<3>(by + kRowsToHints, lane, rows + kRowsToHints);
+      } else if (part.form == Form::kQuaternion) {
+        PutQuat(Product(Conjugate(Normalized(GetQuat(by, lane))), GetQuat(rows, lane)), rows, lane);
+      } else if (part.form == Form::kAxisAngle) {
+        SubtractRows<4>(by, lane, rows);
       }
     }
   }

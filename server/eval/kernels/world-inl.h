@@ -105,46 +105,67 @@ HWY_INLINE void ComputeLocals(const WorldJob& job, ptrdiff_t block, LocalMatrice
   }
 }
 
+using RowTag = hn::CappedTag<float, 4>;
+
+// Of all the numbers of some matrices. It is finite only if they are.
+struct Total {
+  Vec wide;
+  hn::Vec<RowTag> narrow;
+};
+
 HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRICT local,
-                       float* HWY_RESTRICT world) {
+                       float* HWY_RESTRICT world, Total& total) {
   constexpr size_t kStride = LocalMatrices::kRowStride;
   alignas(16) static constexpr float kLastRow[4] = {0, 0, 0, 1};
-  size_t first_row = 0;
+  const RowTag tag;
 #if HWY_TARGET != HWY_SCALAR
-  if constexpr (kStep == 8) {  // Two rows at once.
+  if constexpr (kStep == 8) {  // Two rows at once, and then the third.
+    const Vec a = hn::LoadDup128(Tag(), local);
+    const Vec b = hn::LoadDup128(Tag(), local + kStride);
+    const Vec c = hn::LoadDup128(Tag(), local + 2 * kStride);
+    const Vec last = hn::LoadDup128(Tag(), kLastRow);
     const Vec p = hn::LoadU(Tag(), parent);
-    Vec sum = p * hn::LoadDup128(Tag(), kLastRow);
-    sum = hn::MulAdd(hn::Broadcast<0>(p), hn::LoadDup128(Tag(), local), sum);
-    sum = hn::MulAdd(hn::Broadcast<1>(p), hn::LoadDup128(Tag(), local + kStride), sum);
-    sum = hn::MulAdd(hn::Broadcast<2>(p), hn::LoadDup128(Tag(), local + 2 * kStride), sum);
-    hn::StoreU(sum, Tag(), world);
-    first_row = 8;
+    Vec two = hn::MulAdd(hn::Broadcast<0>(p), a, p * last);
+    two = hn::MulAdd(hn::Broadcast<1>(p), b, two);
+    two = hn::MulAdd(hn::Broadcast<2>(p), c, two);
+    hn::StoreU(two, Tag(), world);
+    const hn::Half<Tag> half;
+    auto third = hn::LoadU(half, parent + 8) * hn::LowerHalf(half, last);
+    third = hn::MulAdd(hn::Set(half, parent[8]), hn::LowerHalf(half, a), third);
+    third = hn::MulAdd(hn::Set(half, parent[9]), hn::LowerHalf(half, b), third);
+    third = hn::MulAdd(hn::Set(half, parent[10]), hn::LowerHalf(half, c), third);
+    hn::StoreU(third, half, world + 8);
+    total.wide = total.wide + two;
+    total.narrow = total.narrow + hn::LoadU(tag, world + 8);
+    return;
   }
 #endif
-  const hn::CappedTag<float, 4> tag;
   for (size_t column = 0; column < 4; column += hn::MaxLanes(tag)) {
     const auto a = hn::Load(tag, local + column);
     const auto b = hn::Load(tag, local + kStride + column);
     const auto c = hn::Load(tag, local + 2 * kStride + column);
     const auto last = hn::Load(tag, kLastRow + column);
 #pragma GCC unroll 3
-    for (size_t row = first_row; row < kMatrixSize; row += 4) {
+    for (size_t row = 0; row < kMatrixSize; row += 4) {
       const float* p = parent + row;
-      const auto first = hn::MulAdd(hn::Set(tag, p[0]), a, hn::LoadU(tag, p + column) * last);
-      const auto second = hn::MulAdd(hn::Set(tag, p[1]), b, first);
-      hn::StoreU(hn::MulAdd(hn::Set(tag, p[2]), c, second), tag, world + row + column);
+      auto sum = hn::MulAdd(hn::Set(tag, p[0]), a, hn::LoadU(tag, p + column) * last);
+      sum = hn::MulAdd(hn::Set(tag, p[1]), b, sum);
+      sum = hn::MulAdd(hn::Set(tag, p[2]), c, sum);
+      hn::StoreU(sum, tag, world + row + column);
+      total.narrow = total.narrow + sum;
     }
   }
 }
 
-inline void ComputeWorldKernel(const WorldJob& job) {
+inline bool ComputeWorldKernel(const WorldJob& job) {
   static constexpr float kIdentity[kMatrixSize] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
   const float* parent = job.parent ? job.parent : kIdentity;
   float* const root = job.root;
   LocalMatrices locals;
+  Total total{All(0), hn::Zero(RowTag())};
   if (job.root_transform >= 0) {
     ComputeLocals(job, job.root_transform / kLanes, locals);
-    Attach(parent, locals.numbers + LocalMatrices::Of(job.root_transform % kLanes), root);
+    Attach(parent, locals.numbers + LocalMatrices::Of(job.root_transform % kLanes), root, total);
   } else {
     std::copy_n(parent, kMatrixSize, root);
   }
@@ -157,10 +178,12 @@ inline void ComputeWorldKernel(const WorldJob& job) {
     for (size_t lane = 0; lane < kLanes; ++lane) {
       Attach(link->parent < 0 ? root : matrices + ptrdiff_t{link->parent} * kMatrixSize,
              locals.numbers + LocalMatrices::Of(lane),
-             matrices + ptrdiff_t{link->target} * kMatrixSize);
+             matrices + ptrdiff_t{link->target} * kMatrixSize, total);
       if (++link == end) break;
     }
   }
+  return hn::AllTrue(Tag(), hn::IsFinite(total.wide)) &&
+         hn::AllTrue(RowTag(), hn::IsFinite(total.narrow));
 }
 
 inline void MakeFiniteKernel(float* values, size_t count) {
