@@ -8,7 +8,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     ${PEGBAR_CCACHE_SETTINGS} ${CCACHE})
 endif()
 
-project(Pegbar VERSION 0.1.0 LANGUAGES C CXX)
+project(Pegbar VERSION 1.0.0 LANGUAGES C CXX)
 
 option(PEGBAR_TESTS "Build tests and benchmarks" ON)
 option(PEGBAR_WERROR "Treat compiler warnings as errors" OFF)

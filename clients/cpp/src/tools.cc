@@ -37,8 +37,8 @@ v1::ToolScope ToAnimation(v1::ToolScope scope, std::string name) {
   return scope;
 }
 
-v1::ToolScope InPlace(v1::ToolScope scope, std::string layer) {
-  scope.set_in_place(true);
+v1::ToolScope Overwriting(v1::ToolScope scope, std::string layer) {
+  scope.set_overwrite(true);
   if (!layer.empty()) scope.mutable_channels()->set_layer(std::move(layer));
   return scope;
 }

@@ -63,7 +63,7 @@ absl::StatusOr<Filtered> FilterSlot(const MotionSource& source, const model::Rec
   Filtered filtered{slot, std::make_shared<const Body>(Body::Of(skeleton))};
   ASSIGN_OR_RETURN(filtered.rotations, ReadRotationKeys(source, *slot, *filtered.body));
   double shift = 0;
-  if (source.scope().in_place()) {
+  if (source.scope().overwrite()) {
     ASSIGN_OR_RETURN(const KeyTarget target, source.TargetOf(slot->slot().id()));
     shift = target.frame - source.range().start();
     std::erase_if(filtered.rotations, [&](const RotationKeys& each) {
@@ -162,7 +162,7 @@ absl::Status CheckCopies(const MotionSource& source, const MotionSource& result,
       return Unsolvable(
           "on frame ", frames[i], ", the keys of ", model::Quoted(rotation.first().path.property),
           " are mixed with others or retimed, so a copy would change the pose; filter "
-          "them in place, in their layer");
+          "them in their layer, by overwriting");
     }
   }
   return absl::OkStatus();
@@ -190,7 +190,7 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::FilterRotations& too
     jumps += slots.back().jumps;
   }
   Plan plan;
-  if (tool.scope().in_place() && jumps > 0) {
+  if (tool.scope().overwrite() && jumps > 0) {
     for (const Filtered& filtered : slots) WriteOverKeys(source, filtered, plan);
   } else {
     ASSIGN_OR_RETURN(plan, WriteElsewhere(source, slots));

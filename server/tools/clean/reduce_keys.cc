@@ -197,14 +197,14 @@ class SlotReducer {
     std::vector<Parts> parts = whole_.animated;
     for (int joint = 0; joint < whole_.body->size() && !destination.is_new_animation(); ++joint)
       parts[joint] = PartsToChange(whole_, joint);
-    if (whole_.loops && !destination.in_place()) Repeat(whole_, parts, destination);
+    if (whole_.loops && !destination.overwrite()) Repeat(whole_, parts, destination);
     for (const ChannelKeys& keys : channels_) RETURN_IF_ERROR(destination.Put(whole_.slot, keys));
     if (!destination.is_new_animation()) return absl::OkStatus();
     for (PropertyTrack& track : whole_.properties) track.chosen = track.is_discrete();
     return WriteSamples(whole_, std::vector<Parts>(parts.size()), destination);
   }
 
-  // Of one number each: those on each frame or in place the old keys, and the new keys.
+  // Of one number each: those on each frame or when overwriting the old keys, and the new keys.
   double count_before() const { return count_before_; }
   double count_after() const { return count_after_; }
 
@@ -228,7 +228,7 @@ class SlotReducer {
     return std::move(input.motion.frames);
   }
 
-  // In place, a property that would get no fewer keys stays as it is.
+  // When overwriting, a property that would get no fewer keys stays as it is.
   void Keep(const ReductionInput& input, std::span<const std::vector<FitKey>> fitted,
             ReductionReader& reader) {
     std::map<std::string, double> saved;
@@ -240,7 +240,7 @@ class SlotReducer {
     count_before_ = count_after_ = 0;
     for (size_t c = 0; c < fitted.size(); ++c) {
       const CurvePlace& place = input.places[c];
-      if (source_.scope().in_place() && saved[place.property] <= 0) {
+      if (source_.scope().overwrite() && saved[place.property] <= 0) {
         reader.Leave(place.property);
         continue;
       }

@@ -158,7 +158,7 @@ absl::StatusOr<ReductionReader> ReductionReader::Open(const MotionSource& source
   ReductionReader reader(source, slot, value_tolerance);
   double first = source.range().start();
   double last = source.range().end();
-  if (source.scope().in_place()) RETURN_IF_ERROR(reader.FindStored());
+  if (source.scope().overwrite()) RETURN_IF_ERROR(reader.FindStored());
   for (const auto& [property, channels] : reader.stored_) {
     for (const Stored& each : channels) {
       first = std::min(first, each.keys.frame(0));
@@ -248,7 +248,7 @@ absl::StatusOr<ReductionInput> ReductionReader::Sample() const {
   if (!motion.ok() && model::ReasonOf(motion.status()) == v1::ERROR_REASON_LIMIT_EXCEEDED)
     return model::WithContext(motion.status(), "to reduce keys, each frame counts four times");
   ASSIGN_OR_RETURN(input.motion, std::move(motion));
-  if (!source_.scope().in_place()) AddShown(input);
+  if (!source_.scope().overwrite()) AddShown(input);
   for (const auto& [property, channels] : stored_) AddStored(channels, input);
   for (size_t c = 0; c < input.curves.size(); ++c) {
     std::vector<int>& likely = input.curves[c].likely;

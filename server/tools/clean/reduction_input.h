@@ -19,7 +19,7 @@ struct CurvePlace {
   std::string property;
   std::optional<int> component;
   std::optional<solve::EulerOrder> order;
-  // In place: the old keys on its ends, and how many the channel has from one to the other.
+  // When overwriting: the old keys on its ends, and how many the channel has from one to the other.
   curve::Key first_key;
   curve::Key last_key;
   size_t old_keys = 0;
@@ -44,7 +44,7 @@ class ReductionReader {
   absl::StatusOr<ReductionInput> Read();
   // Later reads look more closely around these frames.
   void LookCloser(std::span<const double> frames);
-  // In place, they then leave it out.
+  // When overwriting, they then leave it out.
   void Leave(const std::string& property) { stored_.erase(property); }
 
  private:

@@ -138,7 +138,7 @@ Planned PlanMove(const model::Snapshot& snapshot, const Tool& tool, const std::s
   };
   ASSIGN_OR_RETURN(Plan plan,
                    ChangeMotion(snapshot, tool.scope(), layer_name, {.one_slot = true}, change));
-  if (!in_cycle || !tool.scope().in_place()) return plan;
+  if (!in_cycle || !tool.scope().overwrite()) return plan;
   ASSIGN_OR_RETURN(const MotionSource source,
                    MotionSource::Open(snapshot, tool.scope(), {.one_slot = true}));
   RETURN_IF_ERROR(HandOverTravel(source, in_cycle->joint, (*in_cycle).*traveller, plan.edits));

@@ -115,7 +115,7 @@ absl::Status HandOverTravel(const MotionSource& source, int watched, int travell
   }
   ASSIGN_OR_RETURN(same, GoesTheSameWay(source, before, watched, edits));
   if (same) return absl::OkStatus();
-  return Unsolvable("in place, ", before.body->Describe(traveller),
+  return Unsolvable("when overwriting, ", before.body->Describe(traveller),
                     " cannot carry this loop on from cycle to cycle; write to a new layer or "
                     "Animation");
 }

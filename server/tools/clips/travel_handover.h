@@ -6,8 +6,9 @@
 
 namespace pegbar::tools {
 
-// For edits that move a loop's travel to `traveller` in place. Adds those that make it add up there
-// from cycle to cycle, and fails with UNSOLVABLE if `watched` would still not go where it went.
+// For edits that move a loop's travel to `traveller` by overwriting. Adds those that make it add up
+// there from cycle to cycle, and fails with UNSOLVABLE if `watched` would still not go where it
+// went.
 absl::Status HandOverTravel(const MotionSource& source, int watched, int traveller,
                             edit::Edits& edits);
 

@@ -41,7 +41,7 @@ absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
   v1::Layer layer;
   layer.set_name(scope.has_to_layer() ? scope.to_layer() : options.layer_name);
   if (scope.has_to_animation() || !options.animation_name.empty()) {
-    if (scope.has_to_layer() || scope.in_place())
+    if (scope.has_to_layer() || scope.overwrite())
       return model::InvalidValue("this tool makes a new Animation, and writes to no layer");
     RETURN_IF_ERROR(destination.MakeAnimation(
         scope.has_to_animation() ? scope.to_animation() : options.animation_name, options));
@@ -53,7 +53,7 @@ absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
   for (const model::RecordPtr& each : source.animation()->Layers())
     destination.layer_names_.insert(each->layer().name());
   if (!source.is_whole()) destination.covered_ = source.range();
-  if (scope.in_place()) {
+  if (scope.overwrite()) {
     ASSIGN_OR_RETURN(const KeyTarget target, source.TargetOf(source.slots().front()->slot().id()));
     destination.layer_ = target.layer->layer().id();
     return destination;
@@ -62,7 +62,7 @@ absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
   if (scope.has_to_layer() && destination.layer_names_.contains(layer.name())) {
     return model::Error(v1::ERROR_REASON_ALREADY_EXISTS, Describe(*source.animation()),
                         " already has a layer ", Quoted(layer.name()),
-                        "; choose another name, or work in place");
+                        "; choose another name, or overwrite its keys");
   }
   destination.AddLayer(std::move(layer));
   return destination;

@@ -30,7 +30,7 @@ class Destination {
                                           const DestinationOptions& options);
 
   const MotionSource& source() const { return source_; }
-  bool in_place() const { return source_.scope().in_place(); }
+  bool overwrite() const { return source_.scope().overwrite(); }
   bool is_new_animation() const { return is_new_animation_; }
   // The address of the Animation, and the id of the layer that keys go to.
   const std::string& animation() const { return animation_; }
@@ -45,7 +45,7 @@ class Destination {
   // The newest layer repeats these frames without end. The joint, if any, travels on each time.
   void Loop(const v1::FrameRange& range, const std::optional<std::string>& travelling);
 
-  // In place, they replace the property's keys over the range and their own frames.
+  // When overwriting, they replace the property's keys over the range and their own frames.
   absl::Status Put(const model::Id& slot, ChannelKeys keys);
 
   // If no key was put, the plan makes nothing and has a warning.

@@ -179,7 +179,7 @@ absl::Status KeptCurves::Put(const model::Id& slot, Destination& destination) co
   address.set_slot(slot);
   for (const Curve& curve : curves_) {
     RETURN_IF_ERROR(destination.Put(slot, curve.keys));
-    if (!destination.in_place())
+    if (!destination.overwrite())
       CopySettings(curve.channel->channel(), address, destination.plan().edits);
   }
   return absl::OkStatus();

@@ -73,7 +73,7 @@ absl::StatusOr<Plan> ChangeAround(
   RETURN_IF_ERROR(CheckMotionSize(Body::Of({}), range.end() - range.start()));
   ASSIGN_OR_RETURN(Destination destination, Destination::Open(source, {layer_name}));
   if (range.start() == range.end()) {
-    if (has_range && !destination.in_place() && !destination.is_new_animation())
+    if (has_range && !destination.overwrite() && !destination.is_new_animation())
       return model::InvalidValue(
           "a layer cannot cover one frame; give no range, and a falloff of 0");
     destination.Cover(std::nullopt);

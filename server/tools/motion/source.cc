@@ -243,7 +243,7 @@ absl::StatusOr<MotionSource> MotionSource::Open(const model::Snapshot& snapshot,
   ASSIGN_OR_RETURN(source.matcher_, MatcherFor(snapshot, *source.animation_, scope.channels()));
   RETURN_IF_ERROR(CheckChosenJoints(source));
   RETURN_IF_ERROR(source.FindPlace());
-  if (source.is_whole() && !scope.in_place())
+  if (source.is_whole() && !scope.overwrite())
     source.range_ = CycleOf(source).value_or(source.range_);
   return source;
 }
@@ -289,10 +289,9 @@ absl::Status MotionSource::FindSlots() {
 
 absl::Status MotionSource::FindPlace() {
   const v1::ChannelSelector& channels = scope_.channels();
-  if (!scope_.in_place()) {
+  if (!scope_.overwrite()) {
     if (channels.layer().empty() && channels.strip().empty()) return absl::OkStatus();
-    return InvalidValue(
-        "a tool reads all layers, and takes a layer or strip only to work in place");
+    return InvalidValue("a tool reads all layers, and takes a layer or strip only to overwrite it");
   }
   ASSIGN_OR_RETURN(const KeyTarget target, TargetOf(slots_.front()->slot().id()));
   const v1::Layer& layer = target.layer->layer();

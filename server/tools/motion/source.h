@@ -45,9 +45,10 @@ class MotionSource {
   const std::vector<model::RecordPtr>& slots() const { return slots_; }
   const model::ChannelMatcher& matcher() const { return matcher_; }
 
-  // In place: where the slot's keys for the start of the range go. Later frames follow one to one.
+  // When overwriting: where the slot's keys for the start of the range go. Later frames follow one
+  // to one.
   absl::StatusOr<KeyTarget> TargetOf(const model::Id& slot) const;
-  // That which it reads: all, or in place up to the layer.
+  // That which it reads: all, or when overwriting up to the layer.
   const v1::View& view() const { return view_; }
   // The same with another view, or at another state of the library.
   MotionSource With(v1::View view) const;

@@ -5,7 +5,7 @@
 #include "server/model/cancellation.h"
 #include "server/solve/rotation.h"
 #include "server/tools/continuity.h"
-#include "server/tools/motion/in_place.h"
+#include "server/tools/motion/overwrite.h"
 #include "server/tools/motion/repeat.h"
 
 namespace pegbar::tools {
@@ -57,7 +57,7 @@ class SampleWriter {
     if (!parts.rotation) return absl::OkStatus();
     RotationForm form = motion_.forms[joint];
     MatrixXd values = RotationNumbers(motion_, joint, form);
-    if (form.role == Role::kEuler && !destination_.in_place() &&
+    if (form.role == Role::kEuler && !destination_.overwrite() &&
         AnglesStray(motion_, joint, values, form.order)) {
       form.role = Role::kQuaternion;
       values = RotationNumbers(motion_, joint, form);
@@ -231,7 +231,7 @@ absl::Status WriteMotion(const Motion& before, const Motion& after, Destination&
       AddAnimated(before.animated[joint], all ? nullptr : &before.chosen[joint], parts.back());
   }
   ChooseTracks(before, all, wanted);
-  if (destination.in_place()) return WriteInPlace(before, wanted, parts, destination);
+  if (destination.overwrite()) return Overwrite(before, wanted, parts, destination);
   if (wanted.loops) Repeat(wanted, parts, destination);
   return WriteSamples(wanted, parts, destination);
 }

@@ -55,7 +55,7 @@ absl::StatusOr<Plan> WriteOnward(const MotionSource& source, const std::string& 
   RETURN_IF_ERROR(WriteMotion(before, after.Warped(frames, frames), destination));
   const model::Id layer = destination.layer();
   Plan plan = std::move(destination).Finish();
-  if (plan.edits.empty() || scope.in_place()) return plan;
+  if (plan.edits.empty() || scope.overwrite()) return plan;
   // The figure must not leap back after the last key.
   v1::UpdateStrip& update = *plan.edits.Add()->mutable_update_strip();
   update.set_animation(source.animation()->id());

@@ -251,7 +251,7 @@ absl::Status RigJob::Write(Destination& destination) const {
 absl::StatusOr<Plan> RigJob::Finish(Destination destination,
                                     absl::FunctionRef<void(edit::Edits&)> amend) const {
   const std::string made = destination.is_new_animation() ? destination.animation() : "";
-  const model::Id layer = made.empty() && !destination.in_place() ? destination.layer() : "";
+  const model::Id layer = made.empty() && !destination.overwrite() ? destination.layer() : "";
   Plan plan = std::move(destination).Finish();
   if (!plan.edits.empty()) amend(plan.edits);
   edit::Edits tried = plan.edits;

@@ -87,7 +87,8 @@ v1::Edit CycleOn(const Motion& controls, const Destination& destination) {
 }
 
 // A looping strip would take a foot's control back to its start while the body goes on, so such
-// controls get modifiers, in a layer of their own. In place there is no such strip, and all do.
+// controls get modifiers, in a layer of their own. When overwriting there is no such strip, and all
+// do.
 absl::Status WriteLoop(RigJob& job, RiggedSlot& slot, Destination& destination) {
   Motion cycled = slot.after;
   cycled.properties.clear();
@@ -97,12 +98,12 @@ absl::Status WriteLoop(RigJob& job, RiggedSlot& slot, Destination& destination) 
     if (control.is_discrete() || control.values == old) continue;
     const bool goes_on = Travels(control, slot.after);
     travels |= goes_on;
-    if (goes_on || destination.in_place()) cycled.properties.push_back(control);
-    if (goes_on && !destination.in_place()) control.values = old;
+    if (goes_on || destination.overwrite()) cycled.properties.push_back(control);
+    if (goes_on && !destination.overwrite()) control.values = old;
   }
   RETURN_IF_ERROR(job.Write(destination));
   if (cycled.properties.empty()) return absl::OkStatus();
-  if (!destination.in_place()) {
+  if (!destination.overwrite()) {
     v1::Layer layer;
     layer.set_name("Travelling controls");
     destination.AddLayer(std::move(layer));

@@ -23,8 +23,8 @@ absl::StatusOr<std::optional<double>> FindEnd(const model::Snapshot& snapshot,
                       range.end());
 }
 
-// In place, samples keep the old motion on either side of the frame. Those after it are to go, and
-// the last before it is to hold, so that nothing slides towards the switch.
+// When overwriting, samples keep the old motion on either side of the frame. Those after it are to
+// go, and the last before it is to hold, so that nothing slides towards the switch.
 void CutAt(double frame, v1::SetKeys& set) {
   const v1::Keys samples = set.keys();
   const bool named = !samples.names().empty();
@@ -75,10 +75,10 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::SwitchRig& tool) {
   if (!tool.has_rig() && tool.values().empty())
     return InvalidValue("there is nothing to switch; give a rig, or values for controls");
   if (tool.scope().has_to_animation())
-    return InvalidValue("a switch goes to a layer or in place, and makes no Animation");
+    return InvalidValue("a switch makes a layer or overwrites one, and makes no Animation");
   ASSIGN_OR_RETURN(const std::optional<double> end, FindEnd(snapshot, tool));
-  if (end && tool.scope().in_place())
-    return InvalidValue("in place, a switch lasts until the next keys, and takes no range");
+  if (end && tool.scope().overwrite())
+    return InvalidValue("when overwriting, a switch lasts until the next keys, and takes no range");
   v1::ToolScope scope = tool.scope();
   scope.clear_named_range();
   scope.mutable_range()->set_start(tool.frame());
@@ -95,7 +95,7 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::SwitchRig& tool) {
   RETURN_IF_ERROR(fitter.DropNeedless(0));
   destination.Cover(std::nullopt);
   RETURN_IF_ERROR(job.Write(destination));
-  if (!destination.in_place()) {
+  if (!destination.overwrite()) {
     const v1::Edit span = Span(destination, tool.frame(), end);
     return job.Finish(std::move(destination), [&](edit::Edits& edits) { *edits.Add() = span; });
   }

@@ -36,9 +36,9 @@ class Tweener {
     query.set_subject(source.animation()->id());
     query.set_slot(slot.slot().id());
     *query.mutable_view() = source.view();
-    // In place, keys are solved for what shows.
+    // When overwriting, keys are solved for what shows.
     const bool from_identity =
-        source.animation()->settings().animation().additive() && !source.scope().in_place();
+        source.animation()->settings().animation().additive() && !source.scope().overwrite();
     ASSIGN_OR_RETURN(PropertyReader reader,
                      PropertyReader::Open(source.snapshot(), query,
                                           {.from_identity = from_identity, .without_rigs = true}));
@@ -176,8 +176,8 @@ void AddValues(const Tween& tween, const KeyTarget& target, v1::KeyVisible& keys
   }
 }
 
-absl::Status KeyInPlace(const MotionSource& source, const model::Record& slot, double frame,
-                        std::span<const Tween> tweens, Plan& plan) {
+absl::Status OverwriteKeys(const MotionSource& source, const model::Record& slot, double frame,
+                           std::span<const Tween> tweens, Plan& plan) {
   if (tweens.empty()) return absl::OkStatus();
   v1::KeyVisible keys;
   v1::ChannelSelector& place = *keys.mutable_channels();
@@ -240,14 +240,14 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::Breakdown& tool) {
     const model::Record& slot = *source.slots()[i];
     ASSIGN_OR_RETURN(const std::vector<Tween> tweens,
                      tweeners[i].Between(poses, favor, neighbours));
-    if (destination.in_place()) {
-      RETURN_IF_ERROR(KeyInPlace(source, slot, tool.frame(), tweens, destination.plan()));
+    if (destination.overwrite()) {
+      RETURN_IF_ERROR(OverwriteKeys(source, slot, tool.frame(), tweens, destination.plan()));
       continue;
     }
     for (const Tween& tween : tweens)
       RETURN_IF_ERROR(destination.Put(slot.slot().id(), ThreeKeys(tween, poses, tool.frame())));
   }
-  if (destination.in_place() && !destination.plan().edits.empty())
+  if (destination.overwrite() && !destination.plan().edits.empty())
     return std::move(destination.plan());
   return std::move(destination).Finish();
 }

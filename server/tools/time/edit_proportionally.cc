@@ -123,11 +123,11 @@ absl::Status AddOffset(const v1::VisibleValue& offset, std::span<const double> w
   return absl::OkStatus();
 }
 
-// In place, only the keys within the falloff need go.
+// When overwriting, only the keys within the falloff need go.
 absl::StatusOr<v1::ToolScope> Narrowed(const model::Snapshot& snapshot,
                                        const v1::EditProportionally& tool) {
   v1::ToolScope scope = tool.scope();
-  if (!scope.in_place()) return scope;
+  if (!scope.overwrite()) return scope;
   ASSIGN_OR_RETURN(const MotionSource source,
                    MotionSource::Open(snapshot, scope, {.one_slot = true}));
   ASSIGN_OR_RETURN(const Motion motion, source.Read(*source.slots().front()));

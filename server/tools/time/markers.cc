@@ -70,12 +70,12 @@ bool TakesInAll(const MotionSource& source) {
 absl::Status MoveMarkers(NewFrame new_frame, Destination& destination) {
   if (destination.is_new_animation()) return CopyMarkers(new_frame, destination);
   const edit::Edits updates = Updates(*destination.source().animation(), new_frame);
-  if (destination.in_place() && TakesInAll(destination.source())) {
+  if (destination.overwrite() && TakesInAll(destination.source())) {
     destination.plan().edits.MergeFrom(updates);
   } else if (!updates.empty()) {
     destination.plan().warnings.emplace_back(
         "events and named ranges keep their frames; they move with a new Animation, or with all "
-        "channels in place");
+        "channels by overwriting");
   }
   return absl::OkStatus();
 }

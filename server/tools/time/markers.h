@@ -7,8 +7,8 @@
 namespace pegbar::tools {
 
 // Takes events and named ranges along when motion moves in time. A new Animation, opened without
-// events, gets those of the range. They move in place if all channels do, and otherwise stay, with
-// a warning.
+// events, gets those of the range. When overwriting, they move if all channels do, and otherwise
+// stay, with a warning.
 absl::Status MoveMarkers(absl::FunctionRef<double(double)> new_frame, Destination& destination);
 
 }  // namespace pegbar::tools

@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<double>> NewFrames(const v1::FrameRange& range,
 // on set.
 absl::Status HoldKeys(const Motion& motion, int first, Destination& destination) {
   double shift = 0;
-  if (destination.in_place()) {
+  if (destination.overwrite()) {
     ASSIGN_OR_RETURN(const KeyTarget target, destination.source().TargetOf(motion.slot));
     shift = target.frame - motion.frames.front();
   }

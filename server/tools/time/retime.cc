@@ -88,10 +88,10 @@ absl::StatusOr<KeptCurves> MovedCurves(const model::Record& slot, const TimeWarp
                                        const Motion& wanted, const Destination& destination) {
   const MotionSource& source = destination.source();
   // A new layer repeats by its strip, which must then hold all the travel.
-  if (warp.smooth || !source.is_whole() || (wanted.loops && !destination.in_place()))
+  if (warp.smooth || !source.is_whole() || (wanted.loops && !destination.overwrite()))
     return KeptCurves();
   model::Id strip;
-  if (destination.in_place()) {
+  if (destination.overwrite()) {
     ASSIGN_OR_RETURN(const KeyTarget target, source.TargetOf(slot.slot().id()));
     if (target.mode != v1::MIX_MODE_REPLACE || target.frame != source.range().start())
       return KeptCurves();
@@ -127,7 +127,7 @@ absl::Status WarpSlot(const model::Record& slot, const TimeWarp& warp, Destinati
 Planned Warp(const MotionSource& given, const TimeWarp& warp, const std::string& layer_name) {
   v1::ToolScope scope = given.scope();
   // What lies outside the range moves along, or has keys that are to be kept.
-  if ((warp.MovesEnds() && !scope.has_to_animation()) || (scope.in_place() && !warp.smooth)) {
+  if ((warp.MovesEnds() && !scope.has_to_animation()) || (scope.overwrite() && !warp.smooth)) {
     scope.clear_range();
     scope.clear_named_range();
   }
@@ -137,7 +137,7 @@ Planned Warp(const MotionSource& given, const TimeWarp& warp, const std::string&
   for (const model::RecordPtr& slot : source.slots())
     RETURN_IF_ERROR(WarpSlot(*slot, warp, destination));
   RETURN_IF_ERROR(MoveMarkers([&](double frame) { return warp.NewFrame(frame); }, destination));
-  if (scope.in_place() && !source.view().muted_layers().empty())
+  if (scope.overwrite() && !source.view().muted_layers().empty())
     destination.plan().warnings.emplace_back("the layers above keep their timing");
   return std::move(destination).Finish();
 }

@@ -133,8 +133,8 @@ absl::StatusOr<std::vector<double>> CutoffsOf(const v1::SplitBands& tool) {
 }  // namespace
 
 Planned MakePlan(const model::Snapshot& snapshot, const v1::SplitBands& tool) {
-  if (tool.scope().in_place())
-    return model::InvalidValue("bands are new layers, and cannot be made in place");
+  if (tool.scope().overwrite())
+    return model::InvalidValue("bands are new layers, and cannot overwrite one");
   const double headroom = tool.headroom() == 0 ? 2 : tool.headroom();
   RETURN_IF_ERROR(CheckWithin(headroom, 1, kMostHeadroom, "the headroom"));
   const auto influence = static_cast<float>(1 / headroom);

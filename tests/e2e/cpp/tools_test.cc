@@ -51,7 +51,7 @@ TEST_F(Tools, CleanAClipAndFindIt) {
   EXPECT_THAT(Must(client().CheckMotion(check)).faults(),
               ElementsAre(Property(&v1::Fault::frame, 20)));
   Commit(Edits()
-             .Run<v1::RemoveSpikes>(InPlace(ScopeOf("swing")))
+             .Run<v1::RemoveSpikes>(Overwriting(ScopeOf("swing")))
              .Run<v1::SmoothMotion>(ToLayer(ScopeOf("swing", Between(0, 24)), "calm"))
              .Run<v1::ReduceKeys>(ToAnimation(ScopeOf("swing"), "small")));
   EXPECT_EQ(Must(client().CheckMotion(check)).fault_count(), 0);

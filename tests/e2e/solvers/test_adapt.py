@@ -213,12 +213,12 @@ def test_each_flight_of_a_run_lands_further(client):
     assert (new.center() - old.center())[-1] == pytest.approx((0, 0, 0.2), abs=0.002)
 
 
-@pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.parametrize("overwrite", [False, True])
 @pytest.mark.parametrize("gravity", [G, 4, 20])
-def test_all_after_the_range_moves_along(client, in_place, gravity):
+def test_all_after_the_range_moves_along(client, overwrite, gravity):
     frames = frames_of(client, "jump")
     old = positions(client, "jump", frames)
-    settings = {"frames": (5, 50), "in_place": in_place, "gravity": gravity, "free_timing": True}
+    settings = {"frames": (5, 50), "overwrite": overwrite, "gravity": gravity, "free_timing": True}
     result, _ = run(client, "adapt_motion", "jump", landing_offset=(0, 0, 0.3), **settings)
     later = result.measurements["landing"].value - DOWN
     assert later == pytest.approx((DOWN - OFF) * (np.sqrt(G / gravity) - 1), abs=3.5)

@@ -126,7 +126,7 @@ def test_the_command_poses_an_animation_without_keys(client, cli):
 
 
 @pytest.mark.parametrize("frames", [[0], [0, 1]])
-@pytest.mark.parametrize("place", ["", "--in-place", "--to posed"])
+@pytest.mark.parametrize("place", ["", "--overwrite", "--to posed"])
 def test_the_command_poses_a_clip_of_a_frame_or_two(client, quick_cli, frames, place):
     make_chain(client, [1, 1])
     key(client, 'pose.bones["j0"].rotation_euler', frames, [(0, 0, 0)] * len(frames))
@@ -193,13 +193,13 @@ def test_only_the_chosen_joints_turn(client):
     assert angles(client, [0])[0, [0, 2]] == pytest.approx(0, abs=1e-6)
 
 
-def test_a_real_file_reaches_in_place(client, shared):
+def test_a_real_file_reaches_by_overwriting(client, shared):
     walk = client.import_files(shared / "files/gltf/Fox.glb").animations[1].id
     paw = "b_RightHand_08"
     target = trail(client, walk, paw, [8])[0] + (0, 12, 5)
     goal = Effector(paw, target, keep_rotation=True)
     before = axes(client, walk, paw, [8])
-    run(client, "reach", walk, goal, frame=8, falloff=4, in_place=True)
+    run(client, "reach", walk, goal, frame=8, falloff=4, overwrite=True)
     assert trail(client, walk, paw, [8])[0] == pytest.approx(target, abs=1e-3)
     assert axes(client, walk, paw, [8]) == pytest.approx(before, abs=1e-5)
 

@@ -61,8 +61,8 @@ def test_the_manual(client, quick_cli, tmp_path, monkeypatch):
     [
         {},
         {"frames": (5, 12)},
-        {"in_place": True},
-        {"in_place": True, "frames": (5, 12)},
+        {"overwrite": True},
+        {"overwrite": True, "frames": (5, 12)},
         {"to_animation": "flat"},
     ],
 )
@@ -78,9 +78,9 @@ def test_a_bake_needs_no_rig(client, swinging, scope):
     assert FRAMES[~moved].tolist() == list(range(first, last + 1))
 
 
-@pytest.mark.parametrize("scope", [{}, {"in_place": True}, {"in_place": True, "frames": (5, 12)}])
+@pytest.mark.parametrize("scope", [{}, {"overwrite": True}, {"overwrite": True, "frames": (5, 12)}])
 def test_a_match_undoes_a_bake(client, swinging, scope):
-    run(client, "bake_rig", "shot", in_place=True)
+    run(client, "bake_rig", "shot", overwrite=True)
     with client.edit() as edit:
         edit.delete_keys("shot", '["arm"]')
     result, _ = run(client, "match_rig", "shot", **scope)
@@ -116,7 +116,7 @@ def test_a_capture_is_matched_onto_controls(client, shared):
     near(positions(client, "shot", frames), positions(client, "take", frames * scale), 2e-3)
 
 
-@pytest.mark.parametrize("scope", [{}, {"in_place": True}, {"to_animation": "rigged"}])
+@pytest.mark.parametrize("scope", [{}, {"overwrite": True}, {"to_animation": "rigged"}])
 def test_a_matched_loop_travels_on_and_so_does_its_bake(client, quick_cli, scope):
     create_demo(client)
     quick_cli(
@@ -195,15 +195,15 @@ def test_a_pose_that_the_rig_cannot_give_is_reported(client):
     assert "not kept" in warnings[-1]
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_space_switch_keeps_the_pose(client, swinging, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_space_switch_keeps_the_pose(client, swinging, overwrite):
     result, _ = run(
-        client, "switch_rig", "shot", 10, values={'["arm.space"]': 1}, in_place=in_place
+        client, "switch_rig", "shot", 10, values={'["arm.space"]': 1}, overwrite=overwrite
     )
     assert result.solver.converged
     near(matrices(client, "shot", FRAMES)[:11], swinging[:11])
     near(place(client, frame=9.75), swinging[9, 3, :, 3], 0.05)
-    if not in_place:
+    if not overwrite:
         assert keyed_paths(client, "Switch") == {'["arm"]', '["arm.pole"]', '["arm.space"]'}
         near(place(client, frame=20), swinging[10, 3, :, 3] + (0, 0.5, 0))
 

@@ -163,7 +163,7 @@ def test_a_range_without_keys_is_not_passed_in_silence(client, demo):
 def test_the_euler_filter_mends_the_flips_of_real_captures(client, shared, file):
     import_capture(client, shared, file, "take", unit="cm")
     assert client.check_motion("take", kinds="flip").fault_count >= 10
-    run(client, "filter_rotations", "take", in_place=True)
+    run(client, "filter_rotations", "take", overwrite=True)
     assert client.check_motion("take", kinds="flip").faults == ()
 
 

@@ -8,7 +8,7 @@ from cleaning import arm, bone, make, values
 from motions import frames_of, import_capture, matrices, run
 from pegbar.demo import create_demo
 
-PLACES = [({}, "Filter rotations"), ({"in_place": True}, "Base"), ({"to_animation": "b"}, "Base")]
+PLACES = [({}, "Filter rotations"), ({"overwrite": True}, "Base"), ({"to_animation": "b"}, "Base")]
 FRAMES = np.arange(241)
 
 
@@ -41,31 +41,31 @@ def test_a_quaternion_takes_the_sign_of_the_key_before_with_its_handles(client):
     for name, signs in (("good", 1), ("bad", np.c_[[1, -1, -1, 1]])):
         curves = {"rotation_quaternion": ([0, 5, 10, 20], turns * signs)}
         make(client, name, curves, interpolations="bezier")
-    run(client, "filter_rotations", "bad", in_place=True)
+    run(client, "filter_rotations", "bad", overwrite=True)
     frames = np.arange(0, 20, 0.5)
     assert matrices(client, "bad", frames) == pytest.approx(
         matrices(client, "good", frames), abs=1e-6
     )
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_range_does_not_move_a_jump_to_its_end(client, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_range_does_not_move_a_jump_to_its_end(client, overwrite):
     angles = np.radians([160, 170, -170, -160, -150])
     make(client, "a", {"rotation_euler[2]": ([0, 10, 20, 30, 40], angles)})
     make(client, "b", {"rotation_euler[2]": ([0, 10, 20, 30, 40], np.unwrap(angles))})
-    run(client, "filter_rotations", "a", frames=(5, 25), in_place=in_place)
+    run(client, "filter_rotations", "a", frames=(5, 25), overwrite=overwrite)
     frames = np.arange(41)
     assert matrices(client, "a", frames) == pytest.approx(matrices(client, "b", frames), abs=1e-5)
 
 
-def test_keys_that_are_mixed_with_others_are_filtered_only_in_place(client):
+def test_keys_that_are_mixed_with_others_are_filtered_only_by_overwriting(client):
     make(client, "a", {"rotation_euler[2]": ([0, 10], [3, -3])})
     with client.edit() as edit:
         edit.create_layer("a", "Tweak", mix_mode="combine")
         edit.set_keys("a", "rotation_euler[2]", 0, 0.5, layer="Tweak")
-    with pytest.raises(pegbar.UnsolvableError, match="in place"):
+    with pytest.raises(pegbar.UnsolvableError, match="by overwriting"):
         run(client, "filter_rotations", "a")
-    run(client, "filter_rotations", "a", in_place="Base")
+    run(client, "filter_rotations", "a", overwrite="Base")
     assert run(client, "filter_rotations", "a")[1] == ("the tool found nothing to change",)
 
 
@@ -87,11 +87,11 @@ def test_smoothing_keeps_slow_motion_in_time_and_to_its_ends(client):
     assert halved == pytest.approx((location + curves["location[0]"]) / 2, abs=1e-5)
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_smoothed_range_joins_the_motion_around_it(client, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_smoothed_range_joins_the_motion_around_it(client, overwrite):
     rough = wave(0.7) + 0.2 * wave(10)
     make(client, "a", {"location[0]": (FRAMES, rough)}, rate=120)
-    run(client, "smooth_motion", "a", cutoff=3, frames=(60.5, 180), in_place=in_place)
+    run(client, "smooth_motion", "a", cutoff=3, frames=(60.5, 180), overwrite=overwrite)
     now = values(client, "a", "location", FRAMES)[:, 0]
     assert now[np.r_[:61, 180:241]] == pytest.approx(rough[np.r_[:61, 180:241]], abs=1e-5)
     assert abs(now - wave(0.7))[85:155].max() < 0.01
@@ -181,7 +181,7 @@ def test_bad_settings_are_refused_by_name(client):
         ("split_bands", {"cutoffs": [4, 1]}, "ascend"),
         ("split_bands", {"cutoffs": [-1]}, "the cutoff"),
         ("split_bands", {"headroom": 9}, "the headroom"),
-        ("split_bands", {"in_place": True}, "in place"),
+        ("split_bands", {"overwrite": True}, "cannot overwrite"),
     ]:
         with pytest.raises(pegbar.InvalidValueError, match=cause):
             run(client, tool, "a", **settings)

@@ -200,13 +200,13 @@ def test_a_turning_loop_goes_round(client):
 
 def test_a_short_blend_leaves_the_middle_alone(client):
     clip(client, "a", '["x"]', [0, 40], [0, 4], interpolations="linear")
-    run(client, "make_loop", "a", blend=5, in_place=True)
+    run(client, "make_loop", "a", blend=5, overwrite=True)
     assert shown(client, "a", '["x"]', [0, 5, 20, 35, 40]) == pytest.approx([2, 0.5, 2, 3.5, 2])
 
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"cutoff": 0.5, "in_place": True}, {"without_heading": True, "with_height": True}],
+    [{}, {"cutoff": 0.5, "overwrite": True}, {"without_heading": True, "with_height": True}],
 )
 def test_extracting_and_restoring_root_motion_gives_the_original(client, walk, settings):
     frames = frames_of(client, "capture")
@@ -227,7 +227,7 @@ def test_extracting_and_restoring_root_motion_gives_the_original(client, walk, s
         turns = shown(client, walk, "rotation_euler", frames)[:, 1]
         assert turns == pytest.approx([heading(each) for each in world[:, 0]], abs=1e-4)
 
-    run(client, "restore_root_motion", walk, in_place=settings.get("in_place", False))
+    run(client, "restore_root_motion", walk, overwrite=settings.get("overwrite", False))
     assert not shown(client, walk, "location", frames).any()
     after = matrices(client, walk, frames, format="local_transforms")
     assert after == pytest.approx(local, abs=1e-4)
@@ -346,7 +346,7 @@ def test_a_transition_is_found_wherever_and_at_whatever_rate_it_plays(client, wa
 
 
 REFUSALS = [
-    ("make_additive", "walk", {"in_place": True}, "makes a new Animation"),
+    ("make_additive", "walk", {"overwrite": True}, "makes a new Animation"),
     ("make_additive", "walk", {"clip": "absent"}, "absent"),
     ("make_loop", "walk", {"blend": 500}, "the blend"),
     ("make_loop", "walk", {"frames": (0, 2)}, "four frames"),

@@ -82,12 +82,12 @@ def test_root_motion_that_turns_says_that_it_plays_once(client):
     assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
 
 
-def test_root_motion_adds_up_in_place(client):
+def test_root_motion_adds_up_by_overwriting(client):
     run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
     frames = np.arange(-300, 600, 7)
     before = positions(client, "cycle", frames)
     for tool in ("extract_root_motion", "restore_root_motion"):
-        _, warnings = run(client, tool, "cycle", in_place=True)
+        _, warnings = run(client, tool, "cycle", overwrite=True)
         assert not warnings
         assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
 
@@ -108,22 +108,22 @@ def stepping(client, **hips):
     run(client, "make_loop", "once", joint="hips", to_animation="step")
 
 
-def test_a_root_joint_carries_a_loop_on_in_place(client):
+def test_a_root_joint_carries_a_loop_on_by_overwriting(client):
     stepping(client)
     frames = np.arange(-20, 40)
     before = positions(client, "step", frames)
-    run(client, "extract_root_motion", "step", joint="hips", root="root", in_place=True)
+    run(client, "extract_root_motion", "step", joint="hips", root="root", overwrite=True)
     after = positions(client, "step", frames)
     assert after[:, 1:] == pytest.approx(before[:, 1:], abs=1e-4)
     assert after[:, 0] == pytest.approx(before[:, 1] * [1, 0, 1], abs=1e-4)
-    run(client, "restore_root_motion", "step", joint="hips", root="root", in_place=True)
+    run(client, "restore_root_motion", "step", joint="hips", root="root", overwrite=True)
     assert positions(client, "step", frames) == pytest.approx(before, abs=1e-4)
 
 
-def test_root_motion_in_place_is_refused_where_it_would_break_a_loop(client):
+def test_root_motion_by_overwriting_is_refused_where_it_would_break_a_loop(client):
     stepping(client, rotation_quaternion=[(1, 0, 0, 0), (0.995, 0.1, 0, 0), (1, 0, 0, 0)])
     with pytest.raises(pegbar.PegbarError, match="cannot carry this loop on"):
-        run(client, "extract_root_motion", "step", joint="hips", in_place=True)
+        run(client, "extract_root_motion", "step", joint="hips", overwrite=True)
 
 
 def test_each_foot_of_a_cycle_lands_and_lifts_once_wherever_the_seam_is(client):

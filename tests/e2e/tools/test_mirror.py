@@ -41,7 +41,7 @@ def test_the_axes_of_joints_may_lie_any_way(client, scheme, turn, flip):
     result, warnings = run(client, "mirror", "flail", to_animation="image")
     assert not warnings
     assert miss(client, "flail", "image", result, range(5), flip) < 1e-5
-    run(client, "mirror", "image", in_place=True)
+    run(client, "mirror", "image", overwrite=True)
     assert matrices(client, "image", range(5)) == pytest.approx(
         matrices(client, "flail", range(5)), abs=1e-5
     )

@@ -24,7 +24,7 @@ def test_the_walk_keeps_few_keys_and_stays_within_a_millimetre(client, shared):
     before, samples = positions(client, "walk", frames), stored_numbers(client, "walk")
     # For a figure as tall as it stands on its first frame.
     tolerance = np.ptp(before[0, :, 1]) / 1750
-    result, _ = run(client, "reduce_keys", "walk", tolerance=tolerance, in_place=True)
+    result, _ = run(client, "reduce_keys", "walk", tolerance=tolerance, overwrite=True)
     error = distance(positions(client, "walk", frames), before)
     assert tolerance / 2 < error <= tolerance
     assert error * 0.98 <= result.deviation <= tolerance
@@ -32,7 +32,7 @@ def test_the_walk_keeps_few_keys_and_stays_within_a_millimetre(client, shared):
     assert stored_numbers(client, "walk") == result.key_count < 0.2 * samples
 
 
-@pytest.mark.parametrize("place", [{}, {"in_place": True}, {"to_animation": "small"}])
+@pytest.mark.parametrize("place", [{}, {"overwrite": True}, {"to_animation": "small"}])
 def test_quaternion_keys_are_reduced_to_any_destination(client, shared, place):
     made = client.import_files(shared / "files/gltf/Fox.glb").animations
     (survey,) = [each.name for each in made if "Survey" in each.name]
@@ -43,11 +43,11 @@ def test_quaternion_keys_are_reduced_to_any_destination(client, shared, place):
     assert result.key_count < 0.3 * samples
 
 
-def test_a_range_in_place_leaves_the_rest_as_it_was(client, shared):
+def test_a_range_by_overwriting_leaves_the_rest_as_it_was(client, shared):
     import_capture(client, shared, "cmu_02_03_run.bvh", "run")
     frames = between(client, "run")
     before, samples = positions(client, "run", frames), stored_numbers(client, "run")
-    run(client, "reduce_keys", "run", frames=(40, 120), in_place=True)
+    run(client, "reduce_keys", "run", frames=(40, 120), overwrite=True)
     error = np.linalg.norm(positions(client, "run", frames) - before, axis=-1).max(axis=1)
     assert error[(frames <= 40) | (frames >= 120)].max() < 1e-4
     assert error.max() <= 0.001 / CMU_UNIT
@@ -121,22 +121,22 @@ def test_other_numbers_have_their_own_tolerance(client):
     make(client, "lamp", {'["glow"]': (range(200), np.sin(np.arange(200) / 15))})
     frames = between(client, "lamp")
     before = values(client, "lamp", '["glow"]', frames)
-    result, _ = run(client, "reduce_keys", "lamp", value_tolerance=0.01, in_place=True)
+    result, _ = run(client, "reduce_keys", "lamp", value_tolerance=0.01, overwrite=True)
     assert 0.001 < abs(values(client, "lamp", '["glow"]', frames) - before).max() <= 0.01
     keys = client.get_keys("lamp", '["glow"]')
     assert len(keys) == result.key_count < 12
     assert set(keys.left_types[1:-1]) == {"aligned"}
 
 
-def test_a_combine_layer_is_reduced_in_place_and_hand_keys_never_multiply(client):
+def test_a_combine_layer_is_reduced_by_overwriting_and_hand_keys_never_multiply(client):
     create_demo(client)
     count = stored_numbers(client, "jump")
-    run(client, "reduce_keys", "jump", in_place=True)
+    run(client, "reduce_keys", "jump", overwrite=True)
     assert stored_numbers(client, "jump") <= count
     run(client, "split_bands", "wave", [1])
     frames = between(client, "wave")
     before, count = positions(client, "wave", frames), stored_numbers(client, "wave", "Above 1 Hz")
-    run(client, "reduce_keys", "wave", in_place="Above 1 Hz")
+    run(client, "reduce_keys", "wave", overwrite="Above 1 Hz")
     assert distance(positions(client, "wave", frames), before) <= 0.001
     assert stored_numbers(client, "wave", "Above 1 Hz") < count / 2
 

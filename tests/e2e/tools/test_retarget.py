@@ -258,7 +258,7 @@ def test_refusals_change_nothing(client):
     for animation, settings, message in [
         ("ball", {}, "no skeleton"),
         ("delta", {}, "is additive"),
-        ("walk", {"in_place": True}, "makes a new Animation"),
+        ("walk", {"overwrite": True}, "makes a new Animation"),
         ("walk", {"travel_scale": float("nan")}, "travel scale"),
         ("walk", {"source_pose": float("inf")}, "frame"),
         ("walk", {"target_pose": pegbar.ReferencePose(0)}, "needs an Animation"),

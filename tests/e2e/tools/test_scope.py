@@ -70,7 +70,7 @@ def test_a_second_layer_gets_a_number_and_a_chosen_name_is_refused_if_taken(clie
 
 
 @pytest.mark.parametrize("frames", [None, (10, 30), (10.5, 29.25)])
-@pytest.mark.parametrize("place", ["in_place", "to_animation", "combine"])
+@pytest.mark.parametrize("place", ["overwrite", "to_animation", "combine"])
 def test_every_destination_shows_the_same(client, frames, place):
     everywhere = frames_of(client, "wave")
     edit = client.edit()
@@ -88,7 +88,7 @@ def test_every_destination_shows_the_same(client, frames, place):
     if place == "combine":
         with client.edit() as edit:
             edit.create_layer("wave", "Tweak", mix_mode="combine", influence=0.5)
-    overlap(client, frames=frames, in_place="Tweak" if place == "combine" else True)
+    overlap(client, frames=frames, overwrite="Tweak" if place == "combine" else True)
     assert layers(client) == (["Base", "Tweak"] if place == "combine" else ["Base"])
     assert matrices(client, "wave", everywhere) == pytest.approx(wanted, abs=1e-3)
 
@@ -105,25 +105,25 @@ def test_only_the_chosen_channels_and_frames_change(client):
     assert 10 < frames[samples].min() < frames[samples].max() < 30
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_a_loop_goes_on_looping(client, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_loop_goes_on_looping(client, overwrite):
     frames = frames_of(client, "walk")
     length = frames[-1] - frames[0]
     with client.edit() as edit:
         edit.update_channels("walk", modifiers=[pegbar.Cycles()])
     before = local(client, "walk", "forearm.R", frames)
-    overlap(client, "walk", in_place=in_place)
+    overlap(client, "walk", overwrite=overwrite)
     after = local(client, "walk", "forearm.R", frames)
     assert abs(after - before).max() > 0.01
     assert local(client, "walk", "forearm.R", frames + 2 * length) == pytest.approx(after, abs=1e-5)
 
 
-def test_a_capture_is_changed_in_place(client, shared):
+def test_a_capture_is_changed_by_overwriting(client, shared):
     walk = import_capture(client, shared, "cmu_02_01_walk.bvh", "capture")
     frames = frames_of(client, "capture")
     wanted = local(client, walk, "RightForeArm", frames[10:] - 3)
     channels = len(list(client.list_channels(walk)))
-    run(client, "overlap", walk, "RightArm", delay=3, in_place=True)
+    run(client, "overlap", walk, "RightArm", delay=3, overwrite=True)
     assert local(client, walk, "RightForeArm", frames[10:]) == pytest.approx(wanted, abs=1e-5)
     assert len(list(client.list_channels(walk))) == channels
 
@@ -151,9 +151,9 @@ def test_nothing_to_change_makes_no_layer(client):
         ("wave", {"frames": 5}, pegbar.InvalidValueError, "is empty"),
         ("wave", {"frames": "take-off"}, pegbar.NotFoundError, "take-off"),
         ("wave", {"frames": (0, 9e8)}, pegbar.LimitExceededError, "shorter range"),
-        ("wave", {"in_place": "Base"}, pegbar.ProtectedError, "Base"),
-        ("wave", {"in_place": "Masked"}, pegbar.UnsolvableError, "write to a new layer"),
-        ("wave", {"in_place": "Added"}, pegbar.UnsolvableError, "Replace or Combine"),
+        ("wave", {"overwrite": "Base"}, pegbar.ProtectedError, "Base"),
+        ("wave", {"overwrite": "Masked"}, pegbar.UnsolvableError, "write to a new layer"),
+        ("wave", {"overwrite": "Added"}, pegbar.UnsolvableError, "Replace or Combine"),
         ("wave", {"end_joint": "foot.L"}, pegbar.InvalidValueError, "does not hang from"),
         ("wave", {"end_joint": "hnd"}, pegbar.NotFoundError, "no joint called"),
         ("wave", {"delay": float("nan")}, pegbar.InvalidValueError, "the delay"),
@@ -187,9 +187,9 @@ def test_the_examples_of_the_manual_run(client, quick_cli):
 
 
 @pytest.mark.parametrize("frames", [(0, 20), (20, 32)])
-def test_a_range_in_place_does_not_lengthen_the_clip(client, frames):
+def test_a_range_by_overwriting_does_not_lengthen_the_clip(client, frames):
     assert client.get_data_block("walk").key_range == (0, 32)
-    run(client, "smooth_motion", "walk", cutoff=2, frames=frames, in_place=True)
+    run(client, "smooth_motion", "walk", cutoff=2, frames=frames, overwrite=True)
     assert client.get_data_block("walk").key_range == (0, 32)
 
 

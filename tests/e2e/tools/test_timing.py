@@ -60,18 +60,18 @@ def test_a_change_near_a_seam_goes_on_across_it(client):
     assert shown(client, [0, 2, 10, 18, 20]) - before == pytest.approx([3, 4, 0, 2, 3], abs=1e-5)
 
 
-def test_keys_beyond_the_falloff_stay_in_place(client):
+def test_keys_beyond_the_falloff_survive_overwriting(client):
     curve(client, [0, 10, 20, 30, 40, 50], [0, 1, 0, 1, 0, 3])
     frames = np.arange(51)
     before = shown(client, frames)
-    run(client, "edit_proportionally", "a", 15, offsets={'["x"]': 1}, falloff=3, in_place=True)
+    run(client, "edit_proportionally", "a", 15, offsets={'["x"]': 1}, falloff=3, overwrite=True)
     change = shown(client, frames) - before
     assert change[15] == pytest.approx(1)
     assert abs(change[abs(frames - 15) >= 3]).max() < 1e-5
     assert client.get_keys("a", '["x"]').frames.tolist() == [0, *range(10, 21), 30, 40, 50]
 
 
-@pytest.mark.parametrize("place", [{}, {"in_place": True}, {"to_animation": "new"}])
+@pytest.mark.parametrize("place", [{}, {"overwrite": True}, {"to_animation": "new"}])
 @pytest.mark.parametrize("factor", [0.5, 1.5])
 def test_a_factor_scales_time_and_keeps_the_keys(client, demo, factor, place):
     frames = frames_of(client, "jump", 0.25)
@@ -85,7 +85,7 @@ def test_a_factor_scales_time_and_keeps_the_keys(client, demo, factor, place):
         assert client.get_data_block(name).key_range == (0, frames[-1] * factor)
 
 
-@pytest.mark.parametrize("place", [{}, {"in_place": True}])
+@pytest.mark.parametrize("place", [{}, {"overwrite": True}])
 def test_what_follows_a_range_moves_with_its_end(client, demo, place):
     frames = frames_of(client, "wave", 0.5)
     before = matrices(client, "wave", frames)
@@ -96,10 +96,10 @@ def test_what_follows_a_range_moves_with_its_end(client, demo, place):
     assert result.key_count <= keys + 2 * len(list(client.list_channels("wave")))
 
 
-def test_a_capture_is_retimed_in_place(client, shared):
+def test_a_capture_is_retimed_by_overwriting(client, shared):
     walk = import_capture(client, shared, "cmu_02_01_walk.bvh", "walk")
     before = matrices(client, walk, np.arange(1, 342, 2))
-    run(client, "retime", walk, 0.5, in_place=True)
+    run(client, "retime", walk, 0.5, overwrite=True)
     assert client.get_data_block(walk).key_range == (1, 172)
     assert matrices(client, walk, np.arange(1, 172)) == pytest.approx(before, abs=1e-3)
 
@@ -109,7 +109,7 @@ def test_a_retimed_loop_repeats_at_its_new_length(client, demo):
         edit.update_channels("walk", modifiers=[pegbar.Cycles()])
     frames = np.arange(0, 100, 2)
     before = matrices(client, "walk", frames)
-    for place in ({}, {"in_place": True}):
+    for place in ({}, {"overwrite": True}):
         edit = client.edit()
         edit.retime("walk", 1.5, **place)
         after = matrices(client.at(draft=edit), "walk", frames * 1.5)
@@ -142,7 +142,7 @@ def test_markers_move_where_all_the_motion_does(client):
     assert markers("a") == (10, (10, 30))
     assert "keep their frames" in warnings[0]
     client.undo()
-    run(client, "retime", "a", 2, in_place=True)
+    run(client, "retime", "a", 2, overwrite=True)
     assert markers("a") == (20, (20, 60))
     run(client, "resample", "a", rate=12, to_animation="c")
     assert markers("c") == (10, (10, 30))
@@ -164,43 +164,43 @@ def test_case_21_a_length_between_samples_is_not_cut(client):
     assert keys.values[:, 0] == pytest.approx([0, 0.1, 0.2, 0.25])
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_stepped_keys_hold_within_the_range_alone(client, demo, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_stepped_keys_hold_within_the_range_alone(client, demo, overwrite):
     frames = frames_of(client, "wave")
     held = np.where((frames > 11) & (frames < 31), frames - (frames - 11) % 2, frames)
     wanted = matrices(client, "wave", held)
-    run(client, "resample", "wave", step=2, stepped=True, frames=(11, 31), in_place=in_place)
+    run(client, "resample", "wave", step=2, stepped=True, frames=(11, 31), overwrite=overwrite)
     assert matrices(client, "wave", frames) == pytest.approx(wanted, abs=1e-4)
 
 
 def test_resampling_on_ones_bakes(client):
     curve(client, [0, 10], [0, 1])
-    run(client, "resample", "a", in_place=True)
+    run(client, "resample", "a", overwrite=True)
     assert len(client.get_keys("a", '["x"]')) == 11
 
 
 @pytest.mark.parametrize("interpolation", ["bezier", "constant"])
 def test_a_breakdown_is_one_key_among_the_others(client, interpolation):
     curve(client, [0, 10, 20, 30], [0, 10, 30, 0], interpolations=interpolation)
-    result, _ = run(client, "breakdown", "a", 14, 0.25, in_place=True)
+    result, _ = run(client, "breakdown", "a", 14, 0.25, overwrite=True)
     keys = client.get_keys("a", '["x"]')
     assert keys.frames.tolist() == [0, 10, 14, 20, 30]
     assert keys.values[:, 0] == pytest.approx([0, 10, 15, 30, 0])
     assert keys.types.tolist() == ["key", "key", "breakdown", "key", "key"]
     assert set(keys.interpolations) == {interpolation}
     assert result.measurements["next_frame"].value == 20
-    run(client, "breakdown", "a", 14, 1.5, in_place=True)
+    run(client, "breakdown", "a", 14, 1.5, overwrite=True)
     assert shown(client, 14) == pytest.approx(40)
 
 
 def test_a_breakdown_keeps_a_full_turn(client):
     curve(client, [0, 40], [0, 2 * math.pi], "rotation_euler[2]")
-    run(client, "breakdown", "a", 10, 0.75, in_place=True)
+    run(client, "breakdown", "a", 10, 0.75, overwrite=True)
     assert client.get_keys("a", "rotation_euler[2]").values[1] == pytest.approx(1.5 * math.pi)
     assert len(list(client.list_channels("a"))) == 1
 
 
-@pytest.mark.parametrize("place", [{}, {"in_place": "Base"}, {"in_place": "Tweak"}])
+@pytest.mark.parametrize("place", [{}, {"overwrite": "Base"}, {"overwrite": "Tweak"}])
 def test_a_breakdown_of_a_figure_favours_a_pose(client, demo, place):
     with client.edit() as edit:
         edit.create_layer("jump", "Tweak", mix_mode="combine")
@@ -211,10 +211,10 @@ def test_a_breakdown_of_a_figure_favours_a_pose(client, demo, place):
         assert matrices(client, "jump", [5, 10, 20, 40]) == pytest.approx(before, abs=1e-5)
 
 
-@pytest.mark.parametrize("in_place", [False, True])
-def test_easing_changes_the_spacing_and_not_the_ends(client, in_place):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_easing_changes_the_spacing_and_not_the_ends(client, overwrite):
     curve(client, [0, 60], [0, 60], interpolations="linear")
-    run(client, "ease_motion", "a", ease_end=0, frames=(10, 50), in_place=in_place)
+    run(client, "ease_motion", "a", ease_end=0, frames=(10, 50), overwrite=overwrite)
     times = shown(client, np.arange(61))
     assert times[[5, 10, 50, 55]] == pytest.approx([5, 10, 50, 55], abs=1e-4)
     speeds = np.diff(times)

@@ -16,11 +16,11 @@ def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
     for word in given.keys() - ToolScope.__annotations__.keys():
         offer = did_you_mean(word, ToolScope.__annotations__)
         raise TypeError(f'this tool takes no argument "{word}"{offer}')
-    in_place, frames = given.get("in_place", False), given.get("frames")
+    overwrite, frames = given.get("overwrite", False), given.get("frames")
     to_layer, to_animation = given.get("to_layer"), given.get("to_animation")
-    if (to_layer is not None) + (to_animation is not None) + bool(in_place) > 1:
-        raise InvalidValueError("give only one of to_layer, to_animation and in_place")
-    layer = in_place if isinstance(in_place, str) else ""
+    if (to_layer is not None) + (to_animation is not None) + bool(overwrite) > 1:
+        raise InvalidValueError("give only one of to_layer, to_animation and overwrite")
+    layer = overwrite if isinstance(overwrite, str) else ""
     return tool_scope_pb2.ToolScope(
         channels=_encode.selector(
             animation, given.get("channels", ()), layer, slot=given.get("slot", "")
@@ -29,7 +29,7 @@ def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
         named_range=frames if isinstance(frames, str) else "",
         to_layer=to_layer,
         to_animation=to_animation,
-        in_place=True if in_place else None,  # type: ignore[arg-type]  # None leaves it unset.
+        overwrite=True if overwrite else None,  # type: ignore[arg-type]  # None leaves it unset.
     )
 
 

@@ -21,7 +21,7 @@ class ToolScope(TypedDict, total=False):
         frames: (first, last), or the name of a range. The default is the key range.
         to_layer: The name of the new layer. The default is the tool's.
         to_animation: Writes to a new Animation of this name instead.
-        in_place: Replaces keys instead: in the layer of this name, or with True in the only one.
+        overwrite: Replaces keys instead: in the layer of this name, or with True in the only one.
     """
 
     channels: Channels
@@ -29,7 +29,7 @@ class ToolScope(TypedDict, total=False):
     frames: float | tuple[float, float] | str | None
     to_layer: str | None
     to_animation: str | None
-    in_place: bool | str
+    overwrite: bool | str
 
 
 @dataclass(frozen=True)

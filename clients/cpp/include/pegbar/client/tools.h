@@ -17,7 +17,7 @@ v1::ToolScope ScopeOf(v1::ChannelSelector channels,
 // The same scope with another destination. An empty layer means the only one.
 v1::ToolScope ToLayer(v1::ToolScope scope, std::string name);
 v1::ToolScope ToAnimation(v1::ToolScope scope, std::string name);
-v1::ToolScope InPlace(v1::ToolScope scope, std::string layer = {});
+v1::ToolScope Overwriting(v1::ToolScope scope, std::string layer = {});
 
 // Returns false to cancel the work.
 using ToolProgress = std::function<bool(const v1::Progress&)>;

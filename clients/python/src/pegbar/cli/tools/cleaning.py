@@ -15,7 +15,7 @@ from pegbar.errors import InvalidValueError
 def register(commands: Commands) -> None:
     """Adds the commands."""
     summary = "take the jumps out of Euler and quaternion curves"
-    example = "pegbar tool filter-rotations take --in-place"
+    example = "pegbar tool filter-rotations take --overwrite"
     common.add_scope(common.add_tool(commands, "filter-rotations", _filter, summary, example))
 
     summary = "take out jitter, without delaying the motion"
@@ -34,7 +34,7 @@ def register(commands: Commands) -> None:
     common.add_scope(parser)
 
     summary = "fit Bézier curves with few keys, within a distance in world space"
-    example = "pegbar tool reduce take --tolerance 2mm --in-place"
+    example = "pegbar tool reduce take --tolerance 2mm --overwrite"
     parser = common.add_tool(commands, "reduce", _reduce, summary, example)
     parser.add_argument("--tolerance", type=common.length, metavar="LENGTH", help="default: 1mm")
     skin = "points this far from each joint count too; default: 3cm"

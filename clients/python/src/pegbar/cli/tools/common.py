@@ -48,7 +48,7 @@ def add_scope(parser: Parser, *, layers: bool = True, writes: bool = True) -> No
         metavar="START:END",
         help="or the name of a range; default: the key range",
     )
-    parser.set_defaults(to=None, to_layer=None, in_place=False)
+    parser.set_defaults(to=None, to_layer=None, overwrite=False)
     if not writes:
         return
     places = parser.add_argument_group("destination").add_mutually_exclusive_group()
@@ -56,10 +56,10 @@ def add_scope(parser: Parser, *, layers: bool = True, writes: bool = True) -> No
     if layers:
         places.add_argument("--to-layer", metavar="NAME", help="a new layer on top; the default")
         places.add_argument(
-            "--in-place", action="store_true", help="replace the keys of the only layer"
+            "--overwrite", action="store_true", help="replace the keys of the only layer"
         )
         places.add_argument(
-            "--layer", dest="in_place", metavar="NAME", help="replace the keys of this layer"
+            "--layer", dest="overwrite", metavar="NAME", help="replace the keys of this layer"
         )
 
 
@@ -70,7 +70,7 @@ def scope(args: Namespace) -> ToolScope:
         "frames": args.range,
         "to_layer": args.to_layer,
         "to_animation": args.to,
-        "in_place": args.in_place,
+        "overwrite": args.overwrite,
     }
 
 
@@ -207,7 +207,7 @@ def _run(client: Client, args: Namespace, add: AddTool) -> None:
 
 def _print_place(client: Client, args: Namespace, made: str) -> None:
     """Names a layer or Animation whose name the tool chose."""
-    if args.to or args.to_layer or args.in_place:
+    if args.to or args.to_layer or args.overwrite:
         return
     for layer in client.list_layers(args.animation):
         if layer.id == made:

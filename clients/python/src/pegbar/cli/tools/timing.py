@@ -118,7 +118,7 @@ def _resample(_: Client, edit: Edit, args: Namespace) -> str:
 
 def _add_breakdown(commands: Commands) -> None:
     summary = "key a pose between the previous key and the next"
-    example = "pegbar tool breakdown ball 'location[1]' --frame 8 --favor 0.2 --in-place"
+    example = "pegbar tool breakdown ball 'location[1]' --frame 8 --favor 0.2 --overwrite"
     parser = common.add_tool(commands, "breakdown", _breakdown, summary, example)
     add = parser.add_argument
     add("--frame", type=float, required=True, metavar="F")

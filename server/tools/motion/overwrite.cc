@@ -1,4 +1,4 @@
-#include "server/tools/motion/in_place.h"
+#include "server/tools/motion/overwrite.h"
 
 #include <algorithm>
 
@@ -24,10 +24,10 @@ std::optional<Eigen::RowVectorXd> RestOf(const Motion& before, const PropertyTra
   return old->values.row(0);
 }
 
-class InPlaceWriter {
+class Overwriter {
  public:
-  InPlaceWriter(KeyTarget target, const Motion& wanted, std::span<const Parts> parts,
-                Destination& destination)
+  Overwriter(KeyTarget target, const Motion& wanted, std::span<const Parts> parts,
+             Destination& destination)
       : target_(std::move(target)),
         source_(destination.source()),
         wanted_(wanted),
@@ -193,10 +193,10 @@ class InPlaceWriter {
 
 }  // namespace
 
-absl::Status WriteInPlace(const Motion& before, const Motion& wanted, std::span<const Parts> parts,
-                          Destination& destination) {
+absl::Status Overwrite(const Motion& before, const Motion& wanted, std::span<const Parts> parts,
+                       Destination& destination) {
   ASSIGN_OR_RETURN(KeyTarget target, destination.source().TargetOf(wanted.slot));
-  return InPlaceWriter(std::move(target), wanted, parts, destination).Run(before);
+  return Overwriter(std::move(target), wanted, parts, destination).Run(before);
 }
 
 }  // namespace pegbar::tools
