@@ -42,7 +42,7 @@ services:
       interval: 2s
       retries: 60
 
-  # A server's volume holds none of the library: only the first token, and its operator's socket.
+  # A server's volume holds none of the store: only the first token, and its operator's socket.
   server1:
     <<: *server
     build:

@@ -31,7 +31,7 @@ struct Line {
 };
 
 absl::StatusOr<Line> Connect(const library::StoreAddress& store, bool may_create) {
-  // The folder's server comes first, since its library may be in a database.
+  // The folder's server comes first, since its store may be in a database.
   if (store.is_folder() && rpc::OperatorSocket::ExistsIn(store.folder())) {
     auto socket = rpc::OperatorSocket::In(store.folder());
     if (socket.ok() && (*socket)->Call(v1::ListTokensRequest()).ok())
@@ -93,7 +93,7 @@ absl::Status CreateToken(const library::StoreAddress& store, const TokenOptions&
   ASSIGN_OR_RETURN(const Line line, Connect(store, true));
   // A mistyped folder would otherwise give a token that no server knows.
   if (is_absent && line.library)
-    std::cerr << "pegbard: made a new, empty library in " << Quoted(store.ToString()) << '\n';
+    std::cerr << "pegbard: made a new, empty store in " << Quoted(store.ToString()) << '\n';
   ASSIGN_OR_RETURN(const v1::CreateTokenResponse response, line.Call(rpc::CreateToken, request));
   std::cout << response.secret() << '\n';
   return absl::OkStatus();

@@ -24,6 +24,9 @@ namespace model = pegbar::model;
 namespace rpc = pegbar::rpc;
 using pegbar::library::StoreAddress;
 
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
 // What the command line says, and the command that it comes to.
 struct Arguments {
   app::TokenOptions token;
@@ -32,6 +35,14 @@ struct Arguments {
   std::string second_operand;
   std::map<std::string, std::string> flags;
   std::function<absl::Status()> run;
+  bool is_wrong_usage = false;
+
+  // Passes on what was made of the settings, and notes a failure as one of usage.
+  template <typename T>
+  absl::StatusOr<T> Checked(absl::StatusOr<T> given) {
+    is_wrong_usage = !given.ok();
+    return given;
+  }
 
   void AddFlag(CLI::App& command, const app::Setting& setting) {
     const std::string flag = model::Text("--", setting.name);
@@ -57,7 +68,7 @@ struct Arguments {
     }
     added.callback([this, command] {
       run = [this, command]() -> absl::Status {
-        ASSIGN_OR_RETURN(const app::Settings settings, app::LoadSettings(flags));
+        ASSIGN_OR_RETURN(const app::Settings settings, Checked(app::LoadSettings(flags)));
         return command(settings);
       };
     });
@@ -70,18 +81,19 @@ struct Arguments {
                [this, command](app::Settings settings) -> absl::Status {
                  // A folder that is named here outranks a database from the environment or a file.
                  if (flags.contains("data") && !flags.contains("store")) settings.store.reset();
-                 ASSIGN_OR_RETURN(const StoreAddress store, settings.Store());
+                 ASSIGN_OR_RETURN(const StoreAddress store, Checked(settings.Store()));
                  return command(store);
                });
   }
 };
 
 void AddServing(CLI::App& program, Arguments& given) {
-  const auto serve = [](const app::Settings& settings) {
+  const auto serve = [&](const app::Settings& settings) -> absl::Status {
+    RETURN_IF_ERROR(given.Checked(settings.Store()).status());
     rpc::StartLog(settings.log_format, settings.log_level);
     return app::Serve(settings);
   };
-  given.Add(program, "serve", "Serve a library until interrupted.", {}, serve)
+  given.Add(program, "serve", "Serve a store until interrupted.", {}, serve)
       .footer(
           "Each flag is also a variable, such as PEGBARD_TLS_CERT, and a line of the --config\n"
           "file, such as tls-cert = chain.pem. Flags come first, and then variables.");
@@ -98,7 +110,7 @@ void AddServing(CLI::App& program, Arguments& given) {
 }
 
 void AddTokens(CLI::App& program, Arguments& given) {
-  CLI::App& token = *program.add_subcommand("token", "Manage tokens, even of a served library.");
+  CLI::App& token = *program.add_subcommand("token", "Manage tokens, even of a served store.");
   token.require_subcommand(1);
   CLI::App& create =
       given.AddForStore(token, "create", "Make a token, and print its secret once.",
@@ -111,32 +123,32 @@ void AddTokens(CLI::App& program, Arguments& given) {
   create.add_option("--days", given.token.days, "How long it lasts. By default, for ever.")
       ->check(CLI::Range(0.0, 1e5).description(""));
   create.add_option("--note", given.token.note, "What it is for.");
-  given.AddForStore(token, "list", "List the tokens.", app::ListTokens);
+  given.AddForStore(token, "ls", "List the tokens.", app::ListTokens);
   given
       .AddForStore(token, "revoke", "End a token at once.",
                    [&](const auto& store) { return app::RevokeToken(store, given.operand); })
-      .add_option("id", given.operand, "As the list has it.")
+      .add_option("id", given.operand, "As `token ls` gives it.")
       ->required();
 }
 
 void AddUpkeep(CLI::App& program, Arguments& given) {
-  given.AddForStore(program, "check", "Verify a library, even one that is served.", app::Check);
-  given.AddForStore(program, "reindex",
-                    "Rebuild a stopped library's search, index and user counts.", app::Reindex);
+  given.AddForStore(program, "check", "Verify a store, even one that is served.", app::Check);
+  given.AddForStore(program, "reindex", "Rebuild a stopped store's search, index and user counts.",
+                    app::Reindex);
   given
       .AddForStore(program, "backup",
-                   "Copy a library, even one that is served, to a file, and verify the copy.",
+                   "Copy a store, even one that is served, to a file, and verify the copy.",
                    [&](const auto& store) { return app::BackUp(store, given.operand); })
       .add_option("file", given.operand, "The new backup, or a folder to put a dated one in.")
       ->required();
   given
       .AddForStore(program, "restore",
-                   "Verify a backup, and make it the library of an empty folder or database.",
+                   "Verify a backup, and make it the store of an empty folder or database.",
                    [&](const auto& store) { return app::Restore(given.operand, store); })
       .add_option("file", given.operand, "The backup.")
       ->required();
   CLI::App& prune =
-      given.AddForStore(program, "prune", "Free old history, even of a served library.",
+      given.AddForStore(program, "prune", "Free old history, even of a served store.",
                         [&](const auto& store) { return app::Prune(store, given.prune); });
   prune.add_option("--keep-days", given.prune.keep_days, "Keep the revisions of so many days.")
       ->check(CLI::Range(0.0, 1e5).description(""));
@@ -144,18 +156,18 @@ void AddUpkeep(CLI::App& program, Arguments& given) {
   prune.add_flag("--dry-run", given.prune.dry_run, "Only count what would go.");
 
   CLI::App& copy =
-      *program.add_subcommand("copy", "Copy a library between folders and databases, and verify.");
+      *program.add_subcommand("copy", "Copy a store between folders and databases, and verify.");
   copy.add_option("from", given.operand, "A data folder, or a postgresql:// URL.")->required();
-  copy.add_option("to", given.second_operand, "Likewise. It must hold no library.")->required();
+  copy.add_option("to", given.second_operand, "Likewise. It must hold no store.")->required();
   copy.callback(
       [&] { given.run = [&] { return app::Copy(given.operand, given.second_operand); }; });
 }
 
-int Fail(std::string_view cause) {
+int Fail(int exit_code, std::string_view cause) {
   std::string line = rpc::WithoutSecrets(cause);
   std::ranges::replace_if(line, model::IsControl, ' ');
   std::cerr << "pegbard: " << line << '\n';
-  return 1;
+  return exit_code;
 }
 
 // Says what is wrong if the words stop short of a command that can run.
@@ -191,16 +203,19 @@ int Run(int argc, char** argv) {
     // What follows a misspelt flag may be a secret.
     const std::string first = program.remaining(true).at(0);
     if (first.starts_with('-') && !program.remaining().empty())
-      return Fail("the command comes first, and then its flags; see --help");
-    return Fail(model::Text(model::Quoted(rpc::WithoutSecrets(first.substr(0, first.find('=')))),
+      return Fail(kWrongUsage, "the command comes first, and then its flags; see --help");
+    return Fail(kWrongUsage,
+                model::Text(model::Quoted(rpc::WithoutSecrets(first.substr(0, first.find('=')))),
                             " is not a flag or argument of this command; see --help"));
   } catch (const CLI::ParseError& error) {
-    return Fail(model::Text(MissingCommand(program).value_or(error.what()), "; see --help"));
+    return Fail(kWrongUsage,
+                model::Text(MissingCommand(program).value_or(error.what()), "; see --help"));
   }
   // Standard output is for the ready line and reports.
   rpc::StartLog(rpc::LogFormat::kText, rpc::LogLevel::kWarning);
   const absl::Status status = given.run();
-  return status.ok() ? 0 : Fail(std::string(status.message()));
+  if (status.ok()) return 0;
+  return Fail(given.is_wrong_usage ? kWrongUsage : kFailed, std::string(status.message()));
 }
 
 }  // namespace
@@ -209,6 +224,6 @@ int main(int argc, char** argv) {
   try {
     return Run(argc, argv);
   } catch (const std::exception& error) {
-    return Fail(error.what());
+    return Fail(kFailed, error.what());
   }
 }

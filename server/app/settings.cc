@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <vector>
@@ -136,6 +137,13 @@ bool IsSetting(const std::string& name) {
   return std::ranges::any_of(kSettings, [&](const Setting& each) { return name == each.name; });
 }
 
+bool IsPath(const std::string& name) {
+  return std::ranges::any_of(kSettings, [&](const Setting& each) {
+    const std::string_view type = each.type ? each.type : "";
+    return name == each.name && (type == "FILE" || type == "DIR");
+  });
+}
+
 // Like AddFile, it leaves alone what is given already.
 absl::Status AddEnvironment(GivenByName& given) {
   for (char** entry = environ; *entry; ++entry) {
@@ -159,12 +167,13 @@ absl::Status AddEnvironment(GivenByName& given) {
   return absl::OkStatus();
 }
 
-// Taken as part of a path, one would start a new library in a folder of that name.
+// Taken as part of a path, one would start a new store in a folder of that name.
 bool HasComment(std::string_view value) {
   return value.starts_with('#') || value.find(" #") != value.npos ||
          value.find("\t#") != value.npos;
 }
 
+// A relative path in the file starts at the file's folder.
 absl::Status AddFile(const Given& file, GivenByName& given) {
   ASSIGN_OR_RETURN(const std::string contents, ReadFile(file.text, file.source));
   std::vector<std::string> seen;
@@ -188,7 +197,9 @@ absl::Status AddFile(const Given& file, GivenByName& given) {
       return InvalidValue(place, " has a # after ", name,
                           "; give a comment its own line, or put the value in double quotes");
     }
-    if (!text.empty()) given.insert({name, {text, Text(name, " on ", place)}});
+    if (text.empty()) continue;
+    if (IsPath(name)) text = (std::filesystem::path(file.text).parent_path() / text).string();
+    given.insert({name, {text, Text(name, " on ", place)}});
   }
   return absl::OkStatus();
 }

@@ -7,7 +7,6 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "server/library/key_spaces.h"
-#include "server/library/reindex.h"
 #include "server/library/store_copy.h"
 #include "server/model/error.h"
 #include "server/model/id.h"
@@ -27,7 +26,6 @@ absl::Status Verify(const fs::path& copy, CheckReport& report) {
 
 absl::Status StartAnew(const fs::path& copy) {
   ASSIGN_OR_RETURN(const std::unique_ptr<storage::Store> store, storage::OpenSqliteStore(copy));
-  RETURN_IF_ERROR(ReindexIfOld(*store));
   return store->PutLeased(kHistoryIdLease, model::NewId(), absl::Now(), absl::InfiniteDuration());
 }
 

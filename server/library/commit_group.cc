@@ -4,7 +4,6 @@
 
 #include "absl/time/clock.h"
 #include "server/edit/inverse.h"
-#include "server/library/key_spaces.h"
 #include "server/library/locks.h"
 #include "server/library/log_entries.h"
 #include "server/model/cancellation.h"
@@ -156,7 +155,6 @@ absl::StatusOr<std::string> CommitGroup::Add(const Proposal& proposal) {
     entry.set_reply(reply);
   }
   StoredSource::Encode(*change, commit);
-  if (head() == 0) commit.writes.push_back({std::string(kIndexedKey), ""});
   history_.Append(std::move(entry), proposal.request_id, undo_state, commit);
   commits_.push_back(std::move(commit));
   changes_.push_back(*std::move(change));

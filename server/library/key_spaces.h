@@ -11,8 +11,6 @@ inline constexpr std::string_view kBlockSpace = "b";
 // A user count is in decimal digits, and absent if it is 0.
 inline constexpr std::string_view kCountSpace = "c";
 inline constexpr std::string_view kIndexSpace = "i";
-// A whole key. A store with commits but without it is from before counts and search.
-inline constexpr std::string_view kIndexedKey = "x";
 
 // A scope of the log is a data-block's id, or this and a library's name.
 inline constexpr std::string_view kLibraryScopes = "@";

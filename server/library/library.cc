@@ -14,7 +14,6 @@
 #include "server/library/key_spaces.h"
 #include "server/library/locks.h"
 #include "server/library/presences.h"
-#include "server/library/reindex.h"
 #include "server/library/roll.h"
 #include "server/library/staged_chunks.h"
 #include "server/library/stored_source.h"
@@ -93,7 +92,6 @@ absl::StatusOr<formats::SourceBytes> JoinSource(storage::Store& store, const Cal
 
 absl::StatusOr<std::unique_ptr<Library>> Library::Open(std::unique_ptr<storage::Store> store,
                                                        size_t memory_budget) {
-  RETURN_IF_ERROR(ReindexIfOld(*store));
   ASSIGN_OR_RETURN(const model::Revision head, store->Head());
   std::unique_ptr<Library> library(new Library(std::move(store), head, memory_budget));
   if (Roll* roll = library->roll()) {

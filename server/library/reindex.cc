@@ -1,12 +1,9 @@
 #include "server/library/reindex.h"
 
-#include <spdlog/spdlog.h>
-
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "server/library/derived.h"
 #include "server/library/history.h"
-#include "server/library/key_spaces.h"
 #include "server/library/search_items.h"
 #include "server/library/stored_source.h"
 #include "server/model/error.h"
@@ -53,14 +50,14 @@ absl::StatusOr<ReindexReport> Reindex(storage::Store& store) {
 
   const auto overlay = std::make_shared<model::Overlay>();
   edit::Change change{.overlay = overlay};
-  storage::Commit commit{.writes = {{std::string(kIndexedKey), ""}}, .resets_items = true};
+  storage::Commit commit{.resets_items = true};
   Recount recount;
   ASSIGN_OR_RETURN(const std::vector<model::Id> ids, StoredIds(store, head));
   for (const model::Id& id : ids) {
     ASSIGN_OR_RETURN(const BlockPtr stored, snapshot.Block(id));
     if (!stored) {
       return model::Error(v1::ERROR_REASON_DAMAGED, "the records of ", id,
-                          " have no header; restore the library from a backup");
+                          " have no header; restore the store from a backup");
     }
     ASSIGN_OR_RETURN(const BlockPtr block, Mend(snapshot, stored, change.records));
     if (block != stored) overlay->blocks[id] = block;
@@ -88,14 +85,6 @@ absl::StatusOr<ReindexReport> Reindex(const StoreAddress& address) {
   RETURN_IF_ERROR(address.CheckExists());
   ASSIGN_OR_RETURN(const std::unique_ptr<storage::Store> store, address.Open());
   return Reindex(*store);
-}
-
-absl::Status ReindexIfOld(storage::Store& store) {
-  ASSIGN_OR_RETURN(const model::Revision head, store.Head());
-  ASSIGN_OR_RETURN(const std::optional<std::string> indexed, store.ReadRecord(kIndexedKey, head));
-  if (head == 0 || indexed) return absl::OkStatus();
-  spdlog::info("indexing a library of an older format, once");
-  return Reindex(store).status();
 }
 
 }  // namespace pegbar::library

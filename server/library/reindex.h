@@ -28,9 +28,6 @@ absl::StatusOr<ReindexReport> Reindex(storage::Store& store);
 // The store must exist.
 absl::StatusOr<ReindexReport> Reindex(const StoreAddress& address);
 
-// Reindexes a store that is from before counts and search, and leaves any other alone.
-absl::Status ReindexIfOld(storage::Store& store);
-
 }  // namespace pegbar::library
 
 #endif  // PEGBAR_SERVER_LIBRARY_REINDEX_H_

@@ -90,12 +90,12 @@ absl::Status CheckEntry(const Row& row) {
     return absl::OkStatus();
   }
   return absl::DataLossError(absl::StrCat("The log entry of revision ", row.Integer(0),
-                                          " is damaged. Restore the library from a backup."));
+                                          " is damaged. Restore the store from a backup."));
 }
 
 absl::Status CheckVersion(const Row& row) {
   if (HasChecksum(row)) return absl::OkStatus();
-  return Damaged("record", row.Bytes(0), "Restore the library from a backup.");
+  return Damaged("record", row.Bytes(0), "Restore the store from a backup.");
 }
 
 absl::Status CheckLease(const Row& row) {

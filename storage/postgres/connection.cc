@@ -63,7 +63,7 @@ absl::Status CheckIsFit(Connection& connection, const PostgresUrl& url) {
   if (!syncs.ok() || (*syncs)[0].Integer(0) != 0) return syncs.status();
   return absl::FailedPreconditionError(
       absl::StrCat("PostgreSQL at ", url.shown,
-                   " has fsync off, so a loss of power could destroy the library. Turn it on."));
+                   " has fsync off, so a loss of power could destroy the store. Turn it on."));
 }
 
 }  // namespace

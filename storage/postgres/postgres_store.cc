@@ -105,7 +105,7 @@ class PostgresStore final : public Store {
 absl::StatusOr<int64_t> ExistingFormat(Connection& connection, const PostgresUrl& url) {
   absl::StatusOr<int64_t> format = FormatOf(connection, url, std::ssize(AllMigrations()));
   if (!format.ok() || *format > 0) return format;
-  return absl::FailedPreconditionError(absl::StrCat("There is no library in ", url.shown, "."));
+  return absl::FailedPreconditionError(absl::StrCat("There is no store in ", url.shown, "."));
 }
 
 // A connection that sees the store as it is now for as long as it lasts.
@@ -119,7 +119,7 @@ MaybeConnection OpenFrozen(const PostgresUrl& url) {
   if (!format.ok()) return format.status();
   if (*format == std::ssize(AllMigrations())) return connection;
   return absl::FailedPreconditionError(
-      absl::StrCat("The library in ", url.shown, " has the older format ", *format,
+      absl::StrCat("The store in ", url.shown, " has the older format ", *format,
                    ". Serve or reindex it once, which upgrades it."));
 }
 
@@ -140,9 +140,8 @@ absl::Status CheckUnused(Connection& connection, const PostgresUrl& url) {
       .Add("SELECT FROM head WHERE revision > 0 OR EXISTS (TABLE leases) OR EXISTS (TABLE chunks)");
   const absl::StatusOr<postgres::Result> used = connection.Run(batch);
   if (!used.ok() || used->empty()) return used.status();
-  return absl::FailedPreconditionError(
-      absl::StrCat("The database ", url.shown,
-                   " holds a library, or a server is using it. Choose an empty one."));
+  return absl::FailedPreconditionError(absl::StrCat(
+      "The database ", url.shown, " holds a store, or a server is using it. Choose an empty one."));
 }
 
 // After an error, COMMIT would roll back and succeed.

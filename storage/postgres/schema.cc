@@ -164,11 +164,11 @@ absl::StatusOr<int64_t> FormatOf(Connection& connection, const PostgresUrl& url,
   const int64_t format = head->size() == 1 ? (*head)[0].Integer(0) : 0;
   if (format < 1) {
     return absl::FailedPreconditionError(absl::StrCat(
-        "The schema pegbar in ", url.shown, " is not a Pegbar library. Choose another database."));
+        "The schema pegbar in ", url.shown, " is not a Pegbar store. Choose another database."));
   }
   if (format <= newest) return format;
   return absl::FailedPreconditionError(
-      absl::StrCat("The library in ", url.shown, " has the newer format ", format,
+      absl::StrCat("The store in ", url.shown, " has the newer format ", format,
                    ", and this server reads format ", newest, ". Upgrade Pegbar."));
 }
 

@@ -212,7 +212,7 @@ absl::StatusOr<SharedState> Writer::ReadState(const absl::StatusOr<Result>& resu
   if (!result.ok()) return result.status();
   if (result->empty() || (*result)[0].Integer(0) != std::ssize(AllMigrations())) {
     return absl::UnavailableError(
-        "Another server has changed the library's format. Upgrade this one as well.");
+        "Another server has changed the store's format. Upgrade this one as well.");
   }
   const Row first = (*result)[0];
   if (first.Integer(3) != known.checksum) {

@@ -80,7 +80,7 @@ absl::Status InstallStore(const fs::path& folder, Write write, Approve approve) 
   if (!lock.ok()) return lock.status();
   if (fs::exists(target, error) || HasLog(target)) {
     return absl::FailedPreconditionError(absl::StrCat(
-        "The folder ", folder.string(), " holds a library. Move it away, or choose another."));
+        "The folder ", folder.string(), " holds a store. Move it away, or choose another."));
   }
   return Install(target, write, approve);
 }
@@ -124,7 +124,7 @@ absl::Status RestoreSqliteStore(const fs::path& file, const fs::path& folder, Ap
   }
   if (HasLog(file)) {
     return absl::FailedPreconditionError(absl::StrCat(
-        file.string(), " is a library in use, and no backup. Back it up with pegbard backup."));
+        file.string(), " is a store in use, and no backup. Back it up with pegbard backup."));
   }
   const auto write = [&](const fs::path& copy) {
     fs::copy_file(file, copy, error);

@@ -17,7 +17,7 @@ absl::StatusOr<LogEntry> CheckedEntry(const Query& row) {
     return LogEntry{revision, std::string(entry)};
   }
   return absl::DataLossError(absl::StrCat("The log entry of revision ", revision,
-                                          " is damaged. Restore the library from a backup."));
+                                          " is damaged. Restore the store from a backup."));
 }
 
 absl::StatusOr<std::vector<LogEntry>> CheckedEntries(Query& rows, size_t limit) {

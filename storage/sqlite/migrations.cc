@@ -77,16 +77,15 @@ absl::Status Migrate(Connection& connection, const fs::path& file, int64_t forma
   spdlog::info("upgrading the store from format {} to {}, after a backup to {}", format, latest,
                backup.string());
   if (absl::Status status = BackUp(connection, backup); !status.ok()) {
-    return Explained(status, absl::StrCat("The library was not upgraded, since it could not be "
+    return Explained(status, absl::StrCat("The store was not upgraded, since it could not be "
                                           "backed up to ",
                                           backup.string(), "."));
   }
   for (; format < latest; ++format) {
     const absl::Status status = Apply(connection, migrations.subspan(format, 1), format + 1);
     if (status.ok()) continue;
-    return Explained(status,
-                     absl::StrCat("The upgrade to format ", format + 1,
-                                  " failed, and the library stays at format ", format, "."));
+    return Explained(status, absl::StrCat("The upgrade to format ", format + 1,
+                                          " failed, and the store stays at format ", format, "."));
   }
   return absl::OkStatus();
 }

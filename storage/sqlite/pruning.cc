@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<RecordVersion>> ScanVersions(Connection& connection, 
     if (rows.Integer(3) != Checksum(rows.Integer(2), rows.Blob(1), value)) {
       return absl::DataLossError(absl::StrCat("The record \"",
                                               absl::CHexEscape(std::string(rows.Blob(1))),
-                                              "\" is damaged. Restore the library from a backup."));
+                                              "\" is damaged. Restore the store from a backup."));
     }
     page.push_back({.position = rows.Integer(0),
                     .key = std::string(rows.Blob(1)),

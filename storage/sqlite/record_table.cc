@@ -14,7 +14,7 @@ absl::StatusOr<NullableBlob> CheckedValue(const Query& row, std::string_view key
   const NullableBlob value = row.BlobOrNull(2);
   if (row.Integer(1) == Checksum(row.Integer(0), key, value)) return value;
   return absl::DataLossError(absl::StrCat("The record \"", absl::CHexEscape(std::string(key)),
-                                          "\" is damaged. Restore the library from a backup."));
+                                          "\" is damaged. Restore the store from a backup."));
 }
 
 }  // namespace

@@ -64,14 +64,13 @@ CREATE INDEX leases_by_expiry ON leases (expiry);
 )sql";
 
 absl::Status CreateTables(Connection& connection) {
-  return connection.ExecuteScript(
+  const absl::Status status = connection.ExecuteScript(
       absl::StrCat(kTables, "PRAGMA application_id = ", kApplicationId).c_str());
+  return status.ok() ? ResetItems(connection, 0) : status;
 }
 
-absl::Status AddSearch(Connection& connection) { return ResetItems(connection, 0); }
-
 // One for each format. docs/architecture.md says how to add the next.
-constexpr Migration kMigrations[] = {CreateTables, AddSearch};
+constexpr Migration kMigrations[] = {CreateTables};
 constexpr int64_t kFormatVersion = std::ssize(kMigrations);
 
 // fullfsync is what makes a sync reach the disk on macOS. Some builds zero freed pages by default,
@@ -88,10 +87,10 @@ PRAGMA cache_size = -16384;
 absl::Status Foreign(const std::filesystem::path& file) {
   return absl::FailedPreconditionError(
       absl::StrCat("The file ", file.string(),
-                   " is not a Pegbar library. Move it away, or choose another folder."));
+                   " is not a Pegbar store. Move it away, or choose another folder."));
 }
 
-// That of a library that this version can use, or 0 if the file holds nothing yet.
+// That of a store that this version can use, or 0 if the file holds nothing yet.
 absl::StatusOr<int64_t> FormatOf(Connection& connection, const std::filesystem::path& file) {
   Query query = connection.Select(R"sql(
       SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)

@@ -210,7 +210,7 @@ absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::filesystem::pa
 absl::Status CheckSqliteStoreExists(const std::filesystem::path& folder) {
   std::error_code error;
   if (std::filesystem::is_regular_file(folder / kDatabaseFile, error)) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("There is no library in ", folder.string(),
+  return absl::FailedPreconditionError(absl::StrCat("There is no store in ", folder.string(),
                                                     error ? ": " + error.message() : "", "."));
 }
 

@@ -74,7 +74,7 @@ TEST_F(PostgresStore, RefusesANewerFormatEvenOnceItIsOpen) {
 
 TEST_F(PostgresStore, RefusesAnotherProgramsSchema) {
   Server().Run("DROP TABLE head");
-  EXPECT_THAT(ErrorOf(OpenFor(folder_)), HasSubstr("not a Pegbar library"));
+  EXPECT_THAT(ErrorOf(OpenFor(folder_)), HasSubstr("not a Pegbar store"));
 }
 
 TEST_F(PostgresStore, MigratesAllTheWayOrNotAtAllAndKeepsABackup) {

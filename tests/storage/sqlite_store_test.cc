@@ -90,21 +90,8 @@ TEST_F(SqliteStore, KeepsOutASecondServer) {
 
 TEST_F(SqliteStore, RefusesANewerFormat) {
   Reopen();
-  Alter("PRAGMA user_version = 3");
-  ExpectRefusedUntouched("newer format 3");
-}
-
-TEST_F(SqliteStore, UpgradesAFileWithoutItems) {
-  Reopen();
-  Write({{"a", "1"}});
-  Alter(R"sql(
-      DROP TABLE items; DROP TABLE item_details; DROP TABLE item_words; DROP TABLE words;
-      DROP TABLE items_reset; PRAGMA user_version = 1)sql");
-  EXPECT_THAT(InspectSqliteStore(folder_, {}).status().ToString(), HasSubstr("older format 1"));
-  Reopen();
-  Append({{.items = {{"k", Item{.name = "walk"}}}}});
-  EXPECT_EQ(Read("a", 2), "1");
-  EXPECT_EQ(Must(store_->Search({.text = "wa"})).total, 1);
+  Alter("PRAGMA user_version = 1000");
+  ExpectRefusedUntouched("newer format 1000");
 }
 
 TEST_F(SqliteStore, AnInspectionSeesOneRevisionAndWritesNothing) {
@@ -120,15 +107,15 @@ TEST_F(SqliteStore, AnInspectionSeesOneRevisionAndWritesNothing) {
 
 TEST_F(SqliteStore, RefusesAnotherProgramsDatabase) {
   Alter("CREATE TABLE recipes (name)");
-  ExpectRefusedUntouched("not a Pegbar library");
+  ExpectRefusedUntouched("not a Pegbar store");
   Alter("PRAGMA application_id = 7; PRAGMA user_version = 1");
-  ExpectRefusedUntouched("not a Pegbar library");
+  ExpectRefusedUntouched("not a Pegbar store");
 }
 
 TEST_F(SqliteStore, RefusesAFileThatIsNoDatabase) {
   for (const size_t size : {1, 20, 10'000}) {
     std::ofstream(File()) << std::string(size, 'x');
-    ExpectRefusedUntouched("not a Pegbar library");
+    ExpectRefusedUntouched("not a Pegbar store");
   }
 }
 

@@ -27,13 +27,13 @@ def test_the_first_start_makes_one_admin_token_and_says_where(tmp_path):
     file.unlink()
     with serving(data, MAKE):
         assert not file.exists()
-        assert len(pegbard("token", "list", "--data", data).splitlines()) == 2
+        assert len(pegbard("token", "ls", "--data", data).splitlines()) == 2
 
 
 def test_no_token_is_made_that_cannot_be_handed_over(tmp_path):
     (tmp_path / "admin-token").mkdir()
     assert "cannot write" in refusal("serve", "--data", tmp_path, "--listen", ANY_PORT, MAKE)
-    assert pegbard("token", "list", "--data", tmp_path) == ""
+    assert pegbard("token", "ls", "--data", tmp_path) == ""
 
 
 def test_systemd_is_told_of_the_start_and_the_stop(tmp_path, monkeypatch):

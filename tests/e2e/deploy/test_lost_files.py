@@ -1,4 +1,4 @@
-"""A library whose files are taken away while it is served, and its restored copy."""
+"""A store whose files are taken away while it is served, and its restored copy."""
 
 import pytest
 
@@ -23,7 +23,7 @@ def test_no_commit_is_taken_while_a_file_is_away(tmp_path, name):
         assert set_x(ana, 10, 2) == 2
 
 
-def test_a_restored_library_is_its_owners_alone(server, tmp_path):
+def test_a_restored_store_is_its_owners_alone(server, tmp_path):
     pegbard("backup", "--data", server.data, tmp_path / "backup")
     (tmp_path / "backup").chmod(0o644)
     pegbard("restore", "--data", tmp_path / "new", tmp_path / "backup")

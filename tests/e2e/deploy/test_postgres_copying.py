@@ -88,21 +88,21 @@ def test_a_copy_overwrites_nothing_and_leaves_nothing_of_a_damaged_library(
         assert PASSWORD not in line
         return line
 
-    assert "no library in postgresql://" in refusal(database, tmp_path / "new")
+    assert "no store in postgresql://" in refusal(database, tmp_path / "new")
     assert not (tmp_path / "new").exists()
     idle = serve_store(database)
     assert "a server is using it" in refusal(server.data, database)
     idle.stop()
     pegbard("copy", server.data, database)
-    assert "holds a library" in refusal(server.data, database)
+    assert "holds a store" in refusal(server.data, database)
     server.stop()
-    assert "holds a library" in refusal(database, server.data)
+    assert "holds a store" in refusal(database, server.data)
 
     with contextlib.closing(sqlite3.connect(server.data / "library.db")) as file, file:
         file.execute("UPDATE chunks SET data = x'00'")
     empty = postgres.new_database()
     assert "is not kept" in refusal(server.data, empty)
-    assert "no library" in pegbard("check", "--store", empty, check=False)
+    assert "no store" in pegbard("check", "--store", empty, check=False)
     postgres.sql("UPDATE pegbar.log SET entry = 'damaged'", database)
     assert "damaged" in refusal(database, tmp_path / "new")
-    assert "no library" in pegbard("check", "--data", tmp_path / "new", check=False)
+    assert "no store" in pegbard("check", "--data", tmp_path / "new", check=False)

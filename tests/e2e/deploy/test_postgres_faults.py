@@ -174,7 +174,7 @@ def test_while_the_database_cannot_commit_health_fails_and_a_start_can_be_stoppe
 def test_commands_on_a_folder_reach_its_servers_database(database, serve_store):
     server = serve_store(database)
     pegbard("token", "create", "--data", server.data, "bob", "--role", "admin")
-    assert "bob" in pegbard("token", "list", "--store", database)
+    assert "bob" in pegbard("token", "ls", "--store", database)
     assert not (server.data / "library.db").exists()
 
 

@@ -124,7 +124,7 @@ def test_a_token_works_everywhere_at_once_and_its_revocation_ends_streams(databa
         assert reason_of(ended.value) == "UNAUTHENTICATED"
     with refused("UNAUTHENTICATED", "revoked"):
         cy.head()
-    assert "revoked" in pegbard("token", "list", "--store", database)
+    assert "revoked" in pegbard("token", "ls", "--store", database)
 
 
 def test_a_presence_and_its_draft_reach_other_servers_as_far_as_they_may_be_seen(ana, ben):

@@ -1,12 +1,13 @@
 """Settings from flags, the environment and a file."""
 
 import re
+import subprocess
 
 import pytest
 
 import pegbar
 from deploy.running import ANY_PORT, configured, refusal
-from harness import PATIENCE, ROOT, pegbard
+from harness import PATIENCE, PEGBARD, ROOT, pegbard
 from sharing.slide import create_slide
 
 NO_FILE = ("--config", "/dev/null")
@@ -43,8 +44,34 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path):
     assert shown["max-calls"] == ("5", "PEGBARD_MAX_CALLS")
     assert shown["max-streams"][0] == "3"
     assert "line 5" in shown["max-streams"][1]
-    assert shown["data"][0] == "a #b=c"
+    assert shown["data"][0] == str(tmp_path / "a #b=c")
     assert shown["user-memory"] == ("1024", "default")
+
+
+def test_only_a_files_relative_paths_start_at_its_folder(tmp_path):
+    (tmp_path / "a.conf").write_text("tls-cert = tls/chain.pem\ntls-key = /key\nhttp-names = a\n")
+    shown = settings("--config", tmp_path / "a.conf", "--data", "here")
+    values = [shown[name][0] for name in ("tls-cert", "tls-key", "http-names", "data")]
+    assert values == [str(tmp_path / "tls/chain.pem"), "/key", "a", "here"]
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("srve", 2),
+        ("check --dta a", 2),
+        ("backup --data a", 2),
+        ("serve --data a --memory lots", 2),
+        ("serve --config /dev/null", 2),
+        ("check --config /dev/null", 2),
+        ("check --data absent", 1),
+    ],
+)
+def test_wrong_usage_has_its_own_exit_code(tmp_path, words, code):
+    result = subprocess.run(
+        [PEGBARD, *words.split()], cwd=tmp_path, capture_output=True, timeout=PATIENCE, check=False
+    )
+    assert result.returncode == code, result.stderr
 
 
 def test_a_server_and_its_commands_need_no_flags(tmp_path):
@@ -129,7 +156,7 @@ def test_a_bad_line_is_named(tmp_path, line, words):
     [
         ([], "name a command, one of serve, "),
         (["srve"], 'there is no command "srve"; there are serve, '),
-        (["token", "ls"], 'there is no command "ls"; there are create, list, revoke'),
+        (["token", "list"], 'there is no command "list"; there are create, ls, revoke'),
         (["--data", "a", "check"], "the command comes first"),
         ([URL], "there is no command"),
     ],
