@@ -82,6 +82,7 @@ absl::Status WarnOfIdleSettings(Transaction& transaction, const model::DataBlock
 
 absl::Status ResolvePlacement(const model::Referent& animation, v1::Strip& strip) {
   const v1::Placement& placement = strip.placement();
+  if (placement.own_transform()) return absl::OkStatus();
   if (!placement.joint().empty()) return CheckJoint(animation, placement.joint());
   const std::vector<RecordPtr> slots = animation.block->Slots();
   if (!(placement.travel() || placement.from_origin()) || !strip.has_animation() ||

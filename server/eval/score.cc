@@ -216,7 +216,8 @@ class ScoreReader {
   void Place(Scope& scope, ScoreStrip& strip) {
     const v1::Placement& placement = strip.settings().placement();
     std::string joint = placement.joint();
-    if (joint.empty() && scope.skeleton && !scope.skeleton.joints->list.empty()) {
+    if (joint.empty() && !placement.own_transform() && scope.skeleton &&
+        !scope.skeleton.joints->list.empty()) {
       joint = scope.skeleton.joints->list[0].name();
     }
     const std::string owner = joint.empty() ? "" : model::JointPath(joint);

@@ -42,6 +42,8 @@ absl::Status CheckFade(const v1::Fade& fade) {
 }
 
 absl::Status CheckPlacement(const v1::Placement& placement) {
+  if (placement.own_transform() && !placement.joint().empty())
+    return InvalidValue("a placement moves a joint or the slot's own transform, not both");
   if (!placement.joint().empty()) RETURN_IF_ERROR(CheckName(placement.joint(), "the placed joint"));
   RETURN_IF_ERROR(CheckArray(placement.location(), 3, "the placement's location"));
   RETURN_IF_ERROR(CheckArray(placement.rotation(), 4, "the placement's rotation"));

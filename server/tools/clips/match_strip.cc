@@ -127,11 +127,18 @@ absl::StatusOr<Motion> ReadAlone(const MotionSource& source, const model::Record
             FramesWithin(frame, std::min(frame + kFramesAhead, EndOf(strip.strip()))));
 }
 
-// The joint that the placement moves already, or else the highest on the way down whose location is
-// keyed.
+bool OwnTransformTravels(const Motion& motion) {
+  return std::ranges::any_of(motion.poses, [&](const solve::Pose& pose) {
+    return !(pose[0].location - motion.poses[0][0].location).isZero(1e-6);
+  });
+}
+
+// What the placement moves already, or else the slot's own transform if that travels, or else the
+// highest joint on the way down whose location is keyed.
 absl::StatusOr<int> PlacedJoint(const v1::Placement& placement, const Motion& motion, int matched) {
   const Body& body = *motion.body;
-  if (body.size() == 1) return 0;
+  if (body.size() == 1 || placement.own_transform()) return 0;
+  if (placement.ByteSizeLong() == 0 && (matched == 0 || OwnTransformTravels(motion))) return 0;
   int placed = 0;
   int root = matched;
   for (int joint = matched; joint > 0; joint = body.hierarchy.parents[joint]) {
@@ -174,6 +181,7 @@ v1::Placement Moved(v1::Placement placement, const Eigen::Isometry3d& move, cons
   const double turn = solve::HeadingOf(solve::RotationOf(step), body.up);
   placement.set_heading(std::remainder(placement.heading() + turn, 2 * std::numbers::pi));
   placement.set_joint(body.names[placed]);
+  if (placed == 0 && body.size() > 1) placement.set_own_transform(true);
   return placement;
 }
 
@@ -224,8 +232,8 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::MatchStrip& tool) {
   }
   if (placed > 0 && now.animated[0].location != Parts().location) {
     plan.warnings.emplace_back(
-        "a placement does not turn the travel of the slot's own transform; restore the root "
-        "motion of the strip's source first");
+        "the placement moves a joint, which does not turn the travel of the slot's own transform; "
+        "have it move the own transform, and match again");
   }
   v1::Measurement& moved = Measure(plan, "moved", distance, "units");
   moved.set_frame(frames[1]);

@@ -103,13 +103,15 @@ absl::Status HandOverTravel(const MotionSource& source, int watched, int travell
   if (same) return absl::OkStatus();
   ASSIGN_OR_RETURN(const KeyTarget target, source.TargetOf(slot.slot().id()));
   const v1::Strip& strip = target.strip->strip();
-  // With a skeleton, a placement moves a joint and never the slot's own transform.
-  if (strip.placement().travel() && traveller > 0) {
+  const bool one_slot = source.animation()->Slots().size() == 1;
+  // Other slots would share a placement of the own transform, and their joints would stop.
+  if (strip.placement().travel() && (traveller > 0 || one_slot)) {
     v1::Placement& placement =
         *AddStripUpdate(target, {"placement"}, edits).mutable_values()->mutable_placement();
     placement = strip.placement();
     placement.set_joint(before.body->names[traveller]);
-  } else if (!strip.loop() || source.animation()->Slots().size() == 1) {
+    placement.set_own_transform(traveller == 0);
+  } else if (!strip.loop() || one_slot) {
     const std::string location = before.body->PathOf(traveller, model::Role::kLocation);
     RETURN_IF_ERROR(RepeatByCurves(source, target, location, edits));
   }

@@ -8,31 +8,7 @@
 
 namespace pegbar::tools {
 
-namespace {
-
 using model::Quoted;
-
-// Repeats a new layer by its curves, and moves the slot's own location on each time.
-void RepeatCurves(const std::string& animation, const model::Id& layer, edit::Edits& edits) {
-  for (v1::Edit& edit : edits) {
-    if (!edit.has_set_keys() || edit.set_keys().channel().layer() != layer) continue;
-    // A rotation channel takes no modifiers.
-    if (edit.set_keys().width() == 4 && edit.set_keys().channel().path().ends_with("quaternion"))
-      edit.mutable_set_keys()->set_kind(v1::CHANNEL_KIND_VECTOR);
-  }
-  for (const v1::CycleMode mode : {v1::CYCLE_MODE_REPEAT, v1::CYCLE_MODE_REPEAT_OFFSET}) {
-    v1::UpdateChannels& update = *edits.Add()->mutable_update_channels();
-    update.mutable_channels()->set_animation(animation);
-    update.mutable_channels()->set_layer(layer);
-    if (mode == v1::CYCLE_MODE_REPEAT_OFFSET) update.mutable_channels()->add_paths("location");
-    v1::CyclesModifier& cycles = *update.mutable_values()->add_modifiers()->mutable_cycles();
-    cycles.set_mode_before(mode);
-    cycles.set_mode_after(mode);
-    update.mutable_update_mask()->add_paths("modifiers");
-  }
-}
-
-}  // namespace
 
 absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
                                               const DestinationOptions& options) {
@@ -127,6 +103,9 @@ void Destination::Loop(const v1::FrameRange& range, const std::optional<std::str
   if (!travelling) return;
   strip.mutable_placement()->set_travel(true);
   strip.mutable_placement()->set_joint(*travelling);
+  // Several slots share the placement, whose default suits those with and without a skeleton.
+  strip.mutable_placement()->set_own_transform(travelling->empty() && source_.slots().size() == 1 &&
+                                               source_.slots().front()->slot().has_skeleton());
 }
 
 absl::Status Destination::Put(const model::Id& slot, ChannelKeys keys) {
@@ -156,12 +135,6 @@ Plan Destination::Finish() && {
   }
   for (const NewLayer& layer : new_layers_) {
     if (!layer.loop && !covered_) continue;
-    // With a skeleton, a placement moves a joint and never the slot's own transform.
-    if (layer.loop && layer.loop->placement().travel() && layer.loop->placement().joint().empty() &&
-        source_.slots().size() == 1 && source_.slots().front()->slot().has_skeleton()) {
-      RepeatCurves(animation_, layer.id, plan_.edits);
-      continue;
-    }
     v1::UpdateStrip& update = *plan_.edits.Add()->mutable_update_strip();
     update.set_animation(animation_);
     update.set_strip(layer.id);

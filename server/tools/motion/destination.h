@@ -43,6 +43,7 @@ class Destination {
   // The frames that new layers cover, if that is not all. At first they are the scope's.
   void Cover(std::optional<v1::FrameRange> range) { covered_ = std::move(range); }
   // The newest layer repeats these frames without end. The joint, if any, travels on each time.
+  // An empty name is the slot's own transform.
   void Loop(const v1::FrameRange& range, const std::optional<std::string>& travelling);
 
   // When overwriting, they replace the property's keys over the range and their own frames.

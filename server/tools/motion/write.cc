@@ -147,15 +147,10 @@ void ChooseTracks(const Motion& before, bool all, Motion& after) {
   }
 }
 
-// Beneath a skeleton, the slot's own transform goes on by its curves' modifiers. Those add no turn
-// to its way, and discrete channels have none.
-bool CanTravel(const Motion& motion, int joint, bool turns, const Destination& destination) {
+// All slots share a strip's placement, so one that names the own transform would stop their joints.
+bool CanTravel(const Motion& motion, int joint, const Destination& destination) {
   if (!Any(motion.animated[joint].location)) return false;
-  if (joint > 0 || motion.body->size() == 1) return true;
-  return !turns && destination.source().slots().size() == 1 &&
-         std::ranges::none_of(motion.properties, [](const PropertyTrack& track) {
-           return track.chosen && track.is_discrete();
-         });
+  return joint > 0 || motion.body->size() == 1 || destination.source().slots().size() == 1;
 }
 
 }  // namespace
@@ -171,7 +166,7 @@ bool Repeat(const Motion& motion, std::span<const Parts> parts, Destination& des
         solve::Difference(motion.poses.front()[joint], motion.poses.back()[joint]);
     const bool turns = !seam.rotation.vec().isZero(1e-4);
     if (seam.location.isZero(near) && !turns) continue;
-    if (!travelling && Any(parts[joint].location) && CanTravel(motion, joint, turns, destination)) {
+    if (!travelling && Any(parts[joint].location) && CanTravel(motion, joint, destination)) {
       travelling = motion.body->names[joint];
     } else if (Any(parts[joint].location) || parts[joint].rotation) {
       if (!destination.is_new_animation()) destination.Cover(range);

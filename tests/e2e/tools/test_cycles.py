@@ -69,15 +69,36 @@ def test_root_motion_adds_up_on_another_skeleton(client, shared):
     assert stride_of(client, "made") == pytest.approx(wanted, rel=1e-3)
 
 
-def test_root_motion_that_turns_says_that_it_plays_once(client):
+def curved_cycle(client):
     hips = 'pose.bones["Hips"].rotation_euler[1]'
     with client.edit() as edit:
         edit.create_layer("take", "Bend", mix_mode="combine")
         edit.set_keys("take", hips, [START, END], [0, 0.6], layer="Bend")
     run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+
+
+@pytest.mark.parametrize("place", [{}, {"to_animation": "next"}, {"overwrite": True}])
+def test_root_motion_that_turns_goes_round(client, place):
+    curved_cycle(client)
+    frames = np.arange(-300, 600, 7)
+    before = positions(client, "cycle", frames)
+    _, warnings = run(client, "extract_root_motion", "cycle", **place)
+    assert not warnings
+    made = place.get("to_animation", "cycle")
+    assert abs(positions(client, made, frames) - before).max() * CMU_UNIT < 1e-4
+    # It is the own transform that goes round: equal chords, in another direction each time.
+    ends = START + (END - START) * np.arange(4)
+    chords = np.diff(client.evaluate(made, ends, format="property_values")["location"], axis=0)
+    lengths = np.linalg.norm(chords, axis=1)
+    assert lengths == pytest.approx(lengths[0], rel=1e-3)
+    assert chords[0] @ chords[2] < 0.8 * lengths[0] ** 2
+
+
+def test_a_turn_that_the_root_may_not_take_plays_once(client):
+    curved_cycle(client)
     frames = np.arange(0, 600, 7)
     before = positions(client, "cycle", frames)
-    _, (warning,) = run(client, "extract_root_motion", "cycle")
+    _, (warning,) = run(client, "extract_root_motion", "cycle", without_heading=True)
     assert "does not repeat" in warning
     assert abs(positions(client, "cycle", frames) - before).max() * CMU_UNIT < 1e-4
 
@@ -120,10 +141,18 @@ def test_a_root_joint_carries_a_loop_on_by_overwriting(client):
     assert positions(client, "step", frames) == pytest.approx(before, abs=1e-4)
 
 
-def test_root_motion_by_overwriting_is_refused_where_it_would_break_a_loop(client):
+def test_the_own_transform_carries_on_a_loop_with_rotation_channels(client):
     stepping(client, rotation_quaternion=[(1, 0, 0, 0), (0.995, 0.1, 0, 0), (1, 0, 0, 0)])
+    frames = np.arange(-20, 40)
+    before = positions(client, "step", frames)
+    run(client, "extract_root_motion", "step", joint="hips", overwrite=True)
+    assert positions(client, "step", frames)[:, 1:] == pytest.approx(before[:, 1:], abs=1e-4)
+
+
+def test_root_motion_by_overwriting_is_refused_where_it_would_break_a_loop(client):
+    curved_cycle(client)
     with pytest.raises(pegbar.PegbarError, match="cannot carry this loop on"):
-        run(client, "extract_root_motion", "step", joint="hips", overwrite=True)
+        run(client, "extract_root_motion", "cycle", without_heading=True, overwrite=True)
 
 
 def test_each_foot_of_a_cycle_lands_and_lifts_once_wherever_the_seam_is(client):

@@ -216,7 +216,7 @@ const v1::Joint* Bind(const JointsPtr& joints, const std::string& name) {
 }
 
 const v1::Joint* PlacedJoint(const JointsPtr& joints, const v1::Placement& placement) {
-  if (!joints) return nullptr;
+  if (!joints || placement.own_transform()) return nullptr;
   return placement.joint().empty() ? &joints->list[0] : Bind(joints, placement.joint());
 }
 
