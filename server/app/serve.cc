@@ -33,7 +33,8 @@ absl::StatusOr<rpc::ServerOptions> GrpcOptions(const Settings& settings) {
       .address = settings.listen.ToString(),
       .limits = {settings.max_calls, settings.max_streams, Bytes(settings.user_memory_mib)},
       .ignores_tokens = settings.ignore_tokens,
-      .slow_call = std::chrono::milliseconds(settings.slow_call_ms)};
+      .slow_call = std::chrono::milliseconds(settings.slow_call_ms),
+      .version = PEGBAR_VERSION};
   if (!settings.tls_certificate.empty() || !settings.tls_key.empty())
     RETURN_IF_ERROR(ReadTlsFiles(settings.tls_certificate, settings.tls_key, options));
   return options;

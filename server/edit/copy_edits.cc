@@ -196,8 +196,11 @@ Result Apply(Transaction& transaction, const v1::MakeLocal& edit) {
     return model::InvalidValue(model::Describe(*block), " is in library ",
                                model::Quoted(block->library()), " already");
   }
-  v1::UserScope scope;
-  if (!edit.user().empty()) scope.set_data_block(edit.user());
+  const v1::UserScope& scope = edit.users();
+  if (scope.all_libraries()) {
+    return model::InvalidValue(
+        "a copy is local to one library, so it cannot be made for the users of all libraries");
+  }
   Copier copier(transaction, edit.with_dependencies());
   const auto use_copy = [&](const DataBlock&, const model::Record&,
                             const model::HeldReference& held) -> absl::StatusOr<Replacement> {
@@ -214,8 +217,8 @@ Result Apply(Transaction& transaction, const v1::MakeLocal& edit) {
   ASSIGN_OR_RETURN(const std::vector<Id> users,
                    Relink(transaction, std::move(uses), scope, use_copy));
   if (users.empty()) {
-    return model::NotFound(edit.user().empty() ? "library " + model::Quoted(snapshot.library())
-                                               : model::Quoted(edit.user()),
+    return model::NotFound(scope.has_data_block() ? model::Quoted(scope.data_block())
+                                                  : "library " + model::Quoted(snapshot.library()),
                            " has no direct link to ", model::Describe(*block),
                            "; to copy it anyway, append it");
   }

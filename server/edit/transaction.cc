@@ -10,6 +10,7 @@
 #include "server/model/index.h"
 #include "server/model/key_tree.h"
 #include "server/model/libraries.h"
+#include "server/model/selection.h"
 #include "server/model/skeleton.h"
 
 namespace pegbar::edit {
@@ -84,6 +85,7 @@ absl::Status Transaction::Put(const Id& block, records::Record value) {
   ASSIGN_OR_RETURN(const std::vector<Id> kept, model::KeptBy(snapshot_, block, value));
   value.clear_kept();
   RETURN_IF_ERROR(model::CheckRecord(value));
+  RETURN_IF_ERROR(model::CheckKeptSelectors(value));
   value.mutable_kept()->Assign(kept.begin(), kept.end());
   ASSIGN_OR_RETURN(const RecordPtr record, model::MakeRecord(std::move(value)));
   return Put(block, record);

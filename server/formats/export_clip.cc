@@ -72,6 +72,8 @@ class ClipTracker {
 
   absl::StatusOr<TrackedClip> Make(const std::string& name) && {
     report_.set_name(clip_.name = name);
+    if (traits_.has_rows && job_.options.start_frame() != 0)
+      Warn(traits_.name, " has no start frame, so the clip begins on the file's first");
     std::vector<Column> columns = ChooseColumns();
     if (job_.options.loop()) RETURN_IF_ERROR(PlanLoop(columns));
     RETURN_IF_ERROR(PlanFrames());

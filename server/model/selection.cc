@@ -111,8 +111,6 @@ bool ChannelMatcher::TakesIn(const Candidate& candidate) const {
 absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animation,
                              v1::ChannelSelector& selector) {
   selector.clear_animation();
-  selector.clear_layer();
-  selector.clear_strip();
   RETURN_IF_ERROR(ChannelMatcher::Make(animation, selector).status());
   ASSIGN_OR_RETURN(const std::vector<PosedSlot> slots, SelectSlots(snapshot, animation, selector));
   if (!selector.slot().empty()) selector.set_slot(slots.front().id);
@@ -121,6 +119,17 @@ absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animatio
     name = set->channel_set().id();
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckKeptSelectors(const records::Record& record) {
+  const auto check = [](const v1::ChannelSelector& selector, const char* keeper) {
+    if (selector.layer().empty() && selector.strip().empty()) return absl::OkStatus();
+    return InvalidValue(keeper, " cannot name a ", selector.layer().empty() ? "strip" : "layer",
+                        "; it chooses channels by slot and path, wherever their keys lie");
+  };
+  for (const v1::MaskEntry& entry : record.layer().settings().mask())
+    RETURN_IF_ERROR(check(entry.channels(), "a mask"));
+  return check(record.channel_set().settings().channels(), "a channel set");
 }
 
 absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const Snapshot& snapshot,

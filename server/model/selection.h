@@ -47,6 +47,9 @@ absl::Status CountEntries(const DataBlock& animation, const v1::ChannelSelector&
 absl::Status ResolveSelector(const Snapshot& snapshot, const DataBlock& animation,
                              v1::ChannelSelector& selector);
 
+// Refuses a mask or channel set that names a layer or strip, which a matcher would pass over.
+absl::Status CheckKeptSelectors(const records::Record& record);
+
 // By layer as they are listed, then strip, slot and path. A layer's or strip's own come first. May
 // be empty.
 absl::StatusOr<std::vector<RecordPtr>> SelectChannels(const Snapshot& snapshot,

@@ -7,6 +7,7 @@
 #include "server/model/error.h"
 #include "server/rpc/call.h"
 #include "server/rpc/log.h"
+#include "server/rpc/unknown_fields.h"
 
 namespace pegbar::rpc {
 namespace {
@@ -95,6 +96,7 @@ absl::Status Gate::Run(grpc::ServerContext& context, const Demand& demand, const
   const std::string& user = pass.caller().name;
   RETURN_IF_ERROR(quotas_.Take(user, demand.load, demand.bytes));
   const absl::Cleanup give_back = [&] { quotas_.Return(user, demand.load, demand.bytes); };
+  RETURN_IF_ERROR(CheckFieldsAreKnown(*demand.request, version_));
   absl::Status status = work(pass);
   // A stream of replies stops in the same way whether its client or its token has gone.
   if (absl::IsCancelled(status) && !pass.Check().ok()) status = pass.Check();

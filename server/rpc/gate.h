@@ -5,7 +5,9 @@
 
 #include <chrono>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -38,6 +40,7 @@ class Pass {
 // What a method asks for.
 struct Demand {
   std::string_view method;
+  const google::protobuf::Message* request;
   // An admin's in all libraries, or either other in at least one. The library checks the rest.
   v1::Role role;
   Load load;
@@ -48,15 +51,17 @@ struct Demand {
 class Gate {
  public:
   Gate(library::Library& library, Limits limits, bool ignores_tokens,
-       std::chrono::milliseconds slow_call)
+       std::chrono::milliseconds slow_call, std::string version)
       : library_(library),
         quotas_(limits),
         ignores_tokens_(ignores_tokens),
-        slow_call_(slow_call) {}
+        slow_call_(slow_call),
+        version_(std::move(version)) {}
 
   library::Library& library() const { return library_; }
   Quotas& quotas() { return quotas_; }
   Meter& meter() { return meter_; }
+  const std::string& version() const { return version_; }
 
   absl::StatusOr<Pass> Admit(const grpc::ServerContextBase& context, v1::Role role) const;
 
@@ -73,6 +78,7 @@ class Gate {
   Meter meter_;
   const bool ignores_tokens_;
   const std::chrono::milliseconds slow_call_;
+  const std::string version_;
 };
 
 }  // namespace pegbar::rpc

@@ -21,6 +21,11 @@ namespace {
 
 void Configure(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  // gRPC holds only a message's compressed size to that limit, and inflates it before a token is
+  // looked at. The first two refuse such a call, and the last leaves nothing that could inflate it.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   // Otherwise a second server would quietly share the port, with another library.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Finds clients that vanished, and lets clients look for a server that did.
@@ -49,7 +54,7 @@ void SkipDeadlockDetection() {
 
 struct Server::Parts {
   Parts(library::Library& library, const ServerOptions& options)
-      : gate(library, options.limits, options.ignores_tokens, options.slow_call) {}
+      : gate(library, options.limits, options.ignores_tokens, options.slow_call, options.version) {}
 
   Gate gate;
   WorkerPool pool{WorkerPool::Priority::kLow};

@@ -32,6 +32,8 @@ struct ServerOptions {
   bool ignores_tokens = false;
   // A call that takes this long is logged.
   std::chrono::milliseconds slow_call = std::chrono::seconds(1);
+  // The release, such as "1.0.0", as callers are told it.
+  std::string version;
   // Served too, and open to all.
   grpc::Service* extra = nullptr;
 };

@@ -34,11 +34,11 @@
 #include "server/rpc/tools.h"
 
 // A unary method, whose `answer` may use `pass` and `request`.
-#define PEGBAR_UNARY(Method, role, load, answer)                                        \
-  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, \
-                      v1::Method##Response* response) override {                        \
-    return gate_.Serve(*context, {#Method, v1::role, Load::load, MemoryFor(*request)},  \
-                       [&](const Pass& pass) { return Put(answer, *response); });       \
+#define PEGBAR_UNARY(Method, role, load, answer)                                                \
+  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request,         \
+                      v1::Method##Response* response) override {                                \
+    return gate_.Serve(*context, {#Method, request, v1::role, Load::load, MemoryFor(*request)}, \
+                       [&](const Pass& pass) { return Put(answer, *response); });               \
   }
 #define PEGBAR_READS_WITH(Method, function) \
   PEGBAR_UNARY(Method, ROLE_READER, kComputing, function(Reader(library_, pass.caller()), *request))
@@ -90,10 +90,11 @@ absl::Status Put(absl::StatusOr<std::string> piece, v1::UploadPieceResponse& res
   return Put(std::move(piece), *response.mutable_piece());
 }
 
-absl::StatusOr<v1::GetCallerResponse> Introduce(const Pass& pass) {
+absl::StatusOr<v1::GetCallerResponse> Introduce(const Pass& pass, const std::string& version) {
   RETURN_IF_ERROR(model::CheckName(pass.caller().name, "the author's name"));
   v1::GetCallerResponse response;
   response.set_user(pass.caller().name);
+  response.set_server_version(version);
   if (pass.token()) {
     *response.mutable_grants() = pass.token()->grants();
     response.set_token(pass.token()->id());
@@ -114,7 +115,7 @@ class Adapter : public Generated {
   grpc::Status Stream(grpc::ServerContext& context, const Request& request,
                       grpc::ServerWriter<Response>& writer, const Work& work) {
     const Load load = request.read().draft().empty() ? Load::kWaiting : Load::kComputing;
-    const Demand demand{MethodOf<Request>(), v1::ROLE_READER, load, MemoryFor(request)};
+    const Demand demand{MethodOf<Request>(), &request, v1::ROLE_READER, load, MemoryFor(request)};
     return gate_.Serve(context, demand, [&](const Pass& pass) {
       return work(Reader(library_, pass.caller()), [&](const Response& response) {
         return pass.Check().ok() && writer.Write(response);
@@ -219,7 +220,7 @@ class HistoryService final : public Adapter<AsyncHistoryService> {
 class TeamService final : public Adapter<v1::TeamService::Service> {
  public:
   using Adapter::Adapter;
-  PEGBAR_UNARY(GetCaller, ROLE_READER, kWaiting, Introduce(pass))
+  PEGBAR_UNARY(GetCaller, ROLE_READER, kWaiting, Introduce(pass, gate_.version()))
   PEGBAR_READS_WITH(GetTeam, library::GetTeam)
   PEGBAR_CALLS(AcquireLock, ROLE_EDITOR, kWaiting, library::AcquireLock)
   PEGBAR_CALLS(ReleaseLock, ROLE_EDITOR, kWaiting, library::ReleaseLock)

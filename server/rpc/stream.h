@@ -17,6 +17,7 @@
 #include "server/model/error.h"
 #include "server/rpc/call.h"
 #include "server/rpc/stream_host.h"
+#include "server/rpc/unknown_fields.h"
 
 namespace pegbar::rpc {
 
@@ -186,8 +187,10 @@ class Stream : public StreamHost::Guest,
     ASSIGN_OR_RETURN(pass_, host().gate().Admit(context_, v1::ROLE_READER));
     RETURN_IF_ERROR(host().gate().quotas().Take(caller().name, Load::kStream, 0));
     counted_ = true;
-    return absl::OkStatus();
+    return CheckRequest();  // That of a two-way call is still empty.
   }
+
+  absl::Status CheckRequest() { return CheckFieldsAreKnown(request_, host().gate().version()); }
 
   void OnAlarm() {
     {
@@ -208,6 +211,8 @@ class Stream : public StreamHost::Guest,
   }
 
   void Deliver(bool ok) {
+    if (const absl::Status known = ok ? CheckRequest() : absl::OkStatus(); !known.ok())
+      return Close(known);
     {
       absl::MutexLock lock(&mutex_);
       OnRequest(ok ? &request_ : nullptr);

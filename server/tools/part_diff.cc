@@ -23,6 +23,19 @@ using model::RecordPtr;
 using model::Referent;
 using model::Text;
 
+constexpr v1::PartKind PartKindOf(records::Record::KindCase kind) {
+  return static_cast<v1::PartKind>(kind);
+}
+static_assert(PartKindOf(records::Record::kHeader) == v1::PART_KIND_SETTINGS);
+static_assert(PartKindOf(records::Record::kSlot) == v1::PART_KIND_SLOT);
+static_assert(PartKindOf(records::Record::kLayer) == v1::PART_KIND_LAYER);
+static_assert(PartKindOf(records::Record::kStrip) == v1::PART_KIND_STRIP);
+static_assert(PartKindOf(records::Record::kChannel) == v1::PART_KIND_CHANNEL);
+static_assert(PartKindOf(records::Record::kChannelSet) == v1::PART_KIND_CHANNEL_SET);
+static_assert(PartKindOf(records::Record::kNamedRange) == v1::PART_KIND_NAMED_RANGE);
+static_assert(PartKindOf(records::Record::kEvent) == v1::PART_KIND_EVENT);
+static_assert(v1::PartKind_MAX == v1::PART_KIND_EVENT, "tie the new kind to its record above");
+
 constexpr size_t kIdSize = 32;
 constexpr size_t kMostClauses = 6;
 
@@ -230,8 +243,7 @@ class BlockComparer {
     v1::PartDifference& difference = part.difference;
     *difference.mutable_data_block() = model::NameOf(block);
     difference.set_kind(kind);
-    // The kinds of record and of part have the same numbers.
-    difference.set_part(static_cast<v1::PartKind>(record.value.kind_case()));
+    difference.set_part(PartKindOf(record.value.kind_case()));
     difference.set_name(NameOf(record));
     if (record.value.has_strip())
       difference.set_layer(NameOf(block, model::LayerKey(record.Holder())));

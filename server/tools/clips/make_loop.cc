@@ -192,7 +192,7 @@ void KeepUnchosen(const Motion& before, Motion& motion) {
 absl::Status Loop(const v1::MakeLoop& tool, Motion& motion, Plan& plan) {
   const double length = motion.frames.back() - motion.frames.front();
   if (length < 3) return model::InvalidValue("a loop needs at least four frames");
-  if (tool.blend() != 0) RETURN_IF_ERROR(CheckWithin(tool.blend(), 1, length / 2, "the blend"));
+  if (tool.has_blend()) RETURN_IF_ERROR(CheckWithin(tool.blend(), 1, length / 2, "the blend"));
   RETURN_IF_ERROR(CheckUpright(motion));
   ASSIGN_OR_RETURN(const int joint, TravellerOf(tool, motion));
   Measure(plan, "start", motion.frames.front());
@@ -207,7 +207,7 @@ absl::Status Loop(const v1::MakeLoop& tool, Motion& motion, Plan& plan) {
   const Motion before = motion;
   const Travel travel(motion, joint);
   travel.Apply(joint, true, motion);
-  const Closer closer(motion, tool.blend() == 0 ? length / 2 : tool.blend());
+  const Closer closer(motion, tool.has_blend() ? tool.blend() : length / 2);
   for (int each = 0; each < motion.body->size(); ++each) {
     RETURN_IF_ERROR(model::ReportProgress("closing the seam", each, motion.body->size()));
     CloseJoint(closer, each, motion);

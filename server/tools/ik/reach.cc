@@ -77,10 +77,14 @@ absl::StatusOr<Effector> ReadEffector(const v1::Effector& given, const Motion& m
     if (effector.point.isZero(0))
       return InvalidValue("the bone of ", name, " has no length, and so no tip");
   }
+  if (given.has_chain() && given.chain() < 1) {
+    return InvalidValue("the chain of ", name, " is ", given.chain(),
+                        "; it must be at least 1, or be left out");
+  }
   const int most = CountAncestors(body, effector.joint) + (given.tip() ? 1 : 0);
   const int usual = std::clamp(most, effector.targets.empty() ? 0 : 1, 2);
   ASSIGN_OR_RETURN(effector.chain, ChainOf(motion, effector.joint,
-                                           given.chain() == 0 ? usual : given.chain(), given.tip()));
+                                           given.has_chain() ? given.chain() : usual, given.tip()));
   ASSIGN_OR_RETURN(effector.pole, OptionalVectorFrom(given.pole(), "the pole"));
   if (effector.pole && (effector.chain.size() < 2 || effector.targets.empty()))
     return InvalidValue("the pole of ", name, " needs a target, and a chain of at least 2");
