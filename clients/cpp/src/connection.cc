@@ -1,8 +1,11 @@
 #include "clients/cpp/src/connection.h"
 
 #include <google/protobuf/descriptor.pb.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <random>
 #include <utility>
@@ -28,6 +31,18 @@ constexpr absl::Duration kLongestPause = absl::Seconds(1);
 std::string Environment(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+// Found as the Python client finds it, so that one person is one author in both.
+std::string LoginName() {
+  for (const char* variable : {"LOGNAME", "USER", "LNAME", "USERNAME"}) {
+    if (std::string name = Environment(variable, ""); !name.empty()) return name;
+  }
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16'384> strings{};
+  getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_name : "anonymous";  // A container's user may have no name.
 }
 
 // Whether a write may have been applied unacknowledged, after one more attempt at it.
@@ -56,6 +71,7 @@ bool InDoubt(const Transport::Attempt& attempt, bool before) {
 Connection::Connection(ClientOptions options) : options_(std::move(options)) {
   if (options_.address.empty()) options_.address = Environment("PEGBAR_SERVER", kDefaultAddress);
   if (options_.author.empty()) options_.author = Environment("PEGBAR_USER", "");
+  if (options_.author.empty()) options_.author = LoginName();
   if (options_.token.empty()) options_.token = Environment("PEGBAR_TOKEN", "");
   if (options_.ca_file.empty()) options_.ca_file = Environment("PEGBAR_CA_FILE", "");
   if (options_.library.empty()) options_.library = Environment("PEGBAR_LIBRARY", kMainLibrary);

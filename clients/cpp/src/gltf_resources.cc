@@ -1,5 +1,6 @@
 #include "clients/cpp/src/gltf_resources.h"
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -53,6 +54,14 @@ std::string PercentDecoded(const std::string& uri) {
   return text;
 }
 
+// Without the outer spaces and the backslashes that some exporters write.
+std::string Repaired(std::string uri) {
+  uri.erase(uri.find_last_not_of(' ') + 1);
+  uri.erase(0, uri.find_first_not_of(' '));
+  std::ranges::replace(uri, '\\', '/');
+  return uri;
+}
+
 bool LeavesFolder(const fs::path& normal) {
   return normal.has_root_path() || (!normal.empty() && *normal.begin() == "..") ||
          absl::StrContains(normal.string(), '\0');
@@ -74,8 +83,13 @@ std::vector<std::string> UrisOf(const json& document, const char* list) {
 
 // Where a URI leads from a canonical folder, unless that is out of it.
 std::optional<fs::path> Within(const fs::path& folder, const std::string& uri) {
-  const fs::path relative = fs::path(PercentDecoded(uri)).lexically_normal();
+  const fs::path relative = fs::path(PercentDecoded(Repaired(uri))).lexically_normal();
   if (LeavesFolder(relative)) return std::nullopt;
+  // A scheme, a drive or an escaped backslash names no file here, nor does a control character.
+  if (relative.string().find_first_of(":\\") != std::string::npos ||
+      std::ranges::any_of(uri, absl::ascii_iscntrl)) {
+    return fs::path();
+  }
   std::error_code error;
   fs::path real = fs::canonical(folder / relative, error);
   if (error) return fs::path();  // Missing.

@@ -156,11 +156,11 @@ Edits& Edits::CreateOverride(v1::Reference source, std::string name, std::string
   return *this;
 }
 
-Edits& Edits::MakeLocal(std::string data_block, bool with_dependencies, std::string user) {
+Edits& Edits::MakeLocal(std::string data_block, bool with_dependencies, v1::UserScope users) {
   auto& edit = *edits_.Add()->mutable_make_local();
   edit.set_data_block(std::move(data_block));
   edit.set_with_dependencies(with_dependencies);
-  edit.set_user(std::move(user));
+  *edit.mutable_users() = std::move(users);
   return *this;
 }
 
@@ -173,8 +173,8 @@ Edits& Edits::MoveDataBlocks(const std::vector<std::string>& data_blocks, std::s
   return *this;
 }
 
-Edits& Edits::Publish(std::string data_block, v1::VersionStatus status, std::string note,
-                      std::string name) {
+Edits& Edits::Publish(std::string data_block, std::string name, std::string note,
+                      v1::VersionStatus status) {
   auto& edit = *edits_.Add()->mutable_publish();
   edit.set_data_block(std::move(data_block));
   edit.set_status(status);

@@ -258,7 +258,7 @@ class RefusedStream final : public Stream {
 
 std::shared_ptr<grpc::Channel> GrpcTransport::NewChannel() const {
   grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, options_.use_http_proxy ? 1 : 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, options_.use_proxy ? 1 : 0);
   // Otherwise it would inherit the failures of other channels.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // So that a stream notices a server that has vanished without a word.

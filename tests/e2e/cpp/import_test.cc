@@ -73,9 +73,20 @@ TEST_F(Import, AGlbFileBringsItsBuffer) {
   ExpectSlide(client());
 }
 
+TEST_F(Import, AUriIsReadAsExportersWriteIt) {
+  WriteFile("data/keys.bin", Slide());
+  for (const std::string uri : {R"(data\\keys.bin)", " data/keys.bin ", "x/../data/keys.bin"}) {
+    const auto result = client().Import({WriteFile("box.gltf", Gltf(uri))});
+    ASSERT_TRUE(result.ok()) << uri << ": " << result.status();
+    ExpectSlide(client());
+    Must(client().Undo());
+  }
+}
+
 TEST_F(Import, ABufferOutsideTheFolderIsNotSent) {
   const std::string outside = WriteFile("keys.bin", Slide());
-  for (const std::string uri : {"../keys.bin", "x/%2E%2E/%2e%2e/keys.bin", outside.c_str()}) {
+  for (const std::string uri :
+       {"../keys.bin", R"( ..\\keys.bin)", "x/%2E%2E/%2e%2e/keys.bin", outside.c_str()}) {
     const auto result = client().Import({WriteFile("download/box.gltf", Gltf(uri))},
                                         {.progress = [](int64_t, int64_t) { ADD_FAILURE(); }});
     EXPECT_EQ(Refusal(result), v1::ERROR_REASON_INVALID_FILE) << uri;

@@ -81,7 +81,7 @@ TEST_F(Library, EveryCallAndStreamWorksInTheClientsLibrary) {
 
 TEST_F(Library, EachKindOfReferencePlaysWhatItSays) {
   Must(Stock().Commit(Edits().Publish("walk")));
-  Must(Stock().Commit(Rekey(21).Publish("walk", v1::VERSION_STATUS_APPROVED, "good", "final")));
+  Must(Stock().Commit(Rekey(21).Publish("walk", "final", "good", v1::VERSION_STATUS_APPROVED)));
   Must(Stock().Commit(Rekey(22).Publish("walk")));
   const int64_t revision = Must(Stock().Commit(Rekey(23))).revision();
   Must(Stock().Commit(Rekey(24)));

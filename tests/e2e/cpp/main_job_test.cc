@@ -68,12 +68,21 @@ TEST_F(Connections, AMissingServerIsNamedAndARestartedOneIsFoundAgain) {
   EXPECT_EQ(Must(patient.ListDataBlocks()).items.size(), 1);
 }
 
+TEST_F(Connections, TheAuthorIsTheLoginNameUnlessAnotherIsGiven) {
+  unsetenv("PEGBAR_USER");
+  setenv("LOGNAME", "ana", 1);
+  EXPECT_EQ(Must(Client({.address = address()}).GetCaller()).user(), "ana");
+  setenv("PEGBAR_USER", "bea", 1);
+  EXPECT_EQ(Must(Client({.address = address()}).GetCaller()).user(), "bea");
+  unsetenv("PEGBAR_USER");
+}
+
 TEST_F(Connections, AProxyInTheEnvironmentIsIgnoredUnlessAskedFor) {
   // The server itself stands in for a proxy that does not work.
   setenv("grpc_proxy", ("http://" + address()).c_str(), 1);
   setenv("no_grpc_proxy", "", 1);
   EXPECT_TRUE(Connect().ListDataBlocks().ok());
-  const Client proxied = Connect({.retry_for = absl::ZeroDuration(), .use_http_proxy = true});
+  const Client proxied = Connect({.retry_for = absl::ZeroDuration(), .use_proxy = true});
   EXPECT_FALSE(proxied.ListDataBlocks().ok());
   unsetenv("grpc_proxy");
   unsetenv("no_grpc_proxy");

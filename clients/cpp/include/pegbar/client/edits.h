@@ -74,15 +74,15 @@ class Edits {
   Edits& Duplicate(v1::Reference source, std::string name = {}, std::string id = {});
   Edits& Append(v1::Reference source, std::string name = {}, std::string id = {});
   Edits& CreateOverride(v1::Reference source, std::string name = {}, std::string id = {});
-  // An empty user means all those in the working library.
-  Edits& MakeLocal(std::string data_block, bool with_dependencies = false, std::string user = {});
+  // By default for the users in the working library. Those of all libraries are refused.
+  Edits& MakeLocal(std::string data_block, bool with_dependencies = false,
+                   v1::UserScope users = {});
   // An empty library means the working library.
   Edits& MoveDataBlocks(const std::vector<std::string>& data_blocks, std::string library,
                         bool with_dependencies = false);
 
-  Edits& Publish(std::string data_block,
-                 v1::VersionStatus status = v1::VERSION_STATUS_WORK_IN_PROGRESS,
-                 std::string note = {}, std::string name = {});
+  Edits& Publish(std::string data_block, std::string name = {}, std::string note = {},
+                 v1::VersionStatus status = v1::VERSION_STATUS_WORK_IN_PROGRESS);
   // Version 0 means the newest.
   Edits& UpdateVersion(std::string data_block, int version, v1::Version values,
                        const Fields& fields);

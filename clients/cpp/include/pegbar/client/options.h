@@ -15,7 +15,7 @@ struct ClientOptions {
   // HOST:PORT, or tls://HOST:PORT. Empty means PEGBAR_SERVER, or else 127.0.0.1:7340.
   std::string address;
   // Whose commits these are, and so what Undo takes back. Any UTF-8. Empty means PEGBAR_USER, or
-  // else "anonymous". On a server with tokens it is the token's user instead.
+  // else the login name. On a server with tokens it is the token's user instead.
   std::string author;
   // A token's secret. Empty means PEGBAR_TOKEN, or else none.
   std::string token;
@@ -32,7 +32,7 @@ struct ClientOptions {
   // The most items that a list asks for at a time. 0 leaves it to the server.
   int page_size = 0;
   // Obey `http_proxy` and its kin, which would otherwise capture even calls to 127.0.0.1.
-  bool use_http_proxy = false;
+  bool use_proxy = false;
 };
 
 struct CommitOptions {
