@@ -53,8 +53,12 @@ export function reasonOf(error: unknown): string {
   return error instanceof ConnectError ? (error.metadata.get("pegbar-reason") ?? "") : "";
 }
 
+/** What Connect says of a reply that a proxy ended early. Its codes do not tell these apart. */
+const CUT_OFF = /^(protocol error: )?(missing trailer|incomplete envelope)$/;
+
 export function isUnreachable(error: unknown): boolean {
   if (!(error instanceof ConnectError)) return false;
+  if (CUT_OFF.test(error.rawMessage)) return true;
   return error.code === Code.Unavailable || error.cause instanceof TypeError;
 }
 
