@@ -11,7 +11,7 @@ def import_capture(client, shared, file, name, *, unit=CMU_UNIT, first_row=1):
     with client.edit() as edit:
         edit.update_data_block(made.id, name=name)
         if first_row:
-            edit.delete_keys(made.id, frames=(0, first_row - 1))
+            edit.delete_keys(made.id, range=(0, first_row - 1))
     return made.id
 
 

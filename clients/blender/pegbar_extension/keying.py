@@ -50,7 +50,7 @@ class _Part:
 
 def key(client: pegbar.Client, request: Request, pose: VisiblePose, layer: str) -> list[str]:
     """Makes the whole stack show the pose, in one commit. Returns what to tell the artist."""
-    reader = client.pinned()
+    reader = client.snapshot()
     snapshot = snapshots.read_frame(reader, request, pose.frame)
     chosen = next((each for each in snapshot.layers if layer in (each.id, each.name)), None)
     if chosen is None:

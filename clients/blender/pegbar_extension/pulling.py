@@ -49,7 +49,7 @@ class Pulled:
 
 def pull(client: pegbar.Client, order: Order) -> list[Pulled]:
     """All at one revision."""
-    reader = client.pinned()
+    reader = client.snapshot()
     animation = reader.get_data_block(order.clip, "animation")
     rate, frames = order.rate, order.frames
     if order.fit_scene:

@@ -63,7 +63,7 @@ def push_again(
 
     Unless told to `overwrite`, it is refused if anyone has changed the share since.
     """
-    reader = client.pinned()
+    reader = client.snapshot()
     animation = reader.get_data_block(old.animation, "animation")
     _check_fit(reader, animation, old.slot, outgoing)
     layers, strips = list(reader.list_layers(animation.id)), list(reader.list_strips(animation.id))

@@ -139,7 +139,7 @@ def take(client: pegbar.Client, request: Request) -> Snapshot:
     draft = client.edit()
     for layer, setting, value in request.changes:
         draft.update_layer(request.animation, layer, **{setting: value})
-    return read(client.at(draft=draft if request.changes else None).pinned(), request)
+    return read(client.at(draft=draft if request.changes else None).snapshot(), request)
 
 
 def read(reader: pegbar.Reader, request: Request) -> Snapshot:

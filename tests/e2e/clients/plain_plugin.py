@@ -77,8 +77,8 @@ def read_keys(client):
         "keys": keys,
         "copy": client.get_keys("walk", '["copy"]', layer="Tweak"),
         "pages": list(client.list_keys("walk", HIPS, layer="Tweak", page_size=2)),
-        "none": client.get_keys("walk", HIPS, layer="Tweak", frames=(50, 60)),
-        "blame": client.blame_keys("walk", HIPS, layer="Tweak", frames=4),
+        "none": client.get_keys("walk", HIPS, layer="Tweak", range=(50, 60)),
+        "blame": client.blame_keys("walk", HIPS, layer="Tweak", range=4),
         "joints": list(client.list_joints("bone")),
     }
 
@@ -92,7 +92,7 @@ def evaluate(client):
         "picked": [matrices["hand"], matrices.matrices(), matrices.values[1, :, :, 3]],
         "properties": [values[HIPS], values.names('["mood"]')],
         "many": [many.values.shape, many.values[::9999], many.frames[-3:]],
-        "trails": client.trails("walk", frames=(0, 4), point=(0, 1, 0)),
+        "trails": client.trails("walk", range=(0, 4), point=(0, 1, 0)),
         "blur": client.sample_shutter("walk", 1, pegbar.Shutter(sample_count=2)).by_time(),
         "cued": client.evaluate_playback([pegbar.Cue("walk", fade=1)], [0.02, 0.5]),
     }

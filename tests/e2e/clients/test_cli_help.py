@@ -21,7 +21,7 @@ def studio(tmp_path_factory):
     cli = Cli(server)
     cli("demo")
     cli("layer", "add", "walk", "Tweak")
-    cli("library", "new", "heroes")
+    cli("library", "add", "heroes")
     cli("new", "animation", "somersault", "--library", "heroes")
     cli("new", "animation", AWKWARD)
     yield server

@@ -50,12 +50,12 @@ def test_keys_are_moved_and_deleted(client):
     create_slide(client)
     with client.edit() as edit:
         edit.set_keys("slide", "scale", [0, 100], [(1, 1, 1), (2, 2, 2)])
-        edit.move_keys("slide", "location", frames=100, offset=-50)
+        edit.move_keys("slide", "location", range=100, offset=-50)
         edit.update_channels("slide", "location", extrapolation="linear")
     assert [result.key_count for result in edit.result.results] == [2, 1, 0]
     assert (x_at(client, 25), x_at(client, 60)) == (50, 120)
     with client.edit() as edit:
-        edit.delete_keys("slide", frames=(0, 50))
+        edit.delete_keys("slide", range=(0, 50))
     assert edit.result.results[0].key_count == 3
     assert [(c.path, c.key_range) for c in client.list_channels("slide")] == [("scale", (100, 100))]
 
@@ -136,7 +136,7 @@ def test_a_draft_is_seen_by_its_reader_alone(client):
     assert preview.ghosts("slide", 10, before=1, after=0).values[0, 0, 0, 3] == pytest.approx(14)
     assert (x_at(client, 10), layer_names(client), client.revision()) == (10, ["Base"], revision)
 
-    pinned = preview.pinned()
+    pinned = preview.snapshot()
     set_x(client, 10, 20)
     assert (x_at(preview, 10), x_at(pinned, 10)) == (25, 15)
     assert x_at(client.at(revision, draft=edit), 10) == 15

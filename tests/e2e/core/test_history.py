@@ -98,7 +98,7 @@ def test_concurrent_commits_each_take_one_revision(client):
     with ThreadPoolExecutor(8) as pool:
         revisions = list(pool.map(lambda frame: set_x(client, frame, -frame), range(1, 65)))
     assert sorted(revisions) == list(range(head + 1, head + 65))
-    values = client.get_keys("slide", "location[0]", frames=(1, 64)).values
+    values = client.get_keys("slide", "location[0]", range=(1, 64)).values
     assert values[:, 0].tolist() == list(range(-1, -65, -1))
 
 

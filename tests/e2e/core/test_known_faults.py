@@ -73,7 +73,7 @@ def test_a_deleted_key_no_longer_affects_the_blend(client):
         edit.set_keys("slide", "location[0]", 10, 8, layer="0")
     assert x_at(client, 10) == 4
     with client.edit() as edit:
-        edit.delete_keys("slide", layer="0", frames=10)
+        edit.delete_keys("slide", layer="0", range=10)
     assert x_at(client, 10) == 0
 
 

@@ -121,8 +121,8 @@ def test_keys_come_back_as_they_went_in(client):
     expected = {"frames": [-0.5, 10, 20], "values": values, "left_types": ["free"] * 3, **columns}
     for name, column in expected.items():
         np.testing.assert_array_equal(getattr(keys, name), column, name)
-    assert client.get_keys("slide", '["uv"]', frames=(10, 20)).frames.tolist() == [10, 20]
-    assert client.get_keys("slide", '["uv"]', frames=5).values.shape == (0, 2)
+    assert client.get_keys("slide", '["uv"]', range=(10, 20)).frames.tolist() == [10, 20]
+    assert client.get_keys("slide", '["uv"]', range=5).values.shape == (0, 2)
 
 
 def test_more_keys_than_fit_in_a_message_are_joined(watched, spy):

@@ -167,7 +167,7 @@ def test_a_deleted_collection_comes_back_with_the_next_version(client, bring):
 def test_a_reverted_cache_is_still_refreshed_with_its_stage(client, quick_cli, bring, reverted):
     first = bring(prim("cart", 2))
     bring(prim("cart", 3))
-    quick_cli(f"revert {first.revision} {reverted}")
+    quick_cli(f"restore-revision {first.revision} {reverted}")
     lift(client, "/cart")
     assert bring(prim("cart", 5)).files[0].data_blocks == first.files[0].data_blocks
     assert places(client, "collection/shot") == {"/cart": [5, 1, 0]}

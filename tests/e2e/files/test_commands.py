@@ -207,7 +207,7 @@ def test_every_option_reaches_the_server(run, demo, client, here):
         "export walk a.glb --slot Body --joints head --subtree hand.L --rate 12 --filter --loop "
         "--start-frame 3 --unit cm --up-axis y --source-unit 0.5 --source-up-axis Z --range 2:20"
     )
-    clip = pegbar.ExportClip("walk", frames=(2, 20))
+    clip = pegbar.ExportClip("walk", range=(2, 20))
     settings = {"joints": "head", "subtrees": "hand.L", "rate": 12, "filter": True, "loop": True}
     settings |= {"start_frame": 3, "unit": 0.01, "up_axis": "y"}
     settings |= {"source_unit": 0.5, "source_up_axis": "z"}

@@ -36,7 +36,7 @@ def test_clips_in_different_spaces_must_be_converted(client, gltf, tmp_path):
 @pytest.mark.parametrize("frames", [(1 - 1e-10, 10), (1, 1 + 1e-10)])
 def test_gltf_times_rise_where_a_range_starts_next_to_a_key(client, gltf, tmp_path, frames):
     create(client, "a")
-    client.export(ExportClip("a", frames=frames), tmp_path / "out.glb")
+    client.export(ExportClip("a", range=frames), tmp_path / "out.glb")
     assert gltf.errors(tmp_path / "out.glb") == []
 
 

@@ -44,27 +44,27 @@ def samples(gltf, file):
 
 
 def test_a_range(studio, gltf, file):
-    studio.export(ExportClip("blended", frames=(10, 22)), file)
+    studio.export(ExportClip("blended", range=(10, 22)), file)
     frames = np.arange(10, 23)
     outside.assert_matches(play(gltf, file, (frames - 10) / 24), studio.evaluate("blended", frames))
 
 
 def test_a_range_that_cuts_kept_curves_between_keys(studio, gltf, tmp_path):
     file = tmp_path / "out.glb"
-    studio.export(ExportClip("ball", frames=(2.5, 17.5)), file)
+    studio.export(ExportClip("ball", range=(2.5, 17.5)), file)
     frames = np.arange(2.5, 18)
     outside.assert_matches(play(gltf, file, (frames - 2.5) / 30), studio.evaluate("ball", frames))
     assert max(each["times"][-1] for each in gltf.channels(file)) == pytest.approx(0.5)
 
 
 def test_one_frame(studio, gltf, file):
-    studio.export(ExportClip("jump", frames=(7, 7)), file)
+    studio.export(ExportClip("jump", range=(7, 7)), file)
     outside.assert_matches(play(gltf, file, [0]), studio.evaluate("jump", 7))
 
 
 @pytest.mark.parametrize("rate", [8, 60])
 def test_a_rate(studio, gltf, file, rate):
-    studio.export(ExportClip("layered", frames=(0, 24)), file, rate=rate)
+    studio.export(ExportClip("layered", range=(0, 24)), file, rate=rate)
     seconds = np.arange(rate + 1) / rate
     outside.assert_matches(play(gltf, file, seconds), studio.evaluate("layered", seconds=seconds))
 
@@ -217,7 +217,7 @@ def test_case_22_the_divisor_of_a_rate_counts(client, gltf, tmp_path):
     for file in (tmp_path / "out.glb", tmp_path / "out.usda"):
         assert client.export("clip", file).clips[0].seconds == pytest.approx(3603.6)
         assert samples(gltf, file)[0] == pytest.approx([0, 10.01, 3603.6])
-    client.export(ExportClip("clip", frames=(0, 300)), tmp_path / "out.bvh")
+    client.export(ExportClip("clip", range=(0, 300)), tmp_path / "out.bvh")
     assert samples(gltf, tmp_path / "out.bvh")[0][-1] == pytest.approx(10.01, rel=1e-5)
 
 

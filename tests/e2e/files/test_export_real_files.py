@@ -163,7 +163,7 @@ def test_a_model_stands_alone_with_or_without_its_image(client, gltf, tmp_path, 
 def test_bvh_comes_back_as_bvh(shared, client, gltf, tmp_path, name):
     (animation,) = client.import_files(shared / "files" / name).animations
     frames = np.arange(min(animation.key_range[1], 40) + 1)
-    client.export(pegbar.ExportClip(animation.id, frames=(0, frames[-1])), tmp_path / "out.bvh")
+    client.export(pegbar.ExportClip(animation.id, range=(0, frames[-1])), tmp_path / "out.bvh")
     rate, played = outside.play_bvh(tmp_path / "out.bvh")
     assert rate == pytest.approx(float(animation.rate), rel=1e-5)
     outside.assert_matches(played, client.evaluate(animation.id, frames))
@@ -191,7 +191,7 @@ def test_one_format_comes_out_as_another(shared, client, gltf, tmp_path, name, s
     frames = np.arange(np.ceil(first), min(np.floor(last), first + 60) + 1)
     for suffix in suffixes.split():
         file = tmp_path / f"out.{suffix}"
-        report = client.export(pegbar.ExportClip(animation.id, frames=frames[[0, -1]]), file)
+        report = client.export(pegbar.ExportClip(animation.id, range=(frames[0], frames[-1])), file)
         played = play(gltf, file, (frames - frames[0]) / float(animation.rate))
         poses = client.evaluate(animation.id, frames)
         if any("BVH has no scale" in warning for warning in report.warnings):

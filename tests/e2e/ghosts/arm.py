@@ -55,7 +55,7 @@ def create_scene(client, plays="shot", **settings):
         hero = edit.create_object("hero", skeleton="arm", animation=plays)
         prop = edit.create_object("prop", properties={"location": (7, 0, 0)})
         cast = edit.create_collection("cast", [hero, prop])
-        edit.create_scene("one", cast, rate=10, frames=(0, 40), **settings)
+        edit.create_scene("one", cast, rate=10, range=(0, 40), **settings)
 
 
 def examples(page, language):

@@ -90,7 +90,7 @@ def test_ghosts_as_json_and_as_tables(run, first):
 
 
 def test_each_comparison_is_a_series(run, client, ben, first):
-    run("publish shot --name blocking --status approved")
+    run("publish shot --version-name blocking --status approved")
     bend(client).commit()
     run("publish shot")
     options = (
@@ -209,7 +209,7 @@ def test_trail(run, client, first):
         "type": "extreme",
         "own": False,
     }
-    (root,) = run("trail shot --joints root --point 0,0,-1 --no-keys --json")["trails"]
+    (root,) = run("trail shot --joints root --point 0,0,-1 --without-keys --json")["trails"]
     assert (root["positions"][3], root["keys"]) == ([3, 0, -1], [])
     assert len(run(f"trail shot --summary --revision {first}")) == 4
     assert "positions" not in run("trail shot --summary --json")["trails"][0]
@@ -296,8 +296,8 @@ def test_the_sides_and_limits_of_a_diff(run, client, ben, first):
     assert moved("shot --solo Base --to-mute Bend") == []
     assert moved("shot --mute Bend --degrees-tolerance 91") == ["hand"]
     assert moved("shot --mute Bend --degrees-tolerance 91 --distance-tolerance 1.5") == []
-    assert run("diff shot --no-parts --json")["parts"] == []
-    assert run("diff shot --no-motion --json")["motion"] is None
+    assert run("diff shot --without-parts --json")["parts"] == []
+    assert run("diff shot --without-motion --json")["motion"] is None
     draft = ben.edit()
     draft.set_keys("shot", MOOD, 20, "sad", layer="Base")
     with shared(ben, draft):
@@ -332,7 +332,7 @@ def test_a_layers_many_channels_take_one_row(run, client, first):
         '8 channels in layer "Base" of "shot": changed, within frames 5:5',
     ]
     assert cells(run("diff shot"))[3] == row
-    assert sum("dial" in line for line in run("diff shot --all --no-motion")) == 8
+    assert sum("dial" in line for line in run("diff shot --all --without-motion")) == 8
 
 
 def test_small_and_large_figures_keep_their_digits():

@@ -98,7 +98,7 @@ def test_a_turned_joint_carries_its_children(client):
     assert (diff.motion.farthest_target, diff.motion.most_turned_target) == ("hand", "elbow")
     assert (hand.distance.value, hand.distance.frame) == near((math.sqrt(2), 20))
 
-    narrow = client.diff(DiffSide(mute="Bend"), "shot", subtrees="hand", frames=(0, 15))
+    narrow = client.diff(DiffSide(mute="Bend"), "shot", subtrees="hand", range=(0, 15))
     assert [(each.target, each.frames) for each in narrow.targets] == [("hand", ((11, 15),))]
     assert narrow.properties == ()
     assert client.diff(DiffSide(mute="Bend"), "shot", without_motion=True).motion is None
@@ -164,7 +164,7 @@ def test_other_properties_give_their_values(client):
         edit.set_keys("shot", control, 0, (1, 2, 3))
     draft = client.edit()
     draft.set_keys("shot", '["grip"]', 40, 3)
-    draft.move_keys("shot", MOOD, frames=(20, 20), offset=5)
+    draft.move_keys("shot", MOOD, range=(20, 20), offset=5)
     draft.delete_keys("shot", '["old"]')
     draft.set_keys("shot", '["new"]', 0, 1)
     draft.set_keys("shot", control, 0, (1, 2, 7))
@@ -184,10 +184,10 @@ def test_a_scene_is_compared_over_its_range_and_an_object_stays_itself_when_rena
     create_scene(client)
     first = client.revision()
     with move_root(client, 40, 50) as edit:
-        edit.update_scene("one", frames=(0, 35))
+        edit.update_scene("one", range=(0, 35))
         edit.update_data_block("hero", name="lead")
         edit.update_object("prop", parent="lead", parent_joint="hand")
-    diff = client.diff(Reference("", revision=first), "one", frames=(0, 35))
+    diff = client.diff(Reference("", revision=first), "one", range=(0, 35))
     assert [(t.target, t.kind, t.frames) for t in diff.targets] == [
         *((f"lead:{joint}", "updated", ((31, 35),)) for joint in ("root", "elbow", "hand")),
         ("prop", "updated", ((0, 35),)),
@@ -248,7 +248,7 @@ def test_bad_input_is_refused_by_name(server, client):
             {"distance_tolerance": math.nan},
         ),
         (pegbar.InvalidValueError, "tolerance in degrees", old, "shot", {"degrees_tolerance": -1}),
-        (pegbar.InvalidValueError, "range", old, "shot", {"frames": (9, 1)}),
+        (pegbar.InvalidValueError, "range", old, "shot", {"range": (9, 1)}),
         (pegbar.LimitExceededError, "samples", old, "shot", {"step": 1e-5}),
     ]:
         with pytest.raises(error, match=words):

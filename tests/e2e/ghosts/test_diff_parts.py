@@ -42,7 +42,7 @@ def test_each_kind_of_part_is_listed_as_it_comes_changes_and_goes(server, client
         edit.update_strip("shot", "extra", end=70)
         edit.update_channels("shot", ELBOW, extrapolation="linear")
         edit.update_channel_set("shot", "arm", channels=Selector(subtrees="hand"))
-        edit.update_named_range("shot", "start", frames=(0, 12))
+        edit.update_named_range("shot", "start", range=(0, 12))
         edit.update_event("shot", "step", frame=6)
 
     made = commit(server, "ben", create)
@@ -134,7 +134,7 @@ def test_keys_are_counted_and_placed_as_a_plain_comparison_does(client):
                 frames = start + np.arange(dice.choice([1, 9, 900])) * dice.choice([0.5, 1])
                 edit.set_keys("long", X, frames, dice.random(len(frames)), interpolations="linear")
             start = int(dice.integers(0, 5000))
-            edit.delete_keys("long", frames=(start, start + int(dice.choice([1, 700]))))
+            edit.delete_keys("long", range=(start, start + int(dice.choice([1, 700]))))
         now = keys()
         (part,) = client.diff(Reference("long", revision=first), "long", without_motion=True).parts
         both = old.keys() & now.keys()

@@ -77,7 +77,7 @@ def test_keys_that_a_mask_keeps_out_do_not_count(client):
         edit.create_layer("top", "Arm", mask=Selector(subtrees="elbow"))
         edit.create_strip("top", "Arm", source="shot", offset=100)
     assert frames(client, 0, "top", after=9, keys_only=True) == [110, 120, 130]
-    trails = client.trails("top", frames=(100, 140))
+    trails = client.trails("top", range=(100, 140))
     assert [trail.key_frames.tolist() for trail in trails] == [[], *[[110, 120, 130]] * 2]
 
 

@@ -77,7 +77,7 @@ def test_those_who_are_pinned_or_follow_versions_are_listed_with_their_users(stu
     )
     assert not any(each.problems for each in impacts)
     assert rows(studio.list_impacts("shot", page_size=3)) == rows(impacts)
-    assert not any(each.moves for each in studio.list_impacts("shot", frames=(0, 5)))
+    assert not any(each.moves for each in studio.list_impacts("shot", range=(0, 5)))
     assert not any(
         each.moves
         for each in studio.list_impacts("shot", distance_tolerance=2, degrees_tolerance=91)

@@ -389,7 +389,7 @@ def test_bad_input_is_refused_and_writes_nothing(client, post, cli, run, tmp_pat
     }.items():
         assert cause in cli.fails("preview", *line.split())
     assert not list((tmp_path / "work").iterdir())
-    for field, value in (("speed", 0), ("view", "below"), ("frames", Range(0, math.inf))):
+    for field, value in (("speed", 0), ("view", "below"), ("range", Range(0, math.inf))):
         with pytest.raises(pegbar.InvalidValueError):
             preview.Options(**{field: value})
 

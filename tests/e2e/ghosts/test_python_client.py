@@ -155,7 +155,7 @@ def test_saved_settings_come_back_equal(client, first):
     create_scene(client, ghosts=saved)
     assert client.get_data_block("one").ghosts == (saved,)
     with client.edit() as edit:
-        edit.update_scene("one", frames=(0, 9))
+        edit.update_scene("one", range=(0, 9))
         edit.publish("one", "layout")
     assert client.get_data_block("one").ghosts == (saved,)
 

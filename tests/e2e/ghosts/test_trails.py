@@ -41,16 +41,16 @@ def test_ranges_steps_points_tips_and_views(client):
     bend(client).commit()
 
     def at_20(**options):
-        trails = client.trails("shot", ["elbow", "hand"], frames=(20, 20), **options)
+        trails = client.trails("shot", ["elbow", "hand"], range=(20, 20), **options)
         return [trail.positions[0].astype(float).round(4).tolist() for trail in trails]
 
     assert at_20() == [[20, 1, 0], [19, 1, 0]]
     assert at_20(tips=True) == [[20, 1, 0], [18.5, 1, 0]]
     assert at_20(point=(1, 0, 2)) == [[20, 2, 2], [19, 2, 2]]
     assert at_20(mute="Bend") == [[20, 1, 0], [20, 2, 0]]
-    trail = client.trails("shot", "root", frames=(10, 30), step=8)["root"]
+    trail = client.trails("shot", "root", range=(10, 30), step=8)["root"]
     assert (trail.frames.tolist(), trail.key_frames.tolist()) == ([10, 18, 26, 30], [10, 20, 30])
-    assert client.trails("shot", "root", frames=(5, 5))["root"].speeds == pytest.approx([10])
+    assert client.trails("shot", "root", range=(5, 5))["root"].speeds == pytest.approx([10])
     assert client.trails("shot", "root", without_keys=True)["root"].key_frames.size == 0
 
 
@@ -89,7 +89,7 @@ def test_pages_have_each_frame_and_key_once(server, client, step):
 
 def test_the_trail_of_a_walk_shows_planted_feet(client, shared):
     clip = client.import_files([shared / "files/bvh/cmu_02_01_walk.bvh"]).animations[0].id
-    hips, toe = client.trails(clip, ["Hips", "LeftToeBase"], frames=(10, 330))
+    hips, toe = client.trails(clip, ["Hips", "LeftToeBase"], range=(10, 330))
     pace = np.linalg.norm(hips.positions[-1] - hips.positions[0]) / (320 / 120)
     assert np.median(hips.speeds) == pytest.approx(pace, rel=0.1)
     assert (toe.speeds < pace / 4).mean() > 0.3
@@ -140,10 +140,10 @@ def test_bad_trails_and_shutters_are_refused_by_name(client):
     for subject, options, words in [
         ("still", {}, "plays no keys; give the trail a range"),
         ("shot", {"targets": "tail"}, "tail"),
-        ("shot", {"frames": (5, 1)}, "range"),
-        ("shot", {"frames": (0, nan)}, "finite"),
+        ("shot", {"range": (5, 1)}, "range"),
+        ("shot", {"range": (0, nan)}, "finite"),
         ("shot", {"step": -1}, "step"),
-        ("shot", {"frames": (0, 1e9), "step": 1}, "limit"),
+        ("shot", {"range": (0, 1e9), "step": 1}, "limit"),
         ("shot", {"point": (1, 2)}, "the trail's point"),
         ("shot", {"point": (1, 2, 3), "tips": True}, "not both"),
     ]:

@@ -49,7 +49,7 @@ def test_a_merge_warns_of_a_player_with_another_rotation_mode(client):
 def test_a_bake_whose_step_is_a_multiple_of_a_cycle_keeps_every_repeat(client):
     with client.edit() as edit:
         create_zigzag(edit, "clip")
-    change(client, "bake", to_animation="baked", frames=(0, 80), step=8)
+    change(client, "bake", to_animation="baked", range=(0, 80), step=8)
     assert xs(client, [1, 41, 42], "baked") == [1, 1, 0]
 
 
@@ -59,7 +59,7 @@ def test_motion_as_fast_as_a_jump_is_baked(client):
         create_clip(edit)
         add_layer(edit, "Top")
         edit.create_strip("clip", "Top", source="zigzag", speed=2000, fit=False)
-    result = change(client, "bake", frames=(0, 20), step=20)
+    result = change(client, "bake", range=(0, 20), step=20)
     assert result.results[0].key_count == 40_001
 
 
@@ -78,7 +78,7 @@ def test_a_child_that_a_key_chooses_stays_until_the_key_goes(client):
         edit.set_keys("clip", "layer.choice", [0, 10], ["One", "Two"], layer="Takes")
     with pytest.raises(pegbar.InUseError, match=r"layer\.choice"):
         change(client, "delete_layer", "Two")
-    change(client, "delete_keys", "layer.choice", frames=(10, 10))
+    change(client, "delete_keys", "layer.choice", range=(10, 10))
     change(client, "delete_layer", "Two")
     assert xs(client, 10) == [1]
 

@@ -44,7 +44,7 @@ def test_a_cycle_of_twelve_poses_lasts_twelve_frames_and_bakes_to_thirteen_sampl
         create_shot(edit, rate=24)
         edit.create_strip("clip", "Base", source="cycle", loop=True)
     assert xs(client, range(24)) == poses * 2
-    assert bake(client, frames=(0, 12)) == dict(enumerate([*poses, poses[0]]))
+    assert bake(client, range=(0, 12)) == dict(enumerate([*poses, poses[0]]))
     baked = client.get_data_block("baked")
     assert baked.key_range[1] / baked.rate == 0.5
 

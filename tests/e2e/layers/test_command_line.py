@@ -26,7 +26,7 @@ from pegbar import Cycles, Limits, ModifierRange, Stepped, joint_path
 
 def test_layers_are_nested_and_drawn_as_a_tree(run, client):
     create_ramp(client)
-    run("layer add clip Takes --children choice")
+    run("layer add clip Takes --child-mode choice")
     run("layer add clip Two --parent Takes")
     run("layer add clip One --parent Takes --position 0")
     run("layer add clip Fix --protect")
@@ -155,7 +155,7 @@ def test_solo_and_mute(cli, client):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("layer add clip New --children best", "best"),
+        ("layer add clip New --child-mode best", "best"),
         ("layer move clip Base", "nowhere"),
         ("layer move clip Base --parent Base", "Base"),
         ("layer mask clip Gone", "Gone"),

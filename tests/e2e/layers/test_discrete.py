@@ -114,7 +114,7 @@ def test_a_chooser_gives_ids_checks_their_type_and_keeps_them_alive(client):
         with pytest.raises(pegbar.InUseError, match="clip"), client.edit() as edit:
             edit.delete_data_block(name)
     with client.edit() as edit:
-        edit.delete_keys("clip", "active_material", frames=0)
+        edit.delete_keys("clip", "active_material", range=0)
         edit.delete_data_block("red")
     with pytest.raises(pegbar.InUseError), client.edit() as edit:
         edit.delete_data_block("blue")

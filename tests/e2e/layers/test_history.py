@@ -10,8 +10,8 @@ from pegbar import LAYER_INFLUENCE, Cycles, MaskEntry, Selector, Stepped
 EDITS = {
     "modifiers": lambda e: e.update_channels("clip", Y, modifiers=[Cycles(), Stepped(3)]),
     "rounding": lambda e: e.update_channels("clip", round_to_integer=True),
-    "scale keys": lambda e: e.scale_keys("clip", frames=(15, 30), time_factor=2, value_factor=3),
-    "scale onto a key": lambda e: e.scale_keys("clip", frames=15, time_factor=2),
+    "scale keys": lambda e: e.scale_keys("clip", range=(15, 30), time_factor=2, value_factor=3),
+    "scale onto a key": lambda e: e.scale_keys("clip", range=15, time_factor=2),
     "copy keys": lambda e: e.copy_keys("clip", layer="Bounce", to_layer="Swing"),
     "overwrite keys": lambda e: e.copy_keys("clip", layer="Bounce", offset=7, overwrite=True),
     "update keys": lambda e: e.update_keys("clip", interpolation="back", left_type="vector"),
@@ -50,7 +50,7 @@ def test_an_edit_is_undone_redone_and_kept(server, client, name):
 
 def test_new_edits_conflict_only_where_they_overlap(client, other):
     base = client.revision()
-    change(other, "update_keys", layer="Bounce", frames=15, type="extreme")
+    change(other, "update_keys", layer="Bounce", range=15, type="extreme")
     change(other, "update_channel_set", "unused", channels=X)
 
     def commit(method, *arguments, **settings):

@@ -174,14 +174,14 @@ def test_an_endless_loop_is_merged_only_over_a_range(client):
     change(client, "create_strip", "Top", source="ramp", loop=True)
     with pytest.raises(pegbar.UnsolvableError, match="range"):
         change(client, "merge_layers")
-    change(client, "merge_layers", frames=(0, 25))
+    change(client, "merge_layers", range=(0, 25))
     assert xs(client, [9.5, 10, 13, 99]) == [9.5, 0, 3, 5]
 
 
 def test_a_baked_layer_covers_its_range(shot):
     part = Range(12, 20, 0.25)
     before = shot.evaluate("clip", part).values
-    change(shot, "bake", frames=(12, 20))
+    change(shot, "bake", range=(12, 20))
     with shot.edit() as edit:
         for layer in ("Top", "Wobble"):
             edit.delete_layer("clip", layer)

@@ -39,9 +39,9 @@ def test_rounding_comes_after_the_modifiers_with_halves_going_up(client):
 
 def test_keys_are_scaled_about_the_pivots(client):
     factors = {"time_factor": 2, "pivot_frame": 10, "value_factor": 3, "pivot_value": 5}
-    result = change(client, "scale_keys", frames=(10, 20), **factors)
+    result = change(client, "scale_keys", range=(10, 20), **factors)
     assert (result.results[0].key_count, points(client)) == (2, {0: 0, 10: 20, 30: 50})
-    change(client, "scale_keys", frames=30, time_factor=1 / 3)
+    change(client, "scale_keys", range=30, time_factor=1 / 3)
     assert points(client) == {0: 0, 10: 50}
 
 
@@ -77,7 +77,7 @@ def test_a_copy_keeps_the_shape_and_the_settings(client):
     [(False, {0: 0, 5: 0, 10: 10, 15: 10, 20: 20}), (True, {0: 0, 5: 0, 15: 10, 20: 20})],
 )
 def test_a_paste_merges_or_overwrites(client, overwrite, expected):
-    change(client, "copy_keys", frames=(0, 10), offset=5, overwrite=overwrite)
+    change(client, "copy_keys", range=(0, 10), offset=5, overwrite=overwrite)
     assert points(client) == expected
 
 
@@ -85,14 +85,14 @@ def test_keys_are_copied_to_another_layer_and_slot(client):
     with client.edit() as edit:
         add_layer(edit, "Top")
         edit.create_slot("clip", "Twin")
-        edit.copy_keys("clip", layer="Base", frames=20, to_layer="Top", to_slot="Twin")
+        edit.copy_keys("clip", layer="Base", range=20, to_layer="Top", to_slot="Twin")
     assert points(client, layer="Top", slot="Twin") == {20: 20}
     assert len(list(client.list_channels("clip"))) == 2
 
 
 def test_an_update_changes_only_the_attributes_and_keys_that_it_names(client):
-    change(client, "update_keys", frames=(0, 10), interpolation="quad", back=2, period=3)
-    result = change(client, "update_keys", frames=10, easing="out", type="extreme", amplitude=4)
+    change(client, "update_keys", range=(0, 10), interpolation="quad", back=2, period=3)
+    result = change(client, "update_keys", range=10, easing="out", type="extreme", amplitude=4)
     keys = client.get_keys("clip", X)
     assert (result.results[0].key_count, points(client)) == (1, {0: 0, 10: 10, 20: 20})
     assert keys.interpolations.tolist() == ["quad", "quad", "linear"]

@@ -93,13 +93,13 @@ def test_a_scene_plays_each_object_once_and_at_its_own_speed(client):
         edit.create_object("bo", animation="rise")
         inner = edit.create_collection("inner", ["ann", "bo"])
         cast = edit.create_collection("cast", "ann", children="inner")
-        edit.create_scene("one", "cast", rate=48, frames=(0, 96))
+        edit.create_scene("one", "cast", rate=48, range=(0, 96))
     poses = client.evaluate("one", 8, format="world_positions")
     assert (sorted(poses.targets), poses.layout.rate) == (["ann", "bo"], 48)
     assert (poses["ann"].tolist(), poses["bo"].tolist()) == ([[4, 0, 0]], [[0, 2, 0]])
     assert positions(client, 4, "inner", "bo") == [[0, 2, 0]]
     scene = client.get_data_block("one")
-    assert (scene.rate, scene.frames, scene.collections) == (48, (0, 96), (Reference(cast),))
+    assert (scene.rate, scene.range, scene.collections) == (48, (0, 96), (Reference(cast),))
     assert client.get_data_block("cast").children == (Reference(inner),)
 
     with (
@@ -111,9 +111,9 @@ def test_a_scene_plays_each_object_once_and_at_its_own_speed(client):
         edit.delete_data_block("bo")
     with client.edit() as edit:
         edit.update_collection("inner", objects=())
-        edit.update_scene("one", rate="24000/1001", frames=())
+        edit.update_scene("one", rate="24000/1001", range=())
     scene = client.get_data_block("one")
-    assert (scene.rate, scene.frames) == (Fraction(24000, 1001), None)
+    assert (scene.rate, scene.range) == (Fraction(24000, 1001), None)
     assert client.evaluate("one", 0).targets == ("ann",)
 
 

@@ -226,7 +226,7 @@ def test_ranges_events_and_the_dope_sheet(run, ask):
     assert cells(run("event find clip --range 0:99"))[1:] == [["24", "step", "ramp", "left"]]
     assert cells(run("key summary clip --by all --bucket 16"))[1][-1] == "0 20:30(2)"
     (row,) = ask("key summary clip --layer Top --range 0:25")["rows"]
-    assert row["marks"] == [{"frames": [20, 20], "key_count": 1, "type": "key"}]
+    assert row["marks"] == [{"range": [20, 20], "key_count": 1, "type": "key"}]
     run("range rm ramp whole")
     run("event rm ramp step")
     shown = ask("show ramp")

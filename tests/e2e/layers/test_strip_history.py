@@ -28,12 +28,12 @@ STRIP_EDITS = {
     "merge": call("merge_layers"),
 }
 OTHER_EDITS = {
-    "bake to a layer": call("bake", frames=(0, 30)),
+    "bake to a layer": call("bake", range=(0, 30)),
     "bake to an animation": call("bake", to_animation="final"),
     "key group": call("create_key_group", "new", type="meta"),
     "choice": call("set_keys", LAYER_CHOICE, 0, "Take", layer="Base"),
     "add range": call("create_named_range", "new", (1, 2)),
-    "update range": call("update_named_range", "part", name="piece", frames=(3, 4)),
+    "update range": call("update_named_range", "part", name="piece", range=(3, 4)),
     "delete range": call("delete_named_range", "part"),
     "add event": call("create_event", "step", 9),
     "update event": call("update_event", "step", name="stamp", frame=2, payload="left"),
@@ -45,7 +45,7 @@ OTHER_EDITS = {
     "camera": lambda e: e.update_camera(e.create_camera("wide"), asset="wide.usd"),
     "material": lambda e: e.update_material("skin", asset="skin.mtlx"),
     "drawings": lambda e: e.update_drawing_set(e.create_drawing_set("eyes"), drawings="open"),
-    "scene": lambda e: e.create_scene("one", e.create_collection("cast", "hero"), frames=(0, 9)),
+    "scene": lambda e: e.create_scene("one", e.create_collection("cast", "hero"), range=(0, 9)),
 }
 EDITS = STRIP_EDITS | OTHER_EDITS
 

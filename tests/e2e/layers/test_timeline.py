@@ -19,14 +19,14 @@ def found(client, start, end, **paging):
 
 
 def marks(row):
-    return [(*mark.frames, mark.key_count) for mark in row.marks]
+    return [(*mark.range, mark.key_count) for mark in row.marks]
 
 
 def test_ranges_and_events_are_listed_in_time_order(client):
     with client.edit() as edit:
         late = edit.create_named_range("clip", "late", (8, 9))
         early = edit.create_named_range("clip", "early", (10, 12))
-        edit.update_named_range("clip", "early", frames=(1, 2))
+        edit.update_named_range("clip", "early", range=(1, 2))
         second = edit.create_event("clip", "step", 5, payload="<b>\n")
         first = edit.create_event("clip", "step", 7)
         edit.update_event("clip", first, frame=0)
@@ -81,7 +81,7 @@ def test_a_dope_sheet_has_marks_and_bars_in_the_top_animations_frames(client):
         "extreme",
         (ValueBar(MOOD, "enum", (20, 25), "glad", True),),
     )
-    (row,) = client.summarize_keys("clip", "location", frames=(21, 30))
+    (row,) = client.summarize_keys("clip", "location", range=(21, 30))
     assert marks(row) == [(22, 22, 1), (25, 25, 1)]
 
 
@@ -96,4 +96,4 @@ def test_rows_stand_for_joints_or_layers(client):
     rows = list(client.summarize_keys("clip", grouping="layer"))
     assert [len(row.marks) for row in rows] == [1, 3, 0]
     (bar,) = rows[2].bars
-    assert (rows[2].layer, bar.frames, bar.value is True) == (lights, (0, 3), True)
+    assert (rows[2].layer, bar.range, bar.value is True) == (lights, (0, 3), True)

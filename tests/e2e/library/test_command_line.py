@@ -56,8 +56,8 @@ def test_a_name_means_the_animation_though_its_skeleton_has_it_too(cli, run, cli
     assert "skeleton/take" in cli.fails("rm", "take")
     run("rm skeleton/take")
     assert animation["id"] in run("restore take --json")["ids"]
-    run("library new clips")
-    run("mv take --to clips")
+    run("library add clips")
+    run("mv take --to-library clips")
     assert run("users take --json")["id"] == animation["id"]
 
 
@@ -82,7 +82,7 @@ def test_a_full_address_chooses_the_library_unless_one_is_given(cli, run, heroes
 def test_search(run, heroes, take):
     run("import take.bvh --library heroes --catalogue hero/raw --tags mocap --author Zoë")
     run("publish heroes/walk --status approved --catalogue hero")
-    assert cells(run("search --tag mocap"))[1] == [
+    assert cells(run("search --tags mocap"))[1] == [
         *("take", "heroes", "animation", "hero/raw", "0.04 s at 25 fps", "unpublished", "0"),
         *("Zoë", "mocap"),
     ]
@@ -91,8 +91,8 @@ def test_search(run, heroes, take):
     assert run("search take --type all --json")["count"] == 2
     assert run("search --library main") == "Nothing found.\n"
     assert "taken for: mocap" in run("search mocop")
-    first = run("search --sort name --limit 2 --facets catalogue --json")
-    rest = run(f"search --sort name --limit 2 --page={first['next_page_token']} --json")
+    first = run("search --order name --limit 2 --facets catalogue --json")
+    rest = run(f"search --order name --limit 2 --page={first['next_page_token']} --json")
     assert [each["name"] for each in first["results"] + rest["results"]] == ["run", "take", "walk"]
     assert first["facets"]["catalogue"]["counts"] == {"hero": 2, "hero/raw": 1}
     assert "2 of 3" in run("search --limit 2")
@@ -143,7 +143,7 @@ def test_a_matched_strip_goes_on_from_the_last_and_is_one_step_to_undo(run, clie
 
 
 def test_versions_pins_and_links(run, client, heroes):
-    run("publish heroes/walk --name 2024 --note Rough")
+    run("publish heroes/walk --version-name 2024 --note Rough")
     create_shot(client, "walk")
     run("pin walk --version 2024")
     set_speed(heroes, 2)
@@ -189,7 +189,7 @@ def test_tables_show_libraries_users_and_placeholders(run, client, heroes):
     set_speed(heroes, 2)
     assert "hips" in run("show walk --version 1 --joints --channels")
     run("library detach heroes")
-    assert cells(run("library list"))[1:] == [["heroes", "absent"], ["main", "working"]]
+    assert cells(run("library ls"))[1:] == [["heroes", "absent"], ["main", "working"]]
     assert "heroes/walk (missing) (pinned at version 1)" in run("show shot --joints")
     assert "placeholder" in run("show heroes/walk")
     assert "heroes/figure (missing)" in run("slot ls shot")
@@ -212,10 +212,10 @@ def test_a_purge_asks_first(cli, run, server, client, heroes):
         os.close(terminal)
         os.close(keyboard)
         assert len(names(heroes)) == left
-    assert len(cells(run("trash --all-libraries"))) == 4
-    run("trash --empty heroes/run")
+    assert len(cells(run("trash ls --all-libraries"))) == 4
+    run("trash empty heroes/run")
     run("restore heroes/walk")
-    assert (names(heroes), run("trash --library heroes")) == (
+    assert (names(heroes), run("trash ls --library heroes")) == (
         ["figure", "walk"],
         "The trash is empty.\n",
     )
@@ -247,7 +247,7 @@ def test_mistakes_are_explained(cli, heroes, tmp_path, take):
         ("export walk walk.txt", ".pegbar"),
         (f"export walk {tmp_path}/absent/walk.pegbar", "cannot write"),
         (f"import {take} {tmp_path}/a.pegbar", "by itself"),
-        (f"import {take} --into heroes", "--library"),
+        (f"import {take} --to-library heroes", "--library"),
         ("publish heroes/walk --range 0:4", "--as"),
         ("pose save walk still", "--frame"),
         ("eval walk --frames 0 --version 1", "no versions"),

@@ -50,7 +50,7 @@ EDITS = {
         "heroes",
         "extract_clip",
         ["shot", "part", Selector(subtrees="arm")],
-        {"frames": (2, 6), "publish": True},
+        {"range": (2, 6), "publish": True},
     ),
     "apply a pose": ("heroes", "apply_pose", ["walk", "run", 4], {"source_range": 9}),
 }

@@ -64,7 +64,7 @@ def test_a_chosen_data_block_is_used_until_its_last_key_goes(client):
     with client.edit() as edit:
         create_cuts(edit)
     assert [(u.path, u.layer_name) for u in client.list_users("near")] == [("camera", "Base")]
-    commit(client, "delete_keys", "cuts", frames=(0, 500))
+    commit(client, "delete_keys", "cuts", range=(0, 500))
     assert (user_count(client, "near"), user_count(client, "far")) == (1, 0)
 
 

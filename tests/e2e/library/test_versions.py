@@ -166,7 +166,7 @@ def test_a_pin_to_a_revision_is_outdated_only_by_other_contents(client, heroes):
 
 def test_a_range_and_some_joints_of_a_shot_are_published_as_a_clip(client, heroes):
     create_shot(client, "walk")
-    settings = {"frames": (4, 8), "publish": True, "status": "approved"}
+    settings = {"range": (4, 8), "publish": True, "status": "approved"}
     arm = Selector(subtrees="arm")
     made = commit(heroes, "extract_clip", "shot", "swing", arm, info=Info("hero"), **settings)
     clip = client.get_data_block(made.id)
@@ -179,7 +179,7 @@ def test_a_range_and_some_joints_of_a_shot_are_published_as_a_clip(client, heroe
 
 
 def test_a_pose_is_applied_to_a_channel_set_at_a_weight(client, heroes):
-    commit(heroes, "extract_clip", "run", "reach", frames=10)
+    commit(heroes, "extract_clip", "run", "reach", range=10)
     assert found(client.search(kinds="pose")) == ["reach"]
     create_shot(client, "walk")
     with client.edit() as edit:

@@ -103,9 +103,9 @@ def test_revert(run, cli, ana):
     set_x(ana, 10, 1)
     create_slide(ana, "other")
     run("rm slide")
-    assert "--all" in cli.fails("revert", 1)
-    assert (run("revert 2 slide --json")["count"], x_at(ana, 10)) == (1, 1)
-    assert "Reverted 2 data-blocks" in run("revert 1 --all")
+    assert "--all" in cli.fails("restore-revision", 1)
+    assert (run("restore-revision 2 slide --json")["count"], x_at(ana, 10)) == (1, 1)
+    assert "Restored 2 data-blocks" in run("restore-revision 1 --all")
     assert ([block.name for block in ana.list_data_blocks()], x_at(ana, 10)) == (["slide"], 10)
 
 
@@ -113,7 +113,7 @@ def test_a_base_and_a_skip(run, cli, ana):
     key = f"key set slide {X} --value 1 --frame"
     run(f"{key} 10 --base 1")
     set_x(ana, 10, 2)
-    for line in (f"{key} 10", "key rm slide --all", "rm main/slide", "revert 1 slide"):
+    for line in (f"{key} 10", "key rm slide --all", "rm main/slide", "restore-revision 1 slide"):
         assert "ana" in cli.fails(*line.split(), "--base", 2), line
     assert "--base" in cli.fails("key", "ls", "slide", "--base", 2)
     assert re.search('"ana" changed .*`pegbar undo --skip`', cli.fails("undo", user="ben"))
@@ -154,17 +154,18 @@ def test_tokens(run, cli, monkeypatch):
     new = run("token create cleo --role reader --role editor:a:b --days 2 --note Desk --json")
     grants = [{"role": "reader", "library": ""}, {"role": "editor", "library": "a:b"}]
     assert new["grants"] == grants
-    listed = rows(run("token list"))[1]
+    listed = rows(run("token ls"))[1]
     assert listed == [new["id"], "cleo", "reader, editor:a:b", "valid until", "Desk"]
     for slip in (("token", "revoke", secret), ("ls", "--token", secret), ("show", secret)):
         assert secret not in cli.fails(*slip)
 
     monkeypatch.setenv("PEGBAR_TOKEN", new["secret"])
-    assert run("whoami --json") == {"user": "cleo", "grants": grants, "token": new["id"]}
+    caller = {"user": "cleo", "grants": grants, "token": new["id"]}
+    assert run("whoami --json") == {**caller, "server_version": pegbar.__version__}
     monkeypatch.setenv("PEGBAR_TOKEN", secret)
     assert new["id"] in cli.fails("token", "revoke", "cleo")
     run(f"token revoke {new['id']}")
-    assert [bool(t["revoke_time"]) for t in run("token list --json")["tokens"]] == [False, True]
+    assert [bool(t["revoke_time"]) for t in run("token ls --json")["tokens"]] == [False, True]
 
 
 def test_prune(run, cli, ana):
@@ -175,7 +176,7 @@ def test_prune(run, cli, ana):
     assert x_at(ana.at(2), 10) == 1
     assert run("prune --from-revision 3").startswith("Freed")
     assert run("log --json")["oldest_revision"] == 3
-    assert "pruned" in cli.fails("revert", 2, "slide")
+    assert "pruned" in cli.fails("restore-revision", 2, "slide")
 
 
 def test_a_failure_is_one_sentence(cli, ana):
@@ -204,7 +205,7 @@ def test_what_others_wrote_stays_text(server, run, ana, monkeypatch):
             ]
         new = other.create_token(name, pegbar.Grant("admin"), note=HOSTILE)
     monkeypatch.setenv("PEGBAR_TOKEN", new.secret)
-    for text in (*printed, run("token list")):
+    for text in (*printed, run("token ls")):
         assert r"\x1b[2J\x9b31m\nforged\u202e" in text
         assert text.replace("\n", "").isprintable()
 

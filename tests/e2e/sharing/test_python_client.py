@@ -46,7 +46,7 @@ def test_a_watch_gives_typed_changes(ana, ben):
         assert (commit.revision, watch.revision) == (revision, revision)
         assert (commit.entry.author, commit.entry.message) == ("ben", "Dip")
         ((patch,),) = [change.key_patches for change in commit.changes]
-        stored = ana.get_keys("slide", X, frames=patch.frames)
+        stored = ana.get_keys("slide", X, range=patch.range)
         assert 50 in patch.keys.frames
         np.testing.assert_array_equal(patch.keys.values, stored.values)
         np.testing.assert_array_equal(patch.keys.left_handles, stored.left_handles)
@@ -269,7 +269,9 @@ def test_tokens_name_the_caller_and_end_their_streams(server, ana, monkeypatch):
         assert list(root.list_tokens(page_size=1)) == [admin.token, new.token]
         assert new.token.expire_time == expiry
         with pegbar.Client(server.address, "root", token=new.secret) as cleo, cleo.watch() as watch:
-            caller = pegbar.Caller("cleo", (Grant("reader", "main"),), new.token.id)
+            caller = pegbar.Caller(
+                "cleo", (Grant("reader", "main"),), new.token.id, pegbar.__version__
+            )
             assert cleo.whoami() == cleo.in_library("other").whoami() == caller
             with pytest.raises(pegbar.PermissionDeniedError):
                 set_x(cleo, 1, 1)

@@ -147,7 +147,7 @@ def test_the_operator_manages_tokens_and_no_secret_is_stored(server, ana, served
     data = ["--data", server.data]
     roles = ["--role", "reader", "--role", "editor:main"]
     secret = pegbard("token", "create", *data, *roles, "Zoë", "--days", 9, "--note", "a\nb").strip()
-    (line,) = pegbard("token", "list", *data).splitlines()
+    (line,) = pegbard("token", "ls", *data).splitlines()
     assert '"Zoë"  reader editor:"main"  expires' in line
     if not served:
         server.start()

@@ -218,7 +218,7 @@ def test_each_flight_of_a_run_lands_further(client):
 def test_all_after_the_range_moves_along(client, overwrite, gravity):
     frames = frames_of(client, "jump")
     old = positions(client, "jump", frames)
-    settings = {"frames": (5, 50), "overwrite": overwrite, "gravity": gravity, "free_timing": True}
+    settings = {"range": (5, 50), "overwrite": overwrite, "gravity": gravity, "free_timing": True}
     result, _ = run(client, "adapt_motion", "jump", landing_offset=(0, 0, 0.3), **settings)
     later = result.measurements["landing"].value - DOWN
     assert later == pytest.approx((DOWN - OFF) * (np.sqrt(G / gravity) - 1), abs=3.5)
@@ -299,9 +299,9 @@ def test_what_cannot_be_is_refused_by_name(client):
         ({"loads": [Load("chest", -1)]}, invalid, 'the load at joint "chest"'),
         ({"loads": [Load("back", 1)]}, pegbar.NotFoundError, "no joint called"),
         ({"flights": [(50, 70)]}, invalid, "the end of a flight"),
-        ({"frames": (3, 4)}, invalid, "three frames"),
+        ({"range": (3, 4)}, invalid, "three frames"),
         ({"channels": 'pose.bones["head"]'}, invalid, "leave out the location"),
-        ({"frames": (0, 5000)}, pegbar.LimitExceededError, "shorter range"),
+        ({"range": (0, 5000)}, pegbar.LimitExceededError, "shorter range"),
     ]:
         with pytest.raises(error, match=cause):
             run(client, "adapt_motion", **{"animation": "jump", **settings})

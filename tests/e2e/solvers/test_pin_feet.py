@@ -23,7 +23,7 @@ def slide(client, animation, contacts, ground=(0, 0, 0)):
     """How far the stillest point of each planted foot goes over the floor, step by step."""
     total = 0
     for contact in contacts:
-        frames = np.arange(contact.frames[0], contact.frames[1] + 1)
+        frames = np.arange(contact.range[0], contact.range[1] + 1)
         steps = np.diff(foot_points(client, animation, contact.joint[-1], frames), axis=0) - ground
         total += norms(steps[..., [0, 2]]).min(axis=1).sum()
     return total
@@ -143,7 +143,7 @@ def test_events_give_the_contacts_and_a_foot_is_eased_in_and_out(client):
 def test_a_range_joins_the_motion_around_it(client):
     before = matrices(client, "shot", [10, 40])
     contacts = [Contact("foot.L", (0, 20)), Contact("foot.R", (30, 48))]
-    run(client, "pin_feet", "shot", contacts=contacts, frames=(10, 40))
+    run(client, "pin_feet", "shot", contacts=contacts, range=(10, 40))
     assert matrices(client, "shot", [10, 40]) == pytest.approx(before, abs=1e-5)
     assert slide(client, "shot", [Contact("foot.L", (10, 20)), Contact("foot.R", (30, 40))]) < 1e-4
 

@@ -141,7 +141,7 @@ def test_a_chain_follows_a_spline_behind_itself_without_a_jump(client, count):
     around = np.linspace(0, 2 * np.pi, 13)[:-1]
     points = np.stack([1.5 * np.cos(around), 0.01 + 0 * around, 1.5 * np.sin(around)], axis=1)
     goal = Effector(f"j{count}", [*points, points[0]], chain=count)
-    result, _ = run(client, "reach", "shot", goal, frames=(0, 96))
+    result, _ = run(client, "reach", "shot", goal, range=(0, 96))
     assert result.solver.converged
     path = trail(client, "shot", goal.joint, range(97))
     assert path[:-1:8] == pytest.approx(points, abs=1e-3)
@@ -216,7 +216,7 @@ def test_a_real_file_reaches_by_overwriting(client, shared):
         (Effector("j2", (1, 1, 0), chain=1, pole=(0, 0, 1)), {}, "a chain of at least 2"),
         (Effector("j2", [(1, 1, 0), (1, 0, 0)]), {}, "give no frame"),
         (Effector("j2", (1, 1, 0), weight=0), {}, "a weight above 0"),
-        (Effector("j2", (1, 1, 0)), {"frames": (5, 9)}, "outside the range"),
+        (Effector("j2", (1, 1, 0)), {"range": (5, 9)}, "outside the range"),
         (Effector("j2", (1, 1, 0)), {"channels": "location"}, "take in no rotation"),
         (Effector("j2", (1, 1, 0)), {"limits": [JointLimit("j1", [0] * 3, [90] * 3)]}, "radians"),
         (Effector("j2", (1, 1, 0)), {"limits": [JointLimit("j1", [1] * 3, [0] * 3)]}, "above"),

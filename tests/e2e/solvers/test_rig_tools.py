@@ -60,9 +60,9 @@ def test_the_manual(client, quick_cli, tmp_path, monkeypatch):
     "scope",
     [
         {},
-        {"frames": (5, 12)},
+        {"range": (5, 12)},
         {"overwrite": True},
-        {"overwrite": True, "frames": (5, 12)},
+        {"overwrite": True, "range": (5, 12)},
         {"to_animation": "flat"},
     ],
 )
@@ -74,11 +74,11 @@ def test_a_bake_needs_no_rig(client, swinging, scope):
     with client.edit() as edit:
         edit.update_rig("rig", nodes=rigs.offset("hand", location=(0, 0, 9)), controls=[])
     moved = np.abs(matrices(client, baked, FRAMES) - swinging).max(axis=(1, 2, 3)) > 1e-5
-    first, last = scope.get("frames", (0, 20))
+    first, last = scope.get("range", (0, 20))
     assert FRAMES[~moved].tolist() == list(range(first, last + 1))
 
 
-@pytest.mark.parametrize("scope", [{}, {"overwrite": True}, {"overwrite": True, "frames": (5, 12)}])
+@pytest.mark.parametrize("scope", [{}, {"overwrite": True}, {"overwrite": True, "range": (5, 12)}])
 def test_a_match_undoes_a_bake(client, swinging, scope):
     run(client, "bake_rig", "shot", overwrite=True)
     with client.edit() as edit:
@@ -247,7 +247,7 @@ def test_bad_requests_are_refused(client):
         "no control": lambda: run(client, "switch_rig", "shot", 1, values={"location": 1}),
         "takes 3 numbers": lambda: run(client, "switch_rig", "shot", 1, values={HAND.path: 1}),
         "finite": lambda: run(client, "switch_rig", "shot", np.nan, ""),
-        "outside the range": lambda: run(client, "switch_rig", "shot", 8, "", frames=(0, 5)),
+        "outside the range": lambda: run(client, "switch_rig", "shot", 8, "", range=(0, 5)),
         "does not play": lambda: run(client, "bake_rig", "shot", player="stranger"),
         "gone": lambda: run(client, "match_rig", "shot", "gone"),
         "no rig is active": lambda: [run(client, "bake_rig", "shot") for _ in range(2)],

@@ -19,7 +19,7 @@ LOCATION = 'pose.bones["j0"].location'
 def simulate(client, condition, seconds, rate=24, **settings):
     """The times and places of a joint, on each frame."""
     frames = np.arange(seconds * rate + 1)
-    run(client, "simulate", "shot", condition, frames=(0, frames[-1]), **settings)
+    run(client, "simulate", "shot", condition, range=(0, frames[-1]), **settings)
     return frames[:, None] / rate, trail(client, "shot", "j0", frames)
 
 
@@ -63,7 +63,7 @@ def test_a_joint_flies_on_in_the_world_as_it_arrived(client):
     key(client, LOCATION, [0, 12, 48], [(0, 0, 0), (1, 2, 0), (-5, 0, 0)])
     key(client, 'pose.bones["j0"].rotation_euler', [0, 12, 48], [(0, 0, 0), (0, 0.5, 0), (2, 0, 1)])
     parts = [InitialCondition(f'pose.bones["j1"].{p}') for p in ("rotation_euler", "location")]
-    run(client, "simulate", "shot", parts, frames=(12, 36))
+    run(client, "simulate", "shot", parts, range=(12, 36))
     t = np.arange(25)[:, None] / 24
     cos, sin = np.cos(0.5), np.sin(0.5)
     wanted = (1 + cos, 2, -sin) + t * (2 - sin, 4, -cos) - t**2 * (0, G / 2, 0)
@@ -93,7 +93,7 @@ def test_any_number_can_be_integrated(client):
         InitialCondition('["fuel"]', 10, -1, -2),
         InitialCondition("scale", velocity=(1, 0, 0), drag=1),
     ]
-    run(client, "simulate", "shot", conditions, frames=(0, 48))
+    run(client, "simulate", "shot", conditions, range=(0, 48))
     values = client.evaluate("shot", [48], format="property_values")
     assert values['["tint"]'][0] == pytest.approx((6, 7), abs=1e-4)
     assert values['["fuel"]'][0] == pytest.approx(4)
@@ -106,7 +106,7 @@ def test_a_simulation_is_a_clip_that_another_shot_instances(client):
             edit.create_animation(name)
             edit.create_slot(name)
         toss = InitialCondition(value=(0, 1, 0), velocity=(2, 5, 0))
-        edit.simulate("prop", toss, frames=(0, 24), to_animation="toss")
+        edit.simulate("prop", toss, range=(0, 24), to_animation="toss")
         edit.create_layer("shot", "Props")
         edit.create_strip("shot", "Props", source="toss", start=100, end=124, offset=100)
     assert not list(client.list_layers("prop"))
@@ -132,14 +132,14 @@ def test_a_simulation_is_a_clip_that_another_shot_instances(client):
 def test_a_bad_condition_says_why(client, conditions, cause):
     make_chain(client, [1])
     with pytest.raises(pegbar.InvalidValueError, match=cause):
-        run(client, "simulate", "shot", conditions, frames=(0, 10))
+        run(client, "simulate", "shot", conditions, range=(0, 10))
 
 
 def test_an_arc_joins_two_keys_under_gravity(client):
     make_chain(client, [1])
     key(client, LOCATION, [0, 6, 30, 40], [(0, 0, 0), (1, 0, 0), (4, 0, 2), (5, 0, 2)])
     outside = positions(client, "shot", [3, 35])
-    result, _ = run(client, "ballistic_arc", "shot", frames=(6, 30), gravity=8)
+    result, _ = run(client, "ballistic_arc", "shot", range=(6, 30), gravity=8)
     t = np.arange(25)[:, None] / 24
     wanted = (1, 0, 0) + t * (3, 4, 2) - t**2 * (0, 4, 0)
     assert trail(client, "shot", "j0", range(6, 31)) == pytest.approx(wanted, abs=1e-5)
@@ -147,7 +147,7 @@ def test_an_arc_joins_two_keys_under_gravity(client):
     apex = result.measurements["apex"]
     assert (apex.value, apex.frame) == pytest.approx((1, 18))
     with pytest.raises(pegbar.PegbarError, match="beneath the floor"):
-        run(client, "ballistic_arc", "shot", frames=(6, 30), floor=0.5)
+        run(client, "ballistic_arc", "shot", range=(6, 30), floor=0.5)
 
 
 def test_a_tumbling_stick_turns_about_its_center_of_mass(client):
@@ -226,7 +226,7 @@ def test_a_chain_that_cannot_leave_the_floor_warns(client):
 
 def test_a_tail_starts_sagged_and_still(client):
     make_chain(client, [0.25] * 4)
-    run(client, "follow_through", "shot", "j0", frequency=3, frames=(0, 24))
+    run(client, "follow_through", "shot", "j0", frequency=3, range=(0, 24))
     tip = trail(client, "shot", "j4", range(25))
     assert tip[:, 1] == pytest.approx(-G / (6 * np.pi) ** 2, rel=0.02)
     assert np.ptp(tip, axis=0).max() < 1e-4
@@ -243,7 +243,7 @@ def test_a_cycle_stays_one_and_a_range_joins_the_rest(client):
     assert bends[0] < 1.2 * bends[1:].max()
 
     before = matrices(client, "wave", [20, 35, 50])
-    run(client, "follow_through", "wave", "forearm.R", frames=(20, 50))
+    run(client, "follow_through", "wave", "forearm.R", range=(20, 50))
     change = abs(matrices(client, "wave", [20, 35, 50]) - before).max(axis=(1, 2, 3))
     assert max(change[0], change[2]) < 1e-5 < 0.02 < change[1]
     with pytest.raises(pegbar.InvalidValueError, match="nothing can swing"):

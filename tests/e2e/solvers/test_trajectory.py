@@ -142,7 +142,7 @@ def test_a_joint_flies_in_the_world_in_its_skeletons_units(client):
         edit.create_animation("shot", rate=RATE)
         edit.create_slot("shot", skeleton=skeleton)
     ends = [Waypoint(0, STILL), Waypoint(STEPS, (300, 0, 0))]
-    settings = {"joint": "drone", "frames": (0, STEPS)}
+    settings = {"joint": "drone", "range": (0, STEPS)}
     run(client, "solve_trajectory", "shot", ends, **settings)
     assert positions(client, "shot", [20])[0, 1] == pytest.approx((150, 0, 50 * G), abs=0.01)
     stops = [dataclasses.replace(each, velocity=STILL) for each in ends]
@@ -175,7 +175,7 @@ def test_what_cannot_be_is_refused_by_name(client):
         ({"gravity": -9.8}, invalid, "acts downwards"),
         ({"max_force": np.inf}, invalid, "the force limit"),
         ({"channels": "scale"}, invalid, "leave out the location"),
-        ({"frames": (0, 1e6)}, pegbar.LimitExceededError, "shorter range"),
+        ({"range": (0, 1e6)}, pegbar.LimitExceededError, "shorter range"),
     ]:
         with pytest.raises(error, match=cause):
             solve(client, **settings)

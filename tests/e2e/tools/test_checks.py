@@ -44,7 +44,7 @@ def test_the_demo_is_clean(client, demo):
 def test_a_spike_is_found_and_then_removed(client, demo):
     plant(client, "wave", bone("forearm.L", "rotation_euler[0]"), [19, 20, 21], [0, 1.2, 0])
     fault = only(client, "wave", "spike")
-    assert (fault.joint, fault.frame, fault.frames, fault.unit) == (
+    assert (fault.joint, fault.frame, fault.range, fault.unit) == (
         "forearm.L",
         20,
         (20, 20),
@@ -53,7 +53,7 @@ def test_a_spike_is_found_and_then_removed(client, demo):
     assert fault.size == pytest.approx(1.2, abs=0.01)
     for narrowed in (
         {"leniency": 50},
-        {"frames": (25, 40)},
+        {"range": (25, 40)},
         {"channels": bone("head")},
         {"kinds": "flip"},
     ):
@@ -75,7 +75,7 @@ def test_the_long_way_between_keys_is_a_flip_but_a_full_spin_is_not(client, end)
     path = bone("shoulder", "rotation_euler[2]")
     make(client, "a", {path: ([0, end], np.radians([170, -170]))}, joints=arm())
     fault = only(client, "a", "flip")
-    assert fault.frames == (0, end)
+    assert fault.range == (0, end)
     assert np.degrees(fault.size) == pytest.approx(320, abs=0.1)
     run(client, "filter_rotations", "a")
     assert client.check_motion("a").faults == ()
@@ -122,7 +122,7 @@ def test_going_through_the_floor(client, demo):
     plant(client, "wave", "location[1]", [14, 20, 26], [0, -0.08, 0], "bezier")
     fault = only(client, "wave", "floor_penetration")
     assert (fault.frame, fault.size) == (20, pytest.approx(0.08, abs=0.005))
-    assert 14 < fault.frames[0] < 20 < fault.frames[1] < 26
+    assert 14 < fault.range[0] < 20 < fault.range[1] < 26
     assert client.check_motion("wave", contacts=pegbar.ContactSettings(floor=-1)).faults == ()
 
 
@@ -145,17 +145,17 @@ def test_a_capture_has_its_t_pose_and_little_else(client, shared):
     assert (first.kind, first.frame) == ("spike", 0)
     assert "T-pose" in first.description
     # The T-pose stands lower than the walk does.
-    assert (floor.kind, floor.frames[0]) == ("floor_penetration", 0)
+    assert (floor.kind, floor.range[0]) == ("floor_penetration", 0)
     # Of its seven contacts one does slide: the ball of the foot creeps 5 cm on the floor.
     assert (slide.kind, slide.joint) == ("foot_slide", "LeftFoot")
-    down, up = places_of(client, "walk", slide.frames)["LeftToeBase"] * CMU_UNIT
+    down, up = places_of(client, "walk", slide.range)["LeftToeBase"] * CMU_UNIT
     assert abs(up[1] - down[1]) < 0.01
     assert slide.size * CMU_UNIT == pytest.approx(np.linalg.norm(up - down), abs=0.01)
-    assert client.check_motion("walk", frames=(1, 343), leniency=1.25).faults == ()
+    assert client.check_motion("walk", range=(1, 343), leniency=1.25).faults == ()
 
 
 def test_a_range_without_keys_is_not_passed_in_silence(client, demo):
-    (warning,) = client.check_motion("wave", frames=(500, 600)).warnings
+    (warning,) = client.check_motion("wave", range=(500, 600)).warnings
     assert "outside the keys" in warning
 
 

@@ -53,7 +53,7 @@ def test_a_range_does_not_move_a_jump_to_its_end(client, overwrite):
     angles = np.radians([160, 170, -170, -160, -150])
     make(client, "a", {"rotation_euler[2]": ([0, 10, 20, 30, 40], angles)})
     make(client, "b", {"rotation_euler[2]": ([0, 10, 20, 30, 40], np.unwrap(angles))})
-    run(client, "filter_rotations", "a", frames=(5, 25), overwrite=overwrite)
+    run(client, "filter_rotations", "a", range=(5, 25), overwrite=overwrite)
     frames = np.arange(41)
     assert matrices(client, "a", frames) == pytest.approx(matrices(client, "b", frames), abs=1e-5)
 
@@ -91,7 +91,7 @@ def test_smoothing_keeps_slow_motion_in_time_and_to_its_ends(client):
 def test_a_smoothed_range_joins_the_motion_around_it(client, overwrite):
     rough = wave(0.7) + 0.2 * wave(10)
     make(client, "a", {"location[0]": (FRAMES, rough)}, rate=120)
-    run(client, "smooth_motion", "a", cutoff=3, frames=(60.5, 180), overwrite=overwrite)
+    run(client, "smooth_motion", "a", cutoff=3, range=(60.5, 180), overwrite=overwrite)
     now = values(client, "a", "location", FRAMES)[:, 0]
     assert now[np.r_[:61, 180:241]] == pytest.approx(rough[np.r_[:61, 180:241]], abs=1e-5)
     assert abs(now - wave(0.7))[85:155].max() < 0.01
@@ -126,7 +126,7 @@ def test_spikes_go_and_nothing_else_changes(client):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"cutoffs": [0.5, 2, 8], "headroom": 3}, {"frames": (50, 200)}]
+    "settings", [{}, {"cutoffs": [0.5, 2, 8], "headroom": 3}, {"range": (50, 200)}]
 )
 def test_bands_add_up_to_the_original(client, shared, settings):
     import_capture(client, shared, "cmu_02_01_walk.bvh", "walk")

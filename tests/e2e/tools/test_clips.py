@@ -135,7 +135,7 @@ def roughness(points, order):
     return np.linalg.norm(np.diff(points, order, axis=0), axis=2).max(axis=1)
 
 
-@pytest.mark.parametrize("settings", [{"search": True, "min_length": 100}, {"frames": (40, 190)}])
+@pytest.mark.parametrize("settings", [{"search": True, "min_length": 100}, {"range": (40, 190)}])
 def test_the_seam_of_a_captured_walk_is_no_rougher_than_its_steps(client, walk, settings):
     result, _ = run(client, "make_loop", walk, to_animation="cycle", **settings)
     figures = {name: each.value for name, each in result.measurements.items()}
@@ -338,7 +338,7 @@ def test_a_transition_is_found_wherever_and_at_whatever_rate_it_plays(client, wa
         edit.create_layer("elsewhere", "Base")
         away = pegbar.Placement(location=(500, 0, -40), heading=2.5)
         edit.create_strip("elsewhere", "Base", source=walk, fit=False, offset=10, placement=away)
-    (best,) = client.find_transitions(walk, "elsewhere", count=1, source_frames=(100, 140))
+    (best,) = client.find_transitions(walk, "elsewhere", count=1, source_range=(100, 140))
     assert best.distance < 0.01
     assert best.target_frame == pytest.approx(10 + best.source_frame / 2, abs=0.01)
     (stride,) = client.find_transitions(walk, walk, count=1)
@@ -349,7 +349,7 @@ REFUSALS = [
     ("make_additive", "walk", {"overwrite": True}, "makes a new Animation"),
     ("make_additive", "walk", {"clip": "absent"}, "absent"),
     ("make_loop", "walk", {"blend": 500}, "the blend"),
-    ("make_loop", "walk", {"frames": (0, 2)}, "four frames"),
+    ("make_loop", "walk", {"range": (0, 2)}, "four frames"),
     ("make_loop", "walk", {"search": True, "min_length": 500}, "shorter than"),
     ("extract_root_motion", "ball", {}, "no skeleton"),
     ("extract_root_motion", "walk", {"root": "head"}, "does not hang from"),

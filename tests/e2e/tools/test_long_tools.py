@@ -19,7 +19,7 @@ def demo(client):
 
 def long_tool(client, last=40_000):
     edit = client.edit()
-    edit.overlap("walk", "forearm.R", frames=(0, last))
+    edit.overlap("walk", "forearm.R", range=(0, last))
     return edit
 
 
@@ -70,7 +70,7 @@ def test_others_commit_while_it_works(client, server, on_a_new_clip):
     if on_a_new_clip:
         edit = client.edit()
         edit.overlap("walk", "upper_arm.R", to_animation="late")
-        edit.overlap("late", "forearm.R", frames=(0, 40_000))
+        edit.overlap("late", "forearm.R", range=(0, 40_000))
     tool, revisions = commit_meanwhile(server, edit, "ball")
     assert sum(each < tool.result().revision for each in revisions) > 10
 

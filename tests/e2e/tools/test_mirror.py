@@ -100,7 +100,7 @@ def test_events_and_properties_swap_sides(client):
 def test_a_pose_of_one_arm_becomes_one_of_the_other(client):
     create_demo(client)
     with client.edit() as edit:
-        edit.extract_clip("wave", "hello", pegbar.Selector(subtrees="upper_arm.R"), frames=(30, 30))
+        edit.extract_clip("wave", "hello", pegbar.Selector(subtrees="upper_arm.R"), range=(30, 30))
     result, _ = run(client, "mirror", "hello", to_animation="image")
     assert client.get_data_block("image").info.kind == "pose"
     paths = [channel.path for channel in client.list_channels("image")]

@@ -49,7 +49,7 @@ def test_a_pose_from_the_punch_finds_the_punch_first(client, shared):
     reach = np.linalg.norm((places["RightHand"] - places["Hips"])[:, ::2], axis=1)
     frame = int(reach.argmax()) + 1
     with client.edit() as edit:
-        edit.extract_clip("cmu punch", "strike", frames=(frame, frame))
+        edit.extract_clip("cmu punch", "strike", range=(frame, frame))
         # Elsewhere, and facing another way.
         edit.set_keys("strike", "location", [0], [(50, 3, -20)])
         edit.set_keys("strike", "rotation_euler", [0], [(0, 2, 0)])
@@ -101,7 +101,7 @@ def test_too_many_animations_are_refused_by_name(client):
 def test_the_command(client, quick_cli):
     create_demo(client)
     assert re.search(r"run +main +0.73 s +3.14 m/s +0°/s", quick_cli("search --min-speed 3").out)
-    found = json.loads(quick_cli("search --like wave:30 --max-turning 5 --limit 1 --json").out)
+    found = json.loads(quick_cli("search --like wave:30 --max-turning 5deg --limit 1 --json").out)
     (first,) = found["results"]
     assert (first["name"], first["frame"], found["count"]) == ("wave", 30, 4)
 

@@ -47,7 +47,7 @@ def test_a_range_by_overwriting_leaves_the_rest_as_it_was(client, shared):
     import_capture(client, shared, "cmu_02_03_run.bvh", "run")
     frames = between(client, "run")
     before, samples = positions(client, "run", frames), stored_numbers(client, "run")
-    run(client, "reduce_keys", "run", frames=(40, 120), overwrite=True)
+    run(client, "reduce_keys", "run", range=(40, 120), overwrite=True)
     error = np.linalg.norm(positions(client, "run", frames) - before, axis=-1).max(axis=1)
     assert error[(frames <= 40) | (frames >= 120)].max() < 1e-4
     assert error.max() <= 0.001 / CMU_UNIT

@@ -200,7 +200,7 @@ def test_events_properties_and_the_selection_carry_over(client):
     assert (values['["smile"]'], values['pose.bones["hand_r"]["grip"]']) == (1, 0.25)
 
     retarget(
-        client, "wave", "unreal", channels=pegbar.Selector(subtrees="shoulder.R"), frames=(0, 40)
+        client, "wave", "unreal", channels=pegbar.Selector(subtrees="shoulder.R"), range=(0, 40)
     )
     places = places_of(client, "made", [0, 30])
     assert client.get_data_block("made").key_range == (0, 40)

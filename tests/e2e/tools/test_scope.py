@@ -74,10 +74,10 @@ def test_a_second_layer_gets_a_number_and_a_chosen_name_is_refused_if_taken(clie
 def test_every_destination_shows_the_same(client, frames, place):
     everywhere = frames_of(client, "wave")
     edit = client.edit()
-    edit.overlap("wave", "shoulder.R", delay=2, frames=frames)
+    edit.overlap("wave", "shoulder.R", delay=2, range=frames)
     wanted = matrices(client.at(draft=edit), "wave", everywhere)
     if place == "to_animation":
-        overlap(client, frames=frames, to_animation="late")
+        overlap(client, range=frames, to_animation="late")
         first, last = client.get_data_block("late").key_range
         within = (everywhere >= first) & (everywhere <= last)
         assert (first, last) == (frames or (everywhere[0], everywhere[-1]))
@@ -88,7 +88,7 @@ def test_every_destination_shows_the_same(client, frames, place):
     if place == "combine":
         with client.edit() as edit:
             edit.create_layer("wave", "Tweak", mix_mode="combine", influence=0.5)
-    overlap(client, frames=frames, overwrite="Tweak" if place == "combine" else True)
+    overlap(client, range=frames, overwrite="Tweak" if place == "combine" else True)
     assert layers(client) == (["Base", "Tweak"] if place == "combine" else ["Base"])
     assert matrices(client, "wave", everywhere) == pytest.approx(wanted, abs=1e-3)
 
@@ -98,7 +98,7 @@ def test_only_the_chosen_channels_and_frames_change(client):
     before = client.evaluate("wave", frames, format="local_transforms")
     with client.edit() as edit:
         edit.create_named_range("wave", "middle", (10, 30))
-    overlap(client, channels=FOREARM, frames="middle")
+    overlap(client, channels=FOREARM, range="middle")
     change = abs(client.evaluate("wave", frames, format="local_transforms").values - before.values)
     samples, joints = np.nonzero(change.max(axis=2) > 1e-6)
     assert {before.layout.targets[joint] for joint in joints} == {"forearm.R"}
@@ -148,9 +148,9 @@ def test_nothing_to_change_makes_no_layer(client):
     ("animation", "settings", "error", "cause"),
     [
         ("ball", {}, pegbar.InvalidValueError, "no skeleton"),
-        ("wave", {"frames": 5}, pegbar.InvalidValueError, "is empty"),
-        ("wave", {"frames": "take-off"}, pegbar.NotFoundError, "take-off"),
-        ("wave", {"frames": (0, 9e8)}, pegbar.LimitExceededError, "shorter range"),
+        ("wave", {"range": 5}, pegbar.InvalidValueError, "is empty"),
+        ("wave", {"range": "take-off"}, pegbar.NotFoundError, "take-off"),
+        ("wave", {"range": (0, 9e8)}, pegbar.LimitExceededError, "shorter range"),
         ("wave", {"overwrite": "Base"}, pegbar.ProtectedError, "Base"),
         ("wave", {"overwrite": "Masked"}, pegbar.UnsolvableError, "write to a new layer"),
         ("wave", {"overwrite": "Added"}, pegbar.UnsolvableError, "Replace or Combine"),
@@ -189,7 +189,7 @@ def test_the_examples_of_the_manual_run(client, quick_cli):
 @pytest.mark.parametrize("frames", [(0, 20), (20, 32)])
 def test_a_range_by_overwriting_does_not_lengthen_the_clip(client, frames):
     assert client.get_data_block("walk").key_range == (0, 32)
-    run(client, "smooth_motion", "walk", cutoff=2, frames=frames, overwrite=True)
+    run(client, "smooth_motion", "walk", cutoff=2, range=frames, overwrite=True)
     assert client.get_data_block("walk").key_range == (0, 32)
 
 

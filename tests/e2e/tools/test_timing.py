@@ -90,7 +90,7 @@ def test_what_follows_a_range_moves_with_its_end(client, demo, place):
     frames = frames_of(client, "wave", 0.5)
     before = matrices(client, "wave", frames)
     keys = sum(each.key_count for each in client.list_channels("wave"))
-    result, _ = run(client, "retime", "wave", 2, frames=(11, 21), **place)
+    result, _ = run(client, "retime", "wave", 2, range=(11, 21), **place)
     later = frames + np.clip(frames - 11, 0, 10)
     assert matrices(client, "wave", later) == pytest.approx(before, abs=1e-4)
     assert result.key_count <= keys + 2 * len(list(client.list_channels("wave")))
@@ -134,7 +134,7 @@ def test_markers_move_where_all_the_motion_does(client):
 
     def markers(name):
         (event,), (named,) = client.list_events(name), client.list_named_ranges(name)
-        return event.frame, named.frames
+        return event.frame, named.range
 
     run(client, "retime", "a", pairs={20: 10}, to_animation="b")
     assert markers("b") == (5, (5, 25))
@@ -169,7 +169,7 @@ def test_stepped_keys_hold_within_the_range_alone(client, demo, overwrite):
     frames = frames_of(client, "wave")
     held = np.where((frames > 11) & (frames < 31), frames - (frames - 11) % 2, frames)
     wanted = matrices(client, "wave", held)
-    run(client, "resample", "wave", step=2, stepped=True, frames=(11, 31), overwrite=overwrite)
+    run(client, "resample", "wave", step=2, stepped=True, range=(11, 31), overwrite=overwrite)
     assert matrices(client, "wave", frames) == pytest.approx(wanted, abs=1e-4)
 
 
@@ -214,7 +214,7 @@ def test_a_breakdown_of_a_figure_favours_a_pose(client, demo, place):
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_easing_changes_the_spacing_and_not_the_ends(client, overwrite):
     curve(client, [0, 60], [0, 60], interpolations="linear")
-    run(client, "ease_motion", "a", ease_end=0, frames=(10, 50), overwrite=overwrite)
+    run(client, "ease_motion", "a", ease_end=0, range=(10, 50), overwrite=overwrite)
     times = shown(client, np.arange(61))
     assert times[[5, 10, 50, 55]] == pytest.approx([5, 10, 50, 55], abs=1e-4)
     speeds = np.diff(times)

@@ -182,7 +182,7 @@ def test_a_ball_a_scene_and_an_empty_clip_open(tab, client, demo):
         edit.create_animation("blank")
         edit.create_object("hero", skeleton="humanoid")
         edit.assign("hero", "run")
-        edit.create_scene("one", edit.create_collection("cast", ["hero"]), frames=(0, 20))
+        edit.create_scene("one", edit.create_collection("cast", ["hero"]), range=(0, 20))
     tab.open(demo["ball"], frame=9, panel="pose").shows(client, "ball", 9)
     expect(tab.field("Location Y")).to_be_visible()
     tab.open(client.get_data_block("one"), frame=5).shows(client, "one", 5)

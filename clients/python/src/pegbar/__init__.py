@@ -1,9 +1,15 @@
-"""The Python client of Pegbar, the animation server. Start with `Client`."""
+"""The Python client of Pegbar, the animation server. Start with `Client`.
+
+Public are the names in `__all__`, `demo.create_demo`, and the modules `rigs`, `script`, `preview`,
+`blender`, `convert`, `transport`, `grpc_transport`, `grpc_web_transport` and `v1`. All else may
+change. Get streams, handles, `Edit`, `Drag` and `Reader` from a client: their constructors are
+internal. Give a record's fields after the first by keyword.
+"""
 
 from pegbar import rigs
 from pegbar.checks import Fault, MotionCheck
 from pegbar.client import Client
-from pegbar.drafts import Draft
+from pegbar.drafts import Draft, Edits, Previewer
 from pegbar.drag import Drag
 from pegbar.edit import Edit
 from pegbar.errors import (
@@ -92,10 +98,11 @@ from pegbar.paths import (
     STRIP_FADE,
     STRIP_INFLUENCE,
     STRIP_TIME,
+    custom_path,
     joint_path,
 )
 from pegbar.playback import Cue, PlaybackPose, PlaybackStream
-from pegbar.poses import Layout, Poses, PoseStream, Range, TransformChange
+from pegbar.poses import Layout, Poses, PoseStream, Progress, Range, TransformChange
 from pegbar.presence import OwnPresence
 from pegbar.reader import Reader
 from pegbar.records import (
@@ -130,7 +137,7 @@ from pegbar.review import (
     PropertyDifference,
     TargetDifference,
 )
-from pegbar.search import FacetCounts, SearchResult, SearchResults
+from pegbar.search import FacetCounts, SearchConditions, SearchResult, SearchResults
 from pegbar.selector import MaskEntry, Selector
 from pegbar.shutter import Shutter, ShutterSamples
 from pegbar.simulation import InitialCondition
@@ -146,11 +153,14 @@ from pegbar.tools import (
     JointPair,
     Measurement,
     SolverReport,
+    ToolProgress,
     ToolScope,
 )
 from pegbar.trails import Trail, Trails
 from pegbar.transitions import Transition
 from pegbar.watch import Watch
+
+__version__ = "1.0.0"
 
 __all__ = [
     "LAYER_CHOICE",
@@ -192,6 +202,7 @@ __all__ = [
     "Drawing",
     "Edit",
     "EditResult",
+    "Edits",
     "Effector",
     "Event",
     "Explanation",
@@ -272,6 +283,8 @@ __all__ = [
     "Poses",
     "Presence",
     "Preview",
+    "Previewer",
+    "Progress",
     "ProgressMark",
     "PropertyDifference",
     "ProtectedError",
@@ -285,6 +298,7 @@ __all__ = [
     "ReplyTooLargeError",
     "RequestIdReusedError",
     "RevisionUnavailableError",
+    "SearchConditions",
     "SearchResult",
     "SearchResults",
     "Selector",
@@ -301,6 +315,7 @@ __all__ = [
     "TargetDifference",
     "Team",
     "Token",
+    "ToolProgress",
     "ToolScope",
     "Trail",
     "Trails",
@@ -322,6 +337,7 @@ __all__ = [
     "Watch",
     "Waypoint",
     "WorstError",
+    "custom_path",
     "joint_path",
     "rigs",
 ]

@@ -114,7 +114,7 @@ def _own_fields(type: str, data: Any) -> dict[str, Any]:
     if type == "scene":
         return {
             "rate": rate(data.rate),
-            "frames": optional_range(data, "range"),
+            "range": optional_range(data, "range"),
             "collections": tuple(map(reference, data.collections)),
             "camera": reference(data.camera),
             "ghosts": tuple(map(ghost_settings, data.ghosts)),

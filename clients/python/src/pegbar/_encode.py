@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from numbers import Real
 from typing import Union
 
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -52,11 +53,23 @@ def span(value: Span | None) -> time_pb2.FrameRange | None:
     ends = numbers(value)
     if len(ends) not in (1, 2):
         raise InvalidValueError(f"give one frame or (first, last), not {len(ends)} numbers")
+    # A list reads as single frames, yet all between them would be taken too.
+    if not isinstance(value, (tuple, Real)):
+        raise InvalidValueError(
+            f"a range is one frame or the tuple (first, last), not a {type(value).__name__}"
+        )
     return time_pb2.FrameRange(start=ends[0], end=ends[-1])
 
 
 def optional_span(value: OptionalSpan | None) -> time_pb2.FrameRange | None:
     return None if value is None or len(value) == 0 else span(value)
+
+
+def nonzero(what: str, value: float | None) -> float:
+    """For a field in which 0 asks for the default. Here None does, and 0 is refused."""
+    if value == 0:
+        raise InvalidValueError(f"the {what} must be above 0")
+    return value or 0
 
 
 def reference(value: str | Reference | None) -> reference_pb2.Reference | None:

@@ -140,6 +140,7 @@ def _decode_placement(message: strip_pb2.Placement) -> Placement:
         from_origin=message.from_origin,
         joint=message.joint,
         up_axis=_enums.UP_AXIS.name(message.up_axis),
+        own_transform=message.own_transform,
     )
 
 

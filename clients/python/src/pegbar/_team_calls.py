@@ -20,9 +20,10 @@ class TeamCalls(State):
     """The methods of `Client` for watching, locks and presence."""
 
     def whoami(self) -> Caller:
-        """Who the server takes this client for, and with what roles."""
+        """Who the server takes this client for, with what roles, and the server's version."""
         reply = self._session.call(_methods.GET_CALLER, team_service_pb2.GetCallerRequest())
-        return Caller(reply.user, tuple(map(_sharing_messages.grant, reply.grants)), reply.token)
+        grants = tuple(map(_sharing_messages.grant, reply.grants))
+        return Caller(reply.user, grants, reply.token, reply.server_version)
 
     def get_team(self, data_block: str = "") -> Team:
         """Who is present and what is locked: on one data-block, or on all that may be read."""

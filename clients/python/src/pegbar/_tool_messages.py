@@ -16,7 +16,7 @@ def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
     for word in given.keys() - ToolScope.__annotations__.keys():
         offer = did_you_mean(word, ToolScope.__annotations__)
         raise TypeError(f'this tool takes no argument "{word}"{offer}')
-    overwrite, frames = given.get("overwrite", False), given.get("frames")
+    overwrite, span = given.get("overwrite", False), given.get("range")
     to_layer, to_animation = given.get("to_layer"), given.get("to_animation")
     if (to_layer is not None) + (to_animation is not None) + bool(overwrite) > 1:
         raise InvalidValueError("give only one of to_layer, to_animation and overwrite")
@@ -25,8 +25,8 @@ def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
         channels=_encode.selector(
             animation, given.get("channels", ()), layer, slot=given.get("slot", "")
         ),
-        range=None if isinstance(frames, str) else _encode.span(frames),
-        named_range=frames if isinstance(frames, str) else "",
+        range=None if isinstance(span, str) else _encode.span(span),
+        named_range=span if isinstance(span, str) else "",
         to_layer=to_layer,
         to_animation=to_animation,
         overwrite=True if overwrite else None,  # type: ignore[arg-type]  # None leaves it unset.
@@ -52,7 +52,7 @@ def contact_settings(value: ContactSettings | None) -> tool_scope_pb2.ContactSet
 
 
 def contacts(values: Iterable[Contact]) -> list[tool_scope_pb2.Contact]:
-    return [tool_scope_pb2.Contact(joint=v.joint, range=_encode.span(v.frames)) for v in values]
+    return [tool_scope_pb2.Contact(joint=v.joint, range=_encode.span(v.range)) for v in values]
 
 
 def joint_pairs(pairs: Mapping[str, str | None] | None) -> list[tool_scope_pb2.JointPair]:

@@ -12,7 +12,7 @@ class Fault:
     Attributes:
         kind: "flip", "spike", "loop_seam", "foot_slide", "floor_penetration" or "unbound_channel".
         frame: Where it is worst.
-        frames: The first and last that it takes in.
+        range: The first and last that it takes in.
         size: In `unit`.
         unit: "units" of the skeleton, "units a frame", "radians", or "" for a count.
         slot: Its label.
@@ -23,7 +23,7 @@ class Fault:
 
     kind: str
     frame: float
-    frames: tuple[float, float]
+    range: tuple[float, float]
     size: float
     unit: str
     slot: str

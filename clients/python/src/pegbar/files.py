@@ -53,13 +53,13 @@ class ExportClip:
     Attributes:
         animation: An address.
         name: "" means that of the named range, or else of the Animation.
-        frames: The first and the last. With neither this nor `named_range`, it is the key range.
+        range: The first and the last. With neither this nor `named_range`, it is the key range.
         named_range: An id or name.
     """
 
     animation: str
     name: str = ""
-    frames: tuple[float, float] | None = None
+    range: tuple[float, float] | None = None
     named_range: str = ""
 
 

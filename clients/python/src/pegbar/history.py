@@ -92,7 +92,7 @@ class KeyPatch:
     `keys` is None if they were too many to send. Read them at the commit's revision.
     """
 
-    frames: tuple[float, float]
+    range: tuple[float, float]
     keys: Keys | None
 
 

@@ -13,7 +13,7 @@ class Effector:
     Attributes:
         joint: Its name.
         target: (x, y, z), or several points that it follows over the range on a smooth spline.
-        chain: How many of its ancestors may turn. 0 means 2.
+        chain: How many of its ancestors may turn: at least 1. None means 2.
         target_frames: The frame of each point. The default is an even speed.
         rotation: (w, x, y, z) in the world.
         keep_rotation: Instead, it keeps the rotation that it has in the world.
@@ -24,7 +24,7 @@ class Effector:
 
     joint: str
     target: Sequence[float] | Sequence[Sequence[float]] = ()
-    chain: int = 0
+    chain: int | None = None
     target_frames: Sequence[float] = ()
     rotation: Sequence[float] = ()
     keep_rotation: bool = False

@@ -164,7 +164,7 @@ class DataBlock:
     objects: tuple[Reference, ...] | None = None
     children: tuple[Reference, ...] | None = None
     # Scenes.
-    frames: tuple[float, float] | None = None
+    range: tuple[float, float] | None = None
     collections: tuple[Reference, ...] | None = None
     camera: Reference | None = None
     ghosts: tuple[GhostSettings, ...] | None = None

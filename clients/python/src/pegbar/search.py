@@ -1,24 +1,57 @@
-"""What a search finds."""
+"""What a search asks for and finds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
+from typing import TypedDict
 
 from pegbar import _decode, _enums, _library_messages, _methods
+from pegbar._encode import Rate
 from pegbar._session import Session
 from pegbar.library import DataBlockName
 from pegbar.records import Info
+from pegbar.selector import Names
 from pegbar.v1 import search_service_pb2
+
+
+class SearchConditions(TypedDict, total=False):
+    """The keywords that narrow any search.
+
+    Attributes:
+        libraries: Names.
+        tags: It must have all of them.
+        catalogues: Each takes in those beneath it.
+        statuses: "approved", "work_in_progress", "retired" or "unpublished".
+        authors: Names.
+        kinds: "clip", "pose", "snippet" or "cache".
+        min_seconds: The least length.
+        max_seconds: The greatest.
+        rates: Frames a second.
+        compatible_with: A Skeleton, or what has one. Finds Animations whose joints it has.
+        min_joint_share: The share of their joints that it must have. The default is all.
+    """
+
+    libraries: Names
+    tags: Names
+    catalogues: Names
+    statuses: Names
+    authors: Names
+    kinds: Names
+    min_seconds: float | None
+    max_seconds: float | None
+    rates: Rate | Iterable[Rate]
+    compatible_with: str
+    min_joint_share: float | None
 
 
 @dataclass(frozen=True)
 class SearchResult:
     """One data-block that was found.
 
-    `rate`, `frames` and `seconds` are those of an Animation or Scene. `statuses` has "approved" if
+    `rate`, `range` and `seconds` are those of an Animation or Scene. `statuses` has "approved" if
     any version is, and "work_in_progress" if the newest that is not retired is; otherwise "retired"
     or "unpublished". `skeletons` has ids.
     """
@@ -26,7 +59,7 @@ class SearchResult:
     data_block: DataBlockName
     info: Info
     rate: Fraction | None
-    frames: tuple[float, float] | None
+    range: tuple[float, float] | None
     seconds: float
     statuses: tuple[str, ...]
     newest_version: int
@@ -89,7 +122,7 @@ def decode_result(message: search_service_pb2.SearchResult) -> SearchResult:
         data_block=_library_messages.name(message.data_block),
         info=_decode.info(message.info),
         rate=_decode.rate(message.rate) if message.rate.denominator else None,
-        frames=_decode.optional_range(message, "range"),
+        range=_decode.optional_range(message, "range"),
         seconds=message.seconds,
         statuses=tuple(map(_enums.VERSION_STATUS.name, message.statuses)),
         newest_version=message.newest_version,

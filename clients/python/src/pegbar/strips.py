@@ -34,6 +34,7 @@ class Placement:
         joint: "" means the first root joint, or without a skeleton the data-block itself. If a
             clip that travels keys only a joint further down, the server fills that one in.
         up_axis: "" means the skeleton's, or else "y", as for a BVH file.
+        own_transform: Moves the data-block itself, although it has a skeleton. Not with `joint`.
     """
 
     location: Sequence[float] = ()
@@ -43,6 +44,7 @@ class Placement:
     from_origin: bool = False
     joint: str = ""
     up_axis: str = ""
+    own_transform: bool = False
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,15 @@ class Grant:
 
 @dataclass(frozen=True)
 class Caller:
-    """Who the server takes a client for. `token` is an id, or "" on a server without tokens."""
+    """Who the server takes a client for.
+
+    `token` is an id, or "" on a server without tokens. `server_version` is such as "1.0.0".
+    """
 
     user: str
     grants: tuple[Grant, ...]
     token: str
+    server_version: str
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ class NamedRange:
 
     id: str
     name: str
-    frames: tuple[float, float]
+    range: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Occurrence:
 class KeyMark:
     """The keys in one bucket: the frames of the first and last, and their foremost type."""
 
-    frames: tuple[float, float]
+    range: tuple[float, float]
     key_count: int
     type: str
 
@@ -59,7 +59,7 @@ class ValueBar:
 
     path: str
     kind: str
-    frames: tuple[float, float]
+    range: tuple[float, float]
     value: bool | int | str | None
     mixed: bool
 

@@ -18,7 +18,7 @@ class ToolScope(TypedDict, total=False):
     Attributes:
         channels: What the tool may change. The default is everything.
         slot: The default is all, or the only one for a tool that names joints.
-        frames: (first, last), or the name of a range. The default is the key range.
+        range: (first, last), or the name of a range. The default is the key range.
         to_layer: The name of the new layer. The default is the tool's.
         to_animation: Writes to a new Animation of this name instead.
         overwrite: Replaces keys instead: in the layer of this name, or with True in the only one.
@@ -26,7 +26,7 @@ class ToolScope(TypedDict, total=False):
 
     channels: Channels
     slot: str
-    frames: float | tuple[float, float] | str | None
+    range: float | tuple[float, float] | str | None
     to_layer: str | None
     to_animation: str | None
     overwrite: bool | str
@@ -71,7 +71,7 @@ class Contact:
     """The first and last frame on which a joint is planted."""
 
     joint: str
-    frames: tuple[float, float]
+    range: tuple[float, float]
 
 
 @dataclass(frozen=True)

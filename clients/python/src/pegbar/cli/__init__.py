@@ -7,12 +7,13 @@ import os
 import sys
 from collections.abc import Sequence
 
+from pegbar import __version__
 from pegbar.cli import (
     baking,
-    base_revision,
     binding,
     channel_sets,
     channels,
+    commit_options,
     completion,
     contents,
     copies,
@@ -48,7 +49,7 @@ from pegbar.cli import (
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
 from pegbar.cli.suggestions import with_suggestion
-from pegbar.errors import NotFoundError, PegbarError
+from pegbar.errors import NotFoundError, PegbarError, PermissionDeniedError, ReadOnlyError
 
 # As a shell reports death by SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -95,10 +96,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def build_parser() -> tuple[Parser, Commands]:
     """The parser of a whole command line, and its commands."""
     parser = Parser.with_examples("Work with the library of a Pegbar server.", _EXAMPLES)
+    parser.add_argument("--version", action="version", version=f"pegbar {__version__}")
     commands = Commands(parser)
     for module in _MODULES:
         module.register(commands)
-    base_revision.add_option(commands)
+    commit_options.add_options(commands)
     return parser, commands
 
 
@@ -106,8 +108,8 @@ def _run(arguments: Sequence[str]) -> None:
     parser, commands = build_parser()
     completion.answer_shell(parser, commands)
     args = parser.parse(arguments)
-    client = base_revision.BasedClient(args.server, library=args.library)
-    client.base = args.base
+    client = commit_options.CommandClient(args.server, library=args.library)
+    client.base, client.message = args.base, args.message
     with client:
         try:
             args.run(client, args)
@@ -117,6 +119,8 @@ def _run(arguments: Sequence[str]) -> None:
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, (ReadOnlyError, PermissionDeniedError)) and "library" in str(error):
+        return f"{error}; --library chooses the one to work in"
     if isinstance(error, PegbarError):
         return str(error) + ("; `pegbar log` will tell" if error.request_id else "")
     if isinstance(error, OSError) and error.strerror:

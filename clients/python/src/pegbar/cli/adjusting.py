@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from argparse import ArgumentTypeError, Namespace
 
 from pegbar import _enums
 from pegbar.cli import arguments, output
 from pegbar.cli.arguments import Commands
+from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
 from pegbar.poses import TransformChange
@@ -31,9 +31,10 @@ def register(group: Commands) -> None:
     add("--weights", type=arguments.numbers, default=(), metavar="LIST", help=meaning)
     meaning = "what to move, turn or scale; default: the slot itself"
     add("--joints", type=arguments.names, metavar="LIST", help=meaning)
-    add("--move", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="add to the location")
-    meaning = "radians about X, then Y, then Z, or a quaternion as w,x,y,z"
-    add("--turn", type=parse_rotation, default=(), metavar="LIST", help=meaning)
+    meaning = "lengths to add to the location, as in 0,2cm,0"
+    add("--move", type=_move, metavar="X,Y,Z", help=meaning)
+    meaning = "angles about X, then Y, then Z, as in 0,0.5,30deg; or a quaternion as w,x,y,z"
+    add("--turn", type=arguments.rotation, default=(), metavar="LIST", help=meaning)
     add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
     add("--in-world", action="store_true", help="move and turn along the world's axes")
     for option, value, meaning in (
@@ -57,10 +58,25 @@ def register(group: Commands) -> None:
     parser.add_choice("--type", _enums.KEY_TYPE.choices, "what the keys mean to the animator")
 
 
+def _move(text: str) -> list[common.Length]:
+    if text.count(",") != len("xyz") - 1:
+        raise ArgumentTypeError(f'"{text}" is not 3 numbers or lengths, such as 0,2cm,0')
+    return common.lengths(text)
+
+
+def _offset(path: str, text: str) -> list[float]:
+    try:
+        return arguments.numbers_or_angles(text)
+    except ArgumentTypeError:
+        raise InvalidValueError(
+            f'"{text.strip()}" is not a list of numbers to add to {path}'
+        ) from None
+
+
 def _adjust(client: Client, args: Namespace) -> None:
     transforms = []
     if args.move or args.turn or args.scale:
-        change = (args.move, args.turn, args.scale, args.in_world)
+        change = (common.point(client, args, args.move), args.turn, args.scale, args.in_world)
         transforms = [TransformChange(joint, *change) for joint in args.joints or [""]]
     elif args.joints or args.in_world:
         raise InvalidValueError("--joints and --in-world need --move, --turn or --scale")
@@ -68,10 +84,7 @@ def _adjust(client: Client, args: Namespace) -> None:
         raise InvalidValueError(
             "nothing to change; give --move, --turn, --scale, --add or --property"
         )
-    offsets = {path: arguments.property_value(text) for path, text in args.add}
-    for path, value in offsets.items():
-        if isinstance(value, str):
-            raise InvalidValueError(f'"{value}" is not a list of numbers to add to {path}')
+    offsets = {path: _offset(path, text) for path, text in args.add}
     what = f'"{args.animation}" on {output.count(len(args.frames), "frame")}'
     with client.edit(f"Adjust {what}") as edit:
         edit.adjust_poses(
@@ -91,19 +104,3 @@ def _adjust(client: Client, args: Namespace) -> None:
     keys = edit.result.results[0].key_count
     done = f"Adjusted {what}, with {output.count(keys, 'key')}"
     output.report_commit(args, edit.result, done, key_count=keys)
-
-
-def parse_rotation(text: str) -> list[float]:
-    """A quaternion, from itself or from XYZ Euler angles."""
-    values = arguments.numbers(text)
-    if len(values) not in (3, 4) or not all(map(math.isfinite, values)):
-        raise ArgumentTypeError(f'"{text}" is neither three angles nor a quaternion')
-    if len(values) == 4:
-        return values
-    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(each / 2), math.sin(each / 2)) for each in values)
-    return [
-        cx * cy * cz + sx * sy * sz,
-        sx * cy * cz - cx * sy * sz,
-        cx * sy * cz + sx * cy * sz,
-        cx * cy * sz - sx * sy * cz,
-    ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import sys
 import textwrap
@@ -61,13 +62,15 @@ class Parser(argparse.ArgumentParser):
         args, rest = self.parse_known_args(_attach_negative_values(arguments))
         # argparse closes an optional list of positionals at the first option.
         listed = next((name for name in ("paths", "words", "addresses") if name in args), None)
-        # But after `export`'s FILE, the list cannot go on.
-        is_open = listed and (listed != "addresses" or not args.addresses or "file" not in args)
-        if listed and is_open and not any(word.startswith("-") for word in rest):
-            setattr(args, listed, [*getattr(args, listed), *rest])
-        elif rest:
+        if rest and (not listed or any(word.startswith("-") for word in rest)):
             args.parser.refuse(rest)
-        for name in ("json", "server", "library", "base"):
+        if listed == "addresses" and "file" in args:
+            # The FILE of `export` is the last word.
+            words = [*args.addresses, args.file, *rest]
+            args.addresses, args.file = words[:-1], words[-1]
+        elif listed:
+            setattr(args, listed, [*getattr(args, listed), *rest])
+        for name in ("json", "server", "library", "base", "message"):
             vars(args).setdefault(name, None)
         return args
 
@@ -137,11 +140,9 @@ class Commands:
         self._words = words
         self._choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def add(
-        self, name: str, run: Run, summary: str, examples: str, aliases: Sequence[str] = ()
-    ) -> Parser:
+    def add(self, name: str, run: Run, summary: str, examples: str) -> Parser:
         """Adds a command, and returns the parser for its arguments."""
-        parser = self._parser(name, summary, _epilog(examples), aliases)
+        parser = self._parser(name, summary, _epilog(examples))
         parser.set_defaults(run=run, parser=parser)
         self.leaves[(*self._words, name)] = parser
         return parser
@@ -152,13 +153,9 @@ class Commands:
         group.leaves = self.leaves
         return group
 
-    def _parser(
-        self, name: str, summary: str, epilog: str | None, aliases: Sequence[str] = ()
-    ) -> Parser:
+    def _parser(self, name: str, summary: str, epilog: str | None) -> Parser:
         sentence = f"{summary[0].upper()}{summary[1:]}."
-        return self._choices.add_parser(
-            name, help=summary, description=sentence, epilog=epilog, aliases=aliases
-        )
+        return self._choices.add_parser(name, help=summary, description=sentence, epilog=epilog)
 
 
 def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
@@ -194,6 +191,36 @@ def vector(count: int) -> Callable[[str], list[float]]:
     return lambda text: _floats(text, ",", (count,), wanted)
 
 
+def angle(text: str) -> float:
+    """Parses "0.5", in radians, or "30deg"."""
+    try:
+        return math.radians(float(text[: -len("deg")])) if text.endswith("deg") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" is not an angle such as 0.5 or 30deg') from None
+
+
+def numbers_or_angles(text: str) -> list[float]:
+    """Parses "0,0.5,30deg"."""
+    return [angle(part) for part in text.split(",")] if "deg" in text else numbers(text)
+
+
+def rotation(text: str) -> list[float]:
+    """A quaternion, from itself or from XYZ Euler angles."""
+    values = numbers_or_angles(text)
+    if all(map(math.isfinite, values)):
+        if len(values) == len("wxyz") and "deg" not in text:
+            return values
+        if len(values) == len("xyz"):
+            (cx, sx), (cy, sy), (cz, sz) = ((math.cos(v / 2), math.sin(v / 2)) for v in values)
+            return [
+                cx * cy * cz + sx * sy * sz,
+                sx * cy * cz - cx * sy * sz,
+                cx * sy * cz + sx * cy * sz,
+                cx * cy * sz - sx * sy * cz,
+            ]
+    raise argparse.ArgumentTypeError(f'"{text}" is neither three angles nor a quaternion')
+
+
 def property_value(text: str) -> list[float] | str:
     """Numbers if it parses as such, and otherwise a name."""
     try:
@@ -224,8 +251,8 @@ def time_range(text: str) -> Range:
 
 
 def sampling(times: Range | None) -> dict[str, Any]:
-    """What `time_range` took, as the `frames` and `step` of a call."""
-    return {} if times is None else {"frames": (times.start, times.end), "step": times.step}
+    """What `time_range` took, as the `range` and `step` of a call."""
+    return {} if times is None else {"range": (times.start, times.end), "step": times.step}
 
 
 def span(text: str) -> tuple[float, float]:

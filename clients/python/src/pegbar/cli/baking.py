@@ -52,7 +52,7 @@ def _add_sampling(parser: Parser) -> None:
 
 
 def _sampling(args: Namespace) -> dict[str, Any]:
-    return {"frames": args.range, "step": args.step, "tolerance": args.tolerance}
+    return {"range": args.range, "step": args.step, "tolerance": args.tolerance}
 
 
 def _merge(client: Client, args: Namespace) -> None:

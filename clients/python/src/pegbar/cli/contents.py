@@ -9,6 +9,7 @@ from pegbar.cli import describe, output, when
 from pegbar.cli.arguments import Commands
 from pegbar.cli.lookup import find_data_block, find_subject
 from pegbar.client import Client
+from pegbar.reader import Reader
 
 
 def register(commands: Commands) -> None:
@@ -58,7 +59,15 @@ def _list(client: Client, args: Namespace) -> None:
     elif blocks:
         describe.print_data_blocks(client, blocks)
     else:
-        output.say("Nothing here. Try `pegbar import FILE` or `pegbar demo`.")
+        output.say(f"Nothing here. {_where_else(client.at(revision), client.library, args)}")
+
+
+def _where_else(reader: Reader, working: str, args: Namespace) -> str:
+    libraries = () if args.all_libraries else reader.list_libraries()
+    others = [each.name for each in libraries if each.name != working and not each.absent]
+    if others:
+        return f"Other libraries, for --library or --all-libraries: {output.some(others, 12)}."
+    return "Try `pegbar import FILE` or `pegbar demo`."
 
 
 def _show(client: Client, args: Namespace) -> None:

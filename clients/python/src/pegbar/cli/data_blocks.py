@@ -30,7 +30,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "objects": ("--objects", {**_LIST, "help": "the Objects in it"}),
     "children": ("--children", {**_LIST, "help": "the Collections within it"}),
     "collections": ("--collections", {**_LIST, "help": "the Collections that it shows"}),
-    "frames": ("--range", {"type": arguments.span, "metavar": "START:END", "help": "its frames"}),
+    "range": ("--range", {"type": arguments.span, "metavar": "START:END", "help": "its frames"}),
     "camera": ("--camera", {"metavar": "NAME", "help": "an Object whose data is a Camera"}),
     "meters_per_unit": (
         "--unit",
@@ -58,7 +58,7 @@ _FIELDS = {
     "material": ("asset",),
     "drawing_set": ("drawings",),
     "collection": ("objects", "children", "rig"),
-    "scene": ("collections", "rate", "frames", "camera", "rig"),
+    "scene": ("collections", "rate", "range", "camera", "rig"),
     "rig": ("file",),
 }
 _ADDITIVE = ("it holds differences, not poses", "it holds poses")

@@ -35,7 +35,7 @@ _OWN_FIELDS = {
     "material": ("asset",),
     "drawing_set": ("drawings",),
     "collection": ("objects", "children", "rig"),
-    "scene": ("rate", "frames", "collections", "camera", "ghosts", "rig"),
+    "scene": ("rate", "range", "collections", "camera", "ghosts", "rig"),
 }
 
 
@@ -226,7 +226,7 @@ def _summary(block: DataBlock) -> str:
     if block.overrides is not None:
         return "an override"
     if block.rate is not None:
-        span = block.key_range or block.frames
+        span = block.key_range or block.range
         empty = "no keys" if block.type == "animation" else "no range"
         frames = f"frames {output.frame_range(span)}" if span else empty
         additive = ", additive" if block.additive else ""

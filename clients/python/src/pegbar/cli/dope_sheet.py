@@ -35,7 +35,7 @@ def _summarize(client: Client, args: Namespace) -> None:
     rows = reader.summarize_keys(
         args.animation,
         selection.selector(args),
-        frames=args.range,
+        range=args.range,
         bucket=args.bucket,
         grouping=args.by or "property",
     )
@@ -58,13 +58,13 @@ def _summarize(client: Client, args: Namespace) -> None:
 
 def _mark(mark: KeyMark) -> str:
     """Such as "4", or "4:7(3)" for three keys on several frames."""
-    first, last = mark.frames
+    first, last = mark.range
     if first == last:
         return output.number(first)
-    return f"{output.frame_range(mark.frames)}({mark.key_count})"
+    return f"{output.frame_range(mark.range)}({mark.key_count})"
 
 
 def _bar(bar: ValueBar, contents: Stack, chosen: lookup.ChosenNames) -> str:
     value = contents.key_value(bar.path, bar.kind, [bar.value], chosen)
     more = "..." if bar.mixed else ""
-    return f"[{output.frame_range(bar.frames)} {value}{more}]"
+    return f"[{output.frame_range(bar.range)} {value}{more}]"

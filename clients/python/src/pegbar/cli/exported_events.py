@@ -23,10 +23,10 @@ def as_json(reader: Reader, asked: Sequence[ExportClip], written: Sequence[Expor
 
 def _events(reader: Reader, clip: ExportClip) -> list[dict[str, object]]:
     animation = reader.get_data_block(clip.animation, "animation")
-    frames = clip.frames or animation.key_range
+    frames = clip.range or animation.key_range
     if clip.named_range:
         ranges = reader.list_named_ranges(animation.id)
-        frames = next(each.frames for each in ranges if clip.named_range in (each.id, each.name))
+        frames = next(each.range for each in ranges if clip.named_range in (each.id, each.name))
     if frames is None or animation.rate is None:
         return []
     start, end = frames

@@ -84,7 +84,7 @@ def register_models(commands: Commands) -> None:
 
 def run(client: Client, args: Namespace) -> None:
     """Exports `args.addresses` to `args.file`."""
-    reader = client.at(args.revision).pinned()
+    reader = client.at(args.revision).snapshot()
     addresses = args.addresses
     if args.version is not None or args.latest:
         if len(addresses) > 1:
@@ -131,7 +131,7 @@ def _clips(reader: Reader, addresses: list[str], args: Namespace) -> list[Export
                 )
         else:
             ranges = args.named_ranges or [""]
-        clips += [ExportClip(address, frames=args.range, named_range=each) for each in ranges]
+        clips += [ExportClip(address, range=args.range, named_range=each) for each in ranges]
     if args.clip_names is None:
         return clips
     if len(args.clip_names) != len(clips):
@@ -157,7 +157,7 @@ def _worst(size: str, error: WorstError) -> str:
 
 
 def _get_model(client: Client, args: Namespace) -> None:
-    reader = client.at(args.revision).pinned()
+    reader = client.at(args.revision).snapshot()
     skeleton = reader.get_data_block(args.skeleton, "skeleton")
     model = reader.get_model(skeleton.id)
     with output.writing(args.file), _files.replacing(args.file) as file:

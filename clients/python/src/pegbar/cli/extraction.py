@@ -29,7 +29,7 @@ def settings(args: Namespace) -> dict[str, Any]:
     """The arguments for `extract_clip` that were given."""
     channels, info = selection.selector(args), filing.given(args)
     given = {
-        "frames": args.range or args.frame,
+        "range": args.range or args.frame,
         "named_range": args.named_range,
         "start": args.start,
         "step": args.step,

@@ -1,4 +1,4 @@
-"""The commands import, export and bundle."""
+"""The commands import and export."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pegbar import _enums
-from pegbar.cli import arguments, exporting, filing, importing, lookup, output
-from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli import arguments, commit_options, exporting, filing, importing, lookup, output
+from pegbar.cli.arguments import Commands
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
 from pegbar.reader._exports import FORMATS
@@ -33,59 +33,32 @@ def register(commands: Commands) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder, with all below it")
     importing.add_arguments(parser)
     filing.add_arguments(parser)
-    _add_import_options(parser)
+    commit_options.add_message(parser)
+    group = parser.add_argument_group("bundles")
+    meaning = "where a bundle and the server differ; by default the first"
+    group.add_argument("--on-conflict", choices=_enums.BUNDLE_CONFLICT.choices, help=meaning)
+    group.add_argument("--to-library", metavar="LIBRARY", help="instead of those that it names")
 
-    summary = "write Animations as glTF, BVH or USD, or any data-blocks as a bundle"
+    summary = "write Animations as glTF, BVH or USD, or data-blocks and libraries as a bundle"
     examples = """
         pegbar export walk walk.bvh --rate 30 --unit cm
         pegbar export walk run jump hero.glb --with-model
         pegbar export shot shot.pegbar
+        pegbar export --libraries heroes,props cast.pegbar
     """
     parser = commands.add("export", _export, summary, examples)
-    parser.add_argument("addresses", nargs="+", metavar="NAME", help="an id, name or address")
+    meaning = "an id, name or address; for a bundle the default is the working library"
+    parser.add_argument("addresses", nargs="*", default=[], metavar="NAME", help=meaning)
     parser.add_argument("file", metavar="FILE", help=f"ending in {_ENDINGS}")
+    parser.add_revision()
     exporting.add_arguments(parser)
-    _add_export_options(parser)
-    parser.set_defaults(libraries=[], format=None)
-
-    exporting.register_models(commands)
-    _register_bundles(commands)
-
-
-def _register_bundles(commands: Commands) -> None:
-    summary = "write data-blocks, with all that they depend on, to a bundle"
-    group = commands.group("bundle", "take data-blocks or whole libraries to another server")
-    examples = """
-        pegbar bundle export heroes.pegbar --libraries heroes
-        pegbar bundle export shot.json shot --without-links
-    """
-    parser = group.add("export", _export_bundle, summary, examples)
-    parser.add_argument("file", metavar="FILE")
-    parser.add_argument(
-        "addresses", nargs="*", default=[], metavar="NAME", help="default: the working library"
-    )
-    parser.add_argument(
+    add = parser.add_argument_group("bundles").add_argument
+    add(
         "--libraries", type=arguments.names, default=[], metavar="LIST", help="all that is in these"
     )
-    parser.add_choice("--format", ("binary", "json"), "by default json for a .json file")
-    _add_export_options(parser)
+    add("--without-links", action="store_true", help="leave out what lies in other libraries")
 
-    example = "pegbar bundle import heroes.pegbar --on-conflict replace"
-    parser = group.add("import", _import_bundle, "import one, all or none of it", example)
-    parser.add_argument("files", nargs=1, metavar="FILE")
-    _add_import_options(parser)
-
-
-def _add_import_options(parser: Parser) -> None:
-    meaning = "where a bundle and the server differ; by default the first of"
-    parser.add_choice("--on-conflict", _enums.BUNDLE_CONFLICT.choices, meaning)
-    parser.add_argument("--into", metavar="LIBRARY", help="instead of those that a bundle names")
-
-
-def _add_export_options(parser: Parser) -> None:
-    meaning = "leave out what lies in other libraries"
-    parser.add_argument("--without-links", action="store_true", help=meaning)
-    parser.add_revision()
+    exporting.register_models(commands)
 
 
 def _is_bundle(path: Path) -> bool:
@@ -102,9 +75,9 @@ def _is_bundle(path: Path) -> bool:
 
 def _import(client: Client, args: Namespace) -> None:
     if not any(_is_bundle(Path(file)) for file in args.files):
-        if args.on_conflict or args.into:
+        if args.on_conflict or args.to_library:
             raise InvalidValueError(
-                "--on-conflict and --into are for bundles; other files take --library"
+                "--on-conflict and --to-library are for bundles; other files take --library"
             )
         importing.run(client, args)
     elif len(args.files) > 1:
@@ -127,7 +100,8 @@ def _import_bundle(client: Client, args: Namespace) -> None:
         result = client.import_bundle(
             args.files[0],
             on_conflict=args.on_conflict or "refuse",
-            into_library=args.into or "",
+            into_library=args.to_library or "",
+            message=args.message,
             progress=progress,
         )
     output.warn(result.warnings)
@@ -153,8 +127,11 @@ def _export(client: Client, args: Namespace) -> None:
         _export_bundle(client, args)
     elif suffix[1:] not in FORMATS:
         raise InvalidValueError(f'cannot export to "{args.file}"; end it in {_ENDINGS}')
-    elif args.without_links:
-        raise InvalidValueError("--without-links is for bundles")
+    elif args.without_links or args.libraries:
+        option = "--libraries" if args.libraries else "--without-links"
+        raise InvalidValueError(f"{option} is for bundles")
+    elif not args.addresses:
+        raise InvalidValueError(f'name the Animations to export, before "{args.file}"')
     else:
         exporting.run(client, args)
 
@@ -167,7 +144,6 @@ def _export_bundle(client: Client, args: Namespace) -> None:
             args.file,
             ids,
             libraries=args.libraries or (() if ids else client.library),
-            json=None if args.format is None else args.format == "json",
             without_links=args.without_links,
         )
     output.warn(result.warnings)

@@ -1,4 +1,4 @@
-"""The commands undo, redo, revert and prune."""
+"""The commands undo, redo, restore-revision and prune."""
 
 from __future__ import annotations
 
@@ -21,9 +21,8 @@ def register(commands: Commands) -> None:
     commands.add("redo", _redo, "take back your latest undo", "pegbar redo")
 
     summary = "give data-blocks the contents that they had at a revision"
-    parser = commands.add(
-        "revert", _revert, summary, "pegbar revert 12 walk\npegbar revert 12 --all"
-    )
+    examples = "pegbar restore-revision 12 walk\npegbar restore-revision 12 --all"
+    parser = commands.add("restore-revision", _restore_revision, summary, examples)
     parser.add_argument("revision", type=int, metavar="REVISION")
     parser.add_argument(
         "addresses", nargs="*", default=[], metavar="NAME", help="an id, name or address"
@@ -58,18 +57,18 @@ def _redo(client: Client, args: Namespace) -> None:
     output.report(args, result, f"Redid: {what} (revision {result.revision}).")
 
 
-def _revert(client: Client, args: Namespace) -> None:
+def _restore_revision(client: Client, args: Namespace) -> None:
     if args.all == bool(args.addresses):
-        raise InvalidValueError("give either the data-blocks to revert, or --all")
+        raise InvalidValueError("give either the data-blocks to restore, or --all")
     blocks = [_find_now_or_then(client, address, args.revision) for address in args.addresses]
     if blocks:
         client = lookup.client_for(client, args, args.addresses[0], blocks[0])
         what = lookup.phrase(blocks[0]) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
     else:
         what = f'the library "{client.library}"'
-    with client.edit(f"Revert {what} to revision {args.revision}") as edit:
+    with client.edit(f"Restore {what} to revision {args.revision}") as edit:
         edit.restore_revision(args.revision, [block.id for block in blocks] or None)
-    done = f"Reverted {output.changed(edit.result)} to revision {args.revision}"
+    done = f"Restored {output.changed(edit.result)} to revision {args.revision}"
     output.report_ids(args, edit.result, done)
 
 

@@ -41,7 +41,9 @@ def add_arguments(parser: Parser) -> None:
 
 def run(client: Client, args: Namespace) -> None:
     """Imports `args.files`."""
-    settings = {name: getattr(args, name) for name in ("unit", "up_axis", "without_models")}
+    settings = {
+        name: getattr(args, name) for name in ("unit", "up_axis", "without_models", "message")
+    }
     settings["info"] = Info(**filing.given(args)) if filing.given(args) else None
     if any(Path(file).is_dir() for file in args.files):
         _import_folders(client, args, settings)

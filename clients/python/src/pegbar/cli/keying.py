@@ -53,9 +53,11 @@ def _register_set(group: Commands) -> None:
     values = parser.add_mutually_exclusive_group(required=True)
     values.add_argument(
         "--value",
-        type=lambda text: text == "true" if text in ("true", "false") else arguments.numbers(text),
+        type=lambda text: (
+            text == "true" if text in ("true", "false") else arguments.numbers_or_angles(text)
+        ),
         metavar="LIST",
-        help="a number for each component, or true or false; radians, and quaternions as w,x,y,z",
+        help="a number for each component, or true or false; angles such as 0.5 or 30deg",
     )
     values.add_argument("--name", help='an item, drawing, data-block or child layer; "" for none')
     parser.add_choice("--kind", _enums.CHANNEL_KIND.choices, "of a new channel")
@@ -100,7 +102,7 @@ def _set(client: Client, args: Namespace) -> None:
     value: Values = args.value if args.name is None else args.name
     place = {"layer": args.layer, "strip": args.strip, "slot": args.slot}
     what = f"{args.path} at frame {output.number(args.frame)}"
-    edit = client.edit(f"Key {what}")
+    edit = client.edit(f"Key {what} in {_place(args)}")
     if args.visible:
         options = _solver_options(args)
         edit.key_visible(args.animation, args.frame, {args.path: value}, **place, **options)
@@ -126,6 +128,14 @@ def _set(client: Client, args: Namespace) -> None:
     count = result.results[0].key_count
     done = f"Keyed {what}" if count else f"Passed over {what}"
     output.report_commit(args, result, done, key_count=count)
+
+
+def _place(args: Namespace) -> str:
+    """The Animation and where in it, as far as they were named, for the log."""
+    animation = f'"{args.animation}"'
+    if args.strip:
+        return f'the strip "{args.strip}" of {animation}'
+    return f'the layer "{args.layer}" of {animation}' if args.layer else animation
 
 
 def _key_shown(client: Client, args: Namespace) -> None:

@@ -81,7 +81,7 @@ def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
     found = [
-        reader.get_keys(args.animation, c.path, frames=args.frames, **place(c))
+        reader.get_keys(args.animation, c.path, range=args.frames, **place(c))
         for c in reader.list_channels(args.animation, selection.selector(args))
     ]
     if args.json:
@@ -174,14 +174,14 @@ def _remove(client: Client, args: Namespace) -> None:
 
 
 def _selection(args: Namespace) -> dict[str, Any]:
-    return {"channels": selection.selector(args), "frames": args.frames}
+    return {"channels": selection.selector(args), "range": args.frames}
 
 
 def _commit(client: Client, args: Namespace, edit: Edit, verb: str) -> None:
     """Refuses a choice without keys, which is a slip and would leave an empty step to undo."""
     channels = client.list_channels(args.animation, selection.selector(args))
     first_pages = (
-        next(client.list_keys(args.animation, c.path, frames=args.frames, **place(c), page_size=1))
+        next(client.list_keys(args.animation, c.path, range=args.frames, **place(c), page_size=1))
         for c in channels
     )
     if not any(map(len, first_pages)):

@@ -38,7 +38,7 @@ def register(commands: Commands) -> None:
     parser = add("set", _set, "change a layer's settings", "walk Tweak --influence 0.25")
     _add_settings(parser)
     parser.add_argument(
-        "--choose", metavar="CHILD", help="the child that plays under --children choice"
+        "--choose", metavar="CHILD", help="the child that plays under --child-mode choice"
     )
 
     summary = "add an entry to a layer's mask; a channel's weight is its last entry's, or 0"
@@ -67,7 +67,7 @@ def _add_settings(parser: Parser) -> None:
     parser.add_argument("--influence", type=float, metavar="W", help="from 0 to 1; at first: 1")
     parser.add_switch("--mute", "--unmute", ("take it out of the mix", "put it back"))
     parser.add_switch("--protect", "--unprotect", ("refuse changes to it", "allow them again"))
-    parser.add_choice("--children", _enums.CHILD_MODE.choices, "how its children join")
+    parser.add_choice("--child-mode", _enums.CHILD_MODE.choices, "how its children join")
     parser.add_choice("--rotation-blend", _enums.ROTATION_BLEND.choices, "how rotations mix")
 
 
@@ -81,7 +81,7 @@ def _add(client: Client, args: Namespace) -> None:
             mute=args.mute,
             protect=args.protect,
             rotation_blend=args.rotation_blend or "shortest_arc",
-            child_mode=args.children,
+            child_mode=args.child_mode,
             parent=args.parent,
             position=args.position,
         )
@@ -115,7 +115,7 @@ def _set(client: Client, args: Namespace) -> None:
         "mute": args.mute,
         "protect": args.protect,
         "rotation_blend": args.rotation_blend,
-        "child_mode": args.children,
+        "child_mode": args.child_mode,
         "chosen_child": args.choose,
     }
     arguments.require_change(settings, "a setting such as --mix, --influence or --mute")

@@ -18,9 +18,9 @@ def register(commands: Commands) -> None:
         parser.add_argument("name", metavar="LIBRARY")
         return parser
 
-    group.add("ls", _list, "list libraries", "pegbar library ls", aliases=["list"]).add_revision()
+    group.add("ls", _list, "list libraries", "pegbar library ls").add_revision()
     example = "--description 'Approved clips'"
-    add("new", _new, "add one", example).add_argument("--description", default="", metavar="TEXT")
+    add("add", _add, "add one", example).add_argument("--description", default="", metavar="TEXT")
     add("set", _set, "change one", example).add_argument(
         "--description", required=True, metavar="TEXT"
     )
@@ -28,11 +28,14 @@ def register(commands: Commands) -> None:
     add("detach", _detach, "put its data-blocks away; links to them become placeholders")
     add("attach", _attach, "bring it back, and heal the links to it")
 
-    examples = "pegbar mv walk run --to heroes --with-dependencies\npegbar mv heroes/walk --to main"
+    examples = """
+        pegbar mv walk run --to-library heroes --with-dependencies
+        pegbar mv heroes/walk --to-library main
+    """
     summary = "move data-blocks to another library, with their ids, versions and users"
     parser = commands.add("mv", _move, summary, examples)
     parser.add_argument("addresses", nargs="+", metavar="NAME")
-    parser.add_argument("--to", required=True, metavar="LIBRARY")
+    parser.add_argument("--to-library", required=True, metavar="LIBRARY")
     parser.add_argument(
         "--with-dependencies", action="store_true", help="also what they use from their library"
     )
@@ -55,7 +58,7 @@ def _list(client: Client, args: Namespace) -> None:
     output.table(("LIBRARY", "STATE", "DESCRIPTION"), rows)
 
 
-def _new(client: Client, args: Namespace) -> None:
+def _add(client: Client, args: Namespace) -> None:
     with client.edit(f'Create the library "{args.name}"') as edit:
         edit.create_library(args.name, description=args.description)
     output.report_commit(args, edit.result, f'Created the library "{args.name}"')
@@ -88,10 +91,12 @@ def _attach(client: Client, args: Namespace) -> None:
 def _move(client: Client, args: Namespace) -> None:
     blocks = [lookup.find_data_block(client, address) for address in args.addresses]
     client = lookup.client_for(client, args, args.addresses[0], blocks[0])
-    where = f'to the library "{args.to}"'
+    where = f'to the library "{args.to_library}"'
     what = lookup.phrase(blocks[0]) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
     with client.edit(f"Move {what} {where}") as edit:
         edit.move_data_blocks(
-            [block.id for block in blocks], args.to, with_dependencies=args.with_dependencies
+            [block.id for block in blocks],
+            args.to_library,
+            with_dependencies=args.with_dependencies,
         )
     output.report_ids(args, edit.result, f"Moved {output.changed(edit.result)} {where}")

@@ -99,7 +99,7 @@ def _blame(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
     found = [
-        (c, reader.blame_keys(args.animation, c.path, frames=args.frames, **keys.place(c)))
+        (c, reader.blame_keys(args.animation, c.path, range=args.frames, **keys.place(c)))
         for c in reader.list_channels(args.animation, selection.selector(args))
     ]
     if args.json:
@@ -164,7 +164,7 @@ def _watch(client: Client, args: Namespace) -> None:
 
 def _change_object(change: Change) -> dict[str, Any]:
     patches = [
-        {"frames": each.frames, "keys": None if each.keys is None else keys.key_objects(each.keys)}
+        {"range": each.range, "keys": None if each.keys is None else keys.key_objects(each.keys)}
         for each in change.key_patches
     ]
     return {**vars(change), "key_patches": patches}

@@ -23,7 +23,7 @@ def register(commands: Commands) -> None:
 
 def range_rows(ranges: Iterable[NamedRange]) -> list[Row]:
     """The cells under `RANGE_HEADINGS`."""
-    return [(each.name, output.frame_range(each.frames)) for each in ranges]
+    return [(each.name, output.frame_range(each.range)) for each in ranges]
 
 
 def event_rows(events: Iterable[Event]) -> list[Row]:
@@ -91,7 +91,7 @@ def _list_ranges(client: Client, args: Namespace) -> None:
 
 
 def _set_range(client: Client, args: Namespace) -> None:
-    settings = {"name": args.name, "frames": args.range}
+    settings = {"name": args.name, "range": args.range}
     arguments.require_change(settings, "--name or --range")
     what = f'the range "{args.named_range}"'
     with client.edit(f'Change {what} of "{args.animation}"') as edit:

@@ -6,7 +6,7 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from pegbar.cli import measures, output, strip_options
+from pegbar.cli import arguments, measures, output, strip_options
 from pegbar.cli.arguments import Parser
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
@@ -15,8 +15,8 @@ from pegbar.motion_search import MotionResult, MotionResults
 _LIMITS = {
     "min_speed": ("M/S", "over the floor, in metres a second"),
     "max_speed": ("M/S", None),
-    "min_turning": ("DEG/S", "to either side, in degrees a second"),
-    "max_turning": ("DEG/S", None),
+    "min_turning": ("ANGLE/S", "to either side, in radians a second or such as 30deg"),
+    "max_turning": ("ANGLE/S", None),
     "min_loop_quality": ("Q", "from 0 to 1, which is a seam that does not show"),
 }
 
@@ -26,7 +26,8 @@ def add_arguments(parser: Parser) -> None:
     group = parser.add_argument_group("motion", "Any of these measures the Animations found.")
     group.add_argument("--motion", action="store_true", help="show how each moves")
     for name, (metavar, meaning) in _LIMITS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=meaning)
+        parse = arguments.angle if name.endswith("turning") else float
+        group.add_argument(f"--{name.replace('_', '-')}", type=parse, metavar=metavar, help=meaning)
     group.add_argument(
         "--like",
         type=strip_options.parse_reference_pose,
@@ -50,15 +51,13 @@ def is_asked(args: Namespace) -> bool:
 
 def find(client: Client, args: Namespace, conditions: dict[str, Any]) -> MotionResults:
     """Searches among what `conditions` find, which are as for `Reader.search`."""
-    if args.sort or args.descending or args.facets or args.facet_size:
+    if args.order or args.descending or args.facets or args.facet_size:
         raise InvalidValueError(
             "a search by motion has no facets, and sorts by name or by --like alone"
         )
     if conditions.pop("types") not in ([], ["animation"]):
         raise InvalidValueError("a search by motion finds only Animations, and takes no --type")
     limits = {name: getattr(args, name) for name in _LIMITS}
-    for name in ("min_turning", "max_turning"):
-        limits[name] = limits[name] and math.radians(limits[name])
     return client.search_motion(like=args.like, subtrees=args.subtree, **limits, **conditions)
 
 

@@ -24,7 +24,7 @@ def register(commands: Commands) -> None:
     parser = group.add("save", _save, summary, examples)
     parser.add_animation()
     parser.add_argument("name", metavar="NEW")
-    parser.add_argument("--to", metavar="LIBRARY", help="default: the working library")
+    parser.add_argument("--to-library", metavar="LIBRARY", help="default: the working library")
     extraction.add_arguments(parser)
 
     examples = "pegbar pose apply shot fist --frame 30 --layer Hands --set 'left hand' --weight 0.5"
@@ -54,13 +54,13 @@ def register(commands: Commands) -> None:
 
 def _save(client: Client, args: Namespace) -> None:
     settings = extraction.settings(args)
-    if not settings.keys() & {"frames", "named_range"}:
+    if not settings.keys() & {"range", "named_range"}:
         raise InvalidValueError("say what to keep, with --frame, --range or --named-range")
     kind = args.kind or ("snippet" if args.frame is None else "pose")
     settings["info"] = dataclasses.replace(settings.get("info", Info()), kind=kind)
     source = client.get_data_block(args.animation, "animation")
     what = f'the {kind} "{args.name}"'
-    with client.in_library(args.to or client.library).edit(f"Save {what}") as edit:
+    with client.in_library(args.to_library or client.library).edit(f"Save {what}") as edit:
         created = edit.extract_clip(source.id, args.name, **settings)
     keys = edit.result.results[0].key_count
     done = f"Saved {what}, with {output.count(keys, 'key')}"

@@ -127,7 +127,7 @@ def _preview(client: Client, args: Namespace) -> None:
         raise InvalidValueError("--trail does not go with --no-trails")
     options = preview.Options(
         frame=args.frame,
-        frames=args.shown,
+        range=args.shown,
         speed=args.speed,
         width=args.size[0],
         height=args.size[1],

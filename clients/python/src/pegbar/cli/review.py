@@ -33,7 +33,7 @@ def _register_diff(commands: Commands) -> None:
         pegbar diff walk --revision 12        # All since then.
         pegbar diff walk --version 1 --to-version 2 --subtree shoulder.L
         pegbar diff walk --mute Tweak         # What that layer does.
-        pegbar diff walk run --no-parts
+        pegbar diff walk run --without-parts
     """
     parser = commands.add(
         "diff", _diff, "say what changed, by whom, and how far it moves", examples
@@ -53,8 +53,10 @@ def _register_diff(commands: Commands) -> None:
     subject.add_subtrees(parser)
     _add_comparison(parser)
     halves = parser.add_mutually_exclusive_group()
-    halves.add_argument("--no-parts", action="store_true", help="only the motion")
-    halves.add_argument("--no-motion", action="store_true", help="only layers, keys and the like")
+    halves.add_argument("--without-parts", action="store_true", help="only the motion")
+    halves.add_argument(
+        "--without-motion", action="store_true", help="only layers, keys and the like"
+    )
     meaning = "list every change, and the joints that are only carried along"
     parser.add_argument("--all", action="store_true", help=meaning)
 
@@ -95,8 +97,8 @@ def _diff(client: Client, args: Namespace) -> None:
         after,
         **_comparison(args),
         subtrees=args.subtrees,
-        without_parts=args.no_parts,
-        without_motion=args.no_motion,
+        without_parts=args.without_parts,
+        without_motion=args.without_motion,
     )
     output.warn(diff.warnings)
     if args.json:
@@ -108,7 +110,7 @@ def _diff(client: Client, args: Namespace) -> None:
     )
     output.say(f"From {sides[0]} to {sides[1]}:")
     names = lookup.ChosenNames(client.at(diff.revision))
-    diff_output.print_diff(diff, names, with_parts=not args.no_parts, in_full=args.all)
+    diff_output.print_diff(diff, names, with_parts=not args.without_parts, in_full=args.all)
 
 
 def _before_last_change(client: Client, later: Reference) -> Reference:

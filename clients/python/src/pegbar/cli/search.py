@@ -20,8 +20,8 @@ _HEADINGS = ("NAME", "LIBRARY", "TYPE", "CATALOGUE", "LENGTH", "STATUS", "USERS"
 # By the argument of `Reader.search` that each stands for.
 _LISTS = {
     "types": ("--type", "types of data-block, or all; default: animation"),
-    "libraries": ("--in", "libraries; default: that of --library, or else all"),
-    "tags": ("--tag", "tags, of which it must have all"),
+    "libraries": ("--libraries", "libraries; default: that of --library, or else all"),
+    "tags": ("--tags", "tags, of which it must have all"),
     "catalogues": ("--catalogue", "catalogues, with those beneath them"),
     "statuses": ("--status", ", ".join(_enums.VERSION_STATUS.choices)),
     "authors": ("--author", "authors"),
@@ -37,7 +37,7 @@ def register(commands: Commands) -> None:
     """Adds the command."""
     examples = """
         pegbar search walk --catalogue hero --status approved
-        pegbar search --compatible-with humanoid --max-seconds 2 --sort length
+        pegbar search --compatible-with humanoid --max-seconds 2 --order length
         pegbar search --type all --facets library,type,tag --limit 10
         pegbar search --min-speed 2 --min-loop-quality 0.9
         pegbar search --like wave:30 --subtree shoulder.R
@@ -72,7 +72,7 @@ def register(commands: Commands) -> None:
 
 
 def _add_paging(parser: Parser) -> None:
-    parser.add_choice("--sort", _enums.SEARCH_ORDER.choices, "the order")
+    parser.add_choice("--order", _enums.SEARCH_ORDER.choices, "the order")
     parser.add_argument("--descending", action="store_true", help="turn the order round")
     parser.add_argument("--facet-size", type=int, default=0, metavar="N", help="default: 20")
     sizes = parser.add_mutually_exclusive_group()
@@ -98,7 +98,7 @@ def _search(client: Client, args: Namespace) -> None:
         _report_motion(args, motion_search.find(client, args, conditions))
         return
     found = client.search(
-        order=args.sort or "relevance",
+        order=args.order or "relevance",
         descending=args.descending,
         facet_size=args.facet_size,
         **conditions,
@@ -160,7 +160,7 @@ def _print(found: SearchResults, results: Sequence[SearchResult], *, is_complete
 def _row(result: SearchResult) -> tuple[object, ...]:
     block, info = result.data_block, result.info
     length = "-"
-    if result.rate and result.frames:
+    if result.rate and result.range:
         length = f"{output.number(round(result.seconds, 2))} s"
         length += f" at {output.number(round(float(result.rate), 3))} fps"
     version = f" (v{result.newest_version})" if result.newest_version else ""

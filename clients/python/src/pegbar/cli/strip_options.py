@@ -59,13 +59,17 @@ def _add_timing(parser: Parser) -> None:
 
 def _add_placement(parser: Parser) -> None:
     parser.add_argument("--location", type=arguments.numbers, metavar="X,Y,Z", help="move it")
-    parser.add_argument("--heading", type=float, metavar="R", help="turn it about the up axis")
+    parser.add_argument(
+        "--heading", type=arguments.angle, metavar="ANGLE", help="turn it about the up axis"
+    )
     parser.add_argument("--rotation", type=arguments.numbers, metavar="W,X,Y,Z", help="tilt it")
     meanings = ("start each repeat where the last ended", "start each in the same place")
     parser.add_switch("--travel", "--no-travel", meanings)
     meanings = ("take out where the motion starts", "leave that in")
     parser.add_switch("--from-origin", "--no-from-origin", meanings)
     parser.add_argument("--joint", help="the joint that these move; at first: the root")
+    meanings = ("move the data-block itself, although it has a skeleton", "move a joint")
+    parser.add_switch("--own-transform", "--no-own-transform", meanings)
     parser.add_choice("--up-axis", _enums.UP_AXIS.choices, "instead of the skeleton's")
 
 
@@ -97,6 +101,11 @@ def settings(args: Namespace, placement: Placement) -> dict[str, Any]:
     given["mix_mode"] = "" if args.mix == "layer" else args.mix
     given["reference_pose"] = args.reference_pose
     moves = _present({field: getattr(args, field) for field in vars(placement)})
+    # Each of these two takes the place of the other.
+    if args.own_transform:
+        moves.setdefault("joint", "")
+    if args.joint:
+        moves.setdefault("own_transform", False)
     if moves:
         given["placement"] = dataclasses.replace(placement, **moves)
     if args.map_slot is not None:
@@ -130,6 +139,7 @@ def text(strip: Strip, names: Mapping[Reference, str]) -> str:
         "travel": placement.travel,
         "from-origin": placement.from_origin,
         "joint": placement.joint,
+        "own-transform": placement.own_transform,
         "up-axis": placement.up_axis,
         "joint-namespace": strip.joint_namespace,
         "reference-pose": _spell_reference_pose(strip.reference_pose, names),
@@ -163,7 +173,6 @@ def _spell_fade(fade: Fade) -> str:
 
 
 def parse_reference_pose(text: str) -> ReferencePose:
-    """Parses "0", "idle:0" or "rest"."""
     """Parses "0", "idle:0" or "rest"."""
     animation, _, frame = text.rpartition(":")
     try:

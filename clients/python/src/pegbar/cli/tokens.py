@@ -39,11 +39,11 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--note", default="", metavar="TEXT", help="what it is for")
 
-    group.add("list", _list, "list tokens", "pegbar token list", aliases=["ls"])
+    group.add("ls", _list, "list tokens", "pegbar token ls")
 
     example = "pegbar token revoke 3f9c2a71b04e"
     parser = group.add("revoke", _revoke, "end a token, and the calls that use it", example)
-    parser.add_argument("id", metavar="ID", help="as `pegbar token list` gives it")
+    parser.add_argument("id", metavar="ID", help="as `pegbar token ls` gives it")
 
 
 def _grant(text: str) -> Grant:
@@ -67,7 +67,8 @@ def _roles(grants: Iterable[Grant]) -> str:
 def _whoami(client: Client, args: Namespace) -> None:
     caller = client.whoami()
     how = f"with the token {caller.token}" if caller.token else "on a server without tokens"
-    output.report(args, caller, f'You are "{caller.user}" {how}: {_roles(caller.grants)}.')
+    who = f'You are "{caller.user}" {how}: {_roles(caller.grants)}.'
+    output.report(args, caller, f"{who} The server is Pegbar {caller.server_version}.")
 
 
 def _create(client: Client, args: Namespace) -> None:
@@ -114,7 +115,7 @@ def _state(token: Token) -> str:
 
 def _revoke(client: Client, args: Namespace) -> None:
     if output.SECRET.match(args.id):
-        raise InvalidValueError("that is a secret; give the id, which `pegbar token list` has")
+        raise InvalidValueError("that is a secret; give the id, which `pegbar token ls` has")
     try:
         token = client.revoke_token(args.id)
     except NotFoundError:

@@ -41,7 +41,7 @@ def register(commands: Commands) -> None:
         help="follow this point in each target's own space, and not its origin",
     )
     followed.add_argument("--tips", action="store_true", help="follow the tip of each joint")
-    parser.add_argument("--no-keys", action="store_true", help="leave out the key marks")
+    parser.add_argument("--without-keys", action="store_true", help="leave out the key marks")
     parser.add_argument("--summary", action="store_true", help="only each length and top speed")
 
 
@@ -54,7 +54,7 @@ def _trail(client: Client, args: Namespace) -> None:
         **arguments.sampling(args.range),
         point=args.point,
         tips=args.tips,
-        without_keys=args.no_keys,
+        without_keys=args.without_keys,
         slot=args.slot,
         solo=args.solo,
         mute=args.mute,

@@ -16,19 +16,24 @@ from pegbar.records import DataBlock
 
 def register(commands: Commands) -> None:
     """Adds the commands."""
-    examples = "pegbar rm walk\npegbar rm walk --remap stroll\npegbar rm skeleton/humanoid --unlink"
+    examples = """
+        pegbar rm walk
+        pegbar rm walk --remap-to stroll
+        pegbar rm skeleton/humanoid --unlink
+    """
     parser = commands.add("rm", _remove, "move data-blocks to the trash", examples)
     parser.add_argument("addresses", nargs="+", metavar="NAME", help="an id, name or address")
     users = parser.add_mutually_exclusive_group()
-    users.add_argument("--remap", metavar="OTHER", help="its users use this one instead")
+    users.add_argument("--remap-to", metavar="OTHER", help="its users use this one instead")
     users.add_argument("--unlink", action="store_true", help="its users do without")
 
-    examples = "pegbar trash\npegbar trash --empty walk"
-    parser = commands.add("trash", _trash, "list deleted data-blocks, or empty the trash", examples)
-    actions = parser.add_mutually_exclusive_group()
-    actions.add_argument("--all-libraries", action="store_true", help="list those of all")
-    actions.add_argument(
-        "--empty", nargs="*", metavar="NAME", help="take these out of the trash, or all"
+    group = commands.group("trash", "list deleted data-blocks, or empty the trash")
+    parser = group.add("ls", _list, "list deleted data-blocks", "pegbar trash ls")
+    parser.add_argument("--all-libraries", action="store_true", help="not only the working one's")
+    summary = "take data-blocks out of the trash, after which `restore` cannot bring them back"
+    parser = group.add("empty", _empty, summary, "pegbar trash empty\npegbar trash empty walk")
+    parser.add_argument(
+        "addresses", nargs="*", default=[], metavar="NAME", help="default: all of the library's"
     )
 
     summary = "bring data-blocks back from the trash, with what they use"
@@ -63,7 +68,7 @@ def _remove(client: Client, args: Namespace) -> None:
     blocks = {block.id: block for block in found}
     first = found[0]
     client = lookup.client_for(client, args, args.addresses[0], first)
-    other = None if args.remap is None else client.get_data_block(args.remap, first.type).id
+    other = None if args.remap_to is None else client.get_data_block(args.remap_to, first.type).id
     what = lookup.phrase(first) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
     with client.edit(f"Delete {what}") as edit:
         for id in blocks:
@@ -91,10 +96,7 @@ def _find_deleted(
     return client, [*map(prefer_animation, addresses)]
 
 
-def _trash(client: Client, args: Namespace) -> None:
-    if args.empty is not None:
-        _empty(client, args)
-        return
+def _list(client: Client, args: Namespace) -> None:
     revision = client.revision()
     items = list(client.at(revision).list_trash(all_libraries=args.all_libraries))
     if args.json:
@@ -109,7 +111,9 @@ def _trash(client: Client, args: Namespace) -> None:
 
 
 def _empty(client: Client, args: Namespace) -> None:
-    client, addresses = _find_deleted(client, args, args.empty) if args.empty else (client, None)
+    client, addresses = (
+        _find_deleted(client, args, args.addresses) if args.addresses else (client, None)
+    )
     with client.edit("Empty the trash") as edit:
         edit.empty_trash(addresses)
     output.report_ids(args, edit.result, f"Took {output.changed(edit.result)} out of the trash")

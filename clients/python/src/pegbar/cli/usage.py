@@ -19,7 +19,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--transitive", action="store_true", help="also the users of those")
     parser.add_revision()
 
-    examples = "pegbar links shot --indirect\npegbar links --outdated --all-libraries"
+    examples = "pegbar links shot --with-indirect\npegbar links --outdated --all-libraries"
     parser = commands.add("links", _links, "list links and pins", examples)
     whose = parser.add_mutually_exclusive_group()
     whose.add_argument("address", nargs="?", metavar="NAME", help="only this data-block's")
@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
     for option, meaning in (
         ("--outdated", "only pins that `pegbar update-links` would move"),
         ("--missing", "only links to placeholders"),
-        ("--indirect", "also the links of what is linked"),
+        ("--with-indirect", "also the links of what is linked"),
         ("--approved-only", "only an approved version outdates a pin"),
     ):
         parser.add_argument(option, action="store_true", help=meaning)
@@ -76,7 +76,7 @@ def _links(client: Client, args: Namespace) -> None:
         reader.list_links(
             "" if args.address is None else lookup.find_data_block(reader, args.address).id,
             all_libraries=args.all_libraries,
-            with_indirect=args.indirect,
+            with_indirect=args.with_indirect,
             outdated=args.outdated,
             missing=args.missing,
             approved_only=args.approved_only,

@@ -16,18 +16,20 @@ _STATUSES = ("work_in_progress", "approved", "retired")
 def register(commands: Commands) -> None:
     """Adds the commands."""
     examples = """
-        pegbar publish walk --name final --note 'Feet planted' --status approved
-        pegbar publish shot --as wave --range 20:60 --subtree shoulder.R --to heroes
+        pegbar publish walk --version-name final --note 'Feet planted' --status approved
+        pegbar publish shot --as wave --range 20:60 --subtree shoulder.R --to-library heroes
     """
     summary = "freeze a data-block as its next version, or a part of a shot as a new clip"
     parser = commands.add("publish", _publish, summary, examples)
     parser.add_address()
-    parser.add_argument("--name", default="", help="the version's")
+    parser.add_argument(
+        "--version-name", default="", metavar="V", help="to call it by, beside its number"
+    )
     _add_settings(parser)
     parser.add_argument(
         "--as", dest="clip", metavar="NEW", help="a new clip, of the frames and channels below"
     )
-    parser.add_argument("--to", metavar="LIBRARY", help="where that goes")
+    parser.add_argument("--to-library", metavar="LIBRARY", help="where that goes")
     extraction.add_arguments(parser)
 
     parser = commands.add("versions", _list, "list published versions", "pegbar versions walk")
@@ -56,19 +58,23 @@ def _add_settings(parser: Parser, *, status: bool = True) -> None:
 def _publish(client: Client, args: Namespace) -> None:
     client, block = lookup.find_subject(client, args, args.address)
     if args.clip is not None:
-        _publish_part(client if args.to is None else client.in_library(args.to), args, block)
+        _publish_part(
+            client if args.to_library is None else client.in_library(args.to_library), args, block
+        )
         return
     if args.paths:
         raise InvalidValueError(
             f'publish takes one data-block; "{args.paths[0]}" would be a channel of a new clip, '
             "which needs --as"
         )
-    if args.to is not None or extraction.settings(args).keys() - {"info"}:
-        raise InvalidValueError("frames, channels and --to are for a new clip; name it with --as")
+    if args.to_library is not None or extraction.settings(args).keys() - {"info"}:
+        raise InvalidValueError(
+            "frames, channels and --to-library are for a new clip; name it with --as"
+        )
     with client.edit(f"Publish {lookup.phrase(block)}") as edit:
         if filing.given(args):
             edit.update_info(block.id, **filing.given(args))
-        edit.publish(block.id, args.name, note=args.note or "", status=args.status)
+        edit.publish(block.id, args.version_name, note=args.note or "", status=args.status)
     number = edit.result.results[-1].version
     done = f"Published {lookup.phrase(block)} as version {number}"
     result = overruns.with_those_of_followers(client, edit.result, block)
@@ -82,7 +88,7 @@ def _publish_part(client: Client, args: Namespace, source: DataBlock) -> None:
             source.id,
             args.clip,
             publish=True,
-            version_name=args.name,
+            version_name=args.version_name,
             note=args.note or "",
             status=args.status,
             **extraction.settings(args),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pegbar import _tool_messages
+from pegbar import _encode, _tool_messages
 from pegbar.edit._batch import Batch
 from pegbar.tools import ToolScope
 from pegbar.v1 import clean_tool_pb2, time_tool_pb2
@@ -28,25 +28,29 @@ class CleanToolEdits(Batch):
         """Takes out a share, `strength`, of the motion above `cutoff` hertz, and delays nothing."""
         where = _tool_messages.scope(animation, scope)
         self._add(
-            smooth_motion=clean_tool_pb2.SmoothMotion(scope=where, cutoff=cutoff, strength=strength)
+            smooth_motion=clean_tool_pb2.SmoothMotion(
+                scope=where, cutoff=_encode.nonzero("cutoff", cutoff), strength=strength
+            )
         )
 
     def remove_spikes(
         self,
         animation: str,
         *,
-        threshold: float = 0,
+        threshold: float | None = None,
         max_frames: int = 3,
         **scope: Unpack[ToolScope],
     ) -> None:
         """Replaces samples that leap away and back within `max_frames`, and changes no others.
 
-        A leap must be `threshold` times the usual roughness around it; 0 means 8.
+        A leap must be `threshold` times the usual roughness around it; None means 8.
         """
         where = _tool_messages.scope(animation, scope)
         self._add(
             remove_spikes=clean_tool_pb2.RemoveSpikes(
-                scope=where, threshold=threshold, max_frames=max_frames
+                scope=where,
+                threshold=_encode.nonzero("threshold", threshold),
+                max_frames=max_frames,
             )
         )
 
@@ -54,9 +58,9 @@ class CleanToolEdits(Batch):
         self,
         animation: str,
         *,
-        tolerance: float = 0,
+        tolerance: float | None = None,
         skin_distance: float | None = None,
-        value_tolerance: float = 0,
+        value_tolerance: float | None = None,
         **scope: Unpack[ToolScope],
     ) -> None:
         """Fits Bézier curves with few keys. The result's `deviation` says how far off they are.
@@ -64,17 +68,17 @@ class CleanToolEdits(Batch):
         Args:
             animation: An address.
             tolerance: How far any joint may move in world space, in the skeleton's units, between
-                frames too. 0 means 1 mm.
+                frames too. None means 1 mm.
             skin_distance: Points this far from each joint count too. None means 3 cm.
-            value_tolerance: For numbers that move no joint. 0 means 0.001.
+            value_tolerance: For numbers that move no joint. None means 0.001.
             scope: As in `ToolScope`.
         """
         self._add(
             reduce_keys=clean_tool_pb2.ReduceKeys(
                 scope=_tool_messages.scope(animation, scope),
-                tolerance=tolerance,
+                tolerance=_encode.nonzero("tolerance", tolerance),
                 skin_distance=skin_distance,
-                value_tolerance=value_tolerance,
+                value_tolerance=_encode.nonzero("value tolerance", value_tolerance),
             )
         )
 

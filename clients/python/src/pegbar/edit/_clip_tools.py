@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pegbar import _tool_messages
+from pegbar import _encode, _tool_messages
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError
 from pegbar.records import Reference
@@ -49,22 +49,22 @@ class ClipToolEdits(Batch):
         self,
         animation: str,
         *,
-        blend: float = 0,
+        blend: float | None = None,
         joint: str = "",
         on_the_spot: bool = False,
         search: bool = False,
-        min_length: float = 0,
+        min_length: float | None = None,
         **scope: Unpack[ToolScope],
     ) -> None:
         """Makes the range end as it begins, in pose and speed, and measures the seam.
 
         Args:
             animation: The clip.
-            blend: Frames on each side of the seam that change. 0 means half the loop.
+            blend: Frames on each side of the seam that change. None means half the loop.
             joint: The one that travels. "" means the one that carries the body.
             on_the_spot: Takes the travel out too.
             search: Loops between the two frames of the range that are most alike.
-            min_length: The shortest loop to look for, in frames. 0 means half a second.
+            min_length: The shortest loop to look for, in frames. None means half a second.
             **scope: As in `ToolScope`.
         """
         tool = clip_tool_pb2.MakeLoop(
@@ -73,7 +73,7 @@ class ClipToolEdits(Batch):
             joint=joint,
             on_the_spot=on_the_spot,
             search=search,
-            min_length=min_length,
+            min_length=_encode.nonzero("least length", min_length),
         )
         self._add(make_loop=tool)
 

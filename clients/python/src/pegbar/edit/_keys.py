@@ -84,7 +84,7 @@ class KeyEdits(Batch):
         animation: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -95,7 +95,7 @@ class KeyEdits(Batch):
             raise InvalidValueError("the list of channels is empty; to mean all, leave it out")
         delete = edit_pb2.DeleteKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
         )
         self._add(delete_keys=delete)
 
@@ -105,7 +105,7 @@ class KeyEdits(Batch):
         channels: Channels = (),
         *,
         offset: float,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -113,7 +113,7 @@ class KeyEdits(Batch):
         """Shifts by `offset` frames the keys chosen as in `delete_keys`."""
         move = edit_pb2.MoveKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             offset=offset,
         )
         self._add(move_keys=move)
@@ -123,7 +123,7 @@ class KeyEdits(Batch):
         animation: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -135,7 +135,7 @@ class KeyEdits(Batch):
         """Stretches about the pivots, handles and all, the keys chosen as in `delete_keys`."""
         scale = edit_pb2.ScaleKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             time_factor=time_factor,
             pivot_frame=pivot_frame,
             value_factor=value_factor,
@@ -148,7 +148,7 @@ class KeyEdits(Batch):
         animation: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -166,7 +166,7 @@ class KeyEdits(Batch):
         """
         copy = edit_pb2.CopyKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             to_animation=to_animation,
             to_layer=to_layer,
             to_strip=to_strip,
@@ -181,7 +181,7 @@ class KeyEdits(Batch):
         animation: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -197,7 +197,7 @@ class KeyEdits(Batch):
         """Changes the attributes of the keys chosen as in `delete_keys`."""
         update = edit_pb2.UpdateKeys(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             interpolation=_enums.INTERPOLATION.number(interpolation),
             easing=_enums.EASING.number(easing),
             type=_enums.KEY_TYPE.number(type),

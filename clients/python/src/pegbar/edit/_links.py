@@ -74,7 +74,9 @@ class LinkEdits(Batch):
     ) -> None:
         """Duplicates a linked data-block, or appends it, and points its local users at the copy."""
         local = library_edit_pb2.MakeLocal(
-            data_block=data_block, user=user, with_dependencies=with_dependencies
+            data_block=data_block,
+            users=_scope(user, all_libraries=False),
+            with_dependencies=with_dependencies,
         )
         self._add(make_local=local)
 

@@ -12,11 +12,11 @@ class MarkerEdits(Batch):
     """The methods of `Edit` for named ranges and events."""
 
     def create_named_range(
-        self, animation: str, name: str, frames: Span, *, id: str | None = None
+        self, animation: str, name: str, range: Span, *, id: str | None = None
     ) -> str:
         """Names the frames (first, last), for strips and cues to play."""
         created = marker_pb2.NamedRange(
-            id=id or self._new_id(), name=name, range=_encode.span(frames)
+            id=id or self._new_id(), name=name, range=_encode.span(range)
         )
         self._add(
             create_named_range=edit_pb2.CreateNamedRange(animation=animation, named_range=created)
@@ -29,14 +29,14 @@ class MarkerEdits(Batch):
         named_range: str,
         *,
         name: str | None = None,
-        frames: Span | None = None,
+        range: Span | None = None,
     ) -> None:
         """Changes a named range. Strips that were made from it keep their frames."""
         update = edit_pb2.UpdateNamedRange(
             animation=animation,
             named_range=named_range,
-            values=marker_pb2.NamedRange(name=name, range=_encode.span(frames)),
-            update_mask=_encode.mask({"name": name, "range": frames}),
+            values=marker_pb2.NamedRange(name=name, range=_encode.span(range)),
+            update_mask=_encode.mask({"name": name, "range": range}),
         )
         self._add(update_named_range=update)
 

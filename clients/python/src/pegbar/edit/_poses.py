@@ -22,7 +22,7 @@ class PoseEdits(Batch):
         name: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         named_range: str = "",
         slot: str = "",
         start: float = 0,
@@ -41,8 +41,8 @@ class PoseEdits(Batch):
             animation: The source, which may be in any library.
             name: That of the new Animation, in the working library.
             channels: Those to take, such as `Selector(subtrees="spine")`. By default all.
-            frames: (first, last), or one frame for a pose. By default the key range.
-            named_range: One of the source's, instead of `frames`.
+            range: (first, last), or one frame for a pose. By default the key range.
+            named_range: One of the source's, instead of `range`.
             slot: Only this one.
             start: The frame on which the range begins in the new Animation.
             step: As in `bake`.
@@ -61,7 +61,11 @@ class PoseEdits(Batch):
         )
         extract = tool_pb2.ExtractClip(
             channels=_encode.selector(animation, channels, slot=slot),
-            sampling=tool_pb2.Sampling(range=_encode.span(frames), step=step, tolerance=tolerance),
+            sampling=tool_pb2.Sampling(
+                range=_encode.span(range),
+                step=step,
+                tolerance=_encode.nonzero("tolerance", tolerance),
+            ),
             named_range=named_range,
             name=name,
             id=id or self._new_id(),

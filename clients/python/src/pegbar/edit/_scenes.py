@@ -104,7 +104,7 @@ class SceneEdits(DataBlockEdits):
         collections: References = (),
         *,
         rate: Rate = 24,
-        frames: OptionalSpan = (),
+        range: OptionalSpan = (),
         camera: str | Reference | None = None,
         ghosts: GhostSettings | Iterable[GhostSettings] = (),
         rig: str | Reference | None = None,
@@ -115,7 +115,7 @@ class SceneEdits(DataBlockEdits):
 
         `ghosts` are settings that a call for ghosts may then give by their name.
         """
-        scene = self._scene(collections, rate, frames, camera, rig)
+        scene = self._scene(collections, rate, range, camera, rig)
         scene.ghosts.extend(self._ghosts(name, ghosts))
         return self._create(name, properties, id, scene=scene)
 
@@ -125,23 +125,23 @@ class SceneEdits(DataBlockEdits):
         *,
         collections: References | None = None,
         rate: Rate | None = None,
-        frames: OptionalSpan | None = None,
+        range: OptionalSpan | None = None,
         camera: str | Reference | None = None,
         ghosts: GhostSettings | Iterable[GhostSettings] | None = None,
         rig: str | Reference | None = None,
     ) -> None:
-        """Changes a Scene. `frames` of () and a `camera` or `rig` of "" take them away.
+        """Changes a Scene. `range` of () and a `camera` or `rig` of "" take them away.
 
         `ghosts` replace all its saved settings.
         """
         values = data_block_pb2.DataBlock(
-            scene=self._scene(collections or (), rate, frames, camera, rig)
+            scene=self._scene(collections or (), rate, range, camera, rig)
         )
         values.scene.ghosts.extend(self._ghosts(scene, ghosts or ()))
         fields = {
             "scene.collections": collections,
             "scene.rate": rate,
-            "scene.range": frames,
+            "scene.range": range,
             "scene.camera": camera,
             "scene.ghosts": ghosts,
             "scene.rig": rig,
@@ -161,13 +161,13 @@ class SceneEdits(DataBlockEdits):
         self,
         collections: References,
         rate: Rate | None,
-        frames: OptionalSpan | None,
+        range: OptionalSpan | None,
         camera: str | Reference | None,
         rig: str | Reference | None,
     ) -> data_block_pb2.Scene:
         return data_block_pb2.Scene(
             rate=None if rate is None else _encode.rate(rate),
-            range=_encode.optional_span(frames),
+            range=_encode.optional_span(range),
             collections=self._references(collections, "collection"),
             camera=self._reference(camera, "object"),
             rig=self._reference(rig, "rig"),

@@ -113,13 +113,13 @@ class ToolEdits(Batch):
         layers: Names = (),
         *,
         name: str = "",
-        frames: Span | None = None,
+        range: Span | None = None,
         step: float = 1,
         tolerance: float = 0.001,
     ) -> None:
         """Replaces neighbouring top-level layers, or all unmuted ones, by one that plays the same.
 
-        It is called `name`, or like the lowest. It has linear keys `step` apart over `frames` or
+        It is called `name`, or like the lowest. It has linear keys `step` apart over `range` or
         the key range, and more where they are needed to stay within `tolerance`. The edit's result
         has its `id`, and the `deviation` that was measured.
         """
@@ -127,7 +127,7 @@ class ToolEdits(Batch):
             animation=animation,
             layers=names(layers),
             name=name,
-            sampling=_sampling(frames, step, tolerance),
+            sampling=_sampling(range, step, tolerance),
         )
         self._add(merge_layers=merge)
 
@@ -137,7 +137,7 @@ class ToolEdits(Batch):
         *,
         to_layer: str | None = None,
         to_animation: str | None = None,
-        frames: Span | None = None,
+        range: Span | None = None,
         step: float = 1,
         tolerance: float = 0.001,
     ) -> None:
@@ -151,7 +151,7 @@ class ToolEdits(Batch):
             animation=animation,
             to_layer=to_layer,
             to_animation=to_animation,
-            sampling=_sampling(frames, step, tolerance),
+            sampling=_sampling(range, step, tolerance),
         )
         self._add(bake=bake)
 
@@ -172,5 +172,7 @@ def transform_change(change: TransformChange) -> tool_pb2.TransformChange:
     )
 
 
-def _sampling(frames: Span | None, step: float, tolerance: float) -> tool_pb2.Sampling:
-    return tool_pb2.Sampling(range=_encode.span(frames), step=step, tolerance=tolerance)
+def _sampling(range: Span | None, step: float, tolerance: float) -> tool_pb2.Sampling:
+    return tool_pb2.Sampling(
+        range=_encode.span(range), step=step, tolerance=_encode.nonzero("tolerance", tolerance)
+    )

@@ -47,9 +47,7 @@ class ChannelHandle:
     def get(self) -> Channel:
         """Its settings and its count of keys."""
         reader = self._route.reader()
-        pages = reader.list_keys(
-            self._animation, self.path, frames=None, page_size=1, **self._place
-        )
+        pages = reader.list_keys(self._animation, self.path, range=None, page_size=1, **self._place)
         return next(pages).channel
 
     keys = reads_part(Reader.get_keys)

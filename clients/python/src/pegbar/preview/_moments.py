@@ -189,7 +189,7 @@ class Moments:
 
     def _trail_span(self, playhead: float) -> tuple[float, float]:
         options = self._options
-        if len(self._staging.playheads) == 1 and (options.frame is None or options.frames):
+        if len(self._staging.playheads) == 1 and (options.frame is None or options.range):
             return self._range.start, self._range.end
         reach = _TRAIL_SECONDS * self._subject.rate
         start, end = np.clip(
@@ -208,7 +208,7 @@ class Moments:
         trails = subject.reader.trails(
             subject.block.id,
             self._trailed,
-            frames=(start, end),
+            range=(start, end),
             step=max(finest, math.ceil((end - start) / _MOST_TRAIL_SAMPLES / finest) * finest),
             tips=self._options.trail_tips,
             without_keys=end - start > _MOST_KEYED_FRAMES,

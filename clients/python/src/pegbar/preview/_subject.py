@@ -30,7 +30,7 @@ class Subject:
     """
 
     def __init__(self, reader: Reader, address: str, options: Options) -> None:
-        self.reader = reader.pinned()
+        self.reader = reader.snapshot()
         self.revision = self.reader.revision()
         self.block = _find(self.reader, address)
         self.view: dict[str, Any] = {
@@ -71,7 +71,7 @@ class Subject:
         trails = self.reader.trails(
             self.block.id,
             subtrees=self.subtrees,
-            frames=(frame, frame),
+            range=(frame, frame),
             tips=True,
             without_keys=True,
             **self.view,

@@ -34,7 +34,7 @@ class Survey:
     """
 
     def __init__(self, subject: Subject, options: Options) -> None:
-        self.range = options.frames or _without_reference_pose(subject, subject.whole_range())
+        self.range = options.range or _without_reference_pose(subject, subject.whole_range())
         start, end = self.range.start, self.range.end
         most = min(_MOST_SAMPLES, max(8, _MOST_MATRICES // len(subject.layout.targets)))
         stride = max(1, math.ceil((end - start) / most))

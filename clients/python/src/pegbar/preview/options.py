@@ -22,8 +22,8 @@ class Options:
     """How to draw a subject. What is None is chosen to suit its motion.
 
     Attributes:
-        frame: The playhead of a still. Without it, a still sums up all of `frames`.
-        frames: The part of the subject to show. Its step is that between a GIF's pictures.
+        frame: The playhead of a still. Without it, a still sums up all of `range`.
+        range: The part of the subject to show. Its step is that between a GIF's pictures.
         speed: How fast a GIF plays. 1 is real time.
         width: In pixels, from 32 to 4,096.
         height: Likewise. By default, it fits what is drawn.
@@ -42,7 +42,7 @@ class Options:
     """
 
     frame: float | None = None
-    frames: Range | None = None
+    range: Range | None = None
     speed: float = 1
     width: int | None = None
     height: int | None = None
@@ -77,8 +77,8 @@ class Options:
             raise InvalidValueError("the elevation must be from -90 to 90 degrees")
         _check_choice("view", self.view, tuple(VIEWS))
         _check_choice("up axis", self.up_axis, ("x", "y", "z"))
-        if self.frames is not None:
-            _check_range(self.frames)
+        if self.range is not None:
+            _check_range(self.range)
 
 
 def _check_choice(what: str, word: str | None, choices: Sequence[str]) -> None:

@@ -72,7 +72,7 @@ class Reader(
         )
         return Reader(session, self._layouts, read)
 
-    def pinned(self) -> Reader:
+    def snapshot(self) -> Reader:
         """Goes on reading what this reads now, with its draft, whatever is committed later."""
         read = read_pb2.ReadOptions(library=self._session.library)
         if self._read is not None:

@@ -23,7 +23,7 @@ class CheckReads(State):
         contacts: ContactSettings | None = None,
         channels: Channels = (),
         slot: str = "",
-        frames: Span | str | None = None,
+        range: Span | str | None = None,
     ) -> MotionCheck:
         """Looks for what should be mended before an Animation is published.
 
@@ -35,9 +35,9 @@ class CheckReads(State):
             contacts: Which joints are feet, where the floor is, and when a foot is planted.
             channels: What to look at. The default is everything.
             slot: The default is all.
-            frames: (first, last), or the name of a range. The default is the key range.
+            range: (first, last), or the name of a range. The default is the key range.
         """
-        scope: ToolScope = {"channels": channels, "slot": slot, "frames": frames}
+        scope: ToolScope = {"channels": channels, "slot": slot, "range": range}
         request = tool_service_pb2.CheckMotionRequest(
             scope=_tool_messages.scope(animation, scope),
             kinds=[_enums.FAULT_KIND.number(kind) for kind in names(kinds)],

@@ -124,7 +124,7 @@ class ContentReads(State):
         animation: str,
         path: str,
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -132,7 +132,7 @@ class ContentReads(State):
     ) -> Iterator[Keys]:
         """What `get_keys` returns, a page at a time."""
         address = _encode.address(animation, path, layer, strip, slot)
-        for page in self._key_pages(address, frames, page_size):
+        for page in self._key_pages(address, range, page_size):
             yield decode_keys([page])
 
     def get_keys(
@@ -140,7 +140,7 @@ class ContentReads(State):
         animation: str,
         path: str,
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -150,12 +150,12 @@ class ContentReads(State):
         `path` is as `list_channels` gives it. A `layer`, `strip` or `slot` of "" is the only one.
         """
         address = _encode.address(animation, path, layer, strip, slot)
-        return decode_keys(list(self._key_pages(address, frames, 0)))
+        return decode_keys(list(self._key_pages(address, range, 0)))
 
     def _key_pages(
-        self, address: channel_pb2.ChannelAddress, frames: Span | None, page_size: int
+        self, address: channel_pb2.ChannelAddress, range: Span | None, page_size: int
     ) -> Iterator[animation_service_pb2.ListKeysResponse]:
         request = animation_service_pb2.ListKeysRequest(
-            channel=address, range=_encode.span(frames), read=self._read, page_size=page_size
+            channel=address, range=_encode.span(range), read=self._read, page_size=page_size
         )
         return self._session.pages(_methods.LIST_KEYS, request)

@@ -148,12 +148,12 @@ def _output(file: FilePath | BinaryIO, format: str) -> Iterator[BinaryIO]:
 
 def _clip(value: str | ExportClip) -> export_pb2.ExportClip:
     clip = ExportClip(value) if isinstance(value, str) else value
-    if clip.frames is not None and clip.named_range:
-        raise InvalidValueError("give a clip either frames or a named range")
+    if clip.range is not None and clip.named_range:
+        raise InvalidValueError("give a clip either a range or a named range")
     return export_pb2.ExportClip(
         animation=clip.animation,
         name=clip.name,
-        range=_encode.span(clip.frames),
+        range=_encode.span(clip.range),
         named_range=clip.named_range or None,
     )
 

@@ -63,7 +63,7 @@ class GhostReads(State):
         targets: Names = (),
         *,
         subtrees: Names = (),
-        frames: Span | None = None,
+        range: Span | None = None,
         step: float = 0,
         point: ArrayLike = (),
         tips: bool = False,
@@ -74,14 +74,14 @@ class GhostReads(State):
     ) -> Trails:
         """The paths of joints or objects through the world, with their speeds and keys.
 
-        They run over `frames`, by default a Scene's range or that of all keys, with samples `step`
+        They run over `range`, by default a Scene's range or that of all keys, with samples `step`
         apart; 0 means one frame. They follow each target's origin, or a `point` (x, y, z) in its
         own space, or with `tips` the tip of each joint that has one. The other arguments are as in
         `evaluate`.
         """
         request = ghost_service_pb2.GetTrailsRequest(
             query=encode_query(subject, "world_positions", targets, slot, solo, mute, subtrees),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             step=step,
             point=_encode.numbers(point),
             tips=tips,

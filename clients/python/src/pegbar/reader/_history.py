@@ -43,7 +43,7 @@ class HistoryReads(State):
         animation: str,
         path: str,
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         layer: str = "",
         strip: str = "",
         slot: str = "",
@@ -52,7 +52,7 @@ class HistoryReads(State):
         """Which commit last changed each of the keys that `get_keys` returns."""
         request = history_service_pb2.BlameKeysRequest(
             channel=_encode.address(animation, path, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             read=self._read,
             page_size=page_size,
         )

@@ -23,7 +23,7 @@ class ReviewReads(State):
         before: str | Reference | DiffSide,
         after: str | Reference | DiffSide,
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         step: float = 0,
         distance_tolerance: float | None = None,
         degrees_tolerance: float | None = None,
@@ -37,7 +37,7 @@ class ReviewReads(State):
             before: An address, a reference, or a side with a view or a draft. An address of ""
                 means that of `after`. The reader itself may have no draft.
             after: Likewise. Frames and distances are counted as it counts them.
-            frames: Where to compare the motion. By default a Scene's range, or that of all keys.
+            range: Where to compare the motion. By default a Scene's range, or that of all keys.
             step: Between samples. 0 means one frame, or more over a very long range.
             distance_tolerance: A target has moved if it is further off than this, in its units.
                 By default, that is just above rounding.
@@ -50,7 +50,7 @@ class ReviewReads(State):
         request = review_service_pb2.DiffRequest(
             before=self._side(before, later.source.data_block),
             after=later,
-            comparison=_comparison(frames, step, distance_tolerance, degrees_tolerance),
+            comparison=_comparison(range, step, distance_tolerance, degrees_tolerance),
             subtrees=names(subtrees),
             without_parts=without_parts,
             without_motion=without_motion,
@@ -63,7 +63,7 @@ class ReviewReads(State):
         candidate: str | Reference,
         *,
         draft: Edits | None = None,
-        frames: Span | None = None,
+        range: Span | None = None,
         step: float = 0,
         distance_tolerance: float | None = None,
         degrees_tolerance: float | None = None,
@@ -78,7 +78,7 @@ class ReviewReads(State):
         request = review_service_pb2.ListImpactsRequest(
             candidate=self._source(candidate, ""),
             draft=draft.messages if draft else (),
-            comparison=_comparison(frames, step, distance_tolerance, degrees_tolerance),
+            comparison=_comparison(range, step, distance_tolerance, degrees_tolerance),
             read=self._read,
             page_size=page_size,
         )
@@ -125,10 +125,10 @@ class ReviewReads(State):
 
 
 def _comparison(
-    frames: Span | None, step: float, distance: float | None, degrees: float | None
+    range: Span | None, step: float, distance: float | None, degrees: float | None
 ) -> diff_pb2.Comparison:
     return diff_pb2.Comparison(
-        range=_encode.span(frames),
+        range=_encode.span(range),
         step=step,
         distance_tolerance=distance,
         degrees_tolerance=degrees,

@@ -3,51 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 from pegbar import _encode, _enums, _versions
-from pegbar._encode import Rate
 from pegbar._suggest import did_you_mean
 from pegbar.motion_search import MotionResults
 from pegbar.reader._state import State
 from pegbar.records import Reference
-from pegbar.search import SearchResults
+from pegbar.search import SearchConditions, SearchResults
 from pegbar.selector import Names, names
 from pegbar.strips import ReferencePose
 from pegbar.v1 import search_service_pb2, strip_pb2
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-class SearchConditions(TypedDict, total=False):
-    """The keywords that narrow any search.
-
-    Attributes:
-        libraries: Names.
-        tags: It must have all of them.
-        catalogues: Each takes in those beneath it.
-        statuses: "approved", "work_in_progress", "retired" or "unpublished".
-        authors: Names.
-        kinds: "clip", "pose", "snippet" or "cache".
-        min_seconds: The least length.
-        max_seconds: The greatest.
-        rates: Frames a second.
-        compatible_with: A Skeleton, or what has one. Finds Animations whose joints it has.
-        min_joint_share: The share of their joints that it must have. The default is all.
-    """
-
-    libraries: Names
-    tags: Names
-    catalogues: Names
-    statuses: Names
-    authors: Names
-    kinds: Names
-    min_seconds: float | None
-    max_seconds: float | None
-    rates: Rate | Iterable[Rate]
-    compatible_with: str
-    min_joint_share: float | None
 
 
 class SearchReads(State):

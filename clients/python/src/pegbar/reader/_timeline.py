@@ -49,7 +49,7 @@ class TimelineReads(State):
         animation: str,
         channels: Channels = (),
         *,
-        frames: Span | None = None,
+        range: Span | None = None,
         bucket: float = 0,
         grouping: str = "property",
         layer: str = "",
@@ -57,7 +57,7 @@ class TimelineReads(State):
         slot: str = "",
         page_size: int = 0,
     ) -> Iterator[SummaryRow]:
-        """The rows of a dope sheet, in the Animation's own frames, over `frames` or its key range.
+        """The rows of a dope sheet, in the Animation's own frames, over `range` or its key range.
 
         Keys are gathered in buckets of `bucket` frames, or with 0 by frame. `grouping` gives a row
         to each "property", "joint" or "layer", or one to "all". A `layer` or `strip` takes in all
@@ -65,7 +65,7 @@ class TimelineReads(State):
         """
         request = timeline_service_pb2.SummarizeKeysRequest(
             channels=_encode.selector(animation, channels, layer, strip, slot),
-            range=_encode.span(frames),
+            range=_encode.span(range),
             bucket=bucket,
             grouping=_enums.GROUPING.number(grouping),
             read=self._read,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pegbar import _methods, _tool_messages
+from pegbar import _encode, _methods, _tool_messages
 from pegbar._encode import Span
 from pegbar.reader._state import State
 from pegbar.selector import Channels
@@ -18,11 +18,11 @@ class TransitionReads(State):
         source: str,
         target: str,
         *,
-        window: float = 0,
+        window: float | None = None,
         count: int = 5,
         channels: Channels = (),
-        source_frames: Span | str | None = None,
-        target_frames: Span | str | None = None,
+        source_range: Span | str | None = None,
+        target_range: Span | str | None = None,
         source_slot: str = "",
         target_slot: str = "",
     ) -> list[Transition]:
@@ -31,20 +31,20 @@ class TransitionReads(State):
         Args:
             source: The Animation to leave.
             target: The one to enter, whose skeleton shares joints with it. It may be the same.
-            window: The source's frames over which to compare. 0 means a quarter of a second.
+            window: The source's frames over which to compare. None means a quarter of a second.
             count: At most so many, up to 100.
             channels: Chooses the source's joints that count. By default all do.
-            source_frames: (first, last), or the name of a range. By default the key range.
-            target_frames: Likewise.
+            source_range: (first, last), or the name of a range. By default the key range.
+            target_range: Likewise.
             source_slot: "" means the only one.
             target_slot: Likewise.
         """
         request = tool_service_pb2.FindTransitionsRequest(
             source=_tool_messages.scope(
-                source, {"channels": channels, "frames": source_frames, "slot": source_slot}
+                source, {"channels": channels, "range": source_range, "slot": source_slot}
             ),
-            target=_tool_messages.scope(target, {"frames": target_frames, "slot": target_slot}),
-            window=window,
+            target=_tool_messages.scope(target, {"range": target_range, "slot": target_slot}),
+            window=_encode.nonzero("window", window),
             count=count,
             read=self._read,
         )

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from pegbar import _enums
 from pegbar.checks import Fault, MotionCheck
-from pegbar.cli import arguments, output, selection
+from pegbar.cli import arguments, output, selection, when
 from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
@@ -25,28 +25,33 @@ def register(commands: Commands) -> None:
     parser.add_argument("--leniency", type=float, default=1, metavar="N", help=scale)
     common.add_scope(parser, writes=False)
     common.add_contact_settings(parser)
+    when.add_arguments(parser, pin=False)
+    parser.add_revision()
 
 
 def _check(client: Client, args: Namespace) -> None:
     common.refuse_further_animations(client, args)
-    check = client.check_motion(
+    reader, name = client.at(args.revision), args.animation
+    if when.is_given(args):
+        block = reader.get_data_block(name, "animation")
+        # The version may have had another name.
+        reader, args.animation = when.reader(reader, args, block), block.id
+    check = reader.check_motion(
         args.animation,
         kinds=[kind.replace("-", "_") for kind in args.kinds],
         leniency=args.leniency,
-        contacts=common.contact_settings(client, args),
+        contacts=common.contact_settings(reader, args),
         channels=selection.selector(args),
-        frames=args.range,
+        range=args.range,
     )
     output.warn(check.warnings)
     if args.json or not check.faults:
-        output.report(args, check, f'Found no faults in "{args.animation}".')
+        output.report(args, check, f'Found no faults in "{name}".')
     else:
-        _print_faults(check, common.meters_per_unit(client, args))
+        _print_faults(check, common.meters_per_unit(reader, args))
     if check.fault_count:
         sys.stdout.flush()
-        raise InvalidValueError(
-            f'"{args.animation}" has {output.count(check.fault_count, "fault")}'
-        )
+        raise InvalidValueError(f'"{name}" has {output.count(check.fault_count, "fault")}')
 
 
 def _print_faults(check: MotionCheck, unit: float) -> None:
@@ -57,7 +62,7 @@ def _print_faults(check: MotionCheck, unit: float) -> None:
         subject = f"{fault.path}: " if fault.kind == "unbound_channel" else ""
         return (
             output.number(fault.frame),
-            output.frame_range(fault.frames),
+            output.frame_range(fault.range),
             fault.kind.replace("_", " "),
             common.size(fault.size, amount, unit) + rate,
             (f"{fault.slot}: " if several_slots else "") + subject + fault.description,

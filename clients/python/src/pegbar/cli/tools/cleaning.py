@@ -9,7 +9,6 @@ from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.edit import Edit
-from pegbar.errors import InvalidValueError
 
 
 def register(commands: Commands) -> None:
@@ -29,7 +28,7 @@ def register(commands: Commands) -> None:
     example = "pegbar tool despike take --max-frames 5"
     parser = common.add_tool(commands, "despike", _despike, summary, example)
     usual = "times the usual roughness; default: 8"
-    parser.add_argument("--threshold", type=float, default=0, metavar="N", help=usual)
+    parser.add_argument("--threshold", type=float, metavar="N", help=usual)
     parser.add_argument("--max-frames", type=int, default=3, metavar="N", help="default: 3")
     common.add_scope(parser)
 
@@ -40,7 +39,7 @@ def register(commands: Commands) -> None:
     skin = "points this far from each joint count too; default: 3cm"
     parser.add_argument("--skin-distance", type=common.length, metavar="LENGTH", help=skin)
     other = "for numbers that move no joint; default: 0.001"
-    parser.add_argument("--value-tolerance", type=float, default=0, metavar="N", help=other)
+    parser.add_argument("--value-tolerance", type=float, metavar="N", help=other)
     common.add_scope(parser)
 
     summary = "split motion by frequency into layers, to calm or exaggerate each"
@@ -74,11 +73,9 @@ def _despike(_: Client, edit: Edit, args: Namespace) -> str:
 
 
 def _reduce(client: Client, edit: Edit, args: Namespace) -> str:
-    if args.tolerance and not args.tolerance.amount > 0:
-        raise InvalidValueError("the tolerance must be above 0")
     edit.reduce_keys(
         args.animation,
-        tolerance=common.in_units(client, args, args.tolerance) or 0,
+        tolerance=common.in_units(client, args, args.tolerance),
         skin_distance=common.in_units(client, args, args.skin_distance),
         value_tolerance=args.value_tolerance,
         **common.scope(args),

@@ -55,12 +55,12 @@ def _add_loop(commands: Commands) -> None:
     parser = common.add_tool(commands, "loop", _loop, summary, examples)
     add = parser.add_argument
     meaning = "on each side of the seam; default: half the loop"
-    add("--blend", type=float, default=0, metavar="FRAMES", help=meaning)
+    add("--blend", type=float, metavar="FRAMES", help=meaning)
     add("--joint", default="", help=f"that travels; {_CARRIER}")
     add("--on-the-spot", action="store_true", help="take the travel out too")
     add("--search", action="store_true", help="loop between the two frames most alike")
     meaning = "of the loop to look for; default: half a second"
-    add("--min-length", type=float, default=0, metavar="FRAMES", help=meaning)
+    add("--min-length", type=float, metavar="FRAMES", help=meaning)
     common.add_scope(parser)
 
 
@@ -160,7 +160,7 @@ def _add_transitions(commands: Commands) -> None:
     meaning = "of A, or the name of a range; default: the key range"
     add("--range", type=common.frames, metavar="START:END", help=meaning)
     meaning = "of A, over which to compare; default: a quarter of a second"
-    add("--window", type=float, default=0, metavar="FRAMES", help=meaning)
+    add("--window", type=float, metavar="FRAMES", help=meaning)
     add("--count", type=int, default=5, metavar="N", help="default: 5")
     add("--target-range", type=common.frames, metavar="START:END", help="as --range, for B")
     add("--target-slot", default="", metavar="SLOT", help="as --slot, for B")
@@ -173,8 +173,8 @@ def _transitions(client: Client, args: Namespace) -> None:
         window=args.window,
         count=args.count,
         channels=selection.selector(args),
-        source_frames=args.range,
-        target_frames=args.target_range,
+        source_range=args.range,
+        target_range=args.target_range,
         target_slot=args.target_slot,
     )
     if args.json or not found:

@@ -19,6 +19,7 @@ from pegbar.cli.arguments import Commands, Parser
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.reader import Reader
 from pegbar.records import EditResult
 from pegbar.tools import ContactSettings, Falloff, ToolProgress, ToolScope
 
@@ -67,7 +68,7 @@ def scope(args: Namespace) -> ToolScope:
     """What `add_scope` took."""
     return {
         "channels": selection.selector(args),
-        "frames": args.range,
+        "range": args.range,
         "to_layer": args.to_layer,
         "to_animation": args.to,
         "overwrite": args.overwrite,
@@ -116,7 +117,7 @@ def add_contact_settings(parser: Parser) -> None:
     group.add_argument("--min-seconds", type=float, metavar="S", help="of a contact or a gap")
 
 
-def contact_settings(client: Client, args: Namespace) -> ContactSettings:
+def contact_settings(client: Reader, args: Namespace) -> ContactSettings:
     """What `add_contact_settings` took."""
     return ContactSettings(
         args.feet,
@@ -151,7 +152,7 @@ def lengths(text: str) -> list[Length]:
     return [length(part) for part in text.split(",")]
 
 
-def in_units(client: Client, args: Namespace, given: Length | None) -> float | None:
+def in_units(client: Reader, args: Namespace, given: Length | None) -> float | None:
     """A length in the units of the Animation's skeleton."""
     if given is None:
         return None
@@ -171,7 +172,7 @@ def point(client: Client, args: Namespace, given: list[Length] | None) -> list[f
     return [in_units(client, args, each) or 0 for each in given or ()]
 
 
-def meters_per_unit(client: Client, args: Namespace) -> float:
+def meters_per_unit(client: Reader, args: Namespace) -> float:
     """That of the chosen slot's skeleton, or 0 if it is unknown."""
     chosen = getattr(args, "slot", "")
     for slot in client.list_slots(args.animation):
@@ -182,9 +183,10 @@ def meters_per_unit(client: Client, args: Namespace) -> float:
 
 def _run(client: Client, args: Namespace, add: AddTool) -> None:
     refuse_further_animations(client, args)
-    # The message is known only once the tool is added.
+    # Without --message, the message is known only once the tool is added.
     edit = client.edit()
-    what = edit.message = add(client, edit, args)
+    what = add(client, edit, args)
+    edit.message = edit.message or what
     with _progress() as progress:
         outcome = (
             edit.try_out(progress=progress) if args.dry_run else edit.commit(progress=progress)

@@ -35,7 +35,7 @@ def _register_reach(commands: Commands) -> None:
     add = parser.add_argument
     add("--joint", required=True, help="the one that is to reach")
     meaning = "how many of its ancestors may turn; default: 2"
-    add("--chain", type=_count, default=0, metavar="N", help=meaning)
+    add("--chain", type=_count, metavar="N", help=meaning)
     add("--frame", type=float, metavar="F", help="default: all of the range")
     meaning = "X,Y,Z; repeat it for a spline"
     add("--target", type=common.lengths, action="append", default=[], metavar="LIST", help=meaning)
@@ -147,7 +147,7 @@ def _register_skeleton(commands: Commands) -> None:
     point, meaning = arguments.vector(3), "of the line; give at least two"
     add("--point", type=point, action="append", required=True, metavar="X,Y,Z", help=meaning)
     meaning = "spaced evenly; default: one for each segment"
-    add("--bones", type=_count, default=0, metavar="N", help=meaning)
+    add("--bones", type=_count, metavar="N", help=meaning)
     add("--prefix", default="", help="of the joints' names; default: bone")
     add("--unit", help=f"{', '.join(_units.METERS)}, or a length in meters")
     add("--up-axis", type=str.lower, choices=_enums.UP_AXIS.choices, help="default: unknown")
@@ -172,7 +172,7 @@ def _add_limits(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="JOINT=X,Y,Z",
-        help="radians from rest, each MIN:MAX or one that is fixed, as in shin.L=0:2.5,0,0; "
+        help="angles from rest, each MIN:MAX or one that is fixed, as in shin.L=0:140deg,0,0; "
         "repeatable",
     )
 
@@ -186,10 +186,10 @@ def _count(text: str) -> int:
 
 def _limit(text: str) -> JointLimit:
     joint, _, angles = text.rpartition("=")
-    axes = angles.split(",")
+    axes = [axis.split(":", 1) for axis in angles.split(",")]
     if not joint or len(axes) != len("xyz"):
         raise argparse.ArgumentTypeError(f'"{text}" is not a limit such as shin.L=0:2.5,0,0')
-    ends = [arguments.span(axis if ":" in axis else f"{axis}:{axis}") for axis in axes]
+    ends = [(arguments.angle(axis[0]), arguments.angle(axis[-1])) for axis in axes]
     return JointLimit(joint, [low for low, _ in ends], [high for _, high in ends])
 
 

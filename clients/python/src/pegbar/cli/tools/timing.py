@@ -6,7 +6,6 @@ from argparse import Namespace
 
 from pegbar import _enums
 from pegbar.cli import arguments, output
-from pegbar.cli.adjusting import parse_rotation
 from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
@@ -38,8 +37,8 @@ def _add_proportional(commands: Commands) -> None:
     meaning = "to move, turn or scale; repeatable; default: the slot itself"
     add("--joint", action="append", default=[], help=meaning)
     add("--move", type=common.lengths, metavar="X,Y,Z", help="add to the location")
-    meaning = "radians about X, then Y, then Z, or a quaternion as w,x,y,z"
-    add("--turn", type=parse_rotation, default=(), metavar="LIST", help=meaning)
+    meaning = "angles about X, then Y, then Z, as in 0,0.5,30deg; or a quaternion as w,x,y,z"
+    add("--turn", type=arguments.rotation, default=(), metavar="LIST", help=meaning)
     add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
     add("--in-world", action="store_true", help="move and turn along the world's axes")
     meaning = "numbers to add to a property; repeatable"
@@ -144,16 +143,18 @@ def _breakdown(_: Client, edit: Edit, args: Namespace) -> str:
 
 def _add_ease(commands: Commands) -> None:
     summary = "start and end a range slowly, on the same path"
-    example = "pegbar tool ease wave --range 0:24 --end 0"
+    example = "pegbar tool ease wave --range 0:24 --ease-end 0"
     parser = common.add_tool(commands, "ease", _ease, summary, example)
-    for end in ("--start", "--end"):
+    for end in ("--ease-start", "--ease-end"):
         meaning = "from 0, at the old speed, to 1, standing still; default: 1"
         parser.add_argument(end, type=float, default=1, metavar="N", help=meaning)
     common.add_scope(parser)
 
 
 def _ease(_: Client, edit: Edit, args: Namespace) -> str:
-    edit.ease_motion(args.animation, ease_start=args.start, ease_end=args.end, **common.scope(args))
+    edit.ease_motion(
+        args.animation, ease_start=args.ease_start, ease_end=args.ease_end, **common.scope(args)
+    )
     return f'Ease "{args.animation}"'
 
 

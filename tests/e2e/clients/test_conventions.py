@@ -1,0 +1,118 @@
+"""What all calls and commands have in common: spans, zeros, angles, messages and versions."""
+
+import json
+import math
+import shlex
+
+import numpy as np
+import pytest
+import tomllib
+
+import pegbar
+from harness import ROOT
+from pegbar.cli import build_parser
+from pegbar.demo import create_demo
+
+
+@pytest.fixture
+def demo(client):
+    create_demo(client)
+    return client
+
+
+def parse(line):
+    return build_parser()[0].parse(shlex.split(line))
+
+
+def test_the_package_and_the_command_have_the_projects_version(capsys):
+    project = tomllib.loads((ROOT / "clients/python/pyproject.toml").read_text())["project"]
+    assert pegbar.__version__ == project["version"]
+    with pytest.raises(SystemExit):
+        parse("--version")
+    assert capsys.readouterr().out == f"pegbar {pegbar.__version__}\n"
+    assert parse("eval walk --frames 0 --version 2").version == "2"
+
+
+def test_a_range_is_no_list_and_zero_is_no_default(client):
+    edit = client.edit()
+    for listed in ([1, 24], np.array([1, 24]), range(1, 3)):
+        with pytest.raises(pegbar.InvalidValueError, match=r"tuple \(first, last\)"):
+            edit.delete_keys("walk", range=listed)
+    for call, name in (
+        (edit.reduce_keys, "tolerance"),
+        (edit.reduce_keys, "value_tolerance"),
+        (edit.remove_spikes, "threshold"),
+        (edit.smooth_motion, "cutoff"),
+        (edit.make_loop, "min_length"),
+        (edit.bake, "tolerance"),
+    ):
+        with pytest.raises(pegbar.InvalidValueError, match="above 0"):
+            call("walk", **{name: 0})
+    with pytest.raises(pegbar.InvalidValueError, match="above 0"):
+        client.find_transitions("walk", "run", window=0)
+
+
+def test_angles_take_degrees(capsys):
+    assert parse("strip set shot Walk --heading -90deg").heading == -math.pi / 2
+    assert parse("key set a rotation_euler --frame 0 --value 1,180deg,0").value == [1, math.pi, 0]
+    assert parse("key adjust a --frames 0 --turn 0,180deg,0").turn == pytest.approx([0, 0, 1, 0])
+    (limit,) = parse("tool reach a --joint b --target 0,0,0 --limit c=-1:90deg,0,0").limit
+    assert (limit.min, limit.max) == ([-1, 0, 0], [math.pi / 2, 0, 0])
+    with pytest.raises(SystemExit):
+        parse("key adjust a --frames 0 --turn 1,0,90deg,0")
+    assert "neither three angles nor a quaternion" in capsys.readouterr().err
+
+
+def test_the_file_of_an_export_is_the_last_word():
+    for line in ("a b c.glb --rate 30", "a --rate 30 b c.glb", "a b --rate 30 c.glb"):
+        args = parse(f"export {line}")
+        assert (args.addresses, args.file) == (["a", "b"], "c.glb")
+
+
+def test_an_adjustment_takes_units(demo, quick_cli):
+    before = demo.evaluate("walk", 8, format="world_positions")["hips"]
+    quick_cli("key adjust walk --frames 8 --joints hips --move 0,2cm,0 --in-world")
+    after = demo.evaluate("walk", 8, format="world_positions")["hips"]
+    np.testing.assert_allclose(after - before, [[0, 0.02, 0]], atol=1e-5)
+
+
+def test_the_log_says_where_a_key_went_or_what_was_asked(demo, quick_cli):
+    key = "key set ball 'location[1]' --layer Base --frame 3 --value 1"
+    for line, message in (
+        (key, 'Key location[1] at frame 3 in the layer "Base" of "ball"'),
+        (f"{key}.5 --message Higher", "Higher"),
+        ("tool smooth wave --message Calmer", "Calmer"),
+        ("extract walk step --range 0:8 --message Cut", "Cut"),
+    ):
+        quick_cli(line)
+        assert demo.get_undo_state().undo.message == message
+
+
+def test_a_check_reads_a_version_or_a_revision(demo, quick_cli):
+    check = "tool check wave --kinds spike --json"
+    published = json.loads(quick_cli("publish wave --json").out)["revision"]
+    with demo.edit() as edit:
+        layer = edit.create_layer("wave", "Leap", mix_mode="combine")
+        path = pegbar.joint_path("hips", "location[1]")
+        edit.set_keys("wave", path, [9, 10, 11], [0, 5, 0], layer=layer)
+    assert demo.check_motion("wave", kinds="spike").faults
+    for option in ("--version 1", "--latest", f"--revision {published}"):
+        assert json.loads(quick_cli(f"{check} {option}").out)["faults"] == []
+
+
+def test_other_libraries_are_pointed_out(demo, quick_cli, cli):
+    quick_cli("library add shots")
+    assert "--all-libraries: main." in quick_cli("ls --library shots").out
+    assert "--library" in cli.fails(
+        "layer", "add", "main/animation/walk", "A", "--library", "shots"
+    )
+
+
+def test_the_own_transform_and_a_joint_take_each_others_place(demo, quick_cli):
+    quick_cli("new animation shot --like walk")
+    quick_cli("layer add shot Motion")
+    quick_cli("strip add shot --name Walk --source walk --joint hips --heading 90deg")
+    quick_cli("strip set shot Walk --own-transform")
+    assert "--own-transform" in quick_cli("strip ls shot").out
+    quick_cli("strip set shot Walk --joint hips")
+    assert "--own-transform" not in quick_cli("strip ls shot").out
