@@ -31,7 +31,7 @@ def stride_of(client, animation):
 )
 @pytest.mark.parametrize("place", [{}, {"to_animation": "next"}])
 def test_after_a_loop_layer_on_part_of_the_take(client, tool, place):
-    loop, _ = run(client, "make_loop", "take", frames=(START, END))
+    loop, _ = run(client, "make_loop", "take", range=(START, END))
     _, warnings = run(client, tool, "take", **place)
     assert not warnings
     stride = stride_of(client, place.get("to_animation", "take"))
@@ -41,7 +41,7 @@ def test_after_a_loop_layer_on_part_of_the_take(client, tool, place):
 
 
 def test_what_shows_beside_the_loop_keeps_the_whole_range(client):
-    run(client, "make_loop", "take", frames=(START, END))
+    run(client, "make_loop", "take", range=(START, END))
     with client.edit() as edit:
         edit.create_layer("take", "Stumble", mix_mode="combine")
         edit.set_keys("take", "location[1]", [330, 335, 340], [0, -2, 0], layer="Stumble")
@@ -51,7 +51,7 @@ def test_what_shows_beside_the_loop_keeps_the_whole_range(client):
 
 @pytest.mark.parametrize("tool", ["mirror", "reduce_keys", "split_bands", "restore_root_motion"])
 def test_root_motion_adds_up(client, tool):
-    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    run(client, "make_loop", "take", range=(START, END), to_animation="cycle")
     stride = stride_of(client, "cycle")
     run(client, "extract_root_motion", "cycle")
     root = client.evaluate("cycle", [START, START + 3 * (END - START)], format="property_values")
@@ -62,7 +62,7 @@ def test_root_motion_adds_up(client, tool):
 
 def test_root_motion_adds_up_on_another_skeleton(client, shared):
     import_capture(client, shared, "cmu_daz_pirouette.bvh", "other", unit="cm")
-    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    run(client, "make_loop", "take", range=(START, END), to_animation="cycle")
     run(client, "extract_root_motion", "cycle")
     result, _ = run(client, "retarget", "cycle", skeleton_of(client, "other"), to_animation="made")
     wanted = stride_of(client, "cycle") * result.measurements["travel_scale"].value
@@ -74,7 +74,7 @@ def curved_cycle(client):
     with client.edit() as edit:
         edit.create_layer("take", "Bend", mix_mode="combine")
         edit.set_keys("take", hips, [START, END], [0, 0.6], layer="Bend")
-    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    run(client, "make_loop", "take", range=(START, END), to_animation="cycle")
 
 
 @pytest.mark.parametrize("place", [{}, {"to_animation": "next"}, {"overwrite": True}])
@@ -104,7 +104,7 @@ def test_a_turn_that_the_root_may_not_take_plays_once(client):
 
 
 def test_root_motion_adds_up_by_overwriting(client):
-    run(client, "make_loop", "take", frames=(START, END), to_animation="cycle")
+    run(client, "make_loop", "take", range=(START, END), to_animation="cycle")
     frames = np.arange(-300, 600, 7)
     before = positions(client, "cycle", frames)
     for tool in ("extract_root_motion", "restore_root_motion"):
@@ -158,7 +158,7 @@ def test_root_motion_by_overwriting_is_refused_where_it_would_break_a_loop(clien
 def test_each_foot_of_a_cycle_lands_and_lifts_once_wherever_the_seam_is(client):
     for start in (140, 146, 150, 200, 204, 208):
         name = f"from {start}"
-        run(client, "make_loop", "take", frames=(start, start + 132), to_animation=name)
+        run(client, "make_loop", "take", range=(start, start + 132), to_animation=name)
         run(client, "detect_contacts", name)
         events = sorted((each.payload, each.name) for each in client.list_events(name))
         feet, kinds = ("LeftFoot", "RightFoot"), ("foot_down", "foot_up")
