@@ -176,6 +176,48 @@ absl::Status ReviewLinks(Transaction& transaction, const model::Id& id, const Wa
   return Report(transaction, outcome, model::Describe(*block), result);
 }
 
+absl::Status CheckBlockMask(const google::protobuf::FieldMask& mask) {
+  return CheckMask(mask, {"name",
+                          "properties",
+                          "assignment",
+                          "fake_user",
+                          "overrides",
+                          "info.catalogue",
+                          "info.tags",
+                          "info.description",
+                          "info.author",
+                          "info.kind",
+                          "info.preview_frame",
+                          "animation.rate",
+                          "animation.additive",
+                          "object.parent",
+                          "object.parent_joint",
+                          "object.data",
+                          "object.active_material",
+                          "camera.asset",
+                          "material.asset",
+                          "drawing_set.drawings",
+                          "collection.objects",
+                          "collection.children",
+                          "scene.rate",
+                          "scene.range",
+                          "scene.collections",
+                          "scene.camera",
+                          "scene.ghosts",
+                          "object.rig",
+                          "collection.rig",
+                          "scene.rig",
+                          "rig.nodes",
+                          "rig.controls",
+                          "object.skeleton",
+                          "object.rotation_mode",
+                          "skeleton.joints",
+                          "skeleton.model",
+                          "skeleton.body_parts",
+                          "skeleton.meters_per_unit",
+                          "skeleton.up_axis"});
+}
+
 // The type of data-block that a mask's path is for, or unspecified if it is for all.
 v1::DataBlockType TypeOfField(std::string_view path) {
   for (int number = 1; number <= v1::DataBlockType_MAX; ++number) {
@@ -205,45 +247,7 @@ Result Apply(Transaction& transaction, const v1::CreateDataBlock& edit) {
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateDataBlock& edit) {
-  RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name",
-                                                 "properties",
-                                                 "assignment",
-                                                 "fake_user",
-                                                 "overrides",
-                                                 "info.catalogue",
-                                                 "info.tags",
-                                                 "info.description",
-                                                 "info.author",
-                                                 "info.kind",
-                                                 "info.preview_frame",
-                                                 "animation.rate",
-                                                 "animation.additive",
-                                                 "object.parent",
-                                                 "object.parent_joint",
-                                                 "object.data",
-                                                 "object.active_material",
-                                                 "camera.asset",
-                                                 "material.asset",
-                                                 "drawing_set.drawings",
-                                                 "collection.objects",
-                                                 "collection.children",
-                                                 "scene.rate",
-                                                 "scene.range",
-                                                 "scene.collections",
-                                                 "scene.camera",
-                                                 "scene.ghosts",
-                                                 "object.rig",
-                                                 "collection.rig",
-                                                 "scene.rig",
-                                                 "rig.nodes",
-                                                 "rig.controls",
-                                                 "object.skeleton",
-                                                 "object.rotation_mode",
-                                                 "skeleton.joints",
-                                                 "skeleton.model",
-                                                 "skeleton.body_parts",
-                                                 "skeleton.meters_per_unit",
-                                                 "skeleton.up_axis"}));
+  RETURN_IF_ERROR(CheckBlockMask(edit.update_mask()));
   ASSIGN_OR_RETURN(const model::BlockPtr block,
                    model::FindBlock(transaction.snapshot(), edit.data_block()));
   RETURN_IF_ERROR(CheckPresent(*block));

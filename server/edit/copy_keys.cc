@@ -150,7 +150,7 @@ absl::Status Paste(Transaction& transaction, const Copy& copy, bool overwrite) {
       if (earlier->key == channel->key) settings = earlier->channel();
     }
     settings.set_euler_order(order);
-    if (channel->channel().kind() > v1::CHANNEL_KIND_VECTOR) continue;
+    if (!model::IsBezierKind(channel->channel().kind())) continue;
     ChannelEditor editor(transaction, after.animation->id(), *channel);
     RETURN_IF_ERROR(editor.TakeSettings(settings));
     RETURN_IF_ERROR(editor.Save());

@@ -28,9 +28,7 @@ Result ChangeEach(Transaction& transaction, const absl::StatusOr<KeySelection>& 
 }
 
 // Rotation and discrete channels have no handles, modifiers or values that can be scaled.
-bool IsCurve(const model::Record& channel) {
-  return channel.channel().kind() <= v1::CHANNEL_KIND_VECTOR;
-}
+bool IsCurve(const model::Record& channel) { return model::IsBezierKind(channel.channel().kind()); }
 
 std::string Plural(const model::Record& channel) {
   return model::Text(model::KindName(channel.channel().kind()), " channels");

@@ -160,6 +160,33 @@ void Stretch(double old_speed, v1::Strip& strip, std::vector<std::string>& field
   fields.emplace_back("end");
 }
 
+absl::Status CheckStripMask(const google::protobuf::FieldMask& mask) {
+  return CheckMask(mask, {"name",
+                          "start",
+                          "end",
+                          "mute",
+                          "offset",
+                          "speed",
+                          "source_range",
+                          "repeat",
+                          "loop",
+                          "reverse",
+                          "hold",
+                          "influence",
+                          "mix_mode",
+                          "fade_in",
+                          "fade_out",
+                          "placement",
+                          "reference.strip",
+                          "reference.slots",
+                          "reference.paths",
+                          "animation.source",
+                          "animation.slots",
+                          "animation.paths",
+                          "animation.joint_namespace",
+                          "animation.reference_pose"});
+}
+
 }  // namespace
 
 absl::Status EnsureStrip(Transaction& transaction, const Id& id, const Id& layer) {
@@ -203,32 +230,8 @@ Result Apply(Transaction& transaction, const v1::CreateStrip& edit) {
 }
 
 Result Apply(Transaction& transaction, const v1::UpdateStrip& edit) {
-  if (!edit.fit() || !edit.update_mask().paths().empty()) {
-    RETURN_IF_ERROR(CheckMask(edit.update_mask(), {"name",
-                                                   "start",
-                                                   "end",
-                                                   "mute",
-                                                   "offset",
-                                                   "speed",
-                                                   "source_range",
-                                                   "repeat",
-                                                   "loop",
-                                                   "reverse",
-                                                   "hold",
-                                                   "influence",
-                                                   "mix_mode",
-                                                   "fade_in",
-                                                   "fade_out",
-                                                   "placement",
-                                                   "reference.strip",
-                                                   "reference.slots",
-                                                   "reference.paths",
-                                                   "animation.source",
-                                                   "animation.slots",
-                                                   "animation.paths",
-                                                   "animation.joint_namespace",
-                                                   "animation.reference_pose"}));
-  }
+  if (!edit.fit() || !edit.update_mask().paths().empty())
+    RETURN_IF_ERROR(CheckStripMask(edit.update_mask()));
   const model::Snapshot& snapshot = transaction.snapshot();
   ASSIGN_OR_RETURN(const BlockPtr animation, model::FindAnimation(snapshot, edit.animation()));
   ASSIGN_OR_RETURN(const RecordPtr old, model::FindStrip(*animation, edit.strip()));

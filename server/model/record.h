@@ -38,6 +38,8 @@ inline constexpr std::string_view kStripInfluencePath = "strip.influence";
 inline constexpr std::string_view kFadePath = "strip.fade";
 inline constexpr std::string_view kTimePath = "strip.time";
 
+// These rely on the order of the kinds: Bézier curves, rotations, whole numbers, names.
+inline bool IsBezierKind(v1::ChannelKind kind) { return kind <= v1::CHANNEL_KIND_VECTOR; }
 inline bool IsDiscrete(v1::ChannelKind kind) { return kind >= v1::CHANNEL_KIND_BOOL; }
 inline bool HasNames(v1::ChannelKind kind) { return kind >= v1::CHANNEL_KIND_ENUM; }
 

@@ -1,16 +1,17 @@
 #include "server/model/rig.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <ranges>
 
-#include "absl/strings/str_join.h"
 #include "server/model/address.h"
 #include "server/model/check.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
 #include "server/model/path.h"
+#include "server/model/rig_types.h"
 
 namespace pegbar::model {
 namespace {
@@ -21,12 +22,8 @@ using Nodes = google::protobuf::RepeatedPtrField<v1::RigNode>;
 using Numbers = google::protobuf::RepeatedField<double>;
 
 constexpr double kLargest = 1e30;
+// Bounds the recursion that puts a node before those that take its value.
 constexpr size_t kMaxBroughtForward = 256;
-
-template <typename Names>
-std::string Listed(const Names& names) {
-  return absl::StrJoin(names, ", ", [](std::string* out, std::string_view name) { *out += name; });
-}
 
 template <typename Map>
 std::string NamesIn(const Map& map, std::string_view like) {
@@ -51,8 +48,7 @@ absl::Status CheckNumbers(const Numbers& numbers, std::string_view what) {
   return InvalidValue(what, " has a rotation of all zeros; no rotation is (1, 0, 0, 0)");
 }
 
-bool Has(const v1::RigNode& node, const char* input) { return node.inputs().count(input) > 0; }
-
+// Checks how a rig's nodes are nested and wired, and puts them in the order in which they run.
 class RigReader {
  public:
   absl::StatusOr<RigGraph> Read(const v1::Rig& rig) && {
@@ -125,7 +121,7 @@ class RigReader {
     return Blame(position, InvalidValue("it lies on a cycle: ", chain, Quoted(NameOf(position))));
   }
 
-  // Puts it in its holder's body, after those that it takes values from.
+  // Checks a node and appends it to its holder's body, after the nodes that it takes values from.
   absl::Status Visit(int position) {
     if (done_[position]) return absl::OkStatus();
     if (std::ranges::find(open_, position) != open_.end()) return Cycle(position);
@@ -136,7 +132,7 @@ class RigReader {
     open_.push_back(position);
     Node& node = graph_.nodes[position];
     RETURN_IF_ERROR(Blame(position, CheckShape(position)));
-    // In the order of the list, since a map has none.
+    // Sorted by position, since the map of inputs has no fixed order.
     std::vector<int> sources;
     for (const auto& [name, input] : node.settings->inputs()) {
       if (!input.node().empty()) sources.push_back(graph_.node_by_name[input.node()]);
@@ -145,7 +141,7 @@ class RigReader {
     for (const int source : sources) {
       if (KindOf(source) != RIG_NODE_KIND_LOOP) RETURN_IF_ERROR(Visit(source));
     }
-    RETURN_IF_ERROR(Blame(position, CheckTypes(node)));
+    RETURN_IF_ERROR(Blame(position, InferRigType(graph_, node)));
     RETURN_IF_ERROR(VisitAll(node.settings->nodes()));
     for (const int within : node.body) node.changes |= graph_.nodes[within].changes;
     (node.holder < 0 ? graph_.top : graph_.nodes[node.holder].body).push_back(position);
@@ -155,7 +151,7 @@ class RigReader {
     return absl::OkStatus();
   }
 
-  // All that does not depend on the types of other nodes.
+  // Checks all that does not depend on the types of other nodes.
   absl::Status CheckShape(int position) {
     Node& node = graph_.nodes[position];
     const v1::RigNode& settings = *node.settings;
@@ -166,7 +162,7 @@ class RigReader {
     node.mode = settings.mode().empty() && !modes.empty() ? modes[0] : settings.mode();
     if (!node.mode.empty() && std::ranges::find(modes, node.mode) == modes.end()) {
       return InvalidValue(kind, " has no mode ", Quoted(node.mode),
-                          modes.empty() ? "" : "; there are ", Listed(modes));
+                          modes.empty() ? "" : "; there are ", ListInOrder(modes));
     }
     const RigRule rule = RuleOf(settings.kind(), node.mode);
     node.changes = rule.changes;
@@ -248,7 +244,7 @@ class RigReader {
     if (!unknown.empty()) {
       return InvalidValue(KindName(node.settings->kind()), " has no input ",
                           Quoted(unknown.begin()->first), names.empty() ? "" : "; there are ",
-                          Listed(names));
+                          ListInOrder(names));
     }
     for (const RigSocket& socket : rule.inputs) {
       if (socket.required && inputs.count(std::string(socket.name)) == 0)
@@ -282,118 +278,6 @@ class RigReader {
                         scope == source ? "it" : Quoted(NameOf(scope)));
   }
 
-  absl::Status CheckType(const v1::RigNode& node, const std::string& name, RigType wanted) const {
-    const auto found = node.inputs().find(name);
-    if (found == node.inputs().end()) return absl::OkStatus();
-    const RigType type = graph_.TypeOf(found->second);
-    if (type == RigType::kNone) {
-      return InvalidValue("input ", Quoted(name), " takes node ", Quoted(found->second.node()),
-                          ", which has no value");
-    }
-    if (wanted == RigType::kNone || Serves(type, wanted)) return absl::OkStatus();
-    return InvalidValue("input ", Quoted(name), " must be ", Describe(wanted), ", not ",
-                        Describe(type));
-  }
-
-  RigType TypeAt(const v1::RigNode& node, std::string_view name) const {
-    const auto found = node.inputs().find(std::string(name));
-    return found == node.inputs().end() ? RigType::kNone : graph_.TypeOf(found->second);
-  }
-
-  absl::Status CheckTypes(Node& node) const {
-    const v1::RigNode& settings = *node.settings;
-    for (const RigSocket& socket : RuleOf(settings.kind(), node.mode).inputs)
-      RETURN_IF_ERROR(CheckType(settings, std::string(socket.name), socket.type));
-    switch (settings.kind()) {
-      case RIG_NODE_KIND_READ_TRANSFORM:
-        node.type = RigType::kTransform;
-        return absl::OkStatus();
-      case RIG_NODE_KIND_READ_PROPERTY:
-        node.type = node.mode == "number" ? RigType::kNumber : RigType::kVector;
-        if (node.mode == "rotation") node.type = RigType::kRotation;
-        return CheckProperty(settings, node.type);
-      case RIG_NODE_KIND_WRITE_PROPERTY:
-        return CheckProperty(settings, TypeAt(settings, "value"));
-      case RIG_NODE_KIND_MATH:
-        return ChooseOperation(node);
-      case RIG_NODE_KIND_WRITE_TRANSFORM:
-      case RIG_NODE_KIND_OFFSET:
-        if (settings.inputs_size() > (Has(settings, "weight") ? 1 : 0)) return absl::OkStatus();
-        return InvalidValue("it needs a location, a rotation or a scale");
-      case RIG_NODE_KIND_SPACE_SWITCH:
-      case RIG_NODE_KIND_SWITCH:
-      case RIG_NODE_KIND_CONDITIONAL:
-        return CheckCases(node);
-      case RIG_NODE_KIND_TWO_BONE_IK:
-      case RIG_NODE_KIND_CHAIN_IK:
-      case RIG_NODE_KIND_SOLVE:
-      case RIG_NODE_KIND_LOOP:
-        node.type = RigType::kNumber;
-        return absl::OkStatus();
-      default:
-        return absl::OkStatus();
-    }
-  }
-
-  static absl::Status CheckProperty(const v1::RigNode& node, RigType type) {
-    if (type == RigType::kTransform)
-      return InvalidValue("a property is a number, a vector or a rotation, not a transform");
-    if (type == RigType::kNumber || !ParsePath(node.path())->index) return absl::OkStatus();
-    return InvalidValue(Quoted(node.path()), " is a number, not ", Describe(type));
-  }
-
-  absl::Status CheckCases(Node& node) const {
-    const v1::RigNode& settings = *node.settings;
-    std::vector<std::string> names(node.cases);
-    for (int i = 0; i < node.cases; ++i) names[i] = Text(i);
-    if (settings.kind() == RIG_NODE_KIND_SPACE_SWITCH) {
-      node.type = TypeAt(settings, "value");
-      if (node.type == RigType::kNumber) return InvalidValue("a number has no space");
-      if (names.empty()) return InvalidValue("it needs spaces, as the inputs 0, 1 and so on");
-      for (const std::string& name : names)
-        RETURN_IF_ERROR(CheckType(settings, name, RigType::kTransform));
-      return absl::OkStatus();
-    }
-    if (Has(settings, "then") != Has(settings, "else"))
-      return InvalidValue(R"(it needs both the inputs "then" and "else", or neither)");
-    if (Has(settings, "then")) names = {"then", "else"};
-    for (const std::string& name : names) {
-      RETURN_IF_ERROR(CheckType(settings, name, RigType::kNone));
-      if (node.type == RigType::kNone || node.type == RigType::kTransform)
-        node.type = TypeAt(settings, name);
-    }
-    for (const std::string& name : names) RETURN_IF_ERROR(CheckType(settings, name, node.type));
-    return absl::OkStatus();
-  }
-
-  absl::Status ChooseOperation(Node& node) const {
-    std::array<RigType, kMathInputs.size()> given{};
-    for (size_t i = 0; i < given.size(); ++i) given[i] = TypeAt(*node.settings, kMathInputs[i]);
-    const auto text = [](const auto& types) {
-      std::vector<std::string> each;
-      for (size_t i = 0; i < types.size(); ++i) {
-        if (types[i] != RigType::kNone)
-          each.push_back(Text(kMathInputs[i], ": ", Describe(types[i])));
-      }
-      return Text("(", Listed(each), ")");
-    };
-    std::vector<std::string> offered;
-    for (const bool exact : {true, false}) {
-      for (const MathSignature& signature : MathSignatures()) {
-        if (signature.mode != node.mode) continue;
-        // A product would be another if a transform stood for a part of it.
-        if (given == signature.inputs || (!exact && node.mode != "multiply" &&
-                                          std::ranges::equal(given, signature.inputs, Serves))) {
-          node.operation = signature.operation;
-          node.type = signature.result;
-          return absl::OkStatus();
-        }
-        if (!exact) offered.push_back(text(signature.inputs));
-      }
-    }
-    return InvalidValue(node.mode, " cannot take ", text(given), "; it takes ", Listed(offered));
-  }
-
   absl::Status CheckMatch(const v1::RigControl& control) {
     RETURN_IF_ERROR(CheckSource(-1, control.match(), "its match"));
     const RigType type = graph_.TypeOf(control.match());
@@ -419,7 +303,7 @@ class RigReader {
   }
 
   RigGraph graph_;
-  std::vector<int> open_;  // Each waits for the next.
+  std::vector<int> open_;  // The nodes being visited, each of which waits for the next.
   std::vector<int> finished_;
   std::vector<bool> done_;
 };

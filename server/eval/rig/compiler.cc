@@ -40,7 +40,8 @@ struct Bound {
   }
 };
 
-// NOT_FOUND from any of its functions means that a node is left out.
+// Turns a rig's graph into operations. NOT_FOUND from any of its functions means that a node names
+// something that the cast lacks: the node is left out with a warning, and the rest still runs.
 class RigCompiler {
  public:
   RigCompiler(const LoadedRig& rig, RigLinker& linker)
@@ -52,27 +53,28 @@ class RigCompiler {
         values_(graph_.nodes.size(), kAbsent) {}
 
   absl::Status Run() {
-    const int begin = Here();
+    const int begin = NextOp();
     RETURN_IF_ERROR(CompileAll(graph_.top));
-    out_.instances.back().ops = {begin, Here()};
+    out_.instances.back().ops = {begin, NextOp()};
     std::ranges::fill(values_, kAbsent);
     matching_ = true;
     for (const v1::RigControl& control : graph_.rig->controls()) {
       if (control.has_match())
-        RETURN_IF_ERROR(Excuse(Text("control ", Quoted(control.name())), CompileMatch(control)));
+        RETURN_IF_ERROR(
+            WarnIfLeftOut(Text("control ", Quoted(control.name())), CompileMatch(control)));
     }
     out_.registers = std::max(out_.registers, registers_);
     return linker_.CheckSize();
   }
 
  private:
-  int Here() const { return static_cast<int>(out_.ops.size()); }
+  int NextOp() const { return static_cast<int>(out_.ops.size()); }
   Operand Constant(double x, double y, double z) { return linker_.AddConstant({{x, y, z}}); }
   Operand Constant(const google::protobuf::RepeatedField<double>& numbers) {
     return linker_.AddConstant(RigValue::Of(std::span(numbers.data(), numbers.size())));
   }
   Operand Number(double x) { return Constant(x, x, x); }
-  Operand Or(Operand given, double x, double y, double z) {
+  Operand OrConstant(Operand given, double x, double y, double z) {
     return given == kAbsent ? Constant(x, y, z) : given;
   }
 
@@ -80,15 +82,16 @@ class RigCompiler {
     linker_.Spend(1 + (op.bones[0] < 0 ? 0 : linker_.DepthOf(std::ranges::max(op.bones))));
     out_.ops.push_back(op);
   }
-  Operand Give(RigOp op) {
+  // Gives the new register that the operation writes to.
+  Operand EmitValue(RigOp op) {
     op.out = registers_++;
     Emit(op);
     return op.out;
   }
   Operand Math(RigMath operation, Operand a, Operand b = kAbsent) {
-    return Give({.code = Code::kMath, .math = operation, .in = {a, b, kAbsent, kAbsent}});
+    return EmitValue({.code = Code::kMath, .math = operation, .in = {a, b, kAbsent, kAbsent}});
   }
-  Operand Read(Code code, int bone) { return Give({.code = code, .bones = {bone, -1, -1}}); }
+  Operand Read(Code code, int bone) { return EmitValue({.code = code, .bones = {bone, -1, -1}}); }
 
   Operand RestOf(int position) {
     const Bone& bone = out_.bones[position];
@@ -103,14 +106,15 @@ class RigCompiler {
     return linker_.AddConstant(RigValue::Of(rest));
   }
 
-  absl::Status Excuse(const std::string& what, const absl::Status& status) {
+  absl::Status WarnIfLeftOut(const std::string& what, const absl::Status& status) {
     if (!absl::IsNotFound(status)) return status;
     if (!status.message().empty())
       linker_.Warn(Text(what, " of ", Describe(*rig_.block), " does nothing: ", status.message()));
     return absl::OkStatus();
   }
-  absl::Status Excuse(const Node& node, const absl::Status& status) {
-    return status.ok() ? status : Excuse(Text("node ", Quoted(node.settings->name())), status);
+  absl::Status WarnIfLeftOut(const Node& node, const absl::Status& status) {
+    return status.ok() ? status
+                       : WarnIfLeftOut(Text("node ", Quoted(node.settings->name())), status);
   }
 
   absl::StatusOr<int> BoneOf(const v1::RigTarget& target) {
@@ -135,17 +139,17 @@ class RigCompiler {
     }
     if (input.control().empty()) {
       const Operand value = values_[graph_.node_by_name.at(input.node())];
-      // The cause has been told.
+      // Its source was left out, with a warning. The empty message avoids a second one.
       if (value == kAbsent) return absl::NotFoundError("");
       return value;
     }
     const v1::RigControl& control = *graph_.control_by_name.at(input.control());
     RigOp op{.code = Code::kReadProperty, .first = FieldOf(control)};
     op.in[0] = Constant(control.rest());
-    return Give(op);
+    return EmitValue(op);
   }
 
-  // What is given in a space comes out in the world.
+  // Inputs that are given in the node's "space" are converted to world space.
   absl::StatusOr<Bound> Bind(const Node& node) {
     const v1::RigNode& settings = *node.settings;
     Bound bound{&node};
@@ -174,18 +178,18 @@ class RigCompiler {
       if (!matching_ && !node.changes && !node.value_used) continue;
       linker_.Spend(16 + node.settings->targets_size());
       RETURN_IF_ERROR(linker_.CheckSize());
-      const int before = Here();
+      const int before = NextOp();
       const absl::StatusOr<Bound> bound = Bind(node);
       const absl::StatusOr<Operand> value = bound.ok() ? Compile(*bound) : bound.status();
       if (!value.ok()) out_.ops.resize(before);
       values_[position] = value.value_or(kAbsent);
-      RETURN_IF_ERROR(Excuse(node, value.status()));
+      RETURN_IF_ERROR(WarnIfLeftOut(node, value.status()));
     }
     return absl::OkStatus();
   }
 
   absl::Status CompileMatch(const v1::RigControl& control) {
-    const int begin = Here();
+    const int begin = NextOp();
     std::vector<int> sources = graph_.SourcesOf(control.match());
     linker_.Spend(std::ssize(graph_.nodes) / 16);
     std::erase_if(sources, [&](int source) { return values_[source] != kAbsent; });
@@ -194,11 +198,11 @@ class RigCompiler {
     RigOp op{.code = Code::kWriteProperty, .first = FieldOf(control)};
     op.in[0] = value.value_or(kAbsent);
     if (value.ok()) Emit(op);
-    out_.instances.back().matches.push_back({model::CustomPath(control.name()), {begin, Here()}});
+    out_.instances.back().matches.push_back({model::CustomPath(control.name()), {begin, NextOp()}});
     return value.status();
   }
 
-  // Gives its value, if it has one.
+  // Gives the node's value, or kAbsent if it has none.
   absl::StatusOr<Operand> Compile(const Bound& node) {
     switch (node.kind()) {
       case RIG_NODE_KIND_READ_TRANSFORM:
@@ -209,9 +213,9 @@ class RigCompiler {
       case RIG_NODE_KIND_WRITE_PROPERTY:
         return Property(node);
       case RIG_NODE_KIND_MATH:
-        return Give({.code = Code::kMath,
-                     .math = node.node->operation,
-                     .in = {node["a"], node["b"], node["c"], node["d"]}});
+        return EmitValue({.code = Code::kMath,
+                          .math = node.node->operation,
+                          .in = {node["a"], node["b"], node["c"], node["d"]}});
       case RIG_NODE_KIND_SPACE_SWITCH:
         return SwitchSpace(node);
       case RIG_NODE_KIND_CONDITIONAL:
@@ -232,12 +236,13 @@ class RigCompiler {
 
   absl::StatusOr<Operand> Property(const Bound& node) {
     const v1::RigNode& settings = *node.node->settings;
-    ASSIGN_OR_RETURN(const int member, linker_.FindMember(settings.targets().empty() ? "" : settings.targets(0).object()));
+    const std::string object = settings.targets().empty() ? "" : settings.targets(0).object();
+    ASSIGN_OR_RETURN(const int member, linker_.FindMember(object));
     const model::Path path = *model::ParsePath(settings.path());
     if (node.kind() == RIG_NODE_KIND_READ_PROPERTY) {
-      return Give({.code = Code::kReadProperty,
-                   .in = {Number(0), kAbsent, kAbsent, kAbsent},
-                   .first = linker_.AddField(member, path, WidthOf(node.node->type), false)});
+      return EmitValue({.code = Code::kReadProperty,
+                        .in = {Number(0), kAbsent, kAbsent, kAbsent},
+                        .first = linker_.AddField(member, path, WidthOf(node.node->type), false)});
     }
     const int width = WidthOf(graph_.TypeOf(settings.inputs().at("value")));
     Emit({.code = Code::kWriteProperty,
@@ -251,10 +256,10 @@ class RigCompiler {
     const int first = static_cast<int>(out_.picks.size());
     out_.picks.insert(out_.picks.end(), cases.begin(), cases.end());
     linker_.Spend(std::ssize(cases));
-    return Give({.code = Code::kPick,
-                 .in = {index, kAbsent, kAbsent, kAbsent},
-                 .first = first,
-                 .count = static_cast<int>(cases.size())});
+    return EmitValue({.code = Code::kPick,
+                      .in = {index, kAbsent, kAbsent, kAbsent},
+                      .first = first,
+                      .count = static_cast<int>(cases.size())});
   }
 
   static std::vector<Operand> CasesOf(const Bound& node) {
@@ -276,19 +281,19 @@ class RigCompiler {
   }
 
   absl::Status CompileCase(Operand index, int chosen, int cases, std::span<const int> nodes) {
-    const int skip = Here();
+    const int skip = NextOp();
     Emit({.code = Code::kSkipUnless,
           .in = {index, kAbsent, kAbsent, kAbsent},
           .first = chosen,
           .cases = cases});
     RETURN_IF_ERROR(CompileAll(nodes));
-    out_.ops[skip].count = Here() - skip - 1;
+    out_.ops[skip].count = NextOp() - skip - 1;
     return absl::OkStatus();
   }
 
   absl::StatusOr<Operand> Branch(const Bound& node) {
     const bool is_switch = node.kind() == RIG_NODE_KIND_SWITCH;
-    const Operand index = is_switch ? node["index"] : Or(node["condition"], 1, 1, 1);
+    const Operand index = is_switch ? node["index"] : OrConstant(node["condition"], 1, 1, 1);
     const std::vector<int>& body = node.node->body;
     const int holds = node.node->mode == "unless" ? 0 : 1;
     if (!matching_ && !is_switch && !body.empty())
@@ -302,7 +307,8 @@ class RigCompiler {
     return Pick(index, cases);
   }
 
-  // From the first down to the last.
+  // The bones from target `first` down to target `last`. NOT_FOUND unless they form a chain of at
+  // least `least`.
   absl::StatusOr<std::vector<int>> Chain(const Bound& node, int first, int last, int least) {
     std::vector<int> chain = {node.bones[last]};
     while (chain.back() >= 0 && chain.back() != node.bones[first])
@@ -342,7 +348,8 @@ class RigCompiler {
     Emit({.code = code, .in = parts, .weight = weight, .bones = {bone, -1, -1}});
   }
 
-  // Those that `which` ends with, or all.
+  // The location, rotation and scale of a transform. `which` is a mode, such as "local_rotation",
+  // whose ending picks one part or all; the others are kAbsent.
   Operands PartsOf(Operand transform, std::string_view which = "transform") {
     const auto has = [&](std::string_view part) {
       return transform != kAbsent && (which.ends_with(part) || which.ends_with("transform"));
@@ -381,8 +388,8 @@ class RigCompiler {
   }
 
   void Aim(const Bound& node) {
-    const Operands inputs = {node["target"], Or(node["axis"], 0, 0, 1), node["up"],
-                             Or(node["up_axis"], 0, 1, 0)};
+    const Operands inputs = {node["target"], OrConstant(node["axis"], 0, 0, 1), node["up"],
+                             OrConstant(node["up_axis"], 0, 1, 0)};
     for (const int bone : node.bones) {
       linker_.NoteChange(bone, Role::kQuaternion);
       Emit({.code = Code::kAim, .in = inputs, .weight = node["weight"], .bones = {bone, -1, -1}});
@@ -401,7 +408,7 @@ class RigCompiler {
     if (mode == "scale") std::tie(op.code, role) = std::pair(Code::kLimitScale, Role::kScale);
     if (mode == "cone") {
       op.code = Code::kLimitCone;
-      op.in = {node["swing"], node["twist"], kAbsent, Or(node["axis"], 0, 1, 0)};
+      op.in = {node["swing"], node["twist"], kAbsent, OrConstant(node["axis"], 0, 1, 0)};
     }
     for (const int bone : node.bones) {
       linker_.NoteChange(bone, role);
@@ -411,8 +418,9 @@ class RigCompiler {
     }
   }
 
-  Operand Finish(const Bound& node, const RigOp& op) {
-    if (node.node->value_used) return Give(op);
+  // A solver gets a register only if another node uses its value.
+  Operand EmitSolver(const Bound& node, const RigOp& op) {
+    if (node.node->value_used) return EmitValue(op);
     Emit(op);
     return kAbsent;
   }
@@ -422,10 +430,10 @@ class RigCompiler {
     RETURN_IF_ERROR(Chain(node, 1, 2, 2).status());
     for (int i = 0; i < (node["rotation"] == kAbsent ? 2 : 3); ++i)
       linker_.NoteChange(node.bones[i], Role::kQuaternion);
-    return Finish(node, {.code = Code::kTwoBone,
-                         .in = {node["target"], node["pole"], node["rotation"], node["hinge"]},
-                         .weight = node["weight"],
-                         .bones = {node.bones[0], node.bones[1], node.bones[2]}});
+    return EmitSolver(node, {.code = Code::kTwoBone,
+                             .in = {node["target"], node["pole"], node["rotation"], node["hinge"]},
+                             .weight = node["weight"],
+                             .bones = {node.bones[0], node.bones[1], node.bones[2]}});
   }
 
   RigOp GoalOf(const Bound& goal) {
@@ -438,12 +446,13 @@ class RigCompiler {
       op.in[0] = value;
     };
     if (mode == "rotation") set(Code::kGoalRotation, goal["rotation"]);
-    if (mode == "together") set(Code::kGoalTogether, Or(goal["offset"], 0, 0, 0));
+    if (mode == "together") set(Code::kGoalTogether, OrConstant(goal["offset"], 0, 0, 0));
     if (mode == "distance") set(Code::kGoalDistance, goal["distance"]);
     return op;
   }
 
-  // Those on the way from any of `tops` to a goal's target, parents first.
+  // The joints on the way from any of `tops` to a goal's target, parents first. Goal g has two
+  // targets at most, for which bits 2g and 2g + 1 say that a joint moves them.
   std::vector<SolvedJoint> JointsOf(std::span<const int> tops, std::span<const RigOp> goals) {
     std::map<int, uint32_t> moves;
     for (size_t i = 0; i < 2 * goals.size(); ++i) {
@@ -463,7 +472,7 @@ class RigCompiler {
     return joints;
   }
 
-  // Those off the way move no goal, but the solve's weight must mix them too.
+  // Adds the limited joints that move no goal, since the solve's weight must mix them too.
   static void AddLimited(std::span<const Bound> limits, std::vector<SolvedJoint>& joints) {
     std::set<int> listed;
     for (const SolvedJoint& joint : joints) listed.insert(joint.bone);
@@ -490,7 +499,7 @@ class RigCompiler {
     }
     for (const int position : node.node->body) {
       absl::StatusOr<Bound> within = Bind(graph_.nodes[position]);
-      RETURN_IF_ERROR(Excuse(graph_.nodes[position], within.status()));
+      RETURN_IF_ERROR(WarnIfLeftOut(graph_.nodes[position], within.status()));
       if (within.ok() && within->kind() == RIG_NODE_KIND_GOAL) goals.push_back(GoalOf(*within));
       if (within.ok() && within->kind() == RIG_NODE_KIND_LIMIT)
         limits.push_back(*std::move(within));
@@ -499,16 +508,16 @@ class RigCompiler {
     if (joints.empty()) return model::NotFound("no goal's target hangs from any of its own");
     for (const SolvedJoint& joint : joints) linker_.NoteChange(joint.bone, Role::kQuaternion);
     AddLimited(limits, joints);
-    const int at = Here();
-    const Operand value = Finish(node, {.code = Code::kSolve,
-                                        .weight = node["weight"],
-                                        .first = static_cast<int>(out_.solved.size()),
-                                        .cases = static_cast<int>(joints.size())});
+    const int at = NextOp();
+    const Operand value = EmitSolver(node, {.code = Code::kSolve,
+                                            .weight = node["weight"],
+                                            .first = static_cast<int>(out_.solved.size()),
+                                            .cases = static_cast<int>(joints.size())});
     out_.solved.insert(out_.solved.end(), joints.begin(), joints.end());
     out_.most_solved = std::max(out_.most_solved, static_cast<int>(joints.size()));
     for (const RigOp& goal : goals) Emit(goal);
     for (const Bound& limit : limits) Limit(limit);
-    const int count = out_.ops[at].count = Here() - at - 1;
+    const int count = out_.ops[at].count = NextOp() - at - 1;
     linker_.Spend(int64_t{kMaxSolveSteps} * (std::ssize(joints) * (2 + std::ssize(goals)) + count));
     return value;
   }
@@ -518,12 +527,12 @@ class RigCompiler {
   RigLinker& linker_;
   Rigging& out_;
   const int owner_;
-  std::vector<Operand>
-      values_;  // For each node. Absent until it is compiled, or if it is left out.
-  absl::flat_hash_map<std::string, int> loops_;  // The bones that they are at.
+  // For each node. Absent until it is compiled, or if it is left out.
+  std::vector<Operand> values_;
+  absl::flat_hash_map<std::string, int> loops_;  // The bone that each open loop is at.
   absl::flat_hash_map<const v1::RigControl*, int> fields_;
   int registers_ = 0;
-  bool matching_ = false;  // Only values are wanted.
+  bool matching_ = false;  // Compiling controls' matches, which need values and no posing.
 };
 
 }  // namespace
