@@ -2,6 +2,7 @@
 
 #include "server/edit/apply.h"
 #include "server/edit/fields.h"
+#include "server/edit/layer_settings.h"
 #include "server/model/error.h"
 #include "server/model/layer_rules.h"
 #include "server/model/limits.h"
@@ -15,15 +16,6 @@ using model::BlockPtr;
 using model::DataBlock;
 using model::Id;
 using model::RecordPtr;
-
-void FillDefaults(v1::Layer& layer) {
-  if (layer.mix_mode() == v1::MIX_MODE_UNSPECIFIED) layer.set_mix_mode(v1::MIX_MODE_REPLACE);
-  if (layer.child_mode() == v1::CHILD_MODE_UNSPECIFIED) layer.set_child_mode(v1::CHILD_MODE_MIX);
-  if (layer.rotation_blend() == v1::ROTATION_BLEND_UNSPECIFIED) {
-    layer.set_rotation_blend(v1::ROTATION_BLEND_SHORTEST_ARC);
-  }
-  if (!layer.has_influence()) layer.set_influence(1);
-}
 
 absl::Status ResolveMask(const Transaction& transaction, const DataBlock& animation,
                          v1::Layer& layer) {

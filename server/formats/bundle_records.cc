@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "server/edit/channel_editor.h"
+#include "server/edit/layer_settings.h"
 #include "server/edit/strip_settings.h"
 #include "server/formats/bundle_rules.h"
 #include "server/formats/gltf_model.h"
@@ -105,11 +106,7 @@ void FillDefaults(v1::Slot& slot) {
 }
 
 void FillDefaults(v1::Layer& layer) {
-  if (layer.mix_mode() == v1::MIX_MODE_UNSPECIFIED) layer.set_mix_mode(v1::MIX_MODE_REPLACE);
-  if (layer.child_mode() == v1::CHILD_MODE_UNSPECIFIED) layer.set_child_mode(v1::CHILD_MODE_MIX);
-  if (layer.rotation_blend() == v1::ROTATION_BLEND_UNSPECIFIED)
-    layer.set_rotation_blend(v1::ROTATION_BLEND_SHORTEST_ARC);
-  if (!layer.has_influence()) layer.set_influence(1);
+  edit::FillDefaults(layer);
   for (v1::MaskEntry& entry : *layer.mutable_mask()) {
     if (!entry.has_weight()) entry.set_weight(1);
   }

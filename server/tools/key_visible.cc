@@ -193,19 +193,17 @@ class Keyer {
 
   absl::Status KeyDiscrete() {
     if (discrete_.empty()) return absl::OkStatus();
-    const auto value_of = [](const Goal& goal) -> VectorXd {
-      return Eigen::VectorXf::Map(goal.numbers.data(), std::ssize(goal.numbers)).cast<double>();
-    };
     edit::Edits edits;
-    for (const Goal* goal : discrete_) goal->AddEdits(target_, edit_, value_of(*goal), edits);
+    for (const Goal* goal : discrete_)
+      goal->AddEdits(target_, edit_, ToVector(goal->numbers), edits);
     ASSIGN_OR_RETURN(PropertyReader reader, ReaderWith(edits));
     ASSIGN_OR_RETURN(const std::vector<float> pose, reader.At(edit_.frame()));
     for (const Goal* goal : discrete_) {
       if (Shows(reader, pose, *goal)) {
-        goal->AddEdits(target_, edit_, value_of(*goal), plan_.edits);
+        goal->AddEdits(target_, edit_, ToVector(goal->numbers), plan_.edits);
         continue;
       }
-      ASSIGN_OR_RETURN(const std::string why, WhyNoEffect(*goal, value_of(*goal)));
+      ASSIGN_OR_RETURN(const std::string why, WhyNoEffect(*goal, ToVector(goal->numbers)));
       RETURN_IF_ERROR(GiveUp(*goal, why));
     }
     return absl::OkStatus();
