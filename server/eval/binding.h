@@ -82,9 +82,7 @@ struct Scope {
   Scope* outer = nullptr;
   Binding binding;
   bool is_subject = false;  // Its Animation is the one that was asked for, and not an instance.
-  // Shared with the scores that differ from this one only in keys.
-  std::shared_ptr<Names> shared_names = std::make_shared<Names>();
-  Names& names = *shared_names;
+  Names& names;             // The score's.
 };
 
 }  // namespace pegbar::eval

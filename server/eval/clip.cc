@@ -1,6 +1,7 @@
 #include "server/eval/clip.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -83,6 +84,30 @@ struct Draft {
   }
 };
 
+// The keys of the pages that were last made for one stretch of a clip, as its keys changed.
+struct Succession {
+  model::Digest latest;
+  std::array<model::Digest, 4> drafts;  // The newest first.
+};
+
+// Notes a new page, and returns the one before it or null. A drag makes a page at each move, which
+// would otherwise push what others need out of the cache.
+std::shared_ptr<const ClipPage> Succeed(model::Cache& cache, const model::Digest& stretch,
+                                        const model::Digest& page, bool is_draft) {
+  const auto before = cache.Find<Succession>(stretch);
+  auto earlier = before ? cache.Find<ClipPage>(before->latest) : nullptr;
+  Succession after = before ? *before : Succession();
+  after.latest = page;
+  if (is_draft) {
+    cache.Erase(after.drafts.back());
+    std::shift_right(after.drafts.begin(), after.drafts.end(), 1);
+    after.drafts.front() = page;
+  }
+  cache.Erase(stretch);
+  cache.Insert(stretch, std::make_shared<const Succession>(after), sizeof(after));
+  return earlier;
+}
+
 model::Digest DigestOfParts(std::span<const Part> parts) {
   model::Digester digester;
   digester.Add("Parts");
@@ -133,8 +158,9 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
     draft.sources.shrink_to_fit();
     sources_.push_back(std::make_shared<const std::vector<LaneSource>>(std::move(draft.sources)));
   }
-  parts_ = *options.cache.ShareOrMake<std::vector<Part>>(DigestOfParts(parts),
-                                                         [&] { return std::move(parts); });
+  const model::Digest digest = DigestOfParts(parts);
+  parts_ =
+      options.cache.Intern(digest, std::make_shared<const std::vector<Part>>(std::move(parts)));
   for (size_t part = 0; part < parts_->size(); ++part) part_digests_.push_back(DigestOfPart(part));
   Tidy(components_);
   components_.shrink_to_fit();
@@ -144,13 +170,15 @@ Clip::Clip(const Figure& figure, std::span<const BoundChannel> channels, const O
 }
 
 std::shared_ptr<const Clip> Clip::Rekeyed(std::span<const BoundChannel> before,
-                                          std::span<const BoundChannel> after) const {
+                                          std::span<const BoundChannel> after,
+                                          bool is_draft) const {
   absl::flat_hash_map<const model::Record*, const model::RecordPtr*> successors;
   for (size_t i = 0; i < before.size(); ++i) {
     if (before[i].record != after[i].record) successors[before[i].record.get()] = &after[i].record;
   }
   if (successors.empty()) return nullptr;
   auto clip = std::make_shared<Clip>(*this);
+  clip->is_draft_ = is_draft;
   for (size_t part = 0; part < parts_->size(); ++part) {
     const auto successor_of = [&](const LaneSource& source) {
       const auto found = successors.find(source.channel.get());
@@ -220,11 +248,8 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
         });
   };
   return cache.GetOrMake<ClipPage>(key, [&] {
-    const model::Digest latest = model::DigestOf("Latest page", lineage_, start, page_length_);
-    const auto earlier_key = cache.Find<model::Digest>(latest);
-    const auto earlier = earlier_key ? cache.Find<ClipPage>(*earlier_key) : nullptr;
-    cache.Erase(latest);
-    cache.Insert(latest, std::make_shared<const model::Digest>(key), sizeof(key));
+    const auto earlier = Succeed(
+        cache, model::DigestOf("Succession", lineage_, start, page_length_), key, is_draft_);
     return AssemblePage(parts(), part_digests_, start, frames, earlier.get(), load);
   });
 }

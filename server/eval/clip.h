@@ -32,15 +32,16 @@ class Clip {
   Clip(const Figure& figure, std::span<const BoundChannel> channels, const Options& options);
 
   // It was made from `before`, and `after` are those channels with other keys. Null if all are the
-  // same.
+  // same. A draft's pages stay cached only until a few more drafts have followed.
   std::shared_ptr<const Clip> Rekeyed(std::span<const BoundChannel> before,
-                                      std::span<const BoundChannel> after) const;
+                                      std::span<const BoundChannel> after, bool is_draft) const;
 
   std::span<const Part> parts() const { return *parts_; }
   // Those that it writes.
   const Components& components() const { return components_; }
   std::span<const Tie> ties() const { return ties_; }
   double page_length() const { return page_length_; }
+  double pages_in_frame() const { return pages_in_frame_; }
 
   // The frame to sample for `frame`. Far beyond the keys, it is a nearer one with the same values.
   double Hold(double frame) const { return std::clamp(frame, hold_start_, hold_end_); }
@@ -68,7 +69,8 @@ class Clip {
   Components components_;
   std::vector<Tie> ties_;
   model::Digest digest_;
-  model::Digest lineage_;   // Stays as the keys change.
+  model::Digest lineage_;  // Stays as the keys change.
+  bool is_draft_ = false;
   double page_length_ = 0;  // A power of two.
   double pages_in_frame_ = 0;
   double hold_start_ = 0;

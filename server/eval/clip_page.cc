@@ -75,6 +75,7 @@ absl::StatusOr<ClipPage> AssemblePage(std::span<const Part> parts,
          part->cells.data(), part->exact, part->arc_terms, ComponentsOf(parts[i].form)});
     page.parts.push_back(std::move(part));
   }
+  for (const PartView& view : page.views) page.arc_terms = std::max(page.arc_terms, view.arc_terms);
   Interleave(parts, page);
   page.bytes += sizeof(Row) * page.dense.size();
   for (const auto& part : page.parts) {

@@ -19,6 +19,7 @@ struct ClipPage {
   // The values of the dense parts, a frame after another. So a pose reads one stretch of memory.
   std::vector<Row> dense;
   int dense_frames = 0;
+  int arc_terms = 0;  // The most of any part.
   // For each part. Null where `dense` says everything.
   std::vector<std::shared_ptr<const PartPage>> parts;
   std::vector<model::Digest> digests;

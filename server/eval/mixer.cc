@@ -41,8 +41,8 @@ void Mixer::PlayClip(const Clip& clip, double frame, MixMode mode, Strength stre
   const ClipPage* page = pages_.Find(clip, held);
   if (!page) return;
   SplitRotations(clip.ties(), pose);
-  MixClip({clip.parts(), page->views.data(), page->start, clip.page_length(), held, mode,
-           strength.weight, strength.fade, hints_},
+  MixClip({clip.parts(), page->views.data(), page->start, clip.page_length(), clip.pages_in_frame(),
+           page->arc_terms, held, mode, strength.weight, strength.fade, hints_},
           pose);
   JoinRotations(clip.ties(), pose);
 }

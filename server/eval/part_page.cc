@@ -192,11 +192,13 @@ class PageCompiler {
         least_cosine = std::min(least_cosine, std::abs(cosine));
       }
     }
+    if (!arcs_) return true;
     // The series shrinks by this factor or more with each term.
     const double ratio = (1 - least_cosine) / 2;
     for (page_.arc_terms = 2; page_.arc_terms <= kMaxArcTerms; ++page_.arc_terms) {
       if (std::pow(ratio, page_.arc_terms) < 1e-7) return true;
     }
+    page_.arc_terms = 0;
     page_.rows.clear();
     for (Track& track : tracks_) track.passed = 0;
     return false;

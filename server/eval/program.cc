@@ -78,11 +78,10 @@ absl::StatusOr<Performer> MakePerformer(const Member& member, const ScorePtr& sc
                                         const CompileOptions& options, const Performer* precedent,
                                         Workshop& workshop) {
   const auto build_figure = [&] {
-    Figure figure =
+    const auto figure = std::make_shared<const Figure>(
         BuildFigure(member.skeleton.joints, member.block ? &member.block->settings() : nullptr,
-                    score.get(), options.also, rigs, workshop.names);
-    return *workshop.snapshot.cache().ShareOrMake<Figure>(DigestOfFigure(figure),
-                                                          [&] { return std::move(figure); });
+                    score.get(), options.also, rigs, workshop.names));
+    return workshop.snapshot.cache().Intern(DigestOfFigure(*figure), figure);
   };
   Performer performer{.id = member.block ? member.block->id() : member.casting->slot,
                       .label = member.label,

@@ -38,7 +38,7 @@ class ScoreReader {
     Scope& outermost =
         score_.scopes.emplace_back(Scope{.played = {casting_.played.snapshot, nullptr},
                                          .skeleton = casting_.target,
-                                         .shared_names = NamesOfNextScope()});
+                                         .names = NamesOfNextScope()});
     ASSIGN_OR_RETURN(Scope* const top, Enter(outermost, casting_.played, casting_.slot,
                                              casting_.paths, casting_.joint_namespace));
     top->is_subject = true;
@@ -47,9 +47,9 @@ class ScoreReader {
   }
 
  private:
-  std::shared_ptr<Scope::Names> NamesOfNextScope() const {
-    return precedent_ ? precedent_->scopes[score_.scopes.size()].shared_names
-                      : std::make_shared<Scope::Names>();
+  Scope::Names& NamesOfNextScope() const {
+    const size_t next = score_.scopes.size();
+    return next < score_.names->size() ? (*score_.names)[next] : score_.names->emplace_back();
   }
 
   absl::Status Spend(size_t count) {
@@ -88,7 +88,7 @@ class ScoreReader {
                      .skeleton = own ? own : outer.skeleton,
                      .outer = &outer,
                      .binding = Binding(paths, joint_namespace, own, outer.skeleton),
-                     .shared_names = NamesOfNextScope()});
+                     .names = NamesOfNextScope()});
   }
 
   // Of a keyframe or Meta strip, or with null of the scope's whole Animation.
@@ -245,6 +245,24 @@ class ScoreReader {
   absl::flat_hash_map<std::pair<const Scope*, Id>, const Source*> sources_;
 };
 
+using AllNames = std::deque<Scope::Names>;
+
+model::Digest DigestOfNames(const Score& score) {
+  model::Digester digester;
+  digester.Add("Names");
+  absl::flat_hash_map<const Scope*, size_t> positions = {{nullptr, 0}};
+  for (const Scope& scope : score.scopes) {
+    positions.emplace(&scope, positions.size());
+    digester.Add(positions.at(scope.outer)).Add(scope.names.size());
+    for (const auto& [property, name] : scope.names) {
+      digester.Add(property).Add(name.rotation_mode).Add(std::string(name.problem.message()));
+      for (const Name* other : {name.outer, name.outermost})
+        digester.Add(other ? std::string_view(other->path.property) : "");
+    }
+  }
+  return digester.Finish();
+}
+
 }  // namespace
 
 RecordPtr SourceSlot(const DataBlock& animation, const v1::AnimationStrip& strip,
@@ -255,8 +273,23 @@ RecordPtr SourceSlot(const DataBlock& animation, const v1::AnimationStrip& strip
 
 absl::StatusOr<std::shared_ptr<const Score>> ReadScore(const Casting& casting, int64_t& room,
                                                        const Score* precedent) {
-  auto score = std::make_shared<Score>();
-  RETURN_IF_ERROR(ScoreReader(casting, *score, room, precedent).Read());
+  const auto read = [&](std::shared_ptr<AllNames> names,
+                        int64_t& left) -> absl::StatusOr<std::shared_ptr<Score>> {
+    auto score = std::make_shared<Score>();
+    score->names = std::move(names);
+    RETURN_IF_ERROR(ScoreReader(casting, *score, left, precedent).Read());
+    return score;
+  };
+  int64_t room_before = room;
+  ASSIGN_OR_RETURN(std::shared_ptr<Score> score,
+                   read(precedent ? precedent->names : std::make_shared<AllNames>(), room));
+  if (!precedent) {
+    // Names take more memory than a short clip's keys, and most clips of a skeleton have the same.
+    const auto shared = casting.played.snapshot.cache().Intern(DigestOfNames(*score), score->names);
+    if (shared != score->names) {
+      ASSIGN_OR_RETURN(score, read(shared, room_before));
+    }
+  }
   // A cached score must not keep a draft's chunks alive, and answers for the data-blocks that it
   // does.
   absl::flat_hash_set<const DataBlock*> held;

@@ -69,6 +69,8 @@ struct Casting {
 struct Score {
   const Source* top = nullptr;
   std::deque<Scope> scopes;  // The first is the outermost.
+  // For each scope. Scores whose paths bind alike share them, and then none adds any.
+  std::shared_ptr<std::deque<Scope::Names>> names;
   std::deque<Source> sources;
   std::vector<std::string> warnings;
   size_t bytes = 0;

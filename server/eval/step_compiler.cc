@@ -146,7 +146,8 @@ class StepCompiler {
     std::shared_ptr<const Clip> clip;
     if (precedent_) {
       const auto& [before, lent] = precedent_->clips[steps_.clips.size()];
-      clip = lent->Rekeyed(before->channels, source.channels);
+      clip =
+          lent->Rekeyed(before->channels, source.channels, workshop_.snapshot.overlay() != nullptr);
       if (!clip) clip = lent;
     } else {
       clip = BindClip(source, mask, per_component);

@@ -50,6 +50,15 @@ class Cache {
     return value;
   }
 
+  // The value that is shared under that key. If there is none, that is now `value`.
+  template <typename T>
+  std::shared_ptr<T> Intern(const Digest& key, std::shared_ptr<T> value) {
+    if (auto found = FindShared(key))
+      return std::static_pointer_cast<T>(std::const_pointer_cast<void>(found));
+    Share(key, value);
+    return value;
+  }
+
   size_t used_bytes() const;
 
  private:

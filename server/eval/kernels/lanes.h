@@ -143,6 +143,8 @@ struct MixJob {
   const PartView* views;  // One for each part.
   double page_start;
   double page_length;
+  double inverse_length;
+  int arc_terms;  // The most of any view.
   double frame;
   MixMode mode;
   float weight;

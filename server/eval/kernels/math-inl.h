@@ -85,15 +85,19 @@ HWY_INLINE SineAndCosine SinCos(Vec angle) {
   return {sign * sine, sign * cosine};
 }
 
+inline constexpr float kNearOne = 0.25F;
+
+// (1 + excess)^exponent, by short series for the logarithm and the power. The exponent is 0 to 1.
+HWY_INLINE Vec PowerNearOne(Vec excess, Vec exponent) {
+  const Vec z = excess / (excess + All(2));
+  const Vec log = z * Polynomial(z * z, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7);
+  return Polynomial(exponent * log, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720);
+}
+
 // |base|^exponent, with the base's sign from an exponent of a half on. The exponent is 0 to 1.
 HWY_INLINE Vec SignedPower(Vec base, Vec exponent) {
-  // Scales lie mostly near 1, where short series for the logarithm and the power are exact enough.
-  if (hn::AllTrue(Tag(), hn::Abs(base - All(1)) <= All(0.25F))) {
-    const Vec z = (base - All(1)) / (base + All(1));
-    const Vec log = z * Polynomial(z * z, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7);
-    return Polynomial(exponent * log, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120,
-                      1.0F / 720);
-  }
+  if (hn::AllTrue(Tag(), hn::Abs(base - All(1)) <= All(kNearOne)))
+    return PowerNearOne(base - All(1), exponent);
   const Vec size = hn::Max(hn::Abs(base), All(std::numeric_limits<float>::min()));
   Vec power = hn::Exp(Tag(), exponent * hn::Log(Tag(), size));
   power = hn::IfThenZeroElse(hn::And(base == All(0), exponent > All(0)), power);
@@ -162,17 +166,15 @@ class ArcSeries {
   // All its terms are good to rounding from this cosine up, which is a turn of 98°.
   static constexpr float kLeastCosine = 0.65F;
 
-  HWY_INLINE explicit ArcSeries(float t) {
-    const float s = 1 - t;
-    from_[0] = s;
+  static constexpr int kFewTerms = 3;  // Enough between the frames of most clips.
+
+  // It has none of its terms, the few or all, as `terms` needs.
+  HWY_INLINE explicit ArcSeries(float t, int terms = kMaxArcTerms) {
+    if (terms == 0) return;
+    from_[0] = 1 - t;
     to_[0] = t;
-#pragma GCC unroll 8
-    for (int n = 1; n < kMaxArcTerms; ++n) {
-      const auto square = static_cast<float>(n * n);
-      const float scale = 1.0F / static_cast<float>(n * (2 * n + 1));
-      from_[n] = from_[n - 1] * ((s * s - square) * scale);
-      to_[n] = to_[n - 1] * ((t * t - square) * scale);
-    }
+    AddTerms<1, kFewTerms>();
+    if (terms > kFewTerms) AddTerms<kFewTerms, kMaxArcTerms>();
   }
 
   struct Shares {
@@ -188,8 +190,19 @@ class ArcSeries {
   }
 
  private:
-  float from_[kMaxArcTerms];
-  float to_[kMaxArcTerms];
+  template <int kFirst, int kEnd>
+  HWY_INLINE void AddTerms() {
+#pragma GCC unroll 8
+    for (int n = kFirst; n < kEnd; ++n) {
+      const auto square = static_cast<float>(n * n);
+      const float scale = 1.0F / static_cast<float>(n * (2 * n + 1));
+      from_[n] = from_[n - 1] * ((from_[0] * from_[0] - square) * scale);
+      to_[n] = to_[n - 1] * ((to_[0] * to_[0] - square) * scale);
+    }
+  }
+
+  float from_[kMaxArcTerms]{};
+  float to_[kMaxArcTerms]{};
 };
 
 // From half of each angle, in the order of `axes`. The quaternion's x, y and z are in that order

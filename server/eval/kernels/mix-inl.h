@@ -19,6 +19,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace pegbar::eval::HWY_NAMESPACE {
 
+// A part's weights for its first `components`. Null if all are 1, which saves reading them.
+HWY_INLINE const Row* WeightsOf(const Part& part, int components) {
+  const int keyed = components == 1 ? part.keyed[0] : part.keyed[0] & part.keyed[1] & part.keyed[2];
+  return part.unmasked && keyed == 0xff ? nullptr : part.weights.data();
+}
+
+HWY_INLINE Vec Weighted(const Row* weights, int component, int lane, float weight) {
+  return weights ? Get(weights[component], lane) * All(weight) : All(weight);
+}
+
 // Mixes three rows of numbers, each lane at `weight` times its own.
 template <MixMode kMode>
 HWY_INLINE void MixNumbers(const Row* values, const Row* weights, float weight, Row* pose) {
@@ -27,7 +37,7 @@ HWY_INLINE void MixNumbers(const Row* values, const Row* weights, float weight, 
     for (int c = 0; c < 3; ++c) {
       const Vec b = Get(pose[c], lane);
       const Vec v = Get(values[c], lane);
-      const Vec w = Get(weights[c], lane) * All(weight);
+      const Vec w = Weighted(weights, c, lane, weight);
       if constexpr (kMode == MixMode::kReplace) {
         Put(Lerp(b, v, w), pose[c], lane);
       } else if constexpr (kMode == MixMode::kMultiply) {
@@ -40,17 +50,39 @@ HWY_INLINE void MixNumbers(const Row* values, const Row* weights, float weight, 
   }
 }
 
-HWY_NOINLINE inline void CombineScales(const Row* values, const Row* weights, float weight,
-                                       float fade, Row* pose) {
+HWY_NOINLINE inline void CombineAnyScales(const Row* values, const Row* weights, float weight,
+                                          float fade, int lane, Row* pose) {
+  for (int c = 0; c < 3; ++c) {
+    const Vec v = Get(values[c], lane);
+    const Vec w = Weighted(weights, c, lane, weight);
+    const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
+    const Vec power = all_or_nothing ? Lerp(All(1), v, w) : SignedPower(v, w);
+    const Vec factor = fade == 1 ? power : hn::MulAdd(power - All(1), All(fade), All(1));
+    Put(Get(pose[c], lane) * factor, pose[c], lane);
+  }
+}
+
+// Scales lie mostly near 1, where there is a short way to their powers.
+HWY_INLINE void CombineScales(const Row* values, const Row* weights, float weight, float fade,
+                              Row* pose) {
   for (int lane = 0; lane < kLanes; lane += kStep) {
+    Vec w[3];
+    Vec excess[3];
+#pragma GCC unroll 3
     for (int c = 0; c < 3; ++c) {
-      const Vec v = Get(values[c], lane);
-      const Vec w = Get(weights[c], lane) * All(weight);
-      const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
-      const Vec power = all_or_nothing ? Lerp(All(1), v, w) : SignedPower(v, w);
-      const Vec factor = fade == 1 ? power : hn::MulAdd(power - All(1), All(fade), All(1));
-      Put(Get(pose[c], lane) * factor, pose[c], lane);
+      w[c] = Weighted(weights, c, lane, weight);
+      excess[c] = hn::IfThenElseZero(w[c] > All(0), Get(values[c], lane) - All(1));
     }
+    const Vec most = hn::Max(hn::Max(hn::Abs(excess[0]), hn::Abs(excess[1])), hn::Abs(excess[2]));
+    const auto whole =
+        hn::And(hn::And(w[0] * w[0] == w[0], w[1] * w[1] == w[1]), w[2] * w[2] == w[2]);
+    if (fade != 1 || hn::AllTrue(Tag(), whole) || !hn::AllTrue(Tag(), most <= All(kNearOne))) {
+      CombineAnyScales(values, weights, weight, fade, lane, pose);
+      continue;
+    }
+#pragma GCC unroll 3
+    for (int c = 0; c < 3; ++c)
+      Put(Get(pose[c], lane) * PowerNearOne(excess[c], w[c]), pose[c], lane);
   }
 }
 
@@ -58,9 +90,9 @@ template <MixMode kMode>
 HWY_INLINE void MixSumsOrScales(const Row* values, const Part& part, float weight, float fade,
                                 Row* pose) {
   if (kMode == MixMode::kCombine && part.form == Form::kScale) {
-    CombineScales(values, part.weights.data(), weight, fade, pose);
+    CombineScales(values, WeightsOf(part, 3), weight, fade, pose);
   } else {
-    MixNumbers<kMode>(values, part.weights.data(), weight * fade, pose);
+    MixNumbers<kMode>(values, WeightsOf(part, 3), weight * fade, pose);
   }
 }
 
@@ -77,10 +109,11 @@ HWY_INLINE Quat Slerp(const Quat& from, const Quat& to, Vec t, const ArcSeries* 
 template <MixMode kMode>
 HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight,
                              const ArcSeries* series, Row* pose) {
+  const Row* weights = WeightsOf(part, 1);
   for (int lane = 0; lane < kLanes; lane += kStep) {
     const Quat b = GetQuat(pose, lane);
     Quat v = GetQuat(values, lane);
-    const Vec w = Get(part.weights[0], lane) * All(weight);
+    const Vec w = Weighted(weights, 0, lane, weight);
     const bool all_or_nothing = hn::AllTrue(Tag(), w * w == w);
     if constexpr (kMode == MixMode::kReplace) {
       if (!all_or_nothing) v = Slerp(b, v, w, series);
@@ -90,7 +123,7 @@ HWY_INLINE void MixRotations(const Row* values, const Part& part, float weight,
       v = {v.w * side, v.x * turn, v.y * turn, v.z * turn};
       v = Product(b, all_or_nothing ? v : Slerp(NoRotation(), v, w, series));
     }
-    PutQuat(part.full ? v : Choose(w > All(0), v, b), pose, lane);
+    PutQuat(part.full || (!weights && weight > 0) ? v : Choose(w > All(0), v, b), pose, lane);
   }
 }
 

@@ -25,11 +25,11 @@ struct Moment {
   HWY_INLINE explicit Moment(const MixJob& job)
       : frame(job.frame),
         reach(job.frame - job.page_start + curve::kOnKeyDistance),
-        cell(std::clamp(static_cast<int>(reach * (kCellsInPage / job.page_length)), 0,
+        cell(std::clamp(static_cast<int>(reach * (kCellsInPage * job.inverse_length)), 0,
                         kCellsInPage - 1)),
         whole(static_cast<ptrdiff_t>(std::clamp(reach, 0.0, job.page_length - 1))),
         fraction(Beyond(job.frame - job.page_start - static_cast<double>(whole))),
-        arc(fraction) {}
+        arc(fraction, job.arc_terms) {}
 
   static float Beyond(double rest) {
     return rest <= curve::kOnKeyDistance ? 0 : static_cast<float>(rest);
@@ -62,8 +62,9 @@ HWY_INLINE void SampleDenseArcs(const PartView& view, const Moment& moment, Row*
     const Quat from = GetQuat(rows, lane);
     const Quat to = GetQuat(rows + view.stride, lane);
     const Vec cosine = Dot(from, to);
-    const auto [of_from, of_to] =
-        view.arc_terms <= 3 ? moment.arc.At<3>(cosine) : moment.arc.At<kMaxArcTerms>(cosine);
+    const auto [of_from, of_to] = view.arc_terms <= ArcSeries::kFewTerms
+                                      ? moment.arc.At<ArcSeries::kFewTerms>(cosine)
+                                      : moment.arc.At<kMaxArcTerms>(cosine);
     PutQuat(WeightedSum(from, of_from, to, hn::CopySignToAbs(of_to, cosine)), out, lane);
   }
 }

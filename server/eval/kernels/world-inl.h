@@ -125,9 +125,8 @@ HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRI
     const Vec c = hn::LoadDup128(Tag(), local + 2 * kStride);
     const Vec last = hn::LoadDup128(Tag(), kLastRow);
     const Vec p = hn::LoadU(Tag(), parent);
-    Vec two = hn::MulAdd(hn::Broadcast<0>(p), a, p * last);
-    two = hn::MulAdd(hn::Broadcast<1>(p), b, two);
-    two = hn::MulAdd(hn::Broadcast<2>(p), c, two);
+    const Vec two = hn::MulAdd(hn::Broadcast<0>(p), a, p * last) +
+                    hn::MulAdd(hn::Broadcast<1>(p), b, hn::Broadcast<2>(p) * c);
     hn::StoreU(two, Tag(), world);
     const hn::Half<Tag> half;
     auto third = hn::LoadU(half, parent + 8) * hn::LowerHalf(half, last);
@@ -161,24 +160,27 @@ inline bool ComputeWorldKernel(const WorldJob& job) {
   static constexpr float kIdentity[kMatrixSize] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
   const float* parent = job.parent ? job.parent : kIdentity;
   float* const root = job.root;
-  LocalMatrices locals;
+  LocalMatrices locals[2];
   Total total{All(0), hn::Zero(RowTag())};
   if (job.root_transform >= 0) {
-    ComputeLocals(job, job.root_transform / kLanes, locals);
-    Attach(parent, locals.numbers + LocalMatrices::Of(job.root_transform % kLanes), root, total);
+    ComputeLocals(job, job.root_transform / kLanes, locals[0]);
+    Attach(parent, locals[0].numbers + LocalMatrices::Of(job.root_transform % kLanes), root, total);
   } else {
     std::copy_n(parent, kMatrixSize, root);
   }
   float* const matrices = job.matrices;
   const Link* link = job.links.data();
   const Link* const end = link + job.links.size();
+  if (link != end) ComputeLocals(job, 0, locals[0]);
   for (ptrdiff_t block = 0; link != end; ++block) {
-    ComputeLocals(job, block, locals);
+    // A block ahead, which gives the processor work while each matrix waits for its parent's.
+    if (end - link > kLanes) ComputeLocals(job, block + 1, locals[(block + 1) % 2]);
+    const float* numbers = locals[block % 2].numbers;
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < kLanes; ++lane) {
       Attach(link->parent < 0 ? root : matrices + ptrdiff_t{link->parent} * kMatrixSize,
-             locals.numbers + LocalMatrices::Of(lane),
-             matrices + ptrdiff_t{link->target} * kMatrixSize, total);
+             numbers + LocalMatrices::Of(lane), matrices + ptrdiff_t{link->target} * kMatrixSize,
+             total);
       if (++link == end) break;
     }
   }

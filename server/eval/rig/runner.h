@@ -16,7 +16,7 @@ inline void PlayLayers(const Performer& performer, double frame, PageSet& pages,
                        Row* spare) {
   const double own_frame = performer.OwnFrame(frame);
   if (!performer.steps.overwrite_start || performer.steps.need_euler_hints)
-    std::ranges::copy(*performer.steps.start, pose);
+    std::copy_n(performer.steps.start->data(), performer.steps.start->size(), pose);
   const Mixer mixer(performer.figure, performer.steps.need_euler_hints, pages);
   for (const Step& step : performer.steps.list) mixer.Apply(step, own_frame, pose, spare);
 }
