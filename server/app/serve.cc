@@ -65,7 +65,7 @@ absl::Status CheckExposure(const Settings& settings, bool has_tokens) {
     if (endpoint.IsLoopback()) continue;
     return model::InvalidValue(
         flag, " is ", Quoted(endpoint.ToString()),
-        ", which is not a loopback address, and without tokens anyone could change the library; ",
+        ", which is not a loopback address, and without tokens anyone could change the store; ",
         settings.ignore_tokens ? "leave out --ignore-tokens"
                                : "make one with pegbard token create, or add --make-admin-token");
   }
@@ -135,7 +135,7 @@ absl::Status Serve(const Settings& settings) {
   }
   // A mistyped or unmounted folder would otherwise look like any other start.
   if (is_new) {
-    Log(LogLevel::kInfo, "made a new, empty library",
+    Log(LogLevel::kInfo, "made a new, empty store",
         {{"folder", fs::absolute(store.folder()).string()}});
   }
   Log(LogLevel::kInfo, "serving",

@@ -80,7 +80,7 @@ absl::StatusOr<MotionFile> ReadMotionFile(std::string_view bytes, const Resource
     absl::StatusOr<MotionFile> read = Read(bytes, resources, models);
     if (!read.ok() && IsBundle(bytes)) {
       return InvalidFile("The file is a Pegbar bundle. Import it by itself, with ImportBundle or ",
-                         "`pegbar bundle import`.");
+                         "`pegbar import`.");
     }
     ASSIGN_OR_RETURN(MotionFile file, std::move(read));
     if (const size_t count = file.warnings.size(); count > kMaxWarnings) {

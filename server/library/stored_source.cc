@@ -177,7 +177,7 @@ absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash)
   if (!bytes || model::Sha256(*bytes) != hash) {
     return model::Error(v1::ERROR_REASON_DAMAGED, "the stored chunk ", absl::BytesToHexString(hash),
                         bytes ? " is damaged" : " is missing",
-                        "; restore the library from a backup");
+                        "; restore the store from a backup");
   }
   auto chunk = std::make_shared<const std::string>(*std::move(bytes));
   cache_.Insert(key, chunk, chunk->size());

@@ -109,7 +109,11 @@ v1::Strip RandomStrip(Dice& dice, const v1::Strip* previous) {
 
 void AddRandomPlacement(Dice& dice, const std::string& second_joint, v1::Strip& strip) {
   v1::Placement& placement = *strip.mutable_placement();
-  if (dice.OneIn(3)) placement.set_joint(second_joint);
+  if (dice.OneIn(3)) {
+    placement.set_joint(second_joint);
+  } else if (dice.OneIn(4)) {
+    placement.set_own_transform(true);
+  }
   if (dice.OneIn(2)) Fill(dice, 3, -2, 2, *placement.mutable_location());
   if (dice.OneIn(2)) placement.set_heading(dice.Between(-3, 3));
   if (dice.OneIn(4)) Fill(dice, 4, -1, 1, *placement.mutable_rotation());

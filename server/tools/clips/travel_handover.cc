@@ -74,7 +74,7 @@ absl::Status RepeatByCurves(const MotionSource& source, const KeyTarget& target,
   v1::ChannelSelector going_on = all;
   for (const model::RecordPtr& record : channels) {
     const v1::Channel& channel = record->channel();
-    const bool is_curve = channel.kind() <= v1::CHANNEL_KIND_VECTOR;
+    const bool is_curve = model::IsBezierKind(channel.kind());
     if (record->path.property == travelling &&
         std::ranges::all_of(channel.modifiers(), &v1::CurveModifier::has_cycles)) {
       going_on.add_paths(channel.path());

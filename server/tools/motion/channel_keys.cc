@@ -134,7 +134,7 @@ absl::Status KeyReplacer::Replace(const KeyTarget& target, const v1::FrameRange&
                         " channel, which cannot take these keys in part of it; take in all its "
                         "frames, or write to a new layer");
     }
-    if (!goes || settings.kind() > v1::CHANNEL_KIND_VECTOR) continue;
+    if (!goes || !model::IsBezierKind(settings.kind())) continue;
     *afterwards.Add() =
         RestoreSettings(settings, SelectorOf(target.address, fits ? settings.path() : keys.path));
   }

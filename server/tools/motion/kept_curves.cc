@@ -108,7 +108,7 @@ absl::StatusOr<std::optional<ChannelKeys>> Changed(const MotionSource& source,
 }
 
 void CopySettings(const v1::Channel& channel, const v1::ChannelAddress& to, edit::Edits& edits) {
-  if (channel.kind() > v1::CHANNEL_KIND_VECTOR) return;
+  if (!model::IsBezierKind(channel.kind())) return;
   v1::UpdateChannels& update = *edits.Add()->mutable_update_channels();
   update.mutable_channels()->set_animation(to.animation());
   update.mutable_channels()->set_layer(to.layer());

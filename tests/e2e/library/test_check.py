@@ -130,9 +130,9 @@ def test_no_library_is_made(command, tmp_path):
     for folder in tmp_path, tmp_path / "absent":
         result = pegbard(command, folder)
         assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
-        assert "no library in" in result.stderr
+        assert "no store in" in result.stderr
     (tmp_path / "library.db").write_text("a shopping list")
-    assert "not a Pegbar library" in pegbard(command, tmp_path).stderr
+    assert "not a Pegbar store" in pegbard(command, tmp_path).stderr
 
 
 def test_a_check_runs_beside_a_busy_server_and_a_reindex_does_not(server, heroes):

@@ -57,7 +57,7 @@ def test_the_log_tells_a_new_library_from_an_old_one(server):
     server.stop()
     server.start()
     log = server.log.read_text()
-    assert (log.count("made a new, empty library"), log.count('"serving"')) == (1, 2)
+    assert (log.count("made a new, empty store"), log.count('"serving"')) == (1, 2)
 
 
 def test_backup_and_restore_overwrite_nothing_and_refuse_damage(server, ana, tmp_path):
@@ -68,7 +68,7 @@ def test_backup_and_restore_overwrite_nothing_and_refuse_damage(server, ana, tmp
     assert "in use" in pegbard("restore", "--data", server.data, good, check=False)
     assert "in use" in pegbard("restore", "--data", new, server.data / "library.db", check=False)
     server.stop()
-    assert "holds a library" in pegbard("restore", "--data", server.data, good, check=False)
+    assert "holds a store" in pegbard("restore", "--data", server.data, good, check=False)
     for contents in (good.read_bytes()[:-5000], b"junk" * 2000):
         bad.write_bytes(contents)
         assert "no sound backup" in pegbard("restore", "--data", new, bad, check=False)
@@ -91,7 +91,7 @@ def test_the_operator_prunes_a_served_library(server, ana):
     assert ana.value("hand", rest="read { revision: 2 }") == 0
     assert "chunks: 4), keeping all from revision 6" in pegbard(*data, "--keep-days", 0)
     assert "either" in pegbard(*data, check=False)
-    assert "no library" in pegbard(
+    assert "no store" in pegbard(
         "prune", "--data", server.data / "x", "--keep-days", 0, check=False
     )
     assert pegbard("check", "--data", server.data).startswith("ok")
