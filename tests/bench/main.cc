@@ -7,6 +7,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "server/model/error.h"
+#include "server/rpc/server.h"
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/spacetime.h"
 
@@ -93,6 +94,7 @@ void Run(std::vector<std::string> arguments) {
   if (arguments.empty() || benchmarks.size() < wanted.size()) {
     throw std::runtime_error(model::Text("name some of these, or none for all:", names));
   }
+  rpc::SkipDeadlockDetection();  // As the server does.
   const Workload workload(arguments[0]);
   const auto folder =
       std::filesystem::temp_directory_path() / model::Text("pegbar-bench-", getpid());

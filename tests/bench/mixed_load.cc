@@ -160,7 +160,7 @@ std::vector<Result> BenchMixedLoad(const Settings& settings, const Workload& wor
       return Artist(server, i, clips[i / 2]).WorkUntil(start + length, takes);
     });
   }
-  // The mean of each sixth of the time. The first is the warm-up.
+  // The mean of each sixth of the time. The first two are the warm-up.
   std::array<double, 6> resident{};
   for (int sample = 0; sample < kSamples; ++sample) {
     std::this_thread::sleep_until(start + length * (sample + 1) / kSamples);
@@ -170,10 +170,10 @@ std::vector<Result> BenchMixedLoad(const Settings& settings, const Workload& wor
   double calls = 0;
   for (std::future<int64_t>& artist : artists) calls += static_cast<double>(artist.get());
   std::vector<Result> results;
-  for (size_t i = 2; i < resident.size(); ++i) {
+  for (size_t i = 3; i < resident.size(); ++i) {
     results.push_back({Text("memory_in_sixth_", i + 1),
-                       "the second sixth",
-                       {resident[i], resident[1], resident[i] / resident[1]},
+                       "the third sixth",
+                       {resident[i], resident[2], resident[i] / resident[2]},
                        false,
                        "MiB"});
   }

@@ -1,5 +1,6 @@
 """A real Blender in a process of its own, installed into build/ on first use."""
 
+import fcntl
 import json
 import os
 import platform
@@ -44,11 +45,13 @@ def blender_python():
         pytest.skip(f"bpy {VERSION} needs Python 3.11, and has no build for Linux on Arm")
     folder = ROOT / f"build/bpy-{VERSION}"
     python, finished = folder / "bin/python", folder / "installed"
-    if not (finished.exists() and python.exists()):
-        _install(sys.executable, "-m", "venv", "--clear", "--without-pip", folder)
-        wanted = "--quiet", "--no-cache-dir", "--no-compile", f"bpy=={VERSION}"
-        _install(sys.executable, "-m", "pip", "--python", python, "install", *wanted)
-        finished.touch()
+    with open(f"{folder}.lock", "w") as lock:  # Tests run in several processes.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (finished.exists() and python.exists()):
+            _install(sys.executable, "-m", "venv", "--clear", "--without-pip", folder)
+            wanted = "--quiet", "--no-cache-dir", "--no-compile", f"bpy=={VERSION}"
+            _install(sys.executable, "-m", "pip", "--python", python, "install", *wanted)
+            finished.touch()
     return python
 
 

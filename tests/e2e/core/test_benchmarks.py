@@ -1,11 +1,19 @@
 """The benchmarks run and compute the right poses. Their times are not judged here."""
 
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parents[3] / "build" / "tests" / "pegbar_bench"
+ROOT = Path(__file__).resolve().parents[3]
+BENCH = ROOT / "build" / "tests" / "pegbar_bench"
+
+
+def test_the_chart_shows_the_figures_of_the_manual():
+    chart = runpy.run_path(ROOT / "tests/bench/chart.py")
+    assert len(list(chart["rows"]())) == 7
+    assert chart["draw"]() == chart["CHART"].read_text(), "run tests/bench/chart.py"
 
 
 def test_every_benchmark_checks_its_poses_and_reports(shared, tmp_path, monkeypatch):

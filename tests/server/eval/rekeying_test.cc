@@ -26,6 +26,14 @@ edit::Edits Rekey(const edit::Edits& stack, Dice& dice) {
   return edits;
 }
 
+// Only a program that builds on another takes over the clips whose keys are unchanged.
+bool ShareAClip(const Program& a, const Program& b) {
+  const auto clip_of = [](const auto& entry) { return entry.second; };
+  const auto& clips = a.performers.back().steps.clips;
+  return std::ranges::find_first_of(clips, b.performers.back().steps.clips, {}, clip_of, clip_of) !=
+         clips.end();
+}
+
 TEST(Rekeying, AProgramThatBuildsOnAnotherEqualsOneMadeAnew) {
   constexpr unsigned kStacks = 60;
   constexpr unsigned kEdits = 12;
@@ -48,15 +56,14 @@ TEST(Rekeying, AProgramThatBuildsOnAnotherEqualsOneMadeAnew) {
       if (!sandbox.Try(Rekey(stack.edits, dice)).ok()) continue;
       const ProgramPtr before =
           std::exchange(program, Must(Compile(sandbox.snapshot(), stack.query)));
-      built_on += program != before &&
-                  &program->performers.back().figure == &before->performers.back().figure;
+      built_on += program != before && ShareAClip(*program, *before);
       poses = Must(Evaluator(sandbox.snapshot(), program).Evaluate(frames));
     }
     moved += poses != first_poses;
 
     // With other options there is no earlier program to build on.
     const ProgramPtr anew = Must(Compile(sandbox.snapshot(), stack.query, {.lenient_view = true}));
-    EXPECT_NE(&anew->performers.back().figure, &program->performers.back().figure);
+    EXPECT_FALSE(ShareAClip(*anew, *program));
     EXPECT_EQ(program->layout.DebugString(), anew->layout.DebugString());
     EXPECT_EQ(poses, Must(Evaluator(sandbox.snapshot(), anew).Evaluate(frames)));
   }
