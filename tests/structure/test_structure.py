@@ -8,7 +8,7 @@ from includes import violations
 
 ROOT = Path(__file__).resolve().parents[2]
 TOP_LEVEL = {
-    *("CMakeLists.txt", "CMakePresets.json", "README.md"),
+    *("CMakeLists.txt", "CMakePresets.json", "CONTRIBUTING.md", "README.md"),
     *("clients", "deploy", "docs", "proto", "server", "storage", "tests"),
 }
 
@@ -20,6 +20,12 @@ def test_top_level():
     else:
         names = {path.name for path in ROOT.iterdir()} - {"build"}
     assert {name for name in names if not name.startswith(".")} == TOP_LEVEL
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    pages = [page.name for page in (ROOT / "docs").glob("*.md")]
+    assert [page for page in pages if f"](docs/{page})" not in readme] == []
 
 
 def test_includes_run_one_way():

@@ -1,0 +1,1 @@
+"""The guides, followed from start to end."""
