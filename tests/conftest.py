@@ -14,6 +14,7 @@ import pytest
 
 import pegbar
 from harness import PATIENCE, SHARED, Cli, Server
+from manual.pages import Follower
 from pegbar.cli import main
 
 for setting in [name for name in os.environ if name.startswith("PEGBARD_")]:
@@ -57,6 +58,14 @@ def quick_cli(server, monkeypatch, capsys):
         return printed
 
     return run_line
+
+
+@pytest.fixture
+def follower(quick_cli, monkeypatch):
+    """Runs the examples of the manual against `server`."""
+    following = Follower(quick_cli, monkeypatch)
+    yield following
+    following.close()
 
 
 @pytest.fixture(scope="session")

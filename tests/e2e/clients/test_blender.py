@@ -1,6 +1,5 @@
 """The Blender extension's install, connection and saved files, in a real Blender."""
 
-import re
 import signal
 import socket
 import zipfile
@@ -20,7 +19,7 @@ from clients.blender_checks import (
     served,
 )
 from clients.blender_process import Blender, blender_python
-from harness import ROOT
+from manual.pages import blocks
 from pegbar.demo import create_demo
 
 pytest_plugins = ["clients.blender_fixtures"]
@@ -109,9 +108,7 @@ def test_a_saved_link_plays_offline_and_catches_up(blender, client, following, t
 
 def test_the_manuals_script_runs(blender, client):
     create_demo(client)
-    (script,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/blender-addon.md").read_text(), re.DOTALL
-    )
+    (script,) = blocks("blender-addon.md", "python")
     blender(script)
     wanted = served(client, "walk")
     found = positions(blender("poses(frames)", frames=FRAMES), wanted)

@@ -1,4 +1,4 @@
-"""The Python examples, and the pages on handles and scripts, do what they say."""
+"""The Python examples do what they say."""
 
 import re
 import subprocess
@@ -98,10 +98,3 @@ def test_scripted_timeline(run, client):
     path = [(3, 4, 0)] * 3 + [(3, 0, 0), (0, 0, -3), (-3, 0, 0), (-3, 0, 0)]
     np.testing.assert_allclose(poses["box 3:location"], path, atol=1e-3)
     assert poses["box 1:scale"][-2:].tolist() == [[1, 1, 1], [0, 0, 0]]
-
-
-@pytest.mark.parametrize("page", ["python-handles.md", "python-script.md"])
-def test_the_examples_of_the_manual_run_in_order(run, client, page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    run("-c", "\n".join(blocks))
-    assert client.revision() >= 4

@@ -11,6 +11,7 @@ import pytest
 
 from deploy.running import run
 from harness import ROOT
+from manual.pages import blocks
 from pegbar.demo import create_demo
 
 
@@ -29,7 +30,7 @@ def path():
 def test_grpcurl_lists_edits_and_evaluates(server, client, path):
     create_demo(client)
     before = client.evaluate("run", 8, format="world_positions", targets="hips").values.ravel()
-    (block,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    (block,) = blocks("api.md", "sh")
     commands = re.split(r"\n(?=grpcurl)", block.replace("127.0.0.1:7340", server.address))
     services, *replies = (run("sh", "-c", command, env={"PATH": path}) for command in commands)
     listing, commit, pose = map(json.loads, replies)

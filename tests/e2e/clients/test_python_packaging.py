@@ -12,6 +12,7 @@ import pytest
 
 from deploy.running import BVH, do_the_main_job, run, serving
 from harness import ROOT
+from manual.pages import blocks
 
 # Seconds after which an install is taken to hang.
 INSTALL_PATIENCE = 900
@@ -113,7 +114,7 @@ def test_it_works_in_the_oldest_python_with_the_oldest_libraries(
     assert output("python", "-c", IMPORT_ALL) == f"3.9 {least['numpy']}\n"
     do_the_main_job(lambda *words: output("pegbar", *words), "walk.bvh")
     (tmp_path / "take.bvh").write_text(BVH)
-    manual = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    manual = blocks("python.md", "python")
     with serving(tmp_path / "first") as first, serving(tmp_path / "second") as second:
         for address in (first.address, f"http://{second.http_address}"):
             assert "NOT_FOUND" in output("python", "-c", "\n".join(manual), address=address)

@@ -5,14 +5,13 @@ import json
 import os
 import pty
 import re
-import shlex
 import signal
 import termios
 
 import numpy as np
 import pytest
 
-from harness import PATIENCE, ROOT, read_line
+from harness import PATIENCE, read_line
 from scenes import bvh, create_chain, create_slide, names, write, x_at
 
 
@@ -227,14 +226,3 @@ def test_progress_shows_on_a_terminal_only(cli, tmp_path):
                 shown += chunk
         os.close(screen)
         assert (process.returncode, b"100%" in shown) == (0, True)
-
-
-@pytest.mark.parametrize("page", ["cli.md", "cli-strips.md"])
-def test_the_session_in_the_manual_runs(cli, page):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert blocks
-    for line in "".join(blocks).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        result = cli(*arguments)
-        assert (program, result.stderr) == ("pegbar", "")
-        assert result.stdout

@@ -2,13 +2,13 @@
 
 import math
 import os
-import re
 import subprocess
 import textwrap
 
 import pytest
 
 from harness import PATIENCE, ROOT
+from manual.pages import blocks
 
 ARM = """HIERARCHY
 ROOT Arm
@@ -38,13 +38,10 @@ def raise_arm(server, file, joint):
     )
 
 
-def blocks_of(page):
-    return re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-
-
 def test_the_manual_shows_the_example_that_is_built_and_snippets_that_are_run():
-    example, *snippets = blocks_of("cpp.md")
-    snippets += blocks_of("cpp-sharing.md") + blocks_of("cpp-ghosts.md") + blocks_of("playback.md")
+    example, *snippets = blocks("cpp.md", "cpp")
+    for page in ("cpp-sharing.md", "cpp-ghosts.md", "playback.md"):
+        snippets += blocks(page, "cpp")
     assert example == (ROOT / "clients/cpp/examples/raise_arm.cc").read_text()
     tests = ROOT / "tests/e2e/cpp"
     tested = (tests / "manual_test.cc").read_text() + (tests / "ghosts_test.cc").read_text()

@@ -1,17 +1,13 @@
-"""What the Python client does by itself, and its manual."""
+"""What the Python client does by itself."""
 
-import re
 import socket
-import subprocess
-import sys
 
 import pytest
 
 import pegbar
-from harness import PATIENCE, ROOT
 from pegbar.errors import from_status
 from pegbar.v1 import errors_pb2
-from scenes import bvh, create_chain, create_slide, set_x, write
+from scenes import create_chain, create_slide, set_x
 
 
 @pytest.fixture
@@ -101,20 +97,3 @@ def test_a_joint_path_escapes_its_name(client):
         edit.create_layer("clip", "Base")
         edit.set_keys("clip", pegbar.joint_path(name, "location"), 0, (1, 2, 3))
     assert client.evaluate("clip", 0, format="world_positions")[name].tolist() == [[1, 2, 3]]
-
-
-@pytest.mark.parametrize("page", ["python.md", "python-strips.md"])
-def test_the_examples_of_the_manual_run_in_order(server, tmp_path, page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert blocks
-    write(tmp_path / "take.bvh", bvh())
-    result = subprocess.run(
-        [sys.executable, "-W", "error::RuntimeWarning", "-c", "\n".join(blocks)],
-        cwd=tmp_path,
-        env={"PEGBAR_SERVER": server.address, "PYTHONPATH": str(ROOT / "clients/python/src")},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr

@@ -6,19 +6,16 @@ import json
 import os
 import re
 import shlex
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 import pegbar
-from harness import PATIENCE, ROOT
 from pegbar.cli import main
 from pegbar.demo import create_demo
 from sharing.relay import Relay
 
-from .takes import PNG, Watcher, composition, stage, take, write, write_textured, x_at
+from .takes import PNG, Watcher, stage, take, write, write_textured, x_at
 
 
 @pytest.fixture(autouse=True)
@@ -290,39 +287,3 @@ def test_a_broken_download_starts_again_at_the_same_revision(server, client, dem
         assert far.export("walk", "a.glb", **settings).revision == 1
         assert relay.cuts == 1
     assert (here / "a.glb").read_bytes() == whole.getvalue()
-
-
-@pytest.fixture
-def manual_files(here):
-    """What the manual's examples import."""
-    write(here / "take.bvh", take())
-    write(here / "mocap/hero/sprint.bvh", take(2))
-    write_textured(here / "sail.glb")
-    write(here / "maps/the skin.png", PNG)
-    write(here / "shot_v1.usda", stage(1))
-    write(here / "shot_v2.usda", composition("anim.usda"))
-    write(here / "anim.usda", stage(2))
-
-
-def examples(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert found
-    return "".join(found)
-
-
-def test_the_commands_in_the_manual_run(quick_cli, manual_files):
-    for line in examples("cli-files.md", "sh").splitlines():
-        assert shlex.split(line)[0] == "pegbar"
-        assert quick_cli(line.removeprefix("pegbar")).out
-
-
-def test_the_python_in_the_manual_runs(server, manual_files):
-    result = subprocess.run(
-        [sys.executable, "-c", examples("python-files.md", "python")],
-        env={"PEGBAR_SERVER": server.address, "PYTHONPATH": str(ROOT / "clients/python/src")},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr

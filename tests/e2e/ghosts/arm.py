@@ -1,10 +1,8 @@
 """A small shot whose numbers can be worked out by hand, for the tests of the client and command."""
 
 import math
-import re
 
 import pegbar
-from harness import ROOT
 
 ROOT_X = pegbar.joint_path("root", "location[0]")
 ELBOW = pegbar.joint_path("elbow", "rotation_euler")
@@ -56,9 +54,3 @@ def create_scene(client, plays="shot", **settings):
         prop = edit.create_object("prop", properties={"location": (7, 0, 0)})
         cast = edit.create_collection("cast", [hero, prop])
         edit.create_scene("one", cast, rate=10, range=(0, 40), **settings)
-
-
-def examples(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert found
-    return "\n".join(found)

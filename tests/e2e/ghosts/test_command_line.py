@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pegbar
-from ghosts.arm import ELBOW, MOOD, ROOT_X, bend, create_arm, create_scene, examples, move_root
+from ghosts.arm import ELBOW, MOOD, ROOT_X, bend, create_arm, create_scene, move_root
 from harness import PATIENCE, read_line
 from pegbar import Reference
 from pegbar.cli import measures
@@ -435,10 +435,3 @@ def test_mistakes_get_one_sentence(cli, client, first):
         ("explain shot --frame 0 --joint hnad", "hand"),
     ]:
         assert cause in cli.fails(*line.split()), line
-
-
-def test_the_session_in_the_manual_runs(run):
-    for line in filter(None, examples("cli-ghosts.md", "sh").splitlines()):
-        assert line.startswith("pegbar ")
-        assert run(line.removeprefix("pegbar ")), line
-        assert run.warnings == "", line

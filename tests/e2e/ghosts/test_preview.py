@@ -12,7 +12,6 @@ import pytest
 from PIL import Image, ImageSequence
 
 import pegbar
-from ghosts.arm import examples
 from harness import PATIENCE, ROOT
 from pegbar import GhostOffset, GhostSeries, GhostSettings, Joint, Range, preview
 from pegbar.demo import create_demo
@@ -412,11 +411,10 @@ def test_only_drawing_needs_pillow(post, run):
     assert re.fullmatch(r"pegbar: .*needs Pillow.*pip install.*\n", drawn.stderr)
 
 
-def test_the_manual(run, tmp_path):
+@pytest.mark.usefixtures("run")
+def test_the_manual(follower, tmp_path):
     (tmp_path / "work/docs/images").mkdir(parents=True)
-    for line in examples("preview.md", "sh").splitlines():
-        run(line.removeprefix("pegbar "))
-    exec(examples("preview.md", "python"), {})
+    follower.follow("preview.md")
     with (
         Image.open("docs/images/jump.png") as drawn,
         Image.open(ROOT / "docs/images/jump.png") as kept,

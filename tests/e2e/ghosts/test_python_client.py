@@ -2,15 +2,13 @@
 
 import dataclasses
 import math
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
 import pegbar
-from ghosts.arm import ELBOW, MOOD, ROOT_X, bend, create_arm, create_scene, examples, move_root
-from harness import PATIENCE, ROOT
+from ghosts.arm import ELBOW, MOOD, ROOT_X, bend, create_arm, create_scene, move_root
+from harness import PATIENCE
 from pegbar import GhostOffset, GhostSeries, GhostSettings, Reference
 from pegbar.grpc_transport import GrpcTransport
 
@@ -378,22 +376,3 @@ def test_an_explanation_has_numbers_names_and_silences(client, first):
         (20, 30),
         "tester",
     )
-
-
-def test_the_examples_of_the_manual_run_in_order(server, tmp_path):
-    result = subprocess.run(
-        [
-            sys.executable,
-            "-W",
-            "error::RuntimeWarning",
-            "-c",
-            examples("python-ghosts.md", "python"),
-        ],
-        cwd=tmp_path,
-        env={"PEGBAR_SERVER": server.address, "PYTHONPATH": str(ROOT / "clients/python/src")},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr

@@ -1,15 +1,13 @@
-"""The library through the pegbar command, and the manual's examples."""
+"""The library through the pegbar command."""
 
 import os
 import pty
-import re
 import shlex
 import subprocess
-import sys
 
 import pytest
 
-from harness import BIN, PATIENCE, ROOT
+from harness import BIN, PATIENCE
 from library.studio import (
     PNG,
     cells,
@@ -254,29 +252,3 @@ def test_mistakes_are_explained(cli, heroes, tmp_path, take):
         ("search --status done", "approved"),
     ]:
         assert cause in cli.fails(*shlex.split(line)), line
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert found
-    return found
-
-
-def test_the_session_in_the_manual_runs(run):
-    for line in "".join(blocks("cli-library.md", "sh")).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        assert program == "pegbar"
-        assert run(shlex.join(arguments))
-
-
-def test_the_python_in_the_manual_runs(server, tmp_path):
-    result = subprocess.run(
-        [sys.executable, "-c", "\n".join(blocks("python-library.md", "python"))],
-        cwd=tmp_path,
-        env={"PEGBAR_SERVER": server.address, "PYTHONPATH": str(ROOT / "clients/python/src")},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr

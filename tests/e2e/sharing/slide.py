@@ -1,8 +1,6 @@
 """One small Animation, for the tests of the Python client and the command."""
 
-import re
-
-from harness import PATIENCE, ROOT
+from harness import PATIENCE
 
 X = "location[0]"
 
@@ -38,9 +36,3 @@ def until(stream, is_wanted):
         assert item is not None
         if is_wanted(item):
             return item
-
-
-def examples(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert found
-    return "\n".join(found)

@@ -1,15 +1,13 @@
 """The commands for history, locks, presence and tokens."""
 
 import json
-import os
 import re
-import subprocess
 
 import pytest
 
 import pegbar
-from harness import BIN, PATIENCE, read_line
-from sharing.slide import X, create_slide, examples, set_x, x_at
+from harness import PATIENCE, read_line
+from sharing.slide import X, create_slide, set_x, x_at
 
 HOSTILE = "\x1b[2J\x9b31m\nforged\u202e"
 
@@ -216,16 +214,3 @@ def test_users_that_are_versions_have_no_when(run):
     run("publish shot")
     whens = {row[2].split(",")[0]: row[3] for row in rows(run("users slide"))[2:]}
     assert whens == {"strip source": "head", "version 1": "-"}
-
-
-def test_the_session_in_the_manual_runs(server):
-    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    result = subprocess.run(
-        ["sh", "-e", "-c", examples("cli-sharing.md", "sh")],
-        env={**os.environ, "PATH": path, "PEGBAR_SERVER": server.address, "PEGBAR_USER": "root"},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr

@@ -1,8 +1,6 @@
 """Watching, history, drags, locks, presence and tokens, through the Python client."""
 
 import queue
-import subprocess
-import sys
 import threading
 from datetime import datetime, timedelta, timezone
 
@@ -10,9 +8,9 @@ import numpy as np
 import pytest
 
 import pegbar
-from harness import PATIENCE, ROOT
+from harness import PATIENCE
 from pegbar import Grant
-from sharing.slide import X, create_slide, examples, set_x, until, x_at, xs
+from sharing.slide import X, create_slide, set_x, until, x_at, xs
 
 
 @pytest.fixture
@@ -285,15 +283,3 @@ def test_a_malformed_token_is_refused_without_being_shown(server):
     with pytest.raises(pegbar.InvalidValueError) as refusal:
         pegbar.Client(server.address, token="first\nsecond")
     assert "second" not in str(refusal.value)
-
-
-def test_the_examples_of_the_manual_run_in_order(server):
-    result = subprocess.run(
-        [sys.executable, "-c", examples("python-sharing.md", "python")],
-        env={"PEGBAR_SERVER": server.address, "PYTHONPATH": str(ROOT / "clients/python/src")},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        check=False,
-    )
-    assert (result.returncode, result.stderr) == (0, "")

@@ -1,21 +1,13 @@
-"""An arm to rig, and the manual's rig for the demo."""
-
-import re
+"""An arm to rig."""
 
 import numpy as np
 
 import pegbar
-from harness import ROOT
 from motions import positions
 from pegbar import rigs
 
 ARM = ("upper", "lower", "hand")
 HAND = rigs.Control("hand", (1, 1, 0), rigs.Target("hand"))
-PAGE = (ROOT / "docs/rigs.md").read_text()
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
 def reach(pole=(5, -5, 0), **inputs):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
 from motions import CMU_UNIT, frames_of, import_capture, matrices, positions, run
 from pegbar import Contact, ContactSettings, Joint, Load, Obstacle, Waypoint
 from pegbar.demo import create_demo
@@ -323,12 +322,6 @@ def test_the_command(client, quick_cli):
     assert new.points["hand.R"][28] == pytest.approx((-0.3, 2.2, 0.9), abs=1e-3)
 
 
-def test_the_examples_of_the_manual_run(client, quick_cli):
-    page = (ROOT / "docs/spacetime.md").read_text()
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
-        printed = quick_cli(line.removeprefix("pegbar "))
-        assert printed.out
-        assert not printed.err
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, {})
+def test_the_examples_of_the_manual_run(client, follower):
+    follower.follow("spacetime.md")
     assert [layer.name for layer in client.list_layers("jump")] == ["Base", "Adapt"]

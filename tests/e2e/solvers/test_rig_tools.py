@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import pegbar
+from manual.pages import blocks
 from motions import frames_of, import_capture, matrices, positions, run
 from pegbar import rigs
 from pegbar.demo import create_demo
 from pegbar.rigs import Control, Target
-from solvers.rigging import ARM, HAND, blocks, key, make_arm, near, place, reach
+from solvers.rigging import ARM, HAND, key, make_arm, near, place, reach
 
 FRAMES = np.arange(21)
 
@@ -31,12 +32,12 @@ def swinging(client):
     return matrices(client, "shot", FRAMES)
 
 
-def test_the_manual(client, quick_cli, tmp_path, monkeypatch):
+def test_the_manual(client, quick_cli, follower, tmp_path, monkeypatch):
     quick_cli("demo")
     frames = frames_of(client, "walk")
     feet = positions(client, "walk", frames, targets=["foot.L", "toe.R", "hips"])
     unrigged = client.revision()
-    exec(blocks("python")[0], {})
+    follower.run("python", *blocks("rigs.md", "python"))
     near(
         matrices(client, "walk", frames, mute="Crouch"),
         matrices(client.at(unrigged), "walk", frames),
@@ -46,9 +47,9 @@ def test_the_manual(client, quick_cli, tmp_path, monkeypatch):
     near(positions(client, "walk", frames, targets=["foot.L", "toe.R", "hips"]), feet, 1e-4)
 
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "curl.json").write_text(blocks("json")[0])
-    for line in blocks("sh")[0].splitlines():
-        assert "not met" not in quick_cli(line.removeprefix("pegbar ")).out
+    (tmp_path / "curl.json").write_text(*blocks("rigs.md", "json"))
+    follower.run("sh", *blocks("rigs.md", "sh"))
+    assert "not met" not in "".join(follower.printed)
     heads = [
         matrices(reader, name, [3], targets=["head"])[0, 0, :, 1]
         for reader, name in ((client.at(unrigged), "run"), (client, "hunched"))

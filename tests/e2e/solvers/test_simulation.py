@@ -1,12 +1,10 @@
 """Motion from initial conditions, ballistic arcs and follow-through, against closed forms."""
 
-import re
-
 import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
+from manual.pages import examples
 from motions import frames_of, matrices, positions, run
 from pegbar import InitialCondition
 from pegbar.demo import create_demo
@@ -251,14 +249,8 @@ def test_a_cycle_stays_one_and_a_range_joins_the_rest(client):
 
 
 @pytest.mark.parametrize("page", ["ik.md", "physics.md"])
-def test_the_examples_of_the_manual_run(client, quick_cli, page):
-    text = (ROOT / "docs" / page).read_text()
-    for language, block in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
+def test_the_examples_of_the_manual_run(client, follower, page):
+    for language, text in examples(page):
         revision = client.revision()
-        if language == "python":
-            exec(block, {})
-        for line in block.splitlines() if language == "sh" else ():
-            printed = quick_cli(line.removeprefix("pegbar "))
-            assert printed.out
-            assert not printed.err, line
+        follower.run(language, text)
         assert client.revision() > revision

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +11,6 @@ from cleaning import arm, bone, make
 from motions import CMU_UNIT, import_capture, run
 from pegbar.demo import create_demo
 from tools.figures import places_of
-
-DOCS = Path(__file__).resolve().parents[3] / "docs"
 
 
 @pytest.fixture
@@ -184,17 +181,3 @@ def test_the_command_fails_if_there_are_faults(client, demo, quick_cli, cli):
     assert re.search(r'20 +20:20 +spike +68.8 degrees +Joint "forearm.L" leaps', failed.stdout)
     failed = cli("tool", "check", "wave", "--json", check=False)
     assert (failed.returncode, json.loads(failed.stdout)["faults"][0]["frame"]) == (1, 20)
-
-
-@pytest.mark.parametrize("page", ["tools-clean.md", "checks.md"])
-def test_the_examples_of_the_manual_run(client, demo, shared, quick_cli, page):
-    import_capture(client, shared, "cmu_02_03_run.bvh", "take")
-    revision = client.revision()
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    for language, text in blocks:
-        if language == "python":
-            exec(text, {"client": client, "pegbar": pegbar})
-            continue
-        for line in text.splitlines():
-            assert quick_cli(line.removeprefix("pegbar ")).out
-    assert client.revision() > revision

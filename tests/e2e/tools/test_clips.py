@@ -2,13 +2,11 @@
 
 import json
 import math
-import re
 
 import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
 from motions import frames_of, import_capture, matrices, positions, run
 from pegbar.demo import create_demo
 
@@ -376,13 +374,8 @@ def test_transitions_that_cannot_be_found_say_why(client, demo):
             client.find_transitions("walk", target, **settings)
 
 
-def test_the_examples_of_the_manual_run(client, quick_cli):
-    page = (ROOT / "docs/tools-clips.md").read_text()
-    for line in re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[0].splitlines():
-        printed = quick_cli(line.removeprefix("pegbar "))
-        assert printed.out
-        assert not printed.err
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
+def test_the_examples_of_the_manual_run(client, quick_cli, follower):
+    follower.follow("tools-clips.md")
     assert client.get_data_block("greeting").additive
     listed = json.loads(quick_cli("tool transitions walk run --subtree thigh.L --json").out)
     legs = client.find_transitions("walk", "run", channels=pegbar.Selector(subtrees="thigh.L"))

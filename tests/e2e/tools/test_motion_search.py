@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
 from motions import import_capture, run
 from pegbar.demo import create_demo
 from tools.figures import create_clip, places_of
@@ -104,18 +103,3 @@ def test_the_command(client, quick_cli):
     found = json.loads(quick_cli("search --like wave:30 --max-turning 5deg --limit 1 --json").out)
     (first,) = found["results"]
     assert (first["name"], first["frame"], found["count"]) == ("wave", 30, 4)
-
-
-@pytest.mark.parametrize("page", ["search.md", "retargeting.md"])
-def test_the_examples_of_the_manual(client, quick_cli, shared, tmp_path, monkeypatch, page):
-    create_demo(client)
-    monkeypatch.chdir(tmp_path)
-    for name, file in [("capture", "cmu_02_01_walk"), ("dance", "rokoko_jesse_dance")]:
-        (tmp_path / f"{name}.bvh").symlink_to(shared / f"files/bvh/{file}.bvh")
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert {language for language, _ in blocks} == {"sh", "python"}
-    for language, block in blocks:
-        if language == "python":
-            exec(block, {"client": client, "pegbar": pegbar})
-        for line in block.splitlines() if language == "sh" else ():
-            quick_cli(line.removeprefix("pegbar "))

@@ -1,12 +1,9 @@
 """What all tools share: where they read and write, drafts, undo and refusals."""
 
-import re
-
 import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
 from motions import frames_of, import_capture, matrices, run
 from pegbar.demo import create_demo
 
@@ -178,11 +175,8 @@ def test_the_command_reports_without_changing_on_a_dry_run(client, quick_cli):
     assert layers(client) == ["Base", "Late"]
 
 
-def test_the_examples_of_the_manual_run(client, quick_cli):
-    page = (ROOT / "docs/tools.md").read_text()
-    for line in re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[0].splitlines():
-        assert quick_cli(line.removeprefix("pegbar ")).out
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
+def test_the_examples_of_the_manual_run(client, follower):
+    follower.follow("tools.md")
     assert layers(client) == ["Base", "Overlap", "Overlap.001"]
 
 

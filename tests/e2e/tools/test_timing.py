@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import pegbar
-from harness import ROOT
 from motions import frames_of, import_capture, matrices, positions, run
 from pegbar.demo import create_demo
 
@@ -274,14 +273,8 @@ def test_a_tool_that_cannot_apply_says_why(client):
     assert client.revision() == 1
 
 
-def test_the_examples_of_the_manual_run(client, quick_cli):
-    page = (ROOT / "docs/tools-time.md").read_text()
-    lines = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)[0].splitlines()
-    quick_cli("demo")
-    for line in lines[1:]:
-        assert "keys (revision" in quick_cli(line.removeprefix("pegbar ")).out.replace(
-            "key ", "keys "
-        )
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
+def test_the_examples_of_the_manual_run(client, follower):
+    follower.follow("tools-time.md")
+    assert all(re.search(r"keys? \(revision", out) for out in follower.printed[1:])
     assert client.get_data_block("heavy jump").key_range == client.get_data_block("jump").key_range
     assert client.get_data_block("stroll").key_range[1] == 1.25 * frames_of(client, "walk")[-1]
