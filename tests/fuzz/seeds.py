@@ -11,6 +11,8 @@ import pegbar
 from files import takes
 from harness import SHARED, Server
 from pegbar import convert
+from robustness.examples import EDITS, REQUESTS
+from sharing.api import request_of
 
 LARGEST = 20_000
 
@@ -41,7 +43,25 @@ def from_server(target, scratch):
         server.stop()
 
 
+def edit_seeds():
+    """One of each kind. Those for the two-legged clip are turned on the target's own."""
+    for kind, text in EDITS.items():
+        own = text.replace("'gait'", "'stroll'")
+        for name, joint in {"LeftFoot": "hand", "LeftUpLeg": "arm", "spine": "arm"}.items():
+            own = own.replace(name, joint)
+        yield request_of("Commit", f"edits {{ {kind} {{ {own} }} }}").SerializeToString()
+
+
+def web_seeds():
+    for message in (b"", request_of("Evaluate", REQUESTS["Evaluate"]).SerializeToString()):
+        yield b"\0" + len(message).to_bytes(4, "big") + message
+    yield from (b"250m", b"99999999H", b"Bearer secret", b"w5xiZXI=", "100% é\r\n".encode())
+
+
 def seeds(target, scratch):
+    if target in ("edits", "web_wire"):
+        yield from edit_seeds() if target == "edits" else web_seeds()
+        return
     takes.write(scratch / "take.bvh", takes.take())
     stage = takes.write(scratch / "stage.usda", takes.stage(5))
     if target == "converted_file":
