@@ -73,7 +73,10 @@ class Caller:
     @property
     def timed_out(self):
         """The server may see the deadline pass first, and then calls it a cancellation."""
-        return self.error is not None and self.error.code().name in ("DEADLINE_EXCEEDED", "CANCELLED")
+        return self.error is not None and self.error.code().name in (
+            "DEADLINE_EXCEEDED",
+            "CANCELLED",
+        )
 
     def _judge(self, error, name, request):
         code, sentence = error.code().name, error.details() or ""

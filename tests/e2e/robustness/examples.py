@@ -48,7 +48,7 @@ EDITS = {
     "move_layer": "animation: 'shot' layer: 'Top' position: 0",
     "delete_layer": "animation: 'stroll' layer: 'Tweak'",
     "create_strip": "animation: 'shot' strip { layer: 'Base' name: 'more' start: 40 end: 60 "
-    f"speed: 2 animation {{ {ref('source', 'stroll')} }} placement {{ travel: true }} }}",
+    f"speed: 2 animation {{ {ref('source', 'stroll')} }} source_range {{ end: 10 }} }}",
     "update_strip": "animation: 'shot' strip: 'in' "
     + update("speed: 2 repeat: 3 offset: 1", "speed", "repeat", "offset"),
     "move_strip": "animation: 'shot' strip: 'in' offset: 2",
@@ -72,7 +72,7 @@ EDITS = {
     "update_event": "animation: 'stroll' event: 'step' " + update("frame: 5", "frame"),
     "delete_event": "animation: 'stroll' event: 'step'",
     "create_library": "library { name: 'props' }",
-    "update_library": "library: 'heroes' " + update("name: 'leads'", "name"),
+    "update_library": "library: 'heroes' " + update("description: 'Leads'", "description"),
     "delete_library": "library: 'empty'",
     "detach_library": "library: 'heroes'",
     "attach_library": "library: 'away'",
@@ -106,7 +106,7 @@ EDITS = {
     "ease_motion": f"{GAIT} ease_start: 0.5",
     "overlap": f"{GAIT} joint: 'LeftUpLeg' delay: 1",
     "squash_and_stretch": f"{GAIT} joint: 'hips' amount: 0.5",
-    "make_additive": f"{OVERWRITE} rest: true",
+    "make_additive": "scope { channels { animation: 'gait' } to_animation: 'added' } rest: true",
     "make_loop": f"{GAIT} blend: 4",
     "extract_root_motion": GAIT,
     "restore_root_motion": GAIT,

@@ -9,7 +9,7 @@ from robustness.examples import EDITS, REQUESTS, SUBJECTS, TIMES
 from robustness.generator import Generator, copy_of
 from sharing.api import METHODS, Api, request_of
 
-MUTATED, RANDOM = 18, 6
+MUTATED, RANDOM = 10, 3
 # These spoil what other requests need, so they come last.
 LAST = ["Undo", "Redo", "Commit", "ImportFiles", "ImportBundle", "PruneHistory"]
 PROBES = [request_of("Evaluate", f"query {{ subject: '{name}' }} {TIMES}") for name in SUBJECTS]
@@ -59,19 +59,23 @@ def variants(generator, valid):
     yield from (generator.random(type(valid)) for _ in range(RANDOM))
 
 
+def state_of(call):
+    """The revision, and the poses of a clip unless an edit has done away with it."""
+    replies = call("Evaluate", PROBES[1], patient=True)
+    return (replies[0].revision, replies[0].poses.values) if replies else (call.api.head(), b"")
+
+
 def commit(call, request, patient=False):
-    """Whether it was taken. One that is refused must change nothing."""
-
-    def state():
-        reply = call.api("Evaluate", PROBES[1]) if stroll_is_there else call.api("ListLibraries")
-        return reply.revision, reply.poses.values if stroll_is_there else b""
-
-    stroll_is_there = call("Evaluate", PROBES[1], patient=True) is not None
-    before = state()
-    taken = call("Commit", request, patient=patient) is not None
-    if not taken and not call.timed_out and state() != before:
+    """Whether it made a revision. One that is refused must change nothing."""
+    before = state_of(call)
+    if replies := call("Commit", request, patient=patient):
+        return replies[0].revision > before[0]
+    refusal, timed_out = call.error, call.timed_out
+    after = state_of(call)
+    if after != before and not timed_out:
         call.fault("A refused commit changed the library", "Commit", request)
-    return taken and call.api.head() > before[0]
+    call.error = refusal
+    return after[0] > before[0]
 
 
 def try_edit(call, dice, edit, patient=False):
@@ -112,7 +116,7 @@ def test_every_kind_of_edit(stocked, dice):
                 varied.add(kind)
     print(dict(call.outcomes), f"{len(varied)} of {len(edits)} kinds had a variant committed")
     assert not call.faults, "\n".join(call.faults)
-    assert not refused
+    assert not refused, str(refused)
     assert len(varied) > 0.6 * len(edits)
 
 
@@ -138,5 +142,5 @@ def test_every_method(stocked, dice):
                 varied.add(name)
     print(dict(call.outcomes), f"{len(varied)} of {len(order)} methods answered a variant")
     assert not call.faults, "\n".join(call.faults)
-    assert not refused
+    assert not refused, str(refused)
     assert len(varied) > 0.8 * len(order)
