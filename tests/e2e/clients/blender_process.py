@@ -45,7 +45,7 @@ def blender_python():
         pytest.skip(f"bpy {VERSION} needs Python 3.11, and has no build for Linux on Arm")
     folder = ROOT / f"build/bpy-{VERSION}"
     python, finished = folder / "bin/python", folder / "installed"
-    with open(f"{folder}.lock", "w") as lock:  # Tests run in several processes.
+    with Path(f"{folder}.lock").open("w") as lock:  # Tests run in several processes.
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (finished.exists() and python.exists()):
             _install(sys.executable, "-m", "venv", "--clear", "--without-pip", folder)
