@@ -1,1 +1,1 @@
-"""Tests of the examples in the manual."""
+"""Tests of the manual: its examples and its links."""
