@@ -1,6 +1,6 @@
 """A server with a little of everything, and the seeds to try on it.
 
-PEGBAR_FUZZ_SEED is the first seed, and PEGBAR_FUZZ_ROUNDS how many are tried. Each has a new server.
+PEGBAR_FUZZ_SEED is the first seed, and PEGBAR_FUZZ_ROUNDS how many are tried. Each has its server.
 """
 
 import os

@@ -55,7 +55,7 @@ EDITS = {
     "split_strip": "animation: 'shot' strip: 'in' frame: 5 name: 'rest'",
     "delete_strip": "animation: 'shot' strip: 'again'",
     "update_channels": f"{STROLL} "
-    + update("modifiers { stepped { step: 2 } } modifiers { cycles {} }", "modifiers"),
+    + update("modifiers { cycles {} } modifiers { stepped { step: 2 } }", "modifiers"),
     "create_channel_set": "animation: 'shot' channel_set { name: 's' channels { patterns: '*' } }",
     "update_channel_set": "animation: 'stroll' channel_set: 'limb' " + update("name: 'l'", "name"),
     "delete_channel_set": "animation: 'gait' channel_set: 'spare'",
@@ -110,7 +110,7 @@ EDITS = {
     "make_loop": f"{GAIT} blend: 4",
     "extract_root_motion": GAIT,
     "restore_root_motion": GAIT,
-    "match_strip": "animation: 'linked' strip: 'next'",
+    "match_strip": "animation: 'linked' strip: 'next' previous: 'in linked'",
     "mirror": f"{GAIT} axis: AXIS_X",
     "detect_contacts": f"{GAIT} settings {{ {FEET} }}",
     "retarget": "scope { channels { animation: 'gait' } to_animation: 'moved' } "
@@ -122,7 +122,8 @@ EDITS = {
     "bake_rig": POSED,
     "match_rig": f"{POSED} {ref('rig', 'steer')}",
     "switch_rig": f"{POSED} frame: 4 rig: ''",
-    "simulate": f"{GAIT} conditions {{ path: 'location' velocity: [1, 4, 0] bounce: 0.5 }}",
+    "simulate": f"{GAIT} conditions {{ path: 'location' velocity: [1, 4, 0] bounce: 0.5 }} "
+    "environment { floor: 0 }",
     "ballistic_arc": f"{GAIT} joint: 'hips' environment {{ gravity: 9.8 }}",
     "follow_through": f"{GAIT} joints: 'spine' frequency: 2 damping: 0.5",
     "solve_trajectory": f"{GAIT} joint: 'hips' waypoints {{ frame: 0 position: [0, 1, 0] }} "

@@ -53,7 +53,8 @@ def each(template, count):
 
 
 def keys(contents, path="y", rest=""):
-    return f"set_keys {{ channel {{ animation: 'shot' path: '{path}' }} keys {{ {contents} }} {rest} }}"
+    channel = f"channel {{ animation: 'shot' path: '{path}' }}"
+    return f"set_keys {{ {channel} keys {{ {contents} }} {rest} }}"
 
 
 def strip(source, settings="", content="", into="shot"):
@@ -128,7 +129,7 @@ def strips_after_instancing(api):
 
 
 def chain(first, later, count):
-    """The last of `count` edits after the first. In `later`, # is its number and @ the one before."""
+    """The last of `count` later edits, in which # is the edit's number and @ the one before."""
     edits = [later.replace("#", str(n + 1)).replace("@", str(n)) for n in range(count)]
     return edit(edits[-1], first, *edits[:-1])
 
@@ -221,6 +222,7 @@ LIMITS = {
         "kMaxTimes",
     ),
     "ghosts": Limit(ghosts("series { after: 1025 }"), "limit is 1024", "kMaxGhosts"),
+    "series": Limit(ghosts("series {}" * 65), "limit is 64"),
     "keys that a series reaches over": Limit(keys_passed, "65536"),
     "saved ghost settings": Limit(
         edit(block("s", "scene {" + each("ghosts { name: 'g#' series { after: 1 } }", 65) + "}")),
@@ -412,5 +414,6 @@ LIMITS = {
     ),
 }
 
-# The constants that are not passed here, and why.
+# The constants that are not passed here, and why. Nor are a bake's 20 million numbers. The limits of
+# each user's calls, streams and memory are in sharing/test_limits.py.
 UNTRIED = {"kMaxCompiledBytes": "Reaching it takes over 1 GiB of memory."}

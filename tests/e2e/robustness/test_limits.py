@@ -27,4 +27,4 @@ def test_just_past_a_limit(server, name):
     api.commit(*animation(), key("x", [0, 10], [0, 10]))
     with refused(limit.reason, limit.words):
         limit.passing(api)
-    assert api.keys("x") == {0: 0, 10: 10}
+    assert api.keys("x", layer="Base") == {0: 0, 10: 10}

@@ -67,6 +67,7 @@ def test_damaged_frames(stocked, dice):
                 assert sentence.startswith(UNPARSED), case
             elif code not in (0, 4):  # OK and DEADLINE_EXCEEDED.
                 assert code not in (2, 14, 15), case
-                assert trailers.get("pegbar-reason") and sentence, case
+                assert trailers.get("pegbar-reason"), case
+                assert sentence, case
         assert post(stocked, name, frame(message), f"{PATIENCE}S")["grpc-status"] == "0"
     assert {0, 3, 13} <= set(seen)
