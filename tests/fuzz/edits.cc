@@ -19,8 +19,8 @@ namespace {
 constexpr char kScene[] = R"(
 edits { create_data_block { data_block { name: 'figure' skeleton {
   joints { name: 'hips' }
-  joints { name: 'arm' parent: 0 offset: [0, 1, 0] }
-  joints { name: 'hand' parent: 1 offset: [0, 1, 0] } } } } }
+  joints { name: 'arm' parent: 0 location: [0, 1, 0] }
+  joints { name: 'hand' parent: 1 location: [0, 1, 0] } } } } }
 edits { create_data_block { data_block { name: 'paint' material {} } } }
 edits { create_data_block { data_block { name: 'stroll' animation {} } } }
 edits { create_slot { animation: 'stroll'

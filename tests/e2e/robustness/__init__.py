@@ -1,0 +1,1 @@
+"""Requests that are random, damaged or just past a limit."""

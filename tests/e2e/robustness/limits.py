@@ -414,6 +414,6 @@ LIMITS = {
     ),
 }
 
-# The constants that are not passed here, and why. Nor are a bake's 20 million numbers. The limits of
-# each user's calls, streams and memory are in sharing/test_limits.py.
+# The constants that are not passed here, and why. Nor are a bake's 20 million numbers. The limits
+# of each user's calls, streams and memory are in sharing/test_limits.py.
 UNTRIED = {"kMaxCompiledBytes": "Reaching it takes over 1 GiB of memory."}
