@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -12,7 +13,6 @@ from harness import BIN, PATIENCE, PEGBARD
 from manual.pages import blocks
 
 FAILS = "# Fails"
-MUST_FAIL = 'must_fail() { local status=0; "$@" || status=$?; ((status == 1)); }'
 
 
 def lines_of(page):
@@ -42,27 +42,38 @@ def takes(shared, work):
 
 @pytest.fixture
 def follow(work, quick_cli, cli, monkeypatch):
-    """Runs a page of plain commands in this process, which is far quicker than a shell.
+    """Runs a page's `pegbar` commands in this process, which is far quicker than a shell.
 
-    Returns the text that each printed, by its line without the comment. `start` is the first line.
+    Of the shell's syntax it knows variables and `NAME=$(COMMAND)`. It begins at the line `start`,
+    and returns each command's line with what it printed.
     """
+    printed = []
+
+    def run_line(line):
+        if found := re.fullmatch(r"(?:export )?(\w+)=\$\((.*)\)", line):
+            monkeypatch.setenv(found[1], run_line(found[2]).strip())
+            return ""
+        words = [os.path.expandvars(word) for word in shlex.split(line, comments=True)]
+        if words[0] == "export" or len(words) == 1:
+            monkeypatch.setenv(*words[-1].split("=", 1))
+            return ""
+        with monkeypatch.context() as patch:
+            if "=" in words[0]:
+                patch.setenv(*words.pop(0).split("=", 1))
+            assert words[0] == "pegbar", line
+            if FAILS in line:
+                result = cli(*words[1:], check=False)
+                assert result.returncode == 1, line
+                out, err = result.stdout, result.stderr
+            else:
+                out, err = quick_cli(shlex.join(words[1:]))
+        printed.append((line, out + err))
+        return out
 
     def run(page, start=""):
-        printed = {}
         lines = lines_of(page)
         for line in lines[lines.index(start) if start else 0 :]:
-            program, *arguments = shlex.split(line, comments=True)
-            if program == "export":
-                monkeypatch.setenv(*arguments[0].split("="))
-                continue
-            assert program == "pegbar"
-            if FAILS in line:
-                result = cli(*arguments, check=False)
-                assert result.returncode == 1, line
-                said = result.stdout + result.stderr
-            else:
-                said = "".join(quick_cli(shlex.join(arguments)))
-            printed[line.partition("#")[0].strip()] = said
+            run_line(line)
         return printed
 
     return run
@@ -70,17 +81,16 @@ def follow(work, quick_cli, cli, monkeypatch):
 
 @pytest.fixture
 def follow_in_bash(work, tmp_path):
-    """Runs a page in one shell, with these variables. Returns all that it printed."""
+    """Runs a page in one shell, which stops at the first failure. Returns all that it printed."""
 
-    def run(page, **variables):
-        lines = [f"must_fail {line}" if FAILS in line else line for line in lines_of(page)]
+    def run(page):
         path = os.pathsep.join([str(PEGBARD.parent), str(BIN), os.environ["PATH"]])
         output = tmp_path / "output"
         with output.open("w") as file:
             shell = subprocess.Popen(
-                ["bash", "-euo", "pipefail", "-c", "\n".join([MUST_FAIL, *lines])],
+                ["bash", "-euo", "pipefail", "-c", "\n".join(lines_of(page))],
                 cwd=work,
-                env={**os.environ, "PATH": path, **variables},
+                env={**os.environ, "PATH": path},
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,

@@ -19,8 +19,8 @@ def joint(reader, animation, name, frames, **query):
     return positions(reader, animation, frames, targets=name, **query)[:, 0] * CMU_METRES
 
 
-def said_by(printed, start):
-    (said,) = [text for line, text in printed.items() if line.startswith(f"pegbar {start}")]
+def said_by(printed, words):
+    (said,) = [text for line, text in printed if words in line]
     return said
 
 
@@ -82,19 +82,20 @@ def test_a_shot_from_linked_clips(follow, takes, client):
     assert np.diff(hips[:, 2]).min() > 0.02
 
 
-def test_two_artists_on_one_shot(follow_in_bash, server):
-    printed = follow_in_bash("guide-team.md", PEGBAR_SERVER=server.address)
-    conflict, lock = re.findall(r"^pegbar: .*", printed, re.MULTILINE)
-    assert "ana" in conflict
-    assert "Polishing" in lock
+def test_two_artists_on_one_shot(follow, server):
+    printed = follow("guide-team.md")
+    assert "(revision 6)" in said_by(printed, "layer add sh010 Ben")
+    watched = said_by(printed, "watch").splitlines()
+    assert [line.split()[3] for line in watched] == ["ana", "ben"]
+    assert '"ana" changed the key at frame 10' in said_by(printed, "Fails: a conflict")
+    assert '"ana" has locked' in said_by(printed, "Fails: locked")
 
-    server.stop()
-    server.flags.append("--ignore-tokens")
-    server.start()
-    with pegbar.Client(server.address, library="shots", timeout=PATIENCE) as client:
+    # The guide has left the library and the admin's token in the environment.
+    with pegbar.Client(server.address, timeout=PATIENCE) as client:
         assert list(client.list_channels("sh010", layer="Ana")) == []
-        keys = client.list_keys("sh010", HEAD, layer="Ben")
-        assert [(key.frame, round(key.value, 6)) for key in keys] == [(20, 0.2)]
+        keys = client.get_keys("sh010", HEAD, layer="Ben")
+        assert list(keys.frames) == [20]
+        assert np.allclose(keys.values, 0.2)
 
 
 def test_a_servers_life(follow_in_bash, work):
