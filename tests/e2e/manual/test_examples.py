@@ -15,11 +15,11 @@ RUN_ELSEWHERE = {
     "cpp.md": "core/test_cpp_client.py",
     "cpp-ghosts.md": "core/test_cpp_client.py",
     "cpp-sharing.md": "core/test_cpp_client.py",
-    "guide-capture.md": "guides/*.py",
-    "guide-game.md": "guides/*.py",
-    "guide-server.md": "guides/*.py",
-    "guide-shot.md": "guides/*.py",
-    "guide-team.md": "guides/*.py",
+    "guide-capture.md": "guides/test_guides.py",
+    "guide-game.md": "guides/test_guides.py",
+    "guide-server.md": "guides/test_guides.py",
+    "guide-shot.md": "guides/test_guides.py",
+    "guide-team.md": "guides/test_guides.py",
     "ik.md": "solvers/test_simulation.py",
     "physics.md": "solvers/test_simulation.py",
     "playback.md": "core/test_cpp_client.py",
@@ -29,7 +29,6 @@ RUN_ELSEWHERE = {
     "tools.md": "tools/test_scope.py",
     "tools-clips.md": "tools/test_clips.py",
     "tools-time.md": "tools/test_timing.py",
-    "tutorial.md": "layers/test_tutorial.py",
 }
 REASONS_FOR_NONE = {
     "architecture.md": "It describes the code",
@@ -47,7 +46,8 @@ REASONS_FOR_NONE = {
     "strips.md": "Rules, with examples in cli-strips.md and python-strips.md",
     "testing.md": "Its commands run the tests",
 }
-MAY_WARN = set()
+# Their commands rightly warn, as of what an export baked, or of a server's first token.
+MAY_WARN = {"cli-files.md", "cli-library.md", "cli-sharing.md", "export.md", "tools-clean.md"}
 CAPTURES = {"capture.bvh": "cmu_02_01_walk.bvh", "dance.bvh": "rokoko_jesse_dance.bvh"}
 
 PAGES = {path.name for path in DOCS.glob("*.md")}
@@ -73,9 +73,8 @@ def write_files(folder):
 def test_each_page_has_a_tested_example_or_a_reason():
     assert [page for page in RUN_HERE if not examples(page)] == []
     assert RUN_ELSEWHERE.keys() | REASONS_FOR_NONE.keys() | MAY_WARN <= PAGES
-    for page, pattern in RUN_ELSEWHERE.items():
-        tests = (ROOT / "tests/e2e").glob(pattern)
-        assert any(page in test.read_text() for test in tests), f"{pattern} does not read {page}"
+    for page, test in RUN_ELSEWHERE.items():
+        assert page in (ROOT / "tests/e2e" / test).read_text(), f"{test} does not read {page}"
 
 
 @pytest.mark.parametrize("page", RUN_HERE)
