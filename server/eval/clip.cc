@@ -1,11 +1,11 @@
 #include "server/eval/clip.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <tuple>
 
+#include "server/eval/succession.h"
 #include "server/model/error.h"
 
 namespace pegbar::eval {
@@ -83,30 +83,6 @@ struct Draft {
     part.full = part.unmasked && complete == (1 << lanes_in_use) - 1;
   }
 };
-
-// The keys of the pages that were last made for one stretch of a clip, as its keys changed.
-struct Succession {
-  model::Digest latest;
-  std::array<model::Digest, 4> drafts;  // The newest first.
-};
-
-// Notes a new page, and returns the one before it or null. A drag makes a page at each move, which
-// would otherwise push what others need out of the cache.
-std::shared_ptr<const ClipPage> Succeed(model::Cache& cache, const model::Digest& stretch,
-                                        const model::Digest& page, bool is_draft) {
-  const auto before = cache.Find<Succession>(stretch);
-  auto earlier = before ? cache.Find<ClipPage>(before->latest) : nullptr;
-  Succession after = before ? *before : Succession();
-  after.latest = page;
-  if (is_draft) {
-    cache.Erase(after.drafts.back());
-    std::shift_right(after.drafts.begin(), after.drafts.end(), 1);
-    after.drafts.front() = page;
-  }
-  cache.Erase(stretch);
-  cache.Insert(stretch, std::make_shared<const Succession>(after), sizeof(after));
-  return earlier;
-}
 
 model::Digest DigestOfParts(std::span<const Part> parts) {
   model::Digester digester;
@@ -248,8 +224,9 @@ absl::StatusOr<std::shared_ptr<const ClipPage>> Clip::LoadPage(const model::Snap
         });
   };
   return cache.GetOrMake<ClipPage>(key, [&] {
-    const auto earlier = Succeed(
-        cache, model::DigestOf("Succession", lineage_, start, page_length_), key, is_draft_);
+    Succession<ClipPage> pages(cache, model::DigestOf("Pages", lineage_, start, page_length_));
+    const std::shared_ptr<const ClipPage> earlier = pages.Latest();
+    pages.Note(key, is_draft_);
     return AssemblePage(parts(), part_digests_, start, frames, earlier.get(), load);
   });
 }

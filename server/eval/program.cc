@@ -8,6 +8,7 @@
 #include "server/eval/layout.h"
 #include "server/eval/rig/linker.h"
 #include "server/eval/step_compiler.h"
+#include "server/eval/succession.h"
 #include "server/model/contents.h"
 #include "server/model/error.h"
 #include "server/model/instancing.h"
@@ -272,14 +273,12 @@ absl::StatusOr<std::shared_ptr<const Program>> Compile(const Snapshot& snapshot,
     cache.Insert(at_revision, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
   }
   return cache.GetOrMake<Program>(key, [&] {
-    const model::Digest latest = model::DigestOf("Latest program", subject->id(), asked);
-    const auto shortcut = cache.Find<Shortcut>(latest);
-    ProgramPtr precedent = shortcut ? cache.Find<Program>(shortcut->key) : nullptr;
+    Succession<Program> programs(cache, model::DigestOf("Programs", subject->id(), asked));
+    ProgramPtr precedent = programs.Latest();
     if (precedent && !precedent->ingredients.DifferOnlyInKeys(contents)) precedent = nullptr;
     absl::StatusOr<Program> program =
         Build({snapshot, subject}, query, options, std::move(contents), key, precedent.get());
-    cache.Erase(latest);
-    cache.Insert(latest, std::make_shared<const Shortcut>(Shortcut{key}), Shortcut::Bytes());
+    if (program.ok()) programs.Note(key, precedent && snapshot.overlay());
     return program;
   });
 }

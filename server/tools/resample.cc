@@ -20,7 +20,10 @@ constexpr double kCloseBeside = kJumpWidth / 2;
 
 absl::Status TooMany() {
   return model::LimitExceeded(
-      "the motion needs too many keys; give a shorter range, a longer step or a wider tolerance");
+      "the motion needs too many keys: the limits are ", kMaxValues, " numbers keyed and ",
+      kMaxEvaluations,
+      " poses evaluated, or fewer of a large figure; give a shorter range, a longer step or a "
+      "wider tolerance");
 }
 
 double NumberDistance(std::span<const float> a, std::span<const float> b) {

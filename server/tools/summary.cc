@@ -84,8 +84,9 @@ class Sheet {
  private:
   static absl::Status TooFine() {
     return model::LimitExceeded(
-        "the summary would have too many marks; ask for wider buckets, "
-        "fewer frames or fewer channels");
+        "the summary would have too many marks: a row may have ", kMaxInRow,
+        " within 1 MiB, and all rows ", kMaxInSheet,
+        "; ask for wider buckets, fewer frames or fewer channels");
   }
 
   absl::Status AddOwnChannels() {

@@ -69,7 +69,7 @@ absl::Status CreateTables(Connection& connection) {
   return status.ok() ? ResetItems(connection, 0) : status;
 }
 
-// One for each format. docs/architecture.md says how to add the next.
+// One for each format. docs/extending.md says how to add the next.
 constexpr Migration kMigrations[] = {CreateTables};
 constexpr int64_t kFormatVersion = std::ssize(kMigrations);
 

@@ -23,7 +23,8 @@ using Clock = std::chrono::steady_clock;
 using Editor = v1::EditService::Stub;
 
 constexpr int kArtists = 32;
-constexpr int kBudget = 256;  // MiB, which the warm-up fills.
+constexpr double kMostGrowth = 1.05;  // Of memory, after the warm-up.
+constexpr int kBudget = 256;          // MiB, which the warm-up fills.
 
 // Scrubs, edits, searches and imports, and throws at the first error or wrong answer.
 class Artist {
@@ -171,6 +172,8 @@ std::vector<Result> BenchMixedLoad(const Settings& settings, const Workload& wor
   for (std::future<int64_t>& artist : artists) calls += static_cast<double>(artist.get());
   std::vector<Result> results;
   for (size_t i = 3; i < resident.size(); ++i) {
+    if (!settings.small && resident[i] > kMostGrowth * resident[2])
+      throw std::runtime_error(Text("memory grew from ", resident[2], " to ", resident[i], " MiB"));
     results.push_back({Text("memory_in_sixth_", i + 1),
                        "the third sixth",
                        {resident[i], resident[2], resident[i] / resident[2]},

@@ -49,9 +49,9 @@ offline::RawAnimation RawClipOf(std::span<const PeerJoint> joints, int last_fram
   return raw;
 }
 
-ozz::unique_ptr<runtime::Animation> Build(const offline::RawAnimation& raw) {
+ozz::unique_ptr<runtime::Animation> Build(const offline::RawAnimation& raw, bool for_seeking) {
   offline::AnimationBuilder builder;
-  builder.iframe_interval = 0.1F;  // Seconds between the snapshots that make seeking fast.
+  builder.iframe_interval = for_seeking ? 0.1F : 0;  // Seconds between snapshots, or none.
   ozz::unique_ptr<runtime::Animation> clip = builder(raw);
   if (!clip) throw std::runtime_error("ozz refused the clip");
   return clip;
@@ -68,7 +68,7 @@ class OzzPeer final : public Peer {
     for (size_t i = 0; i < motion.layers.size(); ++i) {
       Layer& layer = layers_.emplace_back();
       layer.raw = RawClipOf(motion.layers[i], motion.last_frame);
-      layer.clip = Build(layer.raw);
+      layer.clip = Build(layer.raw, true);
       layer.context.Resize(skeleton_->num_joints());
       layer.locals.resize(blended_.size());
       weighted_.push_back({.weight = kLayerShares[i], .transform = ozz::make_span(layer.locals)});
@@ -78,7 +78,7 @@ class OzzPeer final : public Peer {
   void SetKey(size_t key, float value) override {
     Layer& layer = layers_.front();
     layer.raw.tracks[0].translations[key].value.x = value;
-    layer.clip = Build(layer.raw);
+    layer.clip = Build(layer.raw, false);  // Snapshots would not pay for one pose.
     layer.context.Invalidate();
   }
 

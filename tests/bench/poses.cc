@@ -17,10 +17,16 @@ namespace {
 
 using model::Text;
 
-// The peer quantises, averages its rotations, and goes straight between sparse keys.
-float PeerTolerance(Keying keying, int layers) {
-  if (keying != Keying::kDense) return 0.6F;
-  return layers == 1 ? 0.003F : 0.02F;
+// The peer quantises, averages its rotations, and goes straight from key to key.
+void CheckPeer(Peer& peer, const model::Snapshot& stored, const std::string& animation,
+               int layers) {
+  edit::Edits edits;
+  v1::UpdateKeys& straighten = *edits.Add()->mutable_update_keys();
+  straighten.mutable_channels()->set_animation(animation);
+  straighten.set_interpolation(v1::INTERPOLATION_LINEAR);
+  Player straight(Must(tools::WithDraft(stored, edits)), animation);
+  peer.Evaluate(kKnownFrame);
+  CheckAgainstPeer(peer, straight.Evaluate(kKnownFrame), layers == 1 ? 0.003F : 0.02F);
 }
 
 // `peer` may be null.
@@ -114,10 +120,7 @@ std::vector<Result> BenchPoses(const Settings& settings, const Workload& workloa
     const std::span<const float> matrices = player.Evaluate(kKnownFrame);
     // Sparse keys follow the same motion, but only so closely.
     if (layers == 1) CheckKnownPose(matrices, keying == Keying::kDense ? 1e-4F : 0.1F);
-    if (peer) {
-      peer->Evaluate(kKnownFrame);
-      CheckAgainstPeer(*peer, matrices, PeerTolerance(keying, layers));
-    }
+    if (peer) CheckPeer(*peer, library->Head(), animation, layers);
     const std::string prefix = Text(layers, layers == 1 ? "_layer_" : "_layers_");
     results.push_back(
         Exactness(settings, library->Head(), animation, workload.frames(), prefix + "error"));
@@ -164,6 +167,8 @@ std::vector<Result> BenchEditThenPose(const Settings& settings, const Workload& 
       const size_t key = 7 * i % keys.size();
       peer->SetKey(key, value += 1e-3F);
       peer->Evaluate(keys[key].frame);
+      if (std::abs(peer->Position(0)[0] - value) > 2e-3F * value)
+        throw std::runtime_error("the peer does not play the key");
     };
     results.push_back({keying == Keying::kDense ? "dense" : "thirds", NameOfOzz(peer.get()),
                        CompareRuns(

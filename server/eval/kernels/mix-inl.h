@@ -267,7 +267,8 @@ HWY_NOINLINE inline size_t OverwriteEulers(const MixJob& job, const Moment& mome
         return hn::MulAdd(Get(to[axis], lane), of_next, Get(from[axis], lane) * of_this);
       };
       const Quat q = FromHalfAngles(half(axes.first), half(axes.second), half(axes.third), axes);
-      const auto keyed = Get(part.weights[0], lane) > All(0);
+      // A full part also writes the lanes that are not in use, as nothing else may have.
+      const auto keyed = part.full ? hn::FirstN(Tag(), kStep) : Get(part.weights[0], lane) > All(0);
       const auto put = [&](Vec value, Row& row) HWY_ATTR {
         Put(hn::IfThenElse(keyed, value, Get(row, lane)), row, lane);
       };

@@ -217,6 +217,26 @@ TEST_F(EvaluatorTest, DenseKeysPlayAfterTheirNeighboursAreEditedAndExtended) {
   }
 }
 
+TEST_F(EvaluatorTest, EulerSamplesLeaveNothingBehindForTheNextPose) {
+  GiveArm();
+  Do({AddLayer("top", "influence: 0.5")});
+  const auto samples = [](int width, double rise, double first) {
+    std::string keys = "first_frame: 0";
+    for (int i = 0; i < 10 * width; ++i) keys += Text(" values: ", i % width ? i * rise : first);
+    return keys;
+  };
+  for (const std::string joint : {"upper", "lower", "hand"}) {
+    const std::string owner = model::JointPath(joint);
+    for (const char* property : {".location", ".scale", ".rotation_euler"})
+      Do({SetKeys("base", owner + property, samples(3, 0.013, 0.3))});
+    Do({SetKeys("top", owner + ".rotation_quaternion", samples(4, 0.007, 1))});
+  }
+  const auto program = ProgramOf("subject: 'shot'");
+  Evaluator evaluator(snapshot(), program);
+  for (const double frame : {2.5, 2.5, 4.25, 7.75})
+    EXPECT_EQ(Must(evaluator.Evaluate(std::array{frame})), Pose("subject: 'shot'", frame));
+}
+
 TEST_F(EvaluatorTest, GhostsSkipThePlayheadAndMayFollowKeys) {
   Do({SetKeys("base", "x", "frames: [0, 4, 10, 20] values: [0, 0, 0, 0]"), AddLayer("top"),
       SetKeys("top", "y", "frames: [4, 7.5, 30] values: [0, 0, 0]"), AddLayer("off", "mute: true"),

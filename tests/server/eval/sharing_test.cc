@@ -51,19 +51,21 @@ TEST_F(SharingTest, OnlyPerformersThatAreAlikeShareAFigure) {
   EXPECT_EQ(pose[7], 2);
 }
 
-TEST_F(SharingTest, ADragLeavesOnlyItsLastPagesInTheCache) {
+TEST_F(SharingTest, ADragLeavesOnlyItsLastMovesInTheCache) {
   const auto page = [&] {
     return std::weak_ptr(Must(ClipOf(*ProgramOf("shot")).LoadPage(snapshot(), 0)));
   };
   const auto before = page();
-  std::vector<std::weak_ptr<const ClipPage>> dragged;
-  for (int move = 0; move < 20; ++move) {
-    Do({SetKeys("base", "location[0]", Text("frames: 4 values: ", 100 + move))});
-    dragged.push_back(page());
-  }
+  const auto bytes_after = [&](int first_move, int end_move) {
+    for (int move = first_move; move < end_move; ++move) {
+      Do({SetKeys("base", "location[0]", Text("frames: 4 values: ", 100 + move))});
+      EXPECT_FALSE(page().expired());
+    }
+    return snapshot().cache().used_bytes();
+  };
+  const size_t early = bytes_after(0, 10);
+  EXPECT_EQ(bytes_after(10, 50), early);
   EXPECT_FALSE(before.expired());
-  EXPECT_FALSE(dragged.back().expired());
-  EXPECT_EQ(std::ranges::count_if(dragged, [](const auto& each) { return !each.expired(); }), 4);
 }
 
 TEST_F(SharingTest, AHelperTakesTroupesOfACrowdAndALateOneTouchesNothing) {

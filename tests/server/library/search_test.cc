@@ -119,8 +119,8 @@ TEST_F(SearchTest, TheFirstFiftyByTagTakeOneQueryAndReadNoKeys) {
   EXPECT_EQ(store_->searches, 1);
   EXPECT_EQ(store_->chunk_reads, 0);
   EXPECT_EQ(store_->scans, 0);
-  // A user count for each, and whether the library needs an upgrade.
-  EXPECT_EQ(store_->record_reads, 51);
+  // A user count for each.
+  EXPECT_EQ(store_->record_reads, 50);
 }
 
 TEST_F(SearchTest, AShotsLengthFollowsItsSourcesButKeepsItsDate) {
