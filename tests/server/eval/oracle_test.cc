@@ -42,8 +42,22 @@ std::vector<double> SampleFrames(const model::Snapshot& snapshot, unsigned seed)
   return frames;
 }
 
-// Whether the two are one rotation, as opposite quaternions or about opposite axes.
+// Whether the outer angles differ by half a turn, and the middle ones add up to that.
+bool AreOtherEulerSolution(std::span<const double> a, std::span<const double> b) {
+  const auto is_half_turn = [](double angle) {
+    return std::abs(std::remainder(angle - std::numbers::pi, 2 * std::numbers::pi)) <= kTolerance;
+  };
+  return std::ranges::any_of(std::array{0, 1, 2}, [&](int middle) {
+    const int first = (middle + 1) % 3;
+    const int last = (middle + 2) % 3;
+    return is_half_turn(a[middle] + b[middle]) && is_half_turn(a[first] - b[first]) &&
+           is_half_turn(a[last] - b[last]);
+  });
+}
+
+// Whether the two are one rotation, in the opposite of its two forms.
 bool AreOpposite(model::Role role, std::span<const double> a, std::span<const double> b) {
+  if (role == model::Role::kEuler) return AreOtherEulerSolution(a, b);
   if (role != model::Role::kQuaternion && role != model::Role::kAxisAngle) return false;
   for (int c = 0; c < 4; ++c) {
     const double sum = c == 0 && role == model::Role::kAxisAngle ? 2 * std::numbers::pi : 0;
@@ -160,7 +174,7 @@ TEST_P(Oracle, TheFastEvaluatorAgreesOnEveryInstructionSet) {
     EXPECT_TRUE(Agrees(snapshot, stack.query, SampleFrames(snapshot, seed), tally));
   }
   EXPECT_LT(tally.left_out, tally.samples / 500);
-  // The docs leave the sign open only where instances meet per-component layers.
+  // The docs leave the form open only where instances meet per-component layers.
   EXPECT_LE(tally.opposite,
             GetParam().per_component && GetParam().instances ? tally.samples / 200 : 0);
   RecordProperty("opposite", tally.opposite);
