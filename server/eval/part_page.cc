@@ -104,7 +104,9 @@ class PageCompiler {
   }
 
   PartPage Compile() && {
-    if (!IsDense() || !WriteDense()) WriteIntervals();
+    const bool dense = IsDense();
+    if (dense && !arcs_) WriteDenseNumbers();
+    if (!dense || (arcs_ && !WriteDenseArcs())) WriteIntervals();
     page_.rows.shrink_to_fit();
     return std::move(page_);
   }
@@ -148,16 +150,17 @@ class PageCompiler {
     size_t most_keys = 0;
     for (const Track& track : tracks_) {
       most_keys = std::max(most_keys, track.keys.size());
+      bool on_whole_frame = false;  // Known of the key before.
       for (size_t i = 1; i < track.keys.size(); ++i) {
         const Key& from = track.keys[i - 1];
         const Key& to = track.keys[i];
         if (to.frame < start_ || from.frame > end_) continue;
         if (from.interpolation != Interpolation::kLinear) return false;
-        const bool level =
-            arcs_ ? track.RotationAt(i - 1) == track.RotationAt(i) : from.value == to.value;
-        if (!level && (from.frame != std::floor(from.frame) || to.frame != from.frame + 1)) {
+        on_whole_frame =
+            to.frame == from.frame + 1 && (on_whole_frame || from.frame == std::floor(from.frame));
+        if (on_whole_frame) continue;
+        if (arcs_ ? track.RotationAt(i - 1) != track.RotationAt(i) : from.value != to.value)
           return false;
-        }
       }
     }
     return length_ <= kLongestDensePage && 8 * static_cast<double>(most_keys) >= length_;
@@ -170,20 +173,28 @@ class PageCompiler {
     return rows;
   }
 
-  // Fails if rotations turn too far in a frame for the kernel's short series.
-  bool WriteDense() {
+  void WriteDenseNumbers() {
+    const int frames = static_cast<int>(length_) + 1;
+    Row* const rows = AddRows(static_cast<size_t>(frames) * components_, false);
+    for (const Track& track : tracks_) {
+      const Key* key = track.keys.data();
+      const Key* const last = &track.keys.back();
+      for (ptrdiff_t frame = 0; frame < frames; ++frame) {
+        while (key != last && key[1].frame <= start_ + static_cast<double>(frame)) ++key;
+        rows[frame * components_ + track.component].lane[track.lane] = key->value;
+      }
+    }
+  }
+
+  // Fails if they turn too far in a frame for the kernel's short series.
+  bool WriteDenseArcs() {
     const int frames = static_cast<int>(length_) + 1;
     page_.rows.reserve(static_cast<size_t>(frames) * components_);
     double least_cosine = 1;
     for (int frame = 0; frame < frames; ++frame) {
-      Row* rows = AddRows(components_, arcs_);
+      Row* rows = AddRows(components_, true);
       for (Track& track : tracks_) {
-        const size_t key = track.Seek(start_ + frame).first;
-        if (!arcs_) {
-          rows[track.component].lane[track.lane] = track.keys[key].value;
-          continue;
-        }
-        const Quaternion q = track.RotationAt(key);
+        const Quaternion q = track.RotationAt(track.Seek(start_ + frame).first);
         double cosine = 0;
         for (int c = 0; c < 4; ++c) {
           rows[c].lane[track.lane] = static_cast<float>(q[c]);
@@ -192,7 +203,6 @@ class PageCompiler {
         least_cosine = std::min(least_cosine, std::abs(cosine));
       }
     }
-    if (!arcs_) return true;
     // The series shrinks by this factor or more with each term.
     const double ratio = (1 - least_cosine) / 2;
     for (page_.arc_terms = 2; page_.arc_terms <= kMaxArcTerms; ++page_.arc_terms) {

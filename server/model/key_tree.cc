@@ -24,14 +24,28 @@ size_t LeafCapacity(const KeyRun& run) {
   return std::max<size_t>(4, (handles ? kValuesInLeaf : kValuesInLeafWithoutHandles) / run.width());
 }
 
-template <typename Message>
-absl::StatusOr<Message> Load(const Snapshot& snapshot, const KeyNode& node) {
+absl::Status Unparsable() {
+  return Error(v1::ERROR_REASON_DAMAGED, "a chunk of keys does not parse");
+}
+
+absl::StatusOr<IndexPage> LoadPage(const Snapshot& snapshot, const KeyNode& node) {
   ASSIGN_OR_RETURN(const ChunkPtr chunk, snapshot.Chunk(node.hash()));
-  Message message;
-  if (!message.ParseFromString(*chunk)) {
-    return Error(v1::ERROR_REASON_DAMAGED, "a chunk of keys does not parse");
-  }
-  return message;
+  IndexPage page;
+  if (!page.ParseFromString(*chunk)) return Unparsable();
+  return page;
+}
+
+// Valid until this thread's next call. Finding, reading and splicing mostly come to the same leaf,
+// which is so parsed once.
+absl::StatusOr<const v1::Keys*> LoadLeaf(const Snapshot& snapshot, const KeyNode& node) {
+  thread_local ChunkPtr parsed;
+  thread_local v1::Keys leaf;
+  ASSIGN_OR_RETURN(ChunkPtr chunk, snapshot.Chunk(node.hash()));
+  if (chunk == parsed) return &leaf;
+  parsed = nullptr;
+  if (!leaf.ParseFromString(*chunk)) return Unparsable();
+  parsed = std::move(chunk);
+  return &leaf;
 }
 
 // Cuts [0, count) into the fewest parts of at most `capacity`, all of about one size.
@@ -89,12 +103,12 @@ absl::StatusOr<int64_t> KeyTree::CountBefore(double frame, bool or_on) const {
   while (node.key_count() > 0 && counts(node.first_frame())) {
     if (counts(node.last_frame())) return count + node.key_count();
     if (node.height() == 0) {
-      ASSIGN_OR_RETURN(const v1::Keys leaf, Load<v1::Keys>(*snapshot_, node));
+      ASSIGN_OR_RETURN(const v1::Keys* leaf, LoadLeaf(*snapshot_, node));
       int64_t inside = 0;
-      while (counts(FrameOf(leaf, inside))) ++inside;
+      while (counts(FrameOf(*leaf, inside))) ++inside;
       return count + inside;
     }
-    ASSIGN_OR_RETURN(const IndexPage page, Load<IndexPage>(*snapshot_, node));
+    ASSIGN_OR_RETURN(const IndexPage page, LoadPage(*snapshot_, node));
     auto child = page.children().begin();
     for (; counts(child->last_frame()); ++child) count += child->key_count();
     node = *child;
@@ -123,7 +137,7 @@ absl::StatusOr<KeySpan> KeyTree::LeafAround(int64_t key) const {
   int64_t first = 0;
   KeyNode node = root_;
   while (node.height() > 0) {
-    ASSIGN_OR_RETURN(const IndexPage page, Load<IndexPage>(*snapshot_, node));
+    ASSIGN_OR_RETURN(const IndexPage page, LoadPage(*snapshot_, node));
     auto child = page.children().begin();
     for (; first + child->key_count() <= key; ++child) first += child->key_count();
     node = *child;
@@ -134,11 +148,11 @@ absl::StatusOr<KeySpan> KeyTree::LeafAround(int64_t key) const {
 absl::Status KeyTree::ReadNode(const KeyNode& node, KeySpan span, KeyRun& run) const {
   if (span.size() <= 0) return absl::OkStatus();
   if (node.height() == 0) {
-    ASSIGN_OR_RETURN(const v1::Keys leaf, Load<v1::Keys>(*snapshot_, node));
-    Unpack(leaf, span.begin, span.end, run);
+    ASSIGN_OR_RETURN(const v1::Keys* leaf, LoadLeaf(*snapshot_, node));
+    Unpack(*leaf, span.begin, span.end, run);
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const IndexPage page, Load<IndexPage>(*snapshot_, node));
+  ASSIGN_OR_RETURN(const IndexPage page, LoadPage(*snapshot_, node));
   int64_t first = 0;
   for (const KeyNode& child : page.children()) {
     RETURN_IF_ERROR(ReadNode(child, Within(span, first, child.key_count()), run));
@@ -157,7 +171,7 @@ absl::StatusOr<KeyRun> KeyTree::Read(KeySpan span) const {
 absl::StatusOr<Nodes> KeyTree::ReplaceLeaves(const KeyNode& node, KeySpan span, Nodes leaves,
                                              ChunkMap& chunks) const {
   if (node.height() == 0 || (leaves.empty() && span.size() == node.key_count())) return leaves;
-  ASSIGN_OR_RETURN(IndexPage page, Load<IndexPage>(*snapshot_, node));
+  ASSIGN_OR_RETURN(IndexPage page, LoadPage(*snapshot_, node));
   Nodes children;
   int64_t first = 0;
   for (KeyNode& child : *page.mutable_children()) {
@@ -190,7 +204,7 @@ absl::Status KeyTree::Splice(KeySpan span, const KeyRun& keys, ChunkMap& chunks)
                    ReplaceLeaves(root_, {first.begin, last.end}, WriteLeaves(run, chunks), chunks));
   root_ = WriteRoot(std::move(nodes), chunks);
   while (root_.height() > 0) {
-    ASSIGN_OR_RETURN(const IndexPage page, Load<IndexPage>(*snapshot_, root_));
+    ASSIGN_OR_RETURN(const IndexPage page, LoadPage(*snapshot_, root_));
     if (page.children_size() > 1) break;
     root_ = page.children(0);
   }

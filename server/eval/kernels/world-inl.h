@@ -129,10 +129,10 @@ HWY_INLINE void Attach(const float* HWY_RESTRICT parent, const float* HWY_RESTRI
                     hn::MulAdd(hn::Broadcast<1>(p), b, hn::Broadcast<2>(p) * c);
     hn::StoreU(two, Tag(), world);
     const hn::Half<Tag> half;
-    auto third = hn::LoadU(half, parent + 8) * hn::LowerHalf(half, last);
-    third = hn::MulAdd(hn::Set(half, parent[8]), hn::LowerHalf(half, a), third);
-    third = hn::MulAdd(hn::Set(half, parent[9]), hn::LowerHalf(half, b), third);
-    third = hn::MulAdd(hn::Set(half, parent[10]), hn::LowerHalf(half, c), third);
+    const auto third = hn::MulAdd(hn::Set(half, parent[8]), hn::LowerHalf(half, a),
+                                  hn::LoadU(half, parent + 8) * hn::LowerHalf(half, last)) +
+                       hn::MulAdd(hn::Set(half, parent[9]), hn::LowerHalf(half, b),
+                                  hn::Set(half, parent[10]) * hn::LowerHalf(half, c));
     hn::StoreU(third, half, world + 8);
     total.wide = total.wide + two;
     total.narrow = total.narrow + hn::LoadU(tag, world + 8);

@@ -42,11 +42,14 @@ std::vector<double> SampleFrames(const model::Snapshot& snapshot, unsigned seed)
   return frames;
 }
 
-// Whether the outer angles differ by half a turn, and the middle ones add up to that.
+// Whether they differ by whole turns, or the outer ones by half a turn while the middle ones add up
+// to that.
 bool AreOtherEulerSolution(std::span<const double> a, std::span<const double> b) {
-  const auto is_half_turn = [](double angle) {
-    return std::abs(std::remainder(angle - std::numbers::pi, 2 * std::numbers::pi)) <= kTolerance;
+  const auto is_whole = [](double angle) {
+    return std::abs(std::remainder(angle, 2 * std::numbers::pi)) <= kTolerance;
   };
+  const auto is_half_turn = [&](double angle) { return is_whole(angle - std::numbers::pi); };
+  if (is_whole(a[0] - b[0]) && is_whole(a[1] - b[1]) && is_whole(a[2] - b[2])) return true;
   return std::ranges::any_of(std::array{0, 1, 2}, [&](int middle) {
     const int first = (middle + 1) % 3;
     const int last = (middle + 2) % 3;
@@ -55,8 +58,8 @@ bool AreOtherEulerSolution(std::span<const double> a, std::span<const double> b)
   });
 }
 
-// Whether the two are one rotation, in the opposite of its two forms.
-bool AreOpposite(model::Role role, std::span<const double> a, std::span<const double> b) {
+// Whether the two are one rotation, in another of its forms.
+bool AreOneRotation(model::Role role, std::span<const double> a, std::span<const double> b) {
   if (role == model::Role::kEuler) return AreOtherEulerSolution(a, b);
   if (role != model::Role::kQuaternion && role != model::Role::kAxisAngle) return false;
   for (int c = 0; c < 4; ++c) {
@@ -70,7 +73,7 @@ bool AreOpposite(model::Role role, std::span<const double> a, std::span<const do
 struct Tally {
   int samples = 0;
   int left_out = 0;
-  int opposite = 0;
+  int other_form = 0;
 };
 
 // One pose of the oracle's, for the fast evaluator's to be held against.
@@ -90,9 +93,9 @@ class Expected {
         continue;
       }
       if (!layout_.widths().empty() &&
-          AreOpposite(Must(model::ParsePath(layout_.targets(target))).role, Of(pose_, target),
-                      Of(fast, target))) {
-        ++tally.opposite;
+          AreOneRotation(Must(model::ParsePath(layout_.targets(target))).role, Of(pose_, target),
+                         Of(fast, target))) {
+        ++tally.other_form;
         continue;
       }
       return ::testing::AssertionFailure()
@@ -175,9 +178,9 @@ TEST_P(Oracle, TheFastEvaluatorAgreesOnEveryInstructionSet) {
   }
   EXPECT_LT(tally.left_out, tally.samples / 500);
   // The docs leave the form open only where instances meet per-component layers.
-  EXPECT_LE(tally.opposite,
+  EXPECT_LE(tally.other_form,
             GetParam().per_component && GetParam().instances ? tally.samples / 200 : 0);
-  RecordProperty("opposite", tally.opposite);
+  RecordProperty("other_form", tally.other_form);
   RecordProperty("samples", tally.samples);
   RecordProperty("left_out", tally.left_out);
 }
