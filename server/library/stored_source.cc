@@ -176,8 +176,7 @@ absl::StatusOr<model::ChunkPtr> StoredSource::LoadChunk(const std::string& hash)
   ASSIGN_OR_RETURN(std::optional<std::string> bytes, store_.ReadChunk(hash));
   if (!bytes || model::Sha256(*bytes) != hash) {
     return model::Error(v1::ERROR_REASON_DAMAGED, "the stored chunk ", absl::BytesToHexString(hash),
-                        bytes ? " is damaged" : " is missing",
-                        "; restore the store from a backup");
+                        bytes ? " is damaged" : " is missing", "; restore the store from a backup");
   }
   auto chunk = std::make_shared<const std::string>(*std::move(bytes));
   cache_.Insert(key, chunk, chunk->size());

@@ -137,6 +137,9 @@ void StartLog(LogFormat format, LogLevel least) {
   least_level = least;
   spdlog::set_default_logger(std::make_shared<spdlog::logger>("pegbard", std::make_shared<Sink>()));
   gpr_set_log_function(LogForGrpc);
+  // Its errors alone tell of a lost listener, so GRPC_VERBOSITY may not silence them.
+  gpr_log_verbosity_init();
+  if (!gpr_should_log(GPR_LOG_SEVERITY_ERROR)) gpr_set_log_verbosity(GPR_LOG_SEVERITY_ERROR);
   google::protobuf::SetLogHandler(LogForProtobuf);
 }
 

@@ -83,10 +83,9 @@ class Sheet {
 
  private:
   static absl::Status TooFine() {
-    return model::LimitExceeded(
-        "the summary would have too many marks: a row may have ", kMaxInRow,
-        " within 1 MiB, and all rows ", kMaxInSheet,
-        "; ask for wider buckets, fewer frames or fewer channels");
+    return model::LimitExceeded("the summary would have too many marks: a row may have ", kMaxInRow,
+                                " within 1 MiB, and all rows ", kMaxInSheet,
+                                "; ask for wider buckets, fewer frames or fewer channels");
   }
 
   absl::Status AddOwnChannels() {

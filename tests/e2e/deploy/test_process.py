@@ -32,7 +32,8 @@ def test_the_soft_limit_of_open_files_is_raised(tmp_path):
         assert pegbar.Client(address, "ana", timeout=PATIENCE).revision() == 0
 
 
-def test_at_the_hard_limit_the_server_stops_and_says_why(tmp_path):
+def test_at_the_hard_limit_the_server_stops_and_says_why(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRPC_VERBOSITY", "NONE")
     with flooded(tmp_path / "a", "-n") as (process, _):
         assert process.wait(PATIENCE) == 1
         assert b"ulimit -Hn" in process.stderr.read()

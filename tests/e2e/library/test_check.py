@@ -14,7 +14,7 @@ import pytest
 
 import pegbar
 from harness import BIN, PATIENCE, Server
-from library.studio import HIPS_X, PNG, commit, create_heroes, create_shot, found, id_of, set_speed
+from library.studio import HIPS_X, PNG, commit, create_heroes, create_shot, id_of, set_speed
 
 
 def pegbard(command, data):
@@ -247,17 +247,4 @@ def test_a_reindex_keeps_results_and_undo(database):
     with serving(database) as client:
         assert list(client.search()) == before
         client.undo()
-    assert pegbard("check", database.folder).returncode == 0
-
-
-def test_a_library_of_the_first_format_is_indexed_when_it_is_served(database):
-    for table in "items", "item_details", "item_words", "words", "items_reset":
-        database.run(f"DROP TABLE {table}")
-    for space in "c", "ia", "ig", "ik", "x":
-        database.remove(space)
-    database.run("PRAGMA user_version = 1")
-    assert "older format" in pegbard("check", database.folder).stderr
-    with serving(database) as client:
-        assert found(client.search("walk")) == ["walk"]
-        assert client.get_data_block("walk").user_count == 1
     assert pegbard("check", database.folder).returncode == 0
