@@ -1,9 +1,10 @@
 #include "storage/postgres/codec.h"
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 #include "storage/search/packing.h"
+#include "storage/search/term_packing.h"
 
 namespace pegbar::storage::postgres {
 namespace {
@@ -12,15 +13,7 @@ using search::PackNumber;
 using search::PackText;
 using search::Unpacker;
 
-absl::Status Damaged(const char* what, std::string_view key, const char* remedy) {
-  return absl::DataLossError(absl::StrCat("The ", what, " \"", absl::CHexEscape(std::string(key)),
-                                          "\" is damaged. ", remedy));
-}
-
-absl::Status DamagedItem(std::string_view key) {
-  return Damaged("search item", key, "Run pegbard reindex.");
-}
-
+// Of a row that starts with (key, number, checksum, value).
 bool HasChecksum(const Row& row) {
   return row.Integer(2) == Checksum(row.Integer(1), row.Bytes(0), row.BytesOrNull(3));
 }
@@ -31,11 +24,7 @@ std::string PackFacts(const Item& item) {
   PackNumber(item.numbers, bytes);
   PackNumber(static_cast<uint32_t>(item.texts.size()), bytes);
   for (const std::string& text : item.texts) PackText(text, bytes);
-  for (const Term& term : item.terms) {
-    PackNumber(term.facet, bytes);
-    PackText(term.value, bytes);
-    PackText(term.label, bytes);
-  }
+  search::PackTerms(item.terms, bytes);
   return bytes;
 }
 
@@ -89,18 +78,15 @@ absl::Status CheckEntry(const Row& row) {
   if (row.Integer(2) == Checksum(row.Integer(0), row.Bytes(1), row.BytesOrNull(3))) {
     return absl::OkStatus();
   }
-  return absl::DataLossError(absl::StrCat("The log entry of revision ", row.Integer(0),
-                                          " is damaged. Restore the store from a backup."));
+  return DamagedEntry(row.Integer(0));
 }
 
 absl::Status CheckVersion(const Row& row) {
-  if (HasChecksum(row)) return absl::OkStatus();
-  return Damaged("record", row.Bytes(0), "Restore the store from a backup.");
+  return HasChecksum(row) ? absl::OkStatus() : DamagedRecord(row.Bytes(0));
 }
 
 absl::Status CheckLease(const Row& row) {
-  if (HasChecksum(row)) return absl::OkStatus();
-  return Damaged("leased value", row.Bytes(0), "Send it again, or restore a backup.");
+  return HasChecksum(row) ? absl::OkStatus() : DamagedLease(row.Bytes(0));
 }
 
 absl::StatusOr<bool> ReadFacts(const Row& row, Item& item) {
@@ -114,11 +100,7 @@ absl::StatusOr<bool> ReadFacts(const Row& row, Item& item) {
   for (auto left = facts.Number<uint32_t>(); left > 0 && facts.ok(); --left) {
     item.texts.emplace_back(facts.Text());
   }
-  item.terms.clear();
-  while (!facts.done()) {
-    item.terms.push_back(
-        {facts.Number<uint8_t>(), std::string(facts.Text()), std::string(facts.Text())});
-  }
+  search::UnpackTerms(facts, item.terms);
   if (!facts.ok()) return DamagedItem(row.Bytes(0));
   return true;
 }

@@ -12,6 +12,13 @@ namespace {
 constexpr int kOldestVersion = 14;
 constexpr int kBinary = 1;
 
+// SQLSTATE codes.
+constexpr std::string_view kNotNullViolation = "23502";
+constexpr std::string_view kUniqueViolation = "23505";
+constexpr std::string_view kDiskFull = "53100";
+constexpr std::string_view kDataCorrupted = "XX001";
+constexpr std::string_view kIndexCorrupted = "XX002";
+
 // Every statement is meant to walk an index. A plan is made once, perhaps while its table is still
 // tiny, so the planner is left no other choice.
 constexpr char kSettings[] = R"sql(
@@ -112,18 +119,19 @@ absl::Status Connection::Failure(const PGresult* result) const {
   const std::string message =
       OneLine(state.empty() ? PQerrorMessage(handle_)
                             : std::string(Field(result, PG_DIAG_MESSAGE_PRIMARY)).c_str());
-  if (state == "23502" && Field(result, PG_DIAG_TABLE_NAME) == "head") {
+  // An append sets the head to NULL if it is not the one expected.
+  if (state == kNotNullViolation && Field(result, PG_DIAG_TABLE_NAME) == "head") {
     return absl::AbortedError("The head is another revision.");
   }
-  if (state == "23505" && Field(result, PG_DIAG_CONSTRAINT_NAME) == "log_by_request") {
+  if (state == kUniqueViolation && Field(result, PG_DIAG_CONSTRAINT_NAME) == "log_by_request") {
     return absl::AlreadyExistsError("The request id is already that of another revision.");
   }
   // With no room for its log PostgreSQL crashes, and only its recovery decides about a commit.
-  if (state == "53100" && Field(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "ERROR") {
+  if (state == kDiskFull && Field(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "ERROR") {
     return absl::ResourceExhaustedError(
         "The database's disk is full, and nothing was changed. Make room there, and try again.");
   }
-  if (state == "XX001" || state == "XX002") {
+  if (state == kDataCorrupted || state == kIndexCorrupted) {
     return absl::DataLossError(
         absl::StrCat("The database is damaged: ", message, " Restore it from a backup."));
   }

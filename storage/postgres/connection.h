@@ -16,7 +16,7 @@
 
 namespace pegbar::storage::postgres {
 
-// It lasts as long as its Result.
+// A row of a Result, which must outlive it.
 class Row {
  public:
   Row(const PGresult* result, int index) : result_(result), index_(index) {}
@@ -64,7 +64,8 @@ class Connection {
   ~Connection() { PQfinish(handle_); }
 
   // Sends all the statements before it waits for any. Returns the rows of the last that can have
-  // some. A failure skips the statements after it.
+  // some. A failure skips the statements after it. Nothing is read until all is sent, so only the
+  // last statement may give many rows.
   absl::StatusOr<Result> Run(const Batch& batch) { return Exchange(batch, false); }
   // Likewise, as one transaction. If it fails and the session is lost, it may have committed.
   absl::StatusOr<Result> Transact(const Batch& batch);

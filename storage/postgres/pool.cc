@@ -5,7 +5,8 @@
 namespace pegbar::storage::postgres {
 namespace {
 
-// With two more for each server, five servers fit in PostgreSQL's usual limit of 100.
+// A server has up to three more, for its turn and to listen, so five fit in PostgreSQL's usual
+// limit of 100.
 constexpr int kMaxConnections = 16;
 
 }  // namespace

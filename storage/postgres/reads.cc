@@ -12,12 +12,13 @@ using Check = absl::Status (*)(const Row&);
 
 constexpr int64_t kRowsInPage = 1024;
 constexpr int64_t kBytesInPage = int64_t{4} << 20;
-constexpr size_t kBeyondAnyKeySize = 2001;  // As far as keys are indexed.
+// One more than the bytes of a key that start_of() gives the index.
+constexpr size_t kBeyondAnyKeySize = 2001;
 
-// The first key after all that start with `prefix`. Nothing if there is none.
-std::optional<std::string> EndOf(std::string_view prefix) {
+// A key after all that start with `prefix`, and before all later ones.
+std::string EndOf(std::string_view prefix) {
   std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
-  if (end.empty()) return std::nullopt;
+  if (end.empty()) return std::string(kBeyondAnyKeySize, '\xff');
   end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
   return end;
 }
@@ -81,10 +82,7 @@ absl::StatusOr<std::vector<Record>> ScanRecords(Pool& pool, std::string_view pre
         AND k.key >= $1 AND substr(k.key, 1, length($3)) = $3 AND v.value IS NOT NULL
       ORDER BY start_of(k.key), k.key LIMIT $5)sql";
   const std::string first = std::max(std::string(prefix), std::string(after) + '\0');
-  const std::optional<std::string> end = EndOf(prefix);
-  return Records(pool.Select(kSql, first, end ? *end : std::string(kBeyondAnyKeySize, '\xff'),
-                             prefix, at, AtMost(limit)),
-                 CheckVersion);
+  return Records(pool.Select(kSql, first, EndOf(prefix), prefix, at, AtMost(limit)), CheckVersion);
 }
 
 // With an outer join, an entry that has gone missing fails its checksum.
@@ -164,8 +162,7 @@ absl::StatusOr<std::vector<Record>> ScanLeased(Pool& pool, std::string_view pref
   constexpr const char* kSql = R"sql(
       SELECT key, expiry, checksum, value FROM leases
       WHERE key >= $1 AND key < $2 AND expiry + 0 > $3 ORDER BY key)sql";
-  const std::string end = EndOf(prefix).value_or(std::string(kBeyondAnyKeySize, '\xff'));
-  return Records(pool.Select(kSql, prefix, end, absl::ToUnixMicros(now)), CheckLease);
+  return Records(pool.Select(kSql, prefix, EndOf(prefix), absl::ToUnixMicros(now)), CheckLease);
 }
 
 absl::StatusOr<std::vector<RecordVersion>> ScanVersions(Pool& pool, int64_t after) {

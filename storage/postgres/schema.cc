@@ -104,7 +104,8 @@ CREATE INDEX notices_by_expiry ON notices (expiry);
 
 constexpr const char* kMigrations[] = {kFormat1};
 
-// An operator may have made it, for a user who may not.
+// An operator may have made the schema for a user who has no right to, and whom even
+// CREATE SCHEMA IF NOT EXISTS would refuse.
 constexpr char kSchema[] = R"sql(
 DO $$ BEGIN
   IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'pegbar') THEN CREATE SCHEMA pegbar; END IF;

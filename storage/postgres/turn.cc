@@ -7,10 +7,14 @@
 namespace pegbar::storage::postgres {
 namespace {
 
-constexpr char kSilenceLimit[] = "SET idle_session_timeout = '10s'";
+// The first holds only outside a transaction, and one that fails stays open until its ROLLBACK.
+constexpr char kSilenceLimits[] = R"sql(
+SET idle_session_timeout = '10s';
+SET idle_in_transaction_session_timeout = '10s';
+)sql";
 constexpr absl::Duration kBetweenSignsOfLife = absl::Seconds(2);
 
-// That limit does not hold while PostgreSQL waits for the rest of a statement or transaction.
+// Neither limit holds while PostgreSQL waits for the rest of a statement or pipeline.
 constexpr char kEndStalledHolder[] = R"sql(
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND granted AND datname = current_database()
@@ -50,7 +54,7 @@ absl::StatusOr<Result> Turn::Lock(const Batch& batch) {
   connection_.reset();
   absl::StatusOr<std::unique_ptr<Connection>> opened = Connection::Open(url_);
   if (!opened.ok()) return absl::UnavailableError(opened.status().message());
-  if (absl::Status status = (*opened)->ExecuteScript(kSilenceLimit); !status.ok()) return status;
+  if (absl::Status status = (*opened)->ExecuteScript(kSilenceLimits); !status.ok()) return status;
   absl::StatusOr<Result> result = (*opened)->Run(batch);
   if (result.ok()) connection_ = *std::move(opened);
   return result;

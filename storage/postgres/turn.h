@@ -11,10 +11,10 @@
 
 namespace pegbar::storage::postgres {
 
-// The turn to write, which is a lock of one session's. Its holder writes through that session, so
-// nothing is written once the turn is lost. PostgreSQL ends the session if it falls silent, and
-// a waiter does if it stops in the middle of a statement. So a
-// process that freezes holds up the others only briefly. Thread-safe.
+// The turn to write: an advisory lock of one session. Its holder writes through that session, so
+// nothing is written once the turn is lost. A process that freezes holds up the others only
+// briefly: PostgreSQL ends a session that falls silent, and a waiter ends one that stops in the
+// middle of a statement. Thread-safe.
 class Turn {
  public:
   explicit Turn(PostgresUrl url);
@@ -22,7 +22,7 @@ class Turn {
 
   // Waits for it, and then runs what `add` puts in the batch. After a failure it is not held.
   absl::StatusOr<Result> Take(absl::FunctionRef<void(Batch&)> add);
-  // By this thread, which includes one that it has lost.
+  // Whether this thread has taken it and not ended it, even if it was lost meanwhile.
   bool held() const { return holder_.load() == std::this_thread::get_id(); }
 
   // These are for its holder.

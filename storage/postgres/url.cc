@@ -19,8 +19,8 @@ absl::Status Malformed() {
       "parameters, and with %40, %2F and %25 for any other @, / and %.");
 }
 
-// With such a one, libpq would take part of a password for the host or the database, and name that
-// in its errors.
+// After an unescaped @ or / in a password, libpq would take the rest of it for the host or the
+// database, and name that in its errors.
 bool HasStrayAtSign(std::string_view text) {
   const size_t first_end = text.find_first_of("@/", text.find("://") + 3);
   return first_end != std::string_view::npos &&

@@ -17,7 +17,7 @@
 namespace pegbar::storage::postgres {
 namespace {
 
-// The names of marks. Those of leases go on with a family.
+// The names of marks. That of a family of leases is kLeaseMarks and then the family.
 constexpr std::string_view kLeaseMarks = "leases:";
 constexpr char kNoticeMark[] = "notices";
 constexpr char kChunkRemovalMark[] = "chunk removals";

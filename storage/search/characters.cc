@@ -85,7 +85,7 @@ Kind KindOf(char32_t code) {
     return Kind::kPunctuation;
   }
   if (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CS) return Kind::kSpace;
-  // So are characters newer than the tables, most of which are emoji.
+  // This includes characters newer than utf8proc's tables, most of which are emoji.
   return Kind::kSymbol;
 }
 

@@ -139,8 +139,9 @@ absl::StatusOr<TextPlan> PlanText(std::string_view text, WordSeeker seek, WordTe
   TextPlan plan;
   for (const QueryWord& word : QueryWords(text)) {
     for (const std::string& prefix : word.prefixes) {
-      if (absl::Status status = AddNeed(prefix, word.parts, seek, in_scope, plan); !status.ok())
+      if (absl::Status status = AddNeed(prefix, word.parts, seek, in_scope, plan); !status.ok()) {
         return status;
+      }
     }
   }
   std::ranges::sort(plan.needs);

@@ -14,8 +14,9 @@ constexpr int kBusyTimeoutMilliseconds = 2'000;
 
 // SQLite calls only ENOSPC full. A quota or a limit on files' sizes fails a write to the log.
 bool IsOutOfRoom(sqlite3* handle) {
-  if (sqlite3_extended_errcode(handle) != SQLITE_IOERR_WRITE)
+  if (sqlite3_extended_errcode(handle) != SQLITE_IOERR_WRITE) {
     return sqlite3_errcode(handle) == SQLITE_FULL;
+  }
   sqlite3_file* log = nullptr;
   int cause = 0;
   sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
@@ -86,8 +87,10 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::filesyst
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const int mode = access == Access::kReadOnly ? SQLITE_OPEN_READONLY
                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  // Some builds, such as Debian's, take a name that starts with "file:" for a URI.
+  const std::filesystem::path name = file.is_relative() ? "." / file : file;
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open_v2(file.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(name.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
   // A failed open leaves a handle to close as well.
   std::unique_ptr<Connection> connection(new Connection(handle));
   if (code != SQLITE_OK) return LastError(handle);

@@ -2,12 +2,13 @@
 
 #include <map>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 #include "storage/search/packing.h"
+#include "storage/search/term_packing.h"
 #include "storage/search/words.h"
 
 namespace pegbar::storage::sqlite {
@@ -51,20 +52,11 @@ CREATE TABLE words (word BLOB PRIMARY KEY, uses INTEGER NOT NULL) STRICT, WITHOU
 CREATE TABLE items_reset (revision INTEGER NOT NULL) STRICT;
 )sql";
 
-absl::Status Damaged(std::string_view key) {
-  return absl::DataLossError(absl::StrCat("The search item \"", absl::CHexEscape(std::string(key)),
-                                          "\" is damaged. Run pegbard reindex."));
-}
-
 std::string PackFacts(const Item& item) {
   std::string bytes;
   PackText(item.name, bytes);
   PackNumber(item.numbers, bytes);
-  for (const Term& term : item.terms) {
-    PackNumber(term.facet, bytes);
-    PackText(term.value, bytes);
-    PackText(term.label, bytes);
-  }
+  search::PackTerms(item.terms, bytes);
   return bytes;
 }
 
@@ -151,30 +143,27 @@ absl::Status WriteItem(Connection& connection, Revision revision, const ItemWrit
 
 absl::StatusOr<bool> ReadFacts(const Query& row, Item& item) {
   const NullableBlob bytes = row.BlobOrNull(3);
-  if (row.Integer(2) != Checksum(row.Integer(0), row.Blob(1), bytes)) return Damaged(row.Blob(1));
+  const std::string_view key = row.Blob(1);
+  if (row.Integer(2) != Checksum(row.Integer(0), key, bytes)) return DamagedItem(key);
   if (!bytes) return false;
   Unpacker facts(*bytes);
   item.name = facts.Text();
   item.numbers = facts.Number<ItemNumbers>();
-  item.terms.clear();
-  while (!facts.done()) {
-    item.terms.push_back(
-        {facts.Number<uint8_t>(), std::string(facts.Text()), std::string(facts.Text())});
-  }
-  if (!facts.ok()) return Damaged(row.Blob(1));
+  search::UnpackTerms(facts, item.terms);
+  if (!facts.ok()) return DamagedItem(key);
   return true;
 }
 
 absl::Status ReadDetails(Connection& connection, int64_t id, std::string_view key, Item& item) {
   Query query = connection.Select("SELECT checksum, details FROM item_details WHERE id = ?", id);
-  if (!query.Next()) return query.status().ok() ? Damaged(key) : query.status();
-  if (query.Integer(0) != Checksum(id, key, query.Blob(1))) return Damaged(key);
+  if (!query.Next()) return query.status().ok() ? DamagedItem(key) : query.status();
+  if (query.Integer(0) != Checksum(id, key, query.Blob(1))) return DamagedItem(key);
   Unpacker details(query.Blob(1));
   item.name = details.Text();
   item.summary = details.Text();
   item.texts.clear();
   while (!details.done()) item.texts.emplace_back(details.Text());
-  return details.ok() ? absl::OkStatus() : Damaged(key);
+  return details.ok() ? absl::OkStatus() : DamagedItem(key);
 }
 
 absl::StatusOr<std::optional<Item>> ReadItem(Connection& connection, std::string_view key) {

@@ -22,7 +22,7 @@ absl::StatusOr<std::optional<Item>> ReadItem(Connection& connection, std::string
 // numbers of `item`. False if it is that of a removed item.
 absl::StatusOr<bool> ReadFacts(const Query& row, Item& item);
 
-// Reads the summary and texts.
+// Reads the name, summary and texts.
 absl::Status ReadDetails(Connection& connection, int64_t id, std::string_view key, Item& item);
 
 // What the full-text index holds of an item: words between spaces.

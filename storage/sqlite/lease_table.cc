@@ -2,9 +2,8 @@
 
 #include <cstdint>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -16,8 +15,7 @@ constexpr int64_t kExpiredFreedByPut = 4;
 absl::StatusOr<std::string> CheckedValue(const Query& row, std::string_view key) {
   const std::string_view value = row.Blob(2);
   if (row.Integer(1) == Checksum(row.Integer(0), key, value)) return std::string(value);
-  return absl::DataLossError(absl::StrCat("The leased value \"", absl::CHexEscape(std::string(key)),
-                                          "\" is damaged. Send it again, or restore a backup."));
+  return DamagedLease(key);
 }
 
 }  // namespace

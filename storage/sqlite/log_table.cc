@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -16,8 +17,7 @@ absl::StatusOr<LogEntry> CheckedEntry(const Query& row) {
   if (row.Integer(2) == Checksum(revision, row.Blob(1), entry)) {
     return LogEntry{revision, std::string(entry)};
   }
-  return absl::DataLossError(absl::StrCat("The log entry of revision ", revision,
-                                          " is damaged. Restore the store from a backup."));
+  return DamagedEntry(revision);
 }
 
 absl::StatusOr<std::vector<LogEntry>> CheckedEntries(Query& rows, size_t limit) {
@@ -45,8 +45,9 @@ absl::Status WriteLogEntry(Connection& connection, Revision revision, const Comm
   NullableBlob request_id;
   if (!commit.request_id.empty()) {
     request_id = commit.request_id;
-    if (absl::Status status = CheckRequestIsNew(connection, *request_id); !status.ok())
+    if (absl::Status status = CheckRequestIsNew(connection, *request_id); !status.ok()) {
       return status;
+    }
   }
   for (const std::string& scope : commit.scopes) {
     const absl::Status status = connection.Execute(

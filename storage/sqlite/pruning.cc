@@ -1,8 +1,7 @@
 #include "storage/sqlite/pruning.h"
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -22,9 +21,7 @@ absl::StatusOr<std::vector<RecordVersion>> ScanVersions(Connection& connection, 
   for (size_t bytes = 0; page.size() < kRowsInPage && bytes < kBytesInPage && rows.Next();) {
     const NullableBlob value = rows.BlobOrNull(4);
     if (rows.Integer(3) != Checksum(rows.Integer(2), rows.Blob(1), value)) {
-      return absl::DataLossError(absl::StrCat("The record \"",
-                                              absl::CHexEscape(std::string(rows.Blob(1))),
-                                              "\" is damaged. Restore the store from a backup."));
+      return DamagedRecord(rows.Blob(1));
     }
     page.push_back({.position = rows.Integer(0),
                     .key = std::string(rows.Blob(1)),

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
@@ -13,8 +12,7 @@ namespace {
 absl::StatusOr<NullableBlob> CheckedValue(const Query& row, std::string_view key) {
   const NullableBlob value = row.BlobOrNull(2);
   if (row.Integer(1) == Checksum(row.Integer(0), key, value)) return value;
-  return absl::DataLossError(absl::StrCat("The record \"", absl::CHexEscape(std::string(key)),
-                                          "\" is damaged. Restore the store from a backup."));
+  return DamagedRecord(key);
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 namespace pegbar::storage::sqlite {
 namespace {
 
+static_assert(SQLITE_VERSION_NUMBER >= 3'037'000, "STRICT tables need SQLite 3.37 or later.");
+
 constexpr int64_t kApplicationId = 0x50656762;  // "Pegb"
 
 // Whatever may be large is in a rowid table, because a search of any other b-tree reads the whole
@@ -95,8 +97,9 @@ absl::StatusOr<int64_t> FormatOf(Connection& connection, const std::filesystem::
   Query query = connection.Select(R"sql(
       SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
       FROM pragma_application_id, pragma_user_version)sql");
-  if (!query.Next())
+  if (!query.Next()) {
     return connection.last_code() == SQLITE_NOTADB ? Foreign(file) : query.status();
+  }
   const int64_t application = query.Integer(0);
   const int64_t format = query.Integer(1);
   if (application == 0 && format == 0 && query.Integer(2) == 0) return 0;

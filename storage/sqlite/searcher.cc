@@ -12,6 +12,9 @@ namespace {
 
 using search::Slot;
 
+constexpr std::string_view kMatchingIds =
+    "SELECT rowid FROM item_words WHERE item_words MATCH CAST(? AS TEXT)";
+
 absl::StatusOr<std::string> SeekWord(Connection& connection, const std::string& from) {
   Query query =
       connection.Select("SELECT word FROM words WHERE word >= ? ORDER BY word LIMIT 1", from);
@@ -22,8 +25,7 @@ absl::StatusOr<std::string> SeekWord(Connection& connection, const std::string& 
 
 absl::Status Match(Connection& connection, const std::string& expression, int64_t last_id,
                    search::Bitmap& slots) {
-  Query query = connection.Select(
-      "SELECT rowid FROM item_words WHERE item_words MATCH CAST(? AS TEXT)", expression);
+  Query query = connection.Select(kMatchingIds, expression);
   while (query.Next()) {
     const int64_t id = query.Integer(0);
     if (id > 0 && id <= last_id) slots.Add(static_cast<Slot>(id));
@@ -33,8 +35,7 @@ absl::Status Match(Connection& connection, const std::string& expression, int64_
 
 absl::StatusOr<bool> MatchesAny(Connection& connection, const std::string& expression,
                                 const search::Bitmap& slots) {
-  Query query = connection.Select(
-      "SELECT rowid FROM item_words WHERE item_words MATCH CAST(? AS TEXT)", expression);
+  Query query = connection.Select(kMatchingIds, expression);
   while (query.Next()) {
     if (slots.Has(static_cast<Slot>(query.Integer(0)))) return true;
   }

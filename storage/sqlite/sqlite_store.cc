@@ -36,8 +36,9 @@ std::span<const Chunk> FirstBatch(std::span<const Chunk> chunks) {
 }
 
 absl::Status WriteCommit(Connection& connection, Revision revision, const Commit& commit) {
-  if (absl::Status status = WriteLogEntry(connection, revision, commit); !status.ok())
+  if (absl::Status status = WriteLogEntry(connection, revision, commit); !status.ok()) {
     return status;
+  }
   for (const RecordWrite& write : commit.writes) {
     if (absl::Status status = WriteRecord(connection, revision, write); !status.ok()) return status;
   }

@@ -8,16 +8,13 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "storage/checksum.h"
+#include "storage/damage.h"
 #include "storage/sqlite/item_table.h"
 
 namespace pegbar::storage::sqlite {
 namespace {
 
 using absl::StrCat;
-
-std::string Shown(std::string_view key) {
-  return StrCat("\"", absl::CHexEscape(std::string(key)), "\"");
-}
 
 absl::Status VerifyPages(Connection& connection, const Verification& verification) {
   Query rows = connection.Select("PRAGMA main.integrity_check");
@@ -55,8 +52,8 @@ absl::Status VerifyRecords(Connection& connection, const Verification& verificat
   Query rows = connection.Select("SELECT key, revision, checksum, value FROM record_versions");
   while (rows.Next()) {
     if (rows.Integer(2) == Checksum(rows.Integer(1), rows.Blob(0), rows.BlobOrNull(3))) continue;
-    verification.report(StrCat("the record ", Shown(rows.Blob(0)), " of revision ", rows.Integer(1),
-                               " fails its checksum"));
+    verification.report(StrCat("the record ", QuotedKey(rows.Blob(0)), " of revision ",
+                               rows.Integer(1), " fails its checksum"));
   }
   if (!rows.status().ok()) return rows.status();
   // With max(), SQLite takes the other columns from the row that has it.
@@ -68,7 +65,7 @@ absl::Status VerifyRecords(Connection& connection, const Verification& verificat
       WHERE NOT EXISTS (SELECT 1 FROM record_versions WHERE key = k.key))sql");
   while (keys.Next()) {
     verification.report(StrCat("the list of keys does not name the latest version of the record ",
-                               Shown(keys.Blob(0))));
+                               QuotedKey(keys.Blob(0))));
   }
   return keys.status();
 }
@@ -87,7 +84,8 @@ absl::Status VerifyLeases(Connection& connection, const Verification& verificati
   Query rows = connection.Select("SELECT key, expiry, checksum, value FROM leases");
   while (rows.Next()) {
     if (rows.Integer(2) == Checksum(rows.Integer(1), rows.Blob(0), rows.Blob(3))) continue;
-    verification.report(StrCat("the leased value ", Shown(rows.Blob(0)), " fails its checksum"));
+    verification.report(
+        StrCat("the leased value ", QuotedKey(rows.Blob(0)), " fails its checksum"));
   }
   return rows.status();
 }
@@ -115,7 +113,8 @@ absl::Status GatherPostings(Connection& connection, const Verification& verifica
     const absl::StatusOr<bool> live = ReadFacts(rows, item);
     if (live.ok() && !*live) continue;
     if (!live.ok() || !ReadDetails(connection, id, rows.Blob(1), item).ok()) {
-      verification.report(StrCat("the search item ", Shown(rows.Blob(1)), " fails its checksum"));
+      verification.report(
+          StrCat("the search item ", QuotedKey(rows.Blob(1)), " fails its checksum"));
       continue;
     }
     const ItemWords words = WordsOf(item);
@@ -148,13 +147,13 @@ absl::Status VerifyItems(Connection& connection, const Verification& verificatio
   for (const auto& [id, item] : postings.items) {
     if (item.sum == 0 && item.stored) continue;
     verification.report(StrCat("the full-text index has the wrong words for the search item ",
-                               item.key.empty() ? StrCat("in row ", id) : Shown(item.key)));
+                               item.key.empty() ? StrCat("in row ", id) : QuotedKey(item.key)));
   }
   Query words = connection.Select("SELECT word, uses FROM words");
   while (words.Next()) postings.uses[std::string(words.Blob(0))] -= words.Integer(1);
   if (!words.status().ok()) return words.status();
   for (const auto& [word, uses] : postings.uses) {
-    if (uses != 0) verification.report(StrCat("the list of words miscounts ", Shown(word)));
+    if (uses != 0) verification.report(StrCat("the list of words miscounts ", QuotedKey(word)));
   }
   return absl::OkStatus();
 }

@@ -1,8 +1,8 @@
 #ifndef PEGBAR_STORAGE_SQLITE_VERIFY_H_
 #define PEGBAR_STORAGE_SQLITE_VERIFY_H_
 
+#include "storage/rows.h"
 #include "storage/sqlite/connection.h"
-#include "storage/sqlite/sqlite_store.h"
 
 namespace pegbar::storage::sqlite {
 

@@ -27,9 +27,9 @@ bool FailedBeforeCommitMark(int code) { return code == SQLITE_FULL || code == SQ
 bool RestartLog(sqlite3* database) {
   const absl::Time deadline = absl::Now() + kPatienceWithReaders;
   for (int pages = 0, copied = 0; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(1))) {
-    if (sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_PASSIVE, &pages, &copied) !=
-        SQLITE_OK)
-      return false;
+    const int code =
+        sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
+    if (code != SQLITE_OK) return false;
     if (copied < pages) continue;
     return sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_RESTART, nullptr,
                                      nullptr) == SQLITE_OK;

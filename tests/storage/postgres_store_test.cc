@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "storage/postgres/schema.h"
+#include "storage/postgres/turn.h"
 #include "storage/sharing.h"
 #include "tests/storage/store_contract.h"
 #include "tests/support/postgres_server.h"
@@ -136,6 +137,15 @@ TEST_F(PostgresStore, HasErrorsInUtf8AndNoTimeLimitsWhateverTheDatabaseSets) {
   EXPECT_THAT(connection->ExecuteScript("SELECT chr(233)::integer").ToString(), HasSubstr("é"));
   const char* limit = "SELECT current_setting('idle_session_timeout')";
   EXPECT_EQ(Must(connection->Run(postgres::Batch().Add(limit)))[0].Bytes(0), "0");
+}
+
+TEST_F(PostgresStore, LimitsTheSilenceOfATurnInsideATransactionToo) {
+  postgres::Turn turn(Server().url());
+  const postgres::Result limit = Must(turn.Take([](postgres::Batch& batch) {
+    batch.Add("SELECT current_setting('idle_in_transaction_session_timeout')");
+  }));
+  turn.End();
+  EXPECT_EQ(limit[0].Bytes(0), "10s");
 }
 
 TEST_F(PostgresStore, GoesOnAfterTheDatabaseCrashes) {

@@ -75,6 +75,15 @@ TEST_F(SqliteStore, SaysWhyItCannotOpenItsFile) {
   EXPECT_THAT(OpenSqliteStore(folder_).status().ToString(), HasSubstr("Is a directory"));
 }
 
+TEST_F(SqliteStore, TakesNoFileNameForAUri) {
+  const fs::path before = fs::current_path();
+  fs::current_path(folder_);
+  const absl::Status opened = Connection::Open("file:a", Connection::Access::kReadWrite).status();
+  fs::current_path(before);
+  EXPECT_EQ(opened, absl::OkStatus());
+  EXPECT_TRUE(fs::exists(folder_ / "file:a"));
+}
+
 TEST(SyncFolder, TakesAFileSystemThatHasNoSuchSync) {
   EXPECT_EQ(sqlite::SyncFolder("/proc"), absl::OkStatus());
 }
