@@ -17,6 +17,13 @@ absl::StatusOr<Reply> Call(const Connection& connection, const google::protobuf:
   return reply;
 }
 
+// A read whose request has its ReadOptions, to which this adds the working library.
+template <typename Reply, typename Request>
+absl::StatusOr<Reply> Read(const Connection& connection, Request request) {
+  *request.mutable_read() = connection.Reading(request.read());
+  return Call<Reply>(connection, request);
+}
+
 // For a read that is more than one unary call. `attempt` returns a StatusOr.
 template <typename Attempt>
 auto Retrying(const Connection& connection, const Attempt& attempt) {

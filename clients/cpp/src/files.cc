@@ -17,18 +17,14 @@ namespace fs = std::filesystem;
 
 constexpr ptrdiff_t kDigestsInACall = 1'000;
 
-absl::Status Invalid(const std::string& message) {
-  return WithReason(absl::InvalidArgumentError(message), "INVALID_VALUE");
-}
-
 absl::StatusOr<v1::FileFormat> FormatOf(const fs::path& file) {
   const std::string extension = absl::AsciiStrToLower(file.extension().string());
   if (extension == ".glb") return v1::FILE_FORMAT_GLB;
   if (extension == ".gltf") return v1::FILE_FORMAT_GLTF;
   if (extension == ".bvh") return v1::FILE_FORMAT_BVH;
   if (extension == ".usda" || extension == ".usd") return v1::FILE_FORMAT_USDA;
-  return Invalid(absl::StrCat("Cannot export to ", file.string(),
-                              ". End it in .glb, .gltf, .bvh, .usd or .usda."));
+  return InvalidValue(absl::StrCat("Cannot export to ", file.string(),
+                                   ". End it in .glb, .gltf, .bvh, .usd or .usda."));
 }
 
 v1::ExportFileRequest RequestFor(const std::vector<v1::ExportClip>& clips, v1::FileFormat format,
@@ -68,8 +64,7 @@ v1::ExportClip ClipOf(std::string animation) {
 
 v1::ExportClip ClipOf(std::string animation, double start, double end) {
   v1::ExportClip clip = ClipOf(std::move(animation));
-  clip.mutable_range()->set_start(start);
-  clip.mutable_range()->set_end(end);
+  *clip.mutable_range() = Between(start, end);
   return clip;
 }
 
@@ -81,7 +76,7 @@ v1::ExportClip ClipOf(std::string animation, std::string named_range) {
 
 absl::StatusOr<v1::ImportFilesResponse> Client::Import(const std::vector<fs::path>& files,
                                                        const ImportOptions& options) const {
-  auto request = Upload(*connection_, files, options);
+  auto request = Upload(*connection_, files, options.progress);
   RETURN_IF_ERROR(request.status());
   request->set_message(options.message);
   request->set_request_id(RequestId(options.request_id));

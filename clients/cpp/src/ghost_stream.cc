@@ -7,6 +7,7 @@
 #include "clients/cpp/src/calls.h"
 #include "clients/cpp/src/join.h"
 #include "clients/cpp/src/resuming_stream.h"
+#include "clients/cpp/src/sent_layout.h"
 #include "pegbar/client/ghosts.h"
 #include "pegbar/v1/library_service.pb.h"
 
@@ -14,14 +15,6 @@ namespace pegbar::client {
 namespace {
 
 using GhostCall = ResumingStream<v1::StreamGhostsRequest, v1::StreamGhostsResponse>;
-
-// Replaces `layout` with one that was sent.
-absl::Status Adopt(v1::PoseLayout& sent, std::shared_ptr<const Layout>& layout) {
-  auto made = Layout::Create(std::move(sent));
-  RETURN_IF_ERROR(made.status());
-  layout = *std::move(made);
-  return absl::OkStatus();
-}
 
 // Puts the rows that were left out of `numbers` back in, from `before`, which then becomes a copy.
 absl::Status FillIn(const google::protobuf::RepeatedPtrField<v1::Ghost>& ghosts,
@@ -46,15 +39,11 @@ absl::Status FillIn(const google::protobuf::RepeatedPtrField<v1::Ghost>& ghosts,
   return absl::OkStatus();
 }
 
-absl::Status Invalid(const std::string& message) {
-  return WithReason(absl::InvalidArgumentError(message), "INVALID_VALUE");
-}
-
 // Applies `change` to the series that may have a lock, or to the one with that name.
 absl::Status ChangeLocks(v1::GhostQuery& query, const std::string& name,
                          absl::FunctionRef<void(v1::GhostSeries&)> change) {
   if (query.has_saved_settings()) {
-    return Invalid(
+    return InvalidValue(
         absl::StrCat("The settings \"", query.saved_settings(),
                      "\" are the Scene's. Put a copy in the query to change its locks."));
   }
@@ -65,13 +54,12 @@ absl::Status ChangeLocks(v1::GhostQuery& query, const std::string& name,
     if (!series.has_shared_draft()) {
       change(series);
     } else if (!name.empty()) {
-      return Invalid(
+      return InvalidValue(
           absl::StrCat("The series \"", name, "\" shows a shared draft, which cannot be locked."));
     }
   }
   if (found) return absl::OkStatus();
-  return WithReason(absl::NotFoundError(absl::StrCat("The query has no series \"", name, "\".")),
-                    "NOT_FOUND");
+  return NotFound(absl::StrCat("The query has no series \"", name, "\"."));
 }
 
 absl::Status SendLocks(GhostCall& call, const std::string& name,
@@ -180,8 +168,10 @@ absl::StatusOr<std::optional<GhostSet>> GhostStream::Next(absl::Duration timeout
 
 absl::StatusOr<GhostSet> GhostStream::Complete(v1::StreamGhostsResponse& whole) {
   v1::GhostSet& set = *whole.mutable_set();
-  if (set.has_layout()) RETURN_IF_ERROR(Adopt(*set.mutable_layout(), layout_));
-  if (set.has_value_layout()) RETURN_IF_ERROR(Adopt(*set.mutable_value_layout(), value_layout_));
+  if (set.has_layout()) RETURN_IF_ERROR(AdoptLayout(*set.mutable_layout(), layout_));
+  if (set.has_value_layout()) {
+    RETURN_IF_ERROR(AdoptLayout(*set.mutable_value_layout(), value_layout_));
+  }
   RETURN_IF_ERROR(FillIn(set.ghosts(), layout_.get(), *set.mutable_poses(), poses_before_));
   RETURN_IF_ERROR(FillIn(set.ghosts(), value_layout_.get(), *set.mutable_values(), values_before_));
   return GhostSet::Create(whole.revision(), whole.playhead(), layout_, value_layout_,

@@ -81,7 +81,8 @@ std::vector<std::string> UrisOf(const json& document, const char* list) {
   return uris;
 }
 
-// Where a URI leads from a canonical folder, unless that is out of it.
+// Where a URI leads from a canonical folder. Nothing if that is outside the folder, and an empty
+// path if it names no file.
 std::optional<fs::path> Within(const fs::path& folder, const std::string& uri) {
   const fs::path relative = fs::path(PercentDecoded(Repaired(uri))).lexically_normal();
   if (LeavesFolder(relative)) return std::nullopt;
@@ -92,7 +93,7 @@ std::optional<fs::path> Within(const fs::path& folder, const std::string& uri) {
   }
   std::error_code error;
   fs::path real = fs::canonical(folder / relative, error);
-  if (error) return fs::path();  // Missing.
+  if (error) return fs::path();
   if (LeavesFolder(real.lexically_relative(folder))) return std::nullopt;
   return real;
 }
@@ -108,17 +109,17 @@ absl::StatusOr<std::map<std::string, fs::path>> ResourcesBeside(const fs::path& 
   for (const std::string& uri : UrisOf(document, "buffers")) {
     const std::optional<fs::path> path = Within(folder, uri);
     if (!path) {
-      return WithReason(absl::InvalidArgumentError(absl::StrCat(
-                            file.string(), " names the buffer \"", uri,
-                            "\", which is outside its folder. Put the buffer beside it.")),
-                        "INVALID_FILE");
+      return InvalidFile(
+          absl::StrCat(file.string(), " names the buffer \"", uri,
+                       "\", which is outside its folder. Put the buffer beside it."));
     }
     if (fs::is_regular_file(*path, error)) found.emplace(uri, *path);
   }
   for (const std::string& uri : UrisOf(document, "images")) {
     const std::optional<fs::path> path = Within(folder, uri);
-    if (path && fs::is_regular_file(*path, error) && std::ifstream(*path))
+    if (path && fs::is_regular_file(*path, error) && std::ifstream(*path)) {
       found.emplace(uri, *path);
+    }
   }
   return found;
 }

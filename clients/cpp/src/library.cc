@@ -128,8 +128,7 @@ absl::StatusOr<Preview> Client::GetPreview(const std::string& data_block,
 }
 
 absl::StatusOr<v1::SearchResponse> Client::Search(v1::SearchRequest request) const {
-  *request.mutable_read() = connection_->Reading(request.read());
-  return Call<v1::SearchResponse>(*connection_, request);
+  return Read<v1::SearchResponse>(*connection_, std::move(request));
 }
 
 }  // namespace pegbar::client

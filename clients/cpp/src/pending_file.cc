@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "clients/cpp/src/connection.h"
 #include "clients/cpp/src/status.h"
+#include "pegbar/client/requests.h"
 
 namespace pegbar::client {
 
@@ -25,11 +25,11 @@ absl::Status PendingFile::Open() {
   const fs::file_status old = fs::status(destination_, error);
   if (fs::exists(old)) {
     if (!fs::is_regular_file(old)) return Failure("it is not a plain file");
-    // A link goes on pointing at it.
+    // Replaces a link's target, and not the link.
     const fs::path target = fs::canonical(destination_, error);
     if (!error) destination_ = target;
   }
-  const fs::path path = destination_.parent_path() / absl::StrCat(".pegbar-", RequestId({}));
+  const fs::path path = destination_.parent_path() / absl::StrCat(".pegbar-", NewRequestId());
   file_ = std::fopen(path.c_str(), "wbxe");
   if (file_ == nullptr) return LastFailure();
   temporary_ = path;
@@ -53,9 +53,7 @@ absl::Status PendingFile::Finish() {
 }
 
 absl::Status PendingFile::Failure(const std::string& cause) const {
-  return WithReason(absl::InvalidArgumentError(
-                        absl::StrCat("Cannot write ", destination_.string(), ": ", cause, ".")),
-                    "INVALID_FILE");
+  return InvalidFile(absl::StrCat("Cannot write ", destination_.string(), ": ", cause, "."));
 }
 
 absl::Status PendingFile::LastFailure() const {

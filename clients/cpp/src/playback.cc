@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "clients/cpp/src/connection.h"
 #include "clients/cpp/src/join.h"
+#include "clients/cpp/src/sent_layout.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/client/client.h"
 
@@ -74,8 +75,9 @@ PlaybackStream::PlaybackStream(std::unique_ptr<Stream> stream, const v1::PoseQue
   request.set_library(client.library);
   request.set_poses_per_second(options.poses_per_second);
   if (options.first_cue) *request.mutable_cue() = *options.first_cue;
-  if (!options.draft.list().empty())
+  if (!options.draft.list().empty()) {
     *request.mutable_draft()->mutable_edits() = options.draft.list();
+  }
   stream_->Write(request, /*last=*/false);
 }
 PlaybackStream::PlaybackStream(PlaybackStream&&) noexcept = default;
@@ -111,11 +113,7 @@ absl::StatusOr<std::optional<PlaybackPose>> PlaybackStream::ReadOne(absl::Time d
   if (*event == Stream::Event::kEnd) {
     return absl::UnavailableError("The server ended the playback. Open another.");
   }
-  if (reply.has_layout()) {
-    auto layout = Layout::Create(std::move(*reply.mutable_layout()));
-    RETURN_IF_ERROR(layout.status());
-    layout_ = *std::move(layout);
-  }
+  if (reply.has_layout()) RETURN_IF_ERROR(AdoptLayout(*reply.mutable_layout(), layout_));
   auto pose = Poses::Create(reply.revision(), layout_, std::move(*reply.mutable_pose()));
   RETURN_IF_ERROR(pose.status());
   return PlaybackPose{reply.time(), *std::move(pose)};

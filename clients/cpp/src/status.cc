@@ -18,14 +18,27 @@ absl::Status WithReason(absl::Status status, const std::string& reason) {
   return status;
 }
 
+absl::Status InvalidValue(const std::string& message) {
+  return WithReason(absl::InvalidArgumentError(message), "INVALID_VALUE");
+}
+
+absl::Status InvalidFile(const std::string& message) {
+  return WithReason(absl::InvalidArgumentError(message), "INVALID_FILE");
+}
+
+absl::Status NotFound(const std::string& message) {
+  return WithReason(absl::NotFoundError(message), "NOT_FOUND");
+}
+
 absl::Status WithDoubt(const absl::Status& status, const std::string& request_id) {
   absl::Status doubted(
       status.code(), absl::StrCat(absl::StripSuffix(status.message(), "."),
                                   ". It is not known whether the change was made. To have it made "
                                   "exactly once, repeat it with the request id \"",
                                   request_id, "\"."));
-  if (const auto reason = status.GetPayload(kReasonPayload))
+  if (const auto reason = status.GetPayload(kReasonPayload)) {
     doubted.SetPayload(kReasonPayload, *reason);
+  }
   doubted.SetPayload(kDoubtPayload, absl::Cord(request_id));
   return doubted;
 }

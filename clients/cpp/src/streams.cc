@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "clients/cpp/src/connection.h"
 #include "clients/cpp/src/join.h"
+#include "clients/cpp/src/sent_layout.h"
 #include "clients/cpp/src/status.h"
 #include "pegbar/v1/evaluation_service.pb.h"
 
@@ -35,18 +36,23 @@ absl::Status PoseStream::ReadHeader() {
   const auto more = ReadWithin(*stream_, timeout_, reply);
   RETURN_IF_ERROR(more.status());
   if (!reply.has_layout()) return absl::InternalError("The server sent no layout for the poses.");
-  auto layout = Layout::Create(std::move(*reply.mutable_layout()));
-  RETURN_IF_ERROR(layout.status());
-  layout_ = *std::move(layout);
+  RETURN_IF_ERROR(AdoptLayout(*reply.mutable_layout(), layout_));
   revision_ = reply.revision();
   total_count_ = reply.total_count();
   return absl::OkStatus();
 }
 
 absl::StatusOr<bool> PoseStream::ReadBatch(v1::Poses& batch) {
+  RETURN_IF_ERROR(failure_);
   v1::StreamPosesResponse reply;
   auto more = ReadWithin(*stream_, timeout_, reply);
-  Append(std::move(*reply.mutable_poses()), batch);
+  if (more.ok()) {
+    Append(std::move(*reply.mutable_poses()), batch);
+  } else {
+    // The call would outlast a timeout, and go on without the poses that Rest had gathered.
+    failure_ = more.status();
+    stream_->Cancel();
+  }
   return more;
 }
 

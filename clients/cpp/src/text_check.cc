@@ -20,10 +20,9 @@ constexpr size_t kShownBytes = 120;
 
 absl::Status CheckString(const FieldDescriptor& field, const std::string& text) {
   if (google::protobuf::internal::IsStructurallyValidUTF8(text)) return absl::OkStatus();
-  return WithReason(absl::InvalidArgumentError(absl::StrCat(
-                        "The text \"", absl::CHexEscape(text.substr(0, kShownBytes)), "\" in ",
-                        field.containing_type()->name(), ".", field.name(), " is not UTF-8.")),
-                    "INVALID_VALUE");
+  return InvalidValue(absl::StrCat("The text \"", absl::CHexEscape(text.substr(0, kShownBytes)),
+                                   "\" in ", field.containing_type()->name(), ".", field.name(),
+                                   " is not UTF-8."));
 }
 
 absl::Status CheckField(const Message& message, const FieldDescriptor& field) {

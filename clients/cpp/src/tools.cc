@@ -6,15 +6,6 @@
 #include "clients/cpp/src/download.h"
 
 namespace pegbar::client {
-namespace {
-
-template <typename Reply, typename Request>
-absl::StatusOr<Reply> Read(const Connection& connection, Request request) {
-  *request.mutable_read() = connection.Reading(request.read());
-  return Call<Reply>(connection, request);
-}
-
-}  // namespace
 
 v1::ToolScope ScopeOf(std::string animation, const std::optional<v1::FrameRange>& range) {
   return ScopeOf(ChannelsOf(std::move(animation)), range);

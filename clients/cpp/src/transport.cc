@@ -47,8 +47,8 @@ bool FoundNoConnection(const grpc::Status& outcome) {
           words.starts_with("DNS resolution failed") || words.starts_with("errors resolving"));
 }
 
-// Of an outcome that is not the server's own. A stopping server's gRPC cancels the calls that it
-// has not yet handed on, and a proxy resets those that it gives up on.
+// Whether an outcome without a reason means that the call was cut off. A stopping server's gRPC
+// cancels the calls that it has not yet handed on, and a proxy resets those that it gives up on.
 bool WasCutOff(const grpc::Status& outcome) {
   switch (outcome.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
@@ -76,9 +76,8 @@ absl::Status ReadAuthority(const std::string& file, std::string& certificates) {
   text << std::ifstream(file).rdbuf();
   certificates = text.str();
   if (absl::StrContains(certificates, "-----BEGIN CERTIFICATE-----")) return absl::OkStatus();
-  return WithReason(absl::InvalidArgumentError(absl::StrCat(
-                        "Cannot read a PEM certificate from the authority's file ", file, ".")),
-                    "INVALID_FILE");
+  return InvalidFile(
+      absl::StrCat("Cannot read a PEM certificate from the authority's file ", file, "."));
 }
 
 class GrpcTransport final : public Transport, public std::enable_shared_from_this<GrpcTransport> {
@@ -88,8 +87,9 @@ class GrpcTransport final : public Transport, public std::enable_shared_from_thi
         tls_(options_.address.starts_with(kTlsScheme) || !options_.ca_file.empty()),
         usable_(CheckToken(options_.token)) {
     grpc::SslCredentialsOptions ssl;
-    if (!options_.ca_file.empty())
+    if (!options_.ca_file.empty()) {
       usable_.Update(ReadAuthority(options_.ca_file, ssl.pem_root_certs));
+    }
     credentials_ = tls_ ? grpc::SslCredentials(ssl) : grpc::InsecureChannelCredentials();
   }
 
@@ -99,7 +99,7 @@ class GrpcTransport final : public Transport, public std::enable_shared_from_thi
 
   // Says who calls, and gives the stub to call with.
   Stub Prepare(grpc::ClientContext& context);
-  // For a call that the client has not cancelled.
+  // The status of a call that the client has not cancelled, with its reason or a remedy.
   absl::Status Conclude(const grpc::Status& outcome, const grpc::ClientContext& context);
   void NoteReached() { reached_ = true; }
 
@@ -116,6 +116,7 @@ class GrpcTransport final : public Transport, public std::enable_shared_from_thi
   std::shared_ptr<grpc::Channel> channel_ ABSL_GUARDED_BY(mutex_);
 };
 
+// Waits for all the operations under way.
 void Drain(grpc::CompletionQueue& queue) {
   queue.Shutdown();
   void* tag = nullptr;

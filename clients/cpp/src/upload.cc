@@ -30,17 +30,14 @@ struct Transfer {
 };
 
 absl::Status Unreadable(const fs::path& path, const std::string& cause) {
-  return WithReason(
-      absl::InvalidArgumentError(absl::StrCat("Cannot read ", path.string(), ": ", cause, ".")),
-      "INVALID_FILE");
+  return InvalidFile(absl::StrCat("Cannot read ", path.string(), ": ", cause, "."));
 }
 
 absl::Status Describe(const fs::path& path, const std::string& name, v1::UploadedFile& file) {
   std::error_code error;
   const auto size = fs::file_size(path, error);
   if (error == std::errc::no_such_file_or_directory) {
-    return WithReason(absl::NotFoundError(absl::StrCat("There is no file ", path.string(), ".")),
-                      "NOT_FOUND");
+    return NotFound(absl::StrCat("There is no file ", path.string(), "."));
   }
   if (error) return Unreadable(path, error.message());
   file.set_name(name);
@@ -119,11 +116,11 @@ absl::Status SendAll(const Connection& connection, const std::vector<Transfer>& 
 
 absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
                                               const std::vector<fs::path>& files,
-                                              const ImportOptions& options) {
+                                              const Progress& progress) {
   v1::ImportFilesRequest request;
   std::vector<Transfer> transfers;
   for (const fs::path& path : files) RETURN_IF_ERROR(Plan(path, *request.add_sources(), transfers));
-  RETURN_IF_ERROR(SendAll(connection, transfers, options.progress));
+  RETURN_IF_ERROR(SendAll(connection, transfers, progress));
   return request;
 }
 

@@ -16,7 +16,7 @@ using Progress = decltype(ImportOptions::progress);
 // Sends nothing unless all the files are there.
 absl::StatusOr<v1::ImportFilesRequest> Upload(const Connection& connection,
                                               const std::vector<std::filesystem::path>& files,
-                                              const ImportOptions& options);
+                                              const Progress& progress);
 
 // Likewise one file by itself.
 absl::StatusOr<v1::UploadedFile> UploadFile(const Connection& connection,

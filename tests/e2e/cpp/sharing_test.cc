@@ -260,6 +260,26 @@ TEST_F(Retries, AreNotForTextThatIsNotUtf8) {
               HasSubstr("PoseQuery.subject is not UTF-8"));
 }
 
+TEST_F(Retries, APoseStreamStaysFailedAfterATimeout) {
+  ImportReach();
+  std::promise<void> release;
+  Relay relay(address());
+  const Client timed({.address = relay.address(), .timeout = absl::Milliseconds(300)});
+  absl::StatusOr<PoseStream> stream = absl::DeadlineExceededError("");
+  while (absl::IsDeadlineExceeded(stream.status())) {
+    stream = timed.StreamPoses(PoseOf("reach"), OverFrames(0, 9e7));
+  }
+  ASSERT_TRUE(stream.ok()) << stream.status();
+  relay.CutWhen([released = release.get_future().share()](const std::string& /*sent*/) {
+    released.wait();
+    return false;
+  });
+  const absl::Status stalled = stream->Rest().status();
+  release.set_value();
+  EXPECT_TRUE(absl::IsDeadlineExceeded(stalled)) << stalled;
+  EXPECT_EQ(stream->Next().status(), stalled);
+}
+
 TEST_F(Retries, EndWithTheTimeout) {
   const Client timed({.address = address(),
                       .timeout = absl::Milliseconds(300),

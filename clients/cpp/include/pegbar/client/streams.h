@@ -45,6 +45,7 @@ class PoseStream {
   int64_t revision_ = 0;
   int64_t total_count_ = 0;
   std::shared_ptr<const Layout> layout_;
+  absl::Status failure_;
 };
 
 }  // namespace pegbar::client
