@@ -222,12 +222,11 @@ class Fit:
     ) -> dict[int, Array]:
         """Turns some bones' transforms into their joints', given all joints' at that one time."""
         leads = self._leads(joints, carrier)
-        return {
-            b: transforms.between(inverse(leads[b]), pose[None], inverse(self._pairs[b].trail))[0][
-                0
-            ]
-            for b, pose in poses.items()
-        }
+        converted = {}
+        for b, pose in poses.items():
+            lead, trail = inverse(leads[b]), inverse(self._pairs[b].trail)
+            (converted[b],), _ = transforms.between(lead, pose[None], trail)
+        return converted
 
     def _leads(self, joints: Array, carrier: Array | None) -> dict[int, Array]:
         worlds: dict[int | None, Array] = {None: np.eye(4) if carrier is None else carrier}

@@ -143,7 +143,7 @@ def take(client: pegbar.Client, request: Request) -> Snapshot:
 
 
 def read(reader: pegbar.Reader, request: Request) -> Snapshot:
-    """Reads what a pinned reader shows."""
+    """`reader` is fixed at one revision."""
     snapshot, key_range = _describe(reader, request)
     if request.frames:
         keys = [frame / snapshot.ratio for frame in key_range]

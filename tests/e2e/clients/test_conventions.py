@@ -1,7 +1,9 @@
 """What all calls and commands have in common: spans, zeros, angles, messages and versions."""
 
+import importlib
 import json
 import math
+import re
 import shlex
 
 import numpy as np
@@ -50,6 +52,69 @@ def test_a_range_is_no_list_and_zero_is_no_default(client):
             call("walk", **{name: 0})
     with pytest.raises(pegbar.InvalidValueError, match="above 0"):
         client.find_transitions("walk", "run", window=0)
+
+
+def test_each_module_that_the_manual_calls_public_lists_its_names():
+    manual = (ROOT / "docs/python.md").read_text()
+    listed = re.search(r"and of its modules (.*?)\. All else", manual, re.DOTALL)[1]
+    modules = re.findall(r"`(\w+)`", listed)
+    assert "transport" in modules
+    for name in modules:
+        assert f"`{name}`" in pegbar.__doc__
+        module = importlib.import_module(f"pegbar.{name}")
+        assert set(module.__all__) <= set(vars(module)), name
+
+
+def test_one_frame_is_a_range_wherever_a_tuple_is(demo):
+    with demo.edit() as edit:
+        edit.create_scene("still", range=5)
+        strip = edit.create_strip("wave", "Base", source="walk", source_range=(0, 8))
+        edit.update_strip("wave", strip, source_range=())
+    assert demo.get_data_block("still").range == (5, 5)
+    assert [each.source_range for each in demo.list_strips("wave") if each.id == strip] == [None]
+
+
+def test_a_preview_takes_a_range_as_other_calls_do(demo):
+    from pegbar import preview  # noqa: PLC0415 - only this test needs Pillow
+
+    as_tuple, as_range = (
+        preview.draw(demo, "ball", preview.Options(range=given, width=64)).tobytes()
+        for given in ((0, 14), pegbar.Range(0, 14))
+    )
+    assert as_tuple == as_range != preview.draw(demo, "ball", preview.Options(width=64)).tobytes()
+    with pytest.raises(pegbar.InvalidValueError, match="tuple"):
+        preview.Options(range=[0, 14])
+
+
+def test_a_filter_that_found_no_channels_does_not_change_all(client):
+    edit = client.edit()
+    for call, settings in (
+        (edit.delete_keys, {}),
+        (edit.move_keys, {"offset": 1}),
+        (edit.scale_keys, {"time_factor": 2}),
+        (edit.copy_keys, {"offset": 1}),
+        (edit.update_keys, {"interpolation": "linear"}),
+        (edit.update_channels, {"extrapolation": "linear"}),
+    ):
+        for nothing in ([], set(), iter(())):
+            with pytest.raises(pegbar.InvalidValueError, match="list of channels is empty"):
+                call("walk", nothing, **settings)
+    edit.delete_keys("walk", iter(["location"]))
+    (message,) = edit.messages
+    assert message.delete_keys.channels.paths == ["location"]
+
+
+def test_cues_and_offsets_take_degrees(demo, quick_cli):
+    def played(heading):
+        line = f"play --cue walk heading={heading} own_transform --seconds 0.5 --json"
+        return json.loads(quick_cli(line).out)["matrices"]
+
+    assert played("90deg") == played(math.pi / 2) != played(0)
+    path = pegbar.joint_path("head", "rotation_euler[1]")
+    before = demo.evaluate("wave", 8, format="property_values")[path[:-3]]
+    quick_cli(f"tool proportional wave --frame 8 --add '{path}' 30deg")
+    after = demo.evaluate("wave", 8, format="property_values")[path[:-3]]
+    np.testing.assert_allclose(after - before, [[0, math.pi / 6, 0]], atol=1e-4)
 
 
 def test_angles_take_degrees(capsys):

@@ -287,3 +287,17 @@ def test_a_broken_download_starts_again_at_the_same_revision(server, client, dem
         assert far.export("walk", "a.glb", **settings).revision == 1
         assert relay.cuts == 1
     assert (here / "a.glb").read_bytes() == whole.getvalue()
+
+
+def test_an_export_warns_once_and_only_of_what_was_not_asked_for(client, quick_cli, run):
+    create_demo(client)
+    with client.edit() as edit:
+        for clip in ("walk", "run"):
+            edit.create_event(clip, "step", 4)
+    line = "export walk run clips.glb --rate 10"
+    assert len(run(line)["warnings"]) == 6
+    printed = quick_cli(line)
+    assert printed.err == "pegbar: warning: walk, run: Left out 1 event.\n"
+    assert "The worst distance of walk, run lies between samples" in printed.out
+    assert quick_cli(f"{line} --events events.json").err == ""
+    assert "cannot hold their curves" in quick_cli("export walk walk.glb").err

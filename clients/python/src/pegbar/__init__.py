@@ -1,9 +1,10 @@
 """The Python client of Pegbar, the animation server. Start with `Client`.
 
-Public are the names in `__all__`, `demo.create_demo`, and the modules `rigs`, `script`, `preview`,
-`blender`, `convert`, `transport`, `grpc_transport`, `grpc_web_transport` and `v1`. All else may
-change. Get streams, handles, `Edit`, `Drag` and `Reader` from a client: their constructors are
-internal. Give a record's fields after the first by keyword.
+Public are the names in `__all__`, here and in the modules `rigs`, `script`, `preview`, `blender`,
+`convert`, `demo`, `transport`, `grpc_transport` and `grpc_web_transport`, and the messages in `v1`.
+All else may change, with or without an underscore. Get streams, handles, `Edit`, `Drag` and
+`Reader` from a client: their constructors are internal. Give a record's fields after the first by
+keyword.
 """
 
 from pegbar import rigs

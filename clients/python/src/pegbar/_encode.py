@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from fractions import Fraction
 from numbers import Real
 from typing import Union
@@ -29,8 +29,8 @@ from pegbar.v1 import (
 Rate = Union[float, Fraction, str]
 # One frame, or (first, last) with both included.
 Span = Union[float, tuple[float, float]]
-# (first, last), or () for none.
-OptionalSpan = Union[tuple[float, float], tuple[()]]
+# Likewise, or () for none.
+OptionalSpan = Union[Span, tuple[()]]
 # One data-block or several, each by address or as a Reference.
 References = Union[str, Reference, Iterable[Union[str, Reference]]]
 # By path: numbers, or the name of an enum's item or of a drawing.
@@ -62,7 +62,7 @@ def span(value: Span | None) -> time_pb2.FrameRange | None:
 
 
 def optional_span(value: OptionalSpan | None) -> time_pb2.FrameRange | None:
-    return None if value is None or len(value) == 0 else span(value)
+    return None if isinstance(value, Sized) and len(value) == 0 else span(value)
 
 
 def nonzero(what: str, value: float | None) -> float:
@@ -152,6 +152,17 @@ def selector(
         patterns=chosen.patterns,
         sets=chosen.sets,
     )
+
+
+def selector_to_change(
+    animation: str, channels: Channels, layer: str, strip: str, slot: str
+) -> channel_pb2.ChannelSelector:
+    """As `selector`, but a filter that found nothing is not taken for the default, which is all."""
+    if not isinstance(channels, (Selector, tuple)):
+        channels = names(channels)
+        if not channels:
+            raise InvalidValueError("the list of channels is empty; to mean all, leave it out")
+    return selector(animation, channels, layer, strip, slot)
 
 
 def address(

@@ -1,10 +1,11 @@
-"""Writes files whole or not at all, and reads certificates."""
+"""The caller's own files: how they are written, hashed, and read as certificates."""
 
 from __future__ import annotations
 
+import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Union
@@ -34,6 +35,16 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def digest(paths: Iterable[FilePath]) -> str:
+    """The SHA-256 of their bytes, one file after another, in hexadecimal."""
+    hashed = hashlib.sha256()
+    for path in paths:
+        with Path(path).open("rb") as file:
+            while piece := file.read(1 << 20):
+                hashed.update(piece)
+    return hashed.hexdigest()
 
 
 def read_certificates(file: FilePath) -> bytes:

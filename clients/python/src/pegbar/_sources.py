@@ -9,12 +9,11 @@ import stat
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pegbar import _gltf, convert
+from pegbar import _files, _gltf, convert
 from pegbar.errors import InvalidFileError
 from pegbar.v1.converted_file_pb2 import ConvertedFile
 
 _MAX_PATH_BYTES = 4096
-_READ_BYTES = 1 << 20
 _DEFAULT_TAKE = re.compile(r"Take ?\d*|mixamo\.com|Unreal Take|Scene")
 
 
@@ -108,9 +107,4 @@ def origin(path: Path) -> str:
 
 
 def _digest(path: Path, resources: dict[str, Path]) -> str:
-    digest = hashlib.sha256()
-    for each in (path, *(resources[name] for name in sorted(resources))):
-        with each.open("rb") as file:
-            while piece := file.read(_READ_BYTES):
-                digest.update(piece)
-    return digest.hexdigest()
+    return _files.digest([path, *(resources[name] for name in sorted(resources))])

@@ -1,9 +1,9 @@
-"""Errors for names that the client looks up itself."""
+"""Offers the nearest name for one that the client does not know."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -16,3 +16,10 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
         (nearest,) = difflib.get_close_matches(name, by_folded[folded], 1, cutoff=0)
         return f'; did you mean "{nearest}"?'
     return ""
+
+
+def check_keywords(what: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Raises `TypeError` for an unknown one, as Python would if it were not taken by `**`."""
+    for word in given:
+        if word not in known:
+            raise TypeError(f'{what} takes no argument "{word}"{did_you_mean(word, known)}')

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from pegbar import _encode, _enums
-from pegbar._suggest import did_you_mean
+from pegbar._encode import Span
+from pegbar._suggest import check_keywords
 from pegbar.errors import InvalidValueError
+from pegbar.keys import Values
+from pegbar.poses import TransformChange
 from pegbar.selector import names
 from pegbar.tools import Contact, ContactSettings, Falloff, ToolScope
-from pegbar.v1 import tool_scope_pb2
+from pegbar.v1 import tool_pb2, tool_scope_pb2
 
 
 def scope(animation: str, given: ToolScope) -> tool_scope_pb2.ToolScope:
-    for word in given.keys() - ToolScope.__annotations__.keys():
-        offer = did_you_mean(word, ToolScope.__annotations__)
-        raise TypeError(f'this tool takes no argument "{word}"{offer}')
+    check_keywords("this tool", given, ToolScope.__annotations__)
     overwrite, span = given.get("overwrite", False), given.get("range")
     to_layer, to_animation = given.get("to_layer"), given.get("to_animation")
     if (to_layer is not None) + (to_animation is not None) + bool(overwrite) > 1:
@@ -57,3 +58,25 @@ def contacts(values: Iterable[Contact]) -> list[tool_scope_pb2.Contact]:
 
 def joint_pairs(pairs: Mapping[str, str | None] | None) -> list[tool_scope_pb2.JointPair]:
     return [tool_scope_pb2.JointPair(source=s, target=t) for s, t in (pairs or {}).items()]
+
+
+def sampling(range: Span | None, step: float, tolerance: float) -> tool_pb2.Sampling:
+    return tool_pb2.Sampling(
+        range=_encode.span(range), step=step, tolerance=_encode.nonzero("tolerance", tolerance)
+    )
+
+
+def visible_value(path: str, value: Values) -> tool_pb2.VisibleValue:
+    if value is None or isinstance(value, str):
+        return tool_pb2.VisibleValue(path=path, name=value or "")
+    return tool_pb2.VisibleValue(path=path, numbers=_encode.numbers(value))
+
+
+def transform_change(change: TransformChange) -> tool_pb2.TransformChange:
+    return tool_pb2.TransformChange(
+        joint=change.joint,
+        move=_encode.numbers(change.move),
+        turn=_encode.numbers(change.turn),
+        scale=_encode.numbers(change.scale),
+        in_world=change.in_world,
+    )

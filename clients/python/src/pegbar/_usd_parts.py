@@ -22,7 +22,7 @@ class UsdParts:
         stages = [path for path in paths if path.suffix.lower() in USD_SUFFIXES]
         self._real = {path: os.path.realpath(path) for path in stages}
         self._layers = _composed_layers([path for path in stages if os.path.isfile(path)])  # noqa: PTH113
-        composed = {each for path, layers in self._layers.items() for each in layers}
+        composed = {each for layers in self._layers.values() for each in layers}
         self._wholes: dict[str, Path] = {}
         # Last come those that others compose, of which any still unclaimed only compose each other.
         for stage in sorted(stages, key=lambda path: self._real[path] in composed):

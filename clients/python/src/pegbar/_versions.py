@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import suppress
 
 from pegbar import _enums, _library_messages, _methods
 from pegbar._session import Session
-from pegbar.errors import AmbiguousError, NotFoundError
+from pegbar._subjects import find_subject
+from pegbar.errors import NotFoundError
 from pegbar.library import Version
 from pegbar.records import Reference
 from pegbar.v1 import library_service_pb2, read_pb2
@@ -49,14 +49,9 @@ def numbered(
     """The reference with a number for its version's name. `type` is what it must refer to."""
     if not isinstance(reference.version, str):
         return reference
-    address = reference.data_block
-    if type:
-        request = library_service_pb2.GetDataBlockRequest(
-            data_block=address, type=_enums.DATA_BLOCK_TYPE.number(type), read=read
-        )
-        address = session.call(_methods.GET_DATA_BLOCK, request).data_block.id
-    versions = list(list_all(session, read, address))
-    version = choose(versions, reference.version, reference.data_block)
+    name = reference.data_block
+    address = _find_id(session, read, name, type) if type else name
+    version = choose(list(list_all(session, read, address)), reference.version, name)
     return dataclasses.replace(reference, version=version.number)
 
 
@@ -66,25 +61,16 @@ def numbered_subject(
     """As `numbered`, for an address that is read as a subject's. An empty one means `default`."""
     if not isinstance(reference.version, str):
         return reference
-    address = _subject_id(session, read, reference.data_block or default)
-    versions = list(list_all(session, read, address))
-    version = choose(versions, reference.version, reference.data_block or default)
+    name = reference.data_block or default
+    id = find_subject(lambda type: _find_id(session, read, name, type))
+    version = choose(list(list_all(session, read, id)), reference.version, name)
     return dataclasses.replace(reference, version=version.number)
 
 
-def _subject_id(session: Session, read: read_pb2.ReadOptions | None, address: str) -> str:
-    """A bare name that several have means the Animation, or else the Object."""
-
-    def find(type: str | None) -> str:
-        request = library_service_pb2.GetDataBlockRequest(
-            data_block=address, type=_enums.DATA_BLOCK_TYPE.number(type), read=read
-        )
-        return session.call(_methods.GET_DATA_BLOCK, request).data_block.id
-
-    try:
-        return find(None)
-    except AmbiguousError:
-        for type in ("animation", "object"):
-            with suppress(NotFoundError):
-                return find(type)
-        raise
+def _find_id(
+    session: Session, read: read_pb2.ReadOptions | None, address: str, type: str | None
+) -> str:
+    request = library_service_pb2.GetDataBlockRequest(
+        data_block=address, type=_enums.DATA_BLOCK_TYPE.number(type), read=read
+    )
+    return session.call(_methods.GET_DATA_BLOCK, request).data_block.id

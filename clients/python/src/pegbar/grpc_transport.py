@@ -13,6 +13,8 @@ from pegbar._files import FilePath, read_certificates
 from pegbar.errors import CancelledError, PegbarError, from_status
 from pegbar.transport import Metadata, Method, Replies, Response
 
+__all__ = ["GrpcTransport"]
+
 _CUT_OFF = ("Stream removed", "RST_STREAM")
 # Seconds. gRPC takes a deadline that overflows its clock for one that has passed.
 _LONGEST_TIMEOUT = 1e8

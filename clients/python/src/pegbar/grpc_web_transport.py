@@ -25,6 +25,8 @@ from pegbar._web.pool import Pool
 from pegbar.errors import CancelledError, InvalidValueError
 from pegbar.transport import Metadata, Method, Replies, Response
 
+__all__ = ["GrpcWebTransport"]
+
 _Open = TypeVar("_Open", bound=Replies[Any])
 
 _DIALOGUES: dict[str, Any] = {

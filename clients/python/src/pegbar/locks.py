@@ -21,6 +21,7 @@ from pegbar.v1.team_service_pb2 import AcquireLockRequest, ReleaseLockRequest
 _RENEWALS_IN_LEASE = 3
 # The pause after a failed renewal, and the least time that a call is given.
 _MOMENT = 1.0
+# Seconds by which this computer's clock may differ from the server's.
 _SKEW = 300.0
 
 

@@ -14,6 +14,34 @@ from typing import Union
 
 from pegbar.paths import custom_path
 
+__all__ = [
+    "Control",
+    "Input",
+    "Node",
+    "Target",
+    "Targets",
+    "aim",
+    "chain_ik",
+    "conditional",
+    "copy",
+    "goal",
+    "limb",
+    "limit",
+    "loop",
+    "math",
+    "node",
+    "offset",
+    "parent",
+    "read_property",
+    "read_transform",
+    "solve",
+    "space_switch",
+    "switch",
+    "two_bone_ik",
+    "write_property",
+    "write_transform",
+]
+
 Input = Union[float, Sequence[float], str, "Control", "Node", "Target"]
 # A joint's name stands for that joint of what has the rig.
 Targets = Union[str, "Target", Sequence[Union[str, "Target"]]]

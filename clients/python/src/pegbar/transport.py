@@ -9,6 +9,10 @@ from typing import Generic, Protocol, TypeVar
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
+from pegbar.errors import from_status
+
+__all__ = ["Metadata", "Method", "Replies", "Transport", "from_status"]
+
 Response = TypeVar("Response", bound=Message)
 Response_co = TypeVar("Response_co", bound=Message, covariant=True)
 Metadata = Sequence[tuple[str, bytes]]
@@ -44,7 +48,7 @@ class Replies(Protocol[Response_co]):
 
 
 class Transport(Protocol):
-    """Carries calls. It is thread-safe, and raises only what `errors.from_status` returns."""
+    """Carries calls. It is thread-safe, and raises only what `from_status` returns."""
 
     def call(
         self, method: Method[Response], request: Message, metadata: Metadata, timeout: float | None

@@ -11,10 +11,11 @@ from typing import Any, Callable, Generic, TypeVar
 from google.protobuf.message import Message
 
 from pegbar import _enums, _methods
+from pegbar._subjects import find_subject
 from pegbar._web.call import Call
 from pegbar._web.commits import Fate
 from pegbar._web.line import LONGEST_WAIT
-from pegbar.errors import AmbiguousError, CancelledError, NotFoundError, PegbarError
+from pegbar.errors import CancelledError, NotFoundError, PegbarError
 from pegbar.transport import Method, Response
 from pegbar.v1.library_service_pb2 import GetDataBlockRequest, ListDataBlocksRequest
 from pegbar.v1.read_pb2 import Draft, ReadOptions
@@ -138,20 +139,13 @@ class Dialogue(abc.ABC, Generic[Reply]):
         return fate is Fate.STORED
 
     def _find(self, address: str, read: ReadOptions, type: str | None = None) -> Any:
-        """A data-block."""
+        """The message of a data-block."""
         number = _enums.DATA_BLOCK_TYPE.number(type)
         request = GetDataBlockRequest(data_block=address, type=number, read=read)
         return self._call(_methods.GET_DATA_BLOCK, request).data_block
 
     def _find_subject(self, address: str, read: ReadOptions) -> Any:
-        """Of several with that name, a subject is the Animation, or else the Object."""
-        try:
-            return self._find(address, read)
-        except AmbiguousError:
-            for type in ("animation", "object"):
-                if self._exists(address, read, type):
-                    return self._find(address, read, type)
-            raise
+        return find_subject(lambda type: self._find(address, read, type))
 
     def _exists(self, address: str, read: ReadOptions, type: str | None = None) -> bool:
         try:

@@ -31,6 +31,7 @@ from pegbar.cli import (
     links,
     log,
     markers,
+    models,
     playback,
     pose_library,
     preview,
@@ -56,7 +57,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 # In the order of the help.
 _MODULES = (
-    *(files, contents, data_blocks, binding, evaluation, playback, slots, layers, strips),
+    *(files, models, contents, data_blocks, binding, evaluation, playback),
+    *(slots, layers, strips),
     *(channels, channel_sets, keys, markers, baking, tools, pose_library, history, log, team),
     *(ghosts, ghost_settings, trail, preview, review, explain),
     *(search, filing, versions, usage, links, copies, libraries, trash, tokens, completion),

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, output, pose_change
 from pegbar.cli.arguments import Commands
-from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
-from pegbar.poses import TransformChange
 
 _ONLY = "needed unless there is only one"
 
@@ -31,25 +29,9 @@ def register(group: Commands) -> None:
     add("--weights", type=arguments.numbers, default=(), metavar="LIST", help=meaning)
     meaning = "what to move, turn or scale; default: the slot itself"
     add("--joints", type=arguments.names, metavar="LIST", help=meaning)
-    meaning = "lengths to add to the location, as in 0,2cm,0"
-    add("--move", type=_move, metavar="X,Y,Z", help=meaning)
-    meaning = "angles about X, then Y, then Z, as in 0,0.5,30deg; or a quaternion as w,x,y,z"
-    add("--turn", type=arguments.rotation, default=(), metavar="LIST", help=meaning)
-    add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
-    add("--in-world", action="store_true", help="move and turn along the world's axes")
-    for option, value, meaning in (
-        ("--add", "LIST", "numbers to add to a property"),
-        ("--property", "VALUE", "numbers or a name for a property to move to"),
-    ):
-        pair = ("PATH", value)
-        add(
-            option,
-            nargs=2,
-            action="append",
-            default=[],
-            metavar=pair,
-            help=f"{meaning}; repeatable",
-        )
+    pose_change.add_arguments(parser)
+    meaning = "numbers or a name for a property to move to; repeatable"
+    add("--property", nargs=2, action="append", default=[], metavar=("PATH", "VALUE"), help=meaning)
     add("--layer", default="", metavar="NAME", help=_ONLY)
     add("--strip", default="", help="instead, if the layer has several with keys")
     add("--slot", default="", help=_ONLY)
@@ -58,33 +40,15 @@ def register(group: Commands) -> None:
     parser.add_choice("--type", _enums.KEY_TYPE.choices, "what the keys mean to the animator")
 
 
-def _move(text: str) -> list[common.Length]:
-    if text.count(",") != len("xyz") - 1:
-        raise ArgumentTypeError(f'"{text}" is not 3 numbers or lengths, such as 0,2cm,0')
-    return common.lengths(text)
-
-
-def _offset(path: str, text: str) -> list[float]:
-    try:
-        return arguments.numbers_or_angles(text)
-    except ArgumentTypeError:
-        raise InvalidValueError(
-            f'"{text.strip()}" is not a list of numbers to add to {path}'
-        ) from None
-
-
 def _adjust(client: Client, args: Namespace) -> None:
-    transforms = []
-    if args.move or args.turn or args.scale:
-        change = (common.point(client, args, args.move), args.turn, args.scale, args.in_world)
-        transforms = [TransformChange(joint, *change) for joint in args.joints or [""]]
-    elif args.joints or args.in_world:
+    transforms = pose_change.transforms(client, args, args.joints)
+    if not transforms and (args.joints or args.in_world):
         raise InvalidValueError("--joints and --in-world need --move, --turn or --scale")
-    elif not (args.add or args.property):
+    if not (transforms or args.add or args.property):
         raise InvalidValueError(
             "nothing to change; give --move, --turn, --scale, --add or --property"
         )
-    offsets = {path: _offset(path, text) for path, text in args.add}
+    offsets = pose_change.offsets(args)
     what = f'"{args.animation}" on {output.count(len(args.frames), "frame")}'
     with client.edit(f"Adjust {what}") as edit:
         edit.adjust_poses(

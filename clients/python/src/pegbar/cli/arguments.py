@@ -7,7 +7,7 @@ import math
 import re
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Callable, NoReturn
 
@@ -259,6 +259,14 @@ def span(text: str) -> tuple[float, float]:
     """Parses "START:END"."""
     start, end = _floats(text, ":", (2,), "a range such as 0:48")
     return start, end
+
+
+def path_map(pairs: Iterable[Sequence[str]]) -> dict[str, str]:
+    """What --map-path took. Of several pairs for one path, the first counts."""
+    found: dict[str, str] = {}
+    for source, path in pairs:
+        found.setdefault(source, path)
+    return found
 
 
 def names(text: str) -> list[str]:

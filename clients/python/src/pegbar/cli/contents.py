@@ -71,7 +71,7 @@ def _where_else(reader: Reader, working: str, args: Namespace) -> str:
 
 
 def _show(client: Client, args: Namespace) -> None:
-    reader = client.at(client.at(args.revision).revision())
+    reader = client.at(args.revision).snapshot()
     block = find_data_block(reader, args.address)
     if when.is_given(args):
         reader = when.reader(reader, args, block)

@@ -145,10 +145,6 @@ def _properties(args: Namespace) -> dict[str, Any]:
     return {path: arguments.property_value(text) for path, text in args.property}
 
 
-def _noun(type: str) -> str:
-    return type.replace("_", " ")
-
-
 def _new_animation(client: Client, args: Namespace) -> None:
     like = None if args.like is None else client.get_data_block(args.like, "animation")
     with client.edit(f'Create the animation "{args.name}"') as edit:
@@ -189,7 +185,7 @@ def _new(client: Client, args: Namespace) -> None:
         settings.update(animation=args.animation, slot=args.slot)
     if "file" in settings:
         settings = rigs.read(args.file)
-    what = f'the {_noun(args.type)} "{args.name}"'
+    what = f'the {args.type.replace("_", " ")} "{args.name}"'
     with client.edit(f"Create {what}") as edit:
         create = getattr(edit, f"create_{args.type}")
         created = create(args.name, properties=_properties(args), **settings)
@@ -207,7 +203,7 @@ def _body_parts(block: DataBlock, args: Namespace) -> dict[str, str]:
 def _set(client: Client, args: Namespace) -> None:
     revision = client.revision()
     block = lookup.find_data_block(client.at(revision), args.address)
-    what = f'the {_noun(block.type)} "{block.name}"'
+    what = lookup.phrase(block)
     settings = _given(args)
     for field in settings.keys() - _FIELDS.get(block.type, ()):
         option = _OPTIONS[field][0] if field in _OPTIONS else "--additive"

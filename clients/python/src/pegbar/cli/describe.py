@@ -76,7 +76,7 @@ def gather(reader: Reader, block: DataBlock, *, with_joints: bool) -> Details:
 
 
 def _joints(reader: Reader, skeleton: Reference) -> list[Joint]:
-    """None for a placeholder."""
+    """Empty for a placeholder."""
     try:
         return list(lookup.reader_for(reader, skeleton).list_joints(skeleton.data_block))
     except LibraryAbsentError:

@@ -6,8 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
-from pegbar import _enums
-from pegbar.cli import arguments, output, subject
+from pegbar.cli import arguments, output, shutter_options, subject
 from pegbar.cli.arguments import Commands
 from pegbar.cli.pose_output import PoseTable, add_format, format_word, nested, pose_query
 from pegbar.client import Client
@@ -39,18 +38,16 @@ def register(commands: Commands) -> None:
         help="frames, with both ends included",
     )
     text = "Any of these gives weighted samples around each time, for motion blur."
-    add = parser.add_argument_group("shutter", text).add_argument
-    add("--shutter", type=float, metavar="DEGREES", help="how long it is open; default: 180 of 360")
-    add("--shutter-phase", type=float, metavar="DEGREES", help="where its middle lies; default: 0")
-    add("--shutter-shape", choices=_enums.SHUTTER_SHAPE.choices, help="default: box")
-    add("--shutter-samples", type=int, metavar="N", help="default: 8")
+    shutter_options.add_arguments(
+        parser.add_argument_group("shutter", text).add_argument, Shutter()
+    )
 
 
 def _evaluate(client: Client, args: Namespace) -> None:
     reader, address = subject.find(client, args)
     frames = args.range or args.frames
     query = {**pose_query(args), "seconds": args.seconds, "solo": args.solo, "mute": args.mute}
-    if shutter := _shutter(args):
+    if shutter := shutter_options.shutter(args, Shutter()):
         _print_samples(client, args, reader.sample_shutter(address, frames, shutter, **query))
         return
     with reader.stream_poses(address, frames, **query) as stream:
@@ -84,17 +81,6 @@ def _print_json(stream: PoseStream, runs: Iterable[Poses], field: str) -> None:
         print(", " if frames else "", output.to_json(nested(run))[1:-1], sep="", end="")
         frames.append(output.to_json(run.frames.tolist())[1:-1])
     print(f'], "frames": [{", ".join(frames)}]}}')
-
-
-def _shutter(args: Namespace) -> Shutter | None:
-    options = {
-        "angle_degrees": args.shutter,
-        "phase_degrees": args.shutter_phase,
-        "shape": args.shutter_shape,
-        "sample_count": args.shutter_samples,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
-    return Shutter(**given) if given else None
 
 
 def _print_samples(client: Client, args: Namespace, samples: ShutterSamples) -> None:

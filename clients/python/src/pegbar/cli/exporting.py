@@ -1,4 +1,4 @@
-"""The export of motion files, and the model commands."""
+"""The export of motion files."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from pegbar import _enums, _files, _units
-from pegbar.cli import arguments, exported_events, lookup, output, when
-from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli import arguments, export_warnings, exported_events, output, when
+from pegbar.cli.arguments import Parser
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError, NotFoundError
+from pegbar.errors import InvalidValueError
 from pegbar.files import ExportClip, ExportedClip, WorstError
 from pegbar.reader import Reader
 
@@ -70,18 +70,6 @@ def _add_contents(parser: Parser) -> None:
     add("--events", metavar="FILE", help="also write the clips' events to this file, as JSON")
 
 
-def register_models(commands: Commands) -> None:
-    """Adds the commands."""
-    group = commands.group("model", "save or drop the glTF model that a Skeleton came in")
-    summary = "write it to a GLB file, without animations"
-    parser = group.add("get", _get_model, summary, "pegbar model get Fox fox.glb")
-    parser.add_argument("skeleton", metavar="S", help="a Skeleton's id or name")
-    parser.add_argument("file", metavar="FILE")
-    parser.add_revision()
-    parser = group.add("rm", _drop_model, "drop it, and keep the Skeleton", "pegbar model rm Fox")
-    parser.add_argument("skeleton", metavar="S", help="a Skeleton's id or name")
-
-
 def run(client: Client, args: Namespace) -> None:
     """Exports `args.addresses` to `args.file`."""
     reader = client.at(args.revision).snapshot()
@@ -103,13 +91,15 @@ def run(client: Client, args: Namespace) -> None:
             result = reader.export(clips, args.file, **settings)
         if events_file:
             events_file.write(exported_events.as_json(reader, clips, result.clips).encode())
-    output.warn(result.warnings)
+    output.warn(export_warnings.folded(result, has_events_file=bool(args.events)))
     size = output.count(result.size, "byte")
     files = f'"{args.file}"' + (f', and the events to "{args.events}"' if args.events else "")
     output.report(args, result, f"Wrote {size} to {files} (revision {result.revision}).")
     if not args.json:
         unit = f" {args.unit}" if args.unit in _units.METERS else ""
         output.section(_HEADINGS, [_row(clip, unit) for clip in result.clips])
+        if note := export_warnings.table_note(result):
+            output.say(note)
 
 
 @contextmanager
@@ -154,23 +144,3 @@ def _row(clip: ExportedClip, unit: str) -> tuple[object, ...]:
 
 def _worst(size: str, error: WorstError) -> str:
     return f"{size} ({error.target}, frame {output.number(error.frame)})" if error.size else "0"
-
-
-def _get_model(client: Client, args: Namespace) -> None:
-    reader = client.at(args.revision).snapshot()
-    skeleton = reader.get_data_block(args.skeleton, "skeleton")
-    model = reader.get_model(skeleton.id)
-    with output.writing(args.file), _files.replacing(args.file) as file:
-        file.write(model)
-    sentence = f'Wrote {output.count(len(model), "byte")} to "{args.file}".'
-    output.report(args, {"id": skeleton.id, "size": len(model)}, sentence)
-
-
-def _drop_model(client: Client, args: Namespace) -> None:
-    skeleton = client.get_data_block(args.skeleton, "skeleton")
-    if skeleton.model is None:
-        raise NotFoundError(f"{lookup.phrase(skeleton)} has no model")
-    what = f"the model of {lookup.phrase(skeleton)}"
-    with client.edit(f"Drop {what}") as edit:
-        edit.drop_model(skeleton.id)
-    output.report_commit(args, edit.result, f"Dropped {what}", id=skeleton.id)

@@ -58,8 +58,6 @@ def register(commands: Commands) -> None:
     )
     add("--without-links", action="store_true", help="leave out what lies in other libraries")
 
-    exporting.register_models(commands)
-
 
 def _is_bundle(path: Path) -> bool:
     if path.suffix.lower() == ".pegbar":
@@ -137,7 +135,7 @@ def _export(client: Client, args: Namespace) -> None:
 
 
 def _export_bundle(client: Client, args: Namespace) -> None:
-    reader = client.at(client.at(args.revision).revision())
+    reader = client.at(args.revision).snapshot()
     ids = [lookup.find_data_block(reader, address).id for address in args.addresses]
     with output.writing(args.file):
         result = reader.export_bundle(

@@ -13,7 +13,7 @@ from pegbar.client import Client
 from pegbar.errors import InvalidFileError, LimitExceededError, NotFoundError
 from pegbar.records import DataBlock, Info
 
-_MAX_PREVIEW_BYTES = 2 << 20
+MAX_PREVIEW_BYTES = 2 << 20
 
 
 def register(commands: Commands) -> None:
@@ -129,10 +129,10 @@ def _fake_user(client: Client, args: Namespace) -> None:
 def _set_preview(client: Client, args: Namespace) -> None:
     client, block = lookup.find_subject(client, args, args.address)
     with Path(args.file).open("rb") as file:
-        image = file.read(_MAX_PREVIEW_BYTES + 1)
+        image = file.read(MAX_PREVIEW_BYTES + 1)
     if not image:
         raise InvalidFileError(f'"{args.file}" is empty')
-    if len(image) > _MAX_PREVIEW_BYTES:
+    if len(image) > MAX_PREVIEW_BYTES:
         raise LimitExceededError(f'"{args.file}" is over the limit of 2 MiB for a preview')
     what = f"the preview of {lookup.phrase(block)}"
     with client.edit(f"Set {what}") as edit:

@@ -105,7 +105,7 @@ def _add_placement(parser: Parser) -> list[Action]:
 
 
 def given(args: Namespace) -> list[str]:
-    """Those of the options that were."""
+    """Those of the options that were given."""
     return [option for option, dest in args.ghost_options.items() if vars(args)[dest] is not None]
 
 

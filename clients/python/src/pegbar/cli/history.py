@@ -43,7 +43,7 @@ def _undo(client: Client, args: Namespace) -> None:
     try:
         result = client.undo(skip=args.skip)
     except PegbarError as error:
-        # The server does not know what its clients call that.
+        # The server advises to skip it, but does not know the option for that.
         error.args = (error.args[0].replace("; skip it ", "; skip it with `pegbar undo --skip` "),)
         raise
     what = result.message or f"revision {result.undone_revision}"
@@ -63,7 +63,7 @@ def _restore_revision(client: Client, args: Namespace) -> None:
     blocks = [_find_now_or_then(client, address, args.revision) for address in args.addresses]
     if blocks:
         client = lookup.client_for(client, args, args.addresses[0], blocks[0])
-        what = lookup.phrase(blocks[0]) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
+        what = lookup.phrase_for_all(blocks)
     else:
         what = f'the library "{client.library}"'
     with client.edit(f"Restore {what} to revision {args.revision}") as edit:

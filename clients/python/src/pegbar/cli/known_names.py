@@ -24,7 +24,7 @@ def takes_names(action: Action) -> bool:
 
 
 def known_names(client: Client, args: Namespace, action: Action, typed: str) -> list[str]:
-    """Some names for the argument, and among them those like `typed`. None if a call fails."""
+    """Some names for the argument, and among them those like `typed`. Empty if a call fails."""
     lister = _lister(action)
     try:
         found = islice(lister(client, args, typed), _MOST) if lister else ()

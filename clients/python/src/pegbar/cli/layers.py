@@ -31,7 +31,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--parent", default="", metavar="NAME", help="within this layer or Meta strip"
     )
-    parser.set_defaults(mix="replace", influence=1, mute=False, protect=False, children="mix")
+    parser.set_defaults(mix="replace", influence=1, mute=False, protect=False, child_mode="mix")
 
     add("ls", _list, "draw the tree of layers, from the bottom up", "walk").add_revision()
 

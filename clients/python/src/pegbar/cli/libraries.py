@@ -92,7 +92,7 @@ def _move(client: Client, args: Namespace) -> None:
     blocks = [lookup.find_data_block(client, address) for address in args.addresses]
     client = lookup.client_for(client, args, args.addresses[0], blocks[0])
     where = f'to the library "{args.to_library}"'
-    what = lookup.phrase(blocks[0]) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
+    what = lookup.phrase_for_all(blocks)
     with client.edit(f"Move {what} {where}") as edit:
         edit.move_data_blocks(
             [block.id for block in blocks],

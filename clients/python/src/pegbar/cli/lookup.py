@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from pegbar.client import Client
@@ -93,6 +93,11 @@ def short_address(reader: Reader, block: DataBlock | DataBlockName) -> str:
 def phrase(block: DataBlock | DataBlockName) -> str:
     """Such as `the drawing set "mouths"`."""
     return f'the {block.type.replace("_", " ")} "{block.name}"'
+
+
+def phrase_for_all(blocks: Sequence[DataBlock]) -> str:
+    """The `phrase` of the only one, or else their count."""
+    return phrase(blocks[0]) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
 
 
 def reader_for(reader: Reader, reference: Reference) -> Reader:

@@ -44,7 +44,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def is_asked(args: Namespace) -> bool:
-    """Whether any of those was given."""
+    """Whether any condition on motion was given."""
     has_limit = any(getattr(args, name) is not None for name in _LIMITS)
     return bool(args.motion or args.like or args.subtree or has_limit)
 

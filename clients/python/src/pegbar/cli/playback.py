@@ -23,12 +23,12 @@ _CUE_FIELDS: dict[str, Callable[[str], Any]] = {
     "source_range": arguments.span,
     "named_range": str,
     "location": arguments.numbers,
-    "heading": float,
+    "heading": arguments.angle,
     "rotation": arguments.numbers,
     "joint": str,
     "up_axis": str,
 }
-_CUE_SWITCHES = ("loop", "travel", "from_origin")
+_CUE_SWITCHES = ("loop", "travel", "from_origin", "own_transform")
 
 
 def register(commands: Commands) -> None:

@@ -69,9 +69,6 @@ def _save(client: Client, args: Namespace) -> None:
 
 def _apply(client: Client, args: Namespace) -> None:
     pose = client.get_data_block(args.pose, "animation")
-    path_map: dict[str, str] = {}
-    for source, path in args.map_path:
-        path_map.setdefault(source, path)  # The first that fits counts.
     what = f'"{pose.name}" to "{args.animation}" at frame {output.number(args.frame)}'
     with client.edit(f"Apply {what}") as edit:
         edit.apply_pose(
@@ -82,7 +79,7 @@ def _apply(client: Client, args: Namespace) -> None:
             weight=args.weight,
             source_range=args.source_range,
             pose_slot=args.pose_slot,
-            path_map=path_map,
+            path_map=arguments.path_map(args.map_path),
             joint_namespace=args.joint_namespace,
         )
     keys = edit.result.results[0].key_count

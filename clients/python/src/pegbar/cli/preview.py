@@ -7,10 +7,9 @@ import re
 from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
-from pegbar import _enums
-from pegbar.cli import arguments, ghost_options, lookup, output, subject
+from pegbar.cli import arguments, ghost_options, lookup, output, shutter_options, subject
 from pegbar.cli.arguments import Commands, Parser
-from pegbar.cli.filing import _MAX_PREVIEW_BYTES
+from pegbar.cli.filing import MAX_PREVIEW_BYTES
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError, LimitExceededError
 from pegbar.ghost_settings import GhostChoice, GhostSettings, GhostSpread
@@ -21,7 +20,7 @@ _FRAME_OPTIONS = {
     *("--before", "--after", "--ghost-range", "--step", "--on-multiples", "--keys-only"),
     *("--key-types", "--frames", "--relative-frames"),
 }
-_BLUR_SAMPLES = 16
+_BLUR = Shutter(sample_count=16)
 
 
 def register(commands: Commands) -> None:
@@ -107,10 +106,7 @@ def _add_motion(parser: Parser) -> None:
     add("--tips", action="store_true", help="trails follow the tips of joints")
     add("--no-trails", action="store_true", help="draw none")
     add("--blur", action="store_true", help="blur the figure; so does any option of the shutter")
-    add("--shutter", type=float, metavar="DEGREES", help="how long it is open; default: 180 of 360")
-    add("--shutter-phase", type=float, metavar="DEGREES", help="where its middle lies; default: 0")
-    add("--shutter-shape", choices=_enums.SHUTTER_SHAPE.choices, help="default: box")
-    add("--shutter-samples", type=int, metavar="N", help=f"default: {_BLUR_SAMPLES}")
+    shutter_options.add_arguments(add, _BLUR)
 
 
 def _size(text: str) -> tuple[int, int | None]:
@@ -139,7 +135,7 @@ def _preview(client: Client, args: Namespace) -> None:
         ghosts=_ghosts(client.at(args.revision), args),
         trails=() if args.no_trails else args.trail,
         trail_tips=args.tips,
-        shutter=_shutter(args),
+        shutter=shutter_options.shutter(args, _BLUR) or (_BLUR if args.blur else None),
         caption=not args.no_caption,
         subtrees=args.only,
         slot=args.slot,
@@ -190,21 +186,10 @@ def _ghosts(reader: Reader, args: Namespace) -> GhostChoice:
     return GhostSettings(series, subtrees=args.subtrees, spread=spread)
 
 
-def _shutter(args: Namespace) -> Shutter | None:
-    options = {
-        "angle_degrees": args.shutter,
-        "phase_degrees": args.shutter_phase,
-        "shape": args.shutter_shape,
-        "sample_count": args.shutter_samples,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
-    return Shutter(**{"sample_count": _BLUR_SAMPLES, **given}) if given or args.blur else None
-
-
 def _store(client: Client, args: Namespace) -> int:
     client, block = lookup.find_subject(client, args, args.subject)
     file = Path(args.output)
-    if file.stat().st_size > _MAX_PREVIEW_BYTES:
+    if file.stat().st_size > MAX_PREVIEW_BYTES:
         raise LimitExceededError(
             f'"{args.output}" is written, but is over the limit of 2 MiB for a preview image; '
             "try a smaller --size or a shorter --range"

@@ -190,12 +190,9 @@ def with_parents(
 
 def is_plain(strip: Strip) -> bool:
     """Whether it is like the strip that each layer starts with."""
-    return (strip.type, strip.name, strip.start, strip.end) == (
-        "keyframe",
-        "",
-        None,
-        None,
-    ) and not strip_options.text(strip, {})
+    is_open = strip.start is None and strip.end is None
+    has_settings = strip.type != "keyframe" or strip.name or strip_options.text(strip, {})
+    return is_open and not has_settings
 
 
 def sources(strips: Iterable[Strip]) -> list[Reference]:

@@ -111,9 +111,7 @@ def settings(args: Namespace, placement: Placement) -> dict[str, Any]:
     if args.map_slot is not None:
         given["source_slots"] = {slot: source for source, slot in args.map_slot}
     if args.map_path is not None:
-        given["path_map"] = {}
-        for source, path in args.map_path:
-            given["path_map"].setdefault(source, path)  # The first that fits counts.
+        given["path_map"] = arguments.path_map(args.map_path)
     return _present(given)
 
 

@@ -106,12 +106,11 @@ def print_locks(locks: Iterable[Lock]) -> None:
 
 
 def _presence_cells(client: Client, presence: Presence) -> tuple[str, ...]:
-    rest = len(presence.selection) - _NAMED
     return (
         presence.user,
         lookup.short_address(client, presence.data_block),
         presence.program or "-",
         "-" if presence.playhead is None else output.number(presence.playhead),
         output.count(len(presence.draft.messages), "edit") if presence.draft else "-",
-        ", ".join(presence.selection[:_NAMED]) + (f" and {rest} more" if rest > 0 else ""),
+        output.some(presence.selection, _NAMED),
     )

@@ -69,7 +69,7 @@ def _remove(client: Client, args: Namespace) -> None:
     first = found[0]
     client = lookup.client_for(client, args, args.addresses[0], first)
     other = None if args.remap_to is None else client.get_data_block(args.remap_to, first.type).id
-    what = lookup.phrase(first) if len(blocks) == 1 else f"{len(blocks)} data-blocks"
+    what = lookup.phrase_for_all([*blocks.values()])
     with client.edit(f"Delete {what}") as edit:
         for id in blocks:
             edit.delete_data_block(id, remap_to=other, unlink=args.unlink)

@@ -60,7 +60,7 @@ def add_state(parser: Parser, prefix: str = "") -> Options:
 
 
 def is_given(args: Namespace) -> bool:
-    """Whether any of the options is."""
+    """Whether a pin or a version was asked for."""
     return any(value is not None for value in (args.pin, args.version, args.latest))
 
 

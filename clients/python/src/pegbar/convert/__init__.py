@@ -9,7 +9,7 @@ import os
 from dataclasses import dataclass
 
 from pegbar import _files
-from pegbar.convert import _digest, _isolated
+from pegbar.convert import _isolated
 from pegbar.convert._formats import format_of
 from pegbar.errors import InvalidFileError
 from pegbar.v1 import converted_file_pb2
@@ -55,7 +55,7 @@ def read(path: _files.FilePath) -> Converted:
             message = converted_file_pb2.ConvertedFile.FromString(data)
     except InvalidFileError as error:
         raise InvalidFileError(f'cannot import "{name}": {error}') from None
-    return Converted(message, _digest.of_files([name, *layers]))
+    return Converted(message, _files.digest([name, *layers]))
 
 
 def write_usd(text: bytes, path: _files.FilePath) -> None:

@@ -13,8 +13,9 @@ from pegbar.convert._fbx_scene import Keyed, Take, kept, load
 from pegbar.convert._names import unique_names
 from pegbar.convert._report import Report
 from pegbar.convert._timeline import Timeline, frame_rate
-from pegbar.convert._tracks import Track, channel_message, checked, of_joint, quoted
+from pegbar.convert._tracks import Track, channel_message, checked, of_joint
 from pegbar.errors import InvalidFileError
+from pegbar.paths import custom_path
 from pegbar.v1 import channel_pb2, converted_file_pb2, data_block_pb2
 
 _TOLERANCE = 1e-4
@@ -141,5 +142,5 @@ def _custom_track(take: Take, name: str, keyed: Keyed) -> list[Track]:
         return []
     curves = keyed.components()
     if not any(keyed.layers[0][1].curves[1:]):
-        return [Track(quoted(name), curves[0])]
-    return [Track(f"{quoted(name)}[{axis}]", curve) for axis, curve in enumerate(curves)]
+        return [Track(custom_path(name), curves[0])]
+    return [Track(f"{custom_path(name)}[{axis}]", curve) for axis, curve in enumerate(curves)]

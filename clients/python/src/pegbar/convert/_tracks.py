@@ -31,11 +31,6 @@ class Track:
     order: str = ""
 
 
-def quoted(name: str) -> str:
-    """`["name"]`, which alone is the path of a custom property."""
-    return joint_path(name).removeprefix("pose.bones")
-
-
 def rotation_mode(order: str) -> data_block_pb2.RotationMode:
     """For an order such as "XYZ". An empty one is unspecified."""
     name = f"ROTATION_MODE_{order or 'UNSPECIFIED'}"

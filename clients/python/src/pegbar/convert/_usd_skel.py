@@ -14,9 +14,10 @@ from pegbar.convert._curves import Curve
 from pegbar.convert._names import unique_names
 from pegbar.convert._report import Report
 from pegbar.convert._timeline import Floats
-from pegbar.convert._tracks import Track, checked, of_joint, quoted, rotation_track
+from pegbar.convert._tracks import Track, checked, of_joint, rotation_track
 from pegbar.convert._usd_curves import Attributes, numbers
 from pegbar.errors import InvalidFileError
+from pegbar.paths import custom_path
 from pegbar.v1 import data_block_pb2
 
 
@@ -38,7 +39,7 @@ def blend_shape_tracks(animation: Any, attributes: Attributes) -> list[Track]:
             f"{weights.values.shape[1]} weights"
         )
     return [
-        Track(f"key_blocks{quoted(name)}.value", weights.columns(index))
+        Track(f"key_blocks{custom_path(name)}.value", weights.columns(index))
         for index, name in enumerate(unique_names(names, attributes.baker.report))
     ]
 

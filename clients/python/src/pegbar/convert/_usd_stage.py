@@ -13,9 +13,10 @@ from pegbar.convert._curves import Curve
 from pegbar.convert._report import Report
 from pegbar.convert._stage import Item, Stage
 from pegbar.convert._timeline import Timeline, frame_rate, union
-from pegbar.convert._tracks import Track, hiding_tracks, quoted
+from pegbar.convert._tracks import Track, hiding_tracks
 from pegbar.convert._usd_curves import Attributes
 from pegbar.errors import InvalidFileError
+from pegbar.paths import custom_path
 from pegbar.v1 import converted_file_pb2, data_block_pb2
 
 _TOLERANCE = 2e-5
@@ -141,7 +142,7 @@ class _Reader:
                     str(attribute.GetPath()),
                 )
             elif name not in lens and (curve := self._attributes.curve(attribute)):
-                item.tracks.append(Track(quoted(name), curve))
+                item.tracks.append(Track(custom_path(name), curve))
 
     def _camera(self, prim: Any) -> list[Track]:
         tracks = []
@@ -149,7 +150,7 @@ class _Reader:
             attribute = prim.GetAttribute(name)
             is_wanted = _is_fractional(attribute) and (name in _LENS or attribute.IsAuthored())
             if is_wanted and (curve := self._attributes.curve(attribute)):
-                tracks.append(Track(name if name.isidentifier() else quoted(name), curve))
+                tracks.append(Track(name if name.isidentifier() else custom_path(name), curve))
         return tracks
 
     def _read_skeleton(self, prim: Any, item: Item) -> None:

@@ -16,6 +16,8 @@ from pegbar.demo.curves import FRAMES_PER_SECOND
 from pegbar.errors import AlreadyExistsError, NotFoundError
 from pegbar.records import DataBlock
 
+__all__ = ["Demo", "create_demo"]
+
 _SKELETON = "humanoid"
 _CLIPS = {"walk": clips.walk, "run": clips.run, "jump": clips.jump, "wave": clips.wave}
 _NAMES = (*_CLIPS, "ball")

@@ -44,7 +44,7 @@ class ChannelEdits(Batch):
             "round_to_integer": round_to_integer,
         }
         update = edit_pb2.UpdateChannels(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             values=values,
             update_mask=_encode.mask(fields),
         )

@@ -6,7 +6,6 @@ from pegbar import _encode, _enums
 from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
-from pegbar.errors import InvalidValueError
 from pegbar.keys import Values, encode_keys, encode_samples, implied_kind
 from pegbar.selector import Channels
 from pegbar.v1 import channel_pb2, edit_pb2
@@ -90,11 +89,8 @@ class KeyEdits(Batch):
         slot: str = "",
     ) -> None:
         """Deletes keys on one frame, from (first, last), or everywhere."""
-        # A filter that found nothing must not be taken for "all channels".
-        if isinstance(channels, list) and not channels:
-            raise InvalidValueError("the list of channels is empty; to mean all, leave it out")
         delete = edit_pb2.DeleteKeys(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             range=_encode.span(range),
         )
         self._add(delete_keys=delete)
@@ -112,7 +108,7 @@ class KeyEdits(Batch):
     ) -> None:
         """Shifts by `offset` frames the keys chosen as in `delete_keys`."""
         move = edit_pb2.MoveKeys(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             range=_encode.span(range),
             offset=offset,
         )
@@ -134,7 +130,7 @@ class KeyEdits(Batch):
     ) -> None:
         """Stretches about the pivots, handles and all, the keys chosen as in `delete_keys`."""
         scale = edit_pb2.ScaleKeys(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             range=_encode.span(range),
             time_factor=time_factor,
             pivot_frame=pivot_frame,
@@ -165,7 +161,7 @@ class KeyEdits(Batch):
         first deletes each destination's keys from its first pasted key to its last.
         """
         copy = edit_pb2.CopyKeys(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             range=_encode.span(range),
             to_animation=to_animation,
             to_layer=to_layer,
@@ -196,7 +192,7 @@ class KeyEdits(Batch):
     ) -> None:
         """Changes the attributes of the keys chosen as in `delete_keys`."""
         update = edit_pb2.UpdateKeys(
-            channels=_encode.selector(animation, channels, layer, strip, slot),
+            channels=_encode.selector_to_change(animation, channels, layer, strip, slot),
             range=_encode.span(range),
             interpolation=_enums.INTERPOLATION.number(interpolation),
             easing=_enums.EASING.number(easing),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pegbar import _encode, _enums
+from pegbar import _encode, _enums, _tool_messages
 from pegbar._encode import Span
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError
@@ -61,11 +61,7 @@ class PoseEdits(Batch):
         )
         extract = tool_pb2.ExtractClip(
             channels=_encode.selector(animation, channels, slot=slot),
-            sampling=tool_pb2.Sampling(
-                range=_encode.span(range),
-                step=step,
-                tolerance=_encode.nonzero("tolerance", tolerance),
-            ),
+            sampling=_tool_messages.sampling(range, step, tolerance),
             named_range=named_range,
             name=name,
             id=id or self._new_id(),

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from pegbar import _rig_messages, _tool_messages
 from pegbar._arrays import ArrayLike
 from pegbar._encode import Properties
+from pegbar._tool_messages import visible_value
 from pegbar.edit._data_blocks import DataBlockEdits
-from pegbar.edit._tools import visible_value
 from pegbar.errors import InvalidValueError
 from pegbar.records import Reference
 from pegbar.rigs import Control, Node

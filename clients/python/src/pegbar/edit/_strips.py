@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from pegbar import _strip_messages
+from pegbar import _encode, _strip_messages
 from pegbar._encode import OptionalSpan
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError
@@ -198,7 +198,7 @@ class StripEdits(Batch):
 
 
 def _is_range(value: OptionalSpan | None) -> bool:
-    return value is not None and len(value) > 0
+    return _encode.optional_span(value) is not None
 
 
 def _needs_fit(settings: Mapping[str, Any], named_range: str) -> bool:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from pegbar import _encode, _enums, _tool_messages
 from pegbar._arrays import ArrayLike
+from pegbar._tool_messages import transform_change, visible_value
 from pegbar.edit._batch import Batch
-from pegbar.edit._tools import transform_change, visible_value
 from pegbar.poses import TransformChange
 from pegbar.tools import Falloff, ToolScope
 from pegbar.v1 import time_tool_pb2

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from pegbar import _encode, _enums
+from pegbar import _encode, _enums, _tool_messages
 from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
+from pegbar._tool_messages import transform_change, visible_value
 from pegbar.edit._batch import Batch
 from pegbar.errors import InvalidValueError
 from pegbar.keys import Values
@@ -127,7 +128,7 @@ class ToolEdits(Batch):
             animation=animation,
             layers=names(layers),
             name=name,
-            sampling=_sampling(range, step, tolerance),
+            sampling=_tool_messages.sampling(range, step, tolerance),
         )
         self._add(merge_layers=merge)
 
@@ -151,28 +152,6 @@ class ToolEdits(Batch):
             animation=animation,
             to_layer=to_layer,
             to_animation=to_animation,
-            sampling=_sampling(range, step, tolerance),
+            sampling=_tool_messages.sampling(range, step, tolerance),
         )
         self._add(bake=bake)
-
-
-def visible_value(path: str, value: Values) -> tool_pb2.VisibleValue:
-    if value is None or isinstance(value, str):
-        return tool_pb2.VisibleValue(path=path, name=value or "")
-    return tool_pb2.VisibleValue(path=path, numbers=_encode.numbers(value))
-
-
-def transform_change(change: TransformChange) -> tool_pb2.TransformChange:
-    return tool_pb2.TransformChange(
-        joint=change.joint,
-        move=_encode.numbers(change.move),
-        turn=_encode.numbers(change.turn),
-        scale=_encode.numbers(change.scale),
-        in_world=change.in_world,
-    )
-
-
-def _sampling(range: Span | None, step: float, tolerance: float) -> tool_pb2.Sampling:
-    return tool_pb2.Sampling(
-        range=_encode.span(range), step=step, tolerance=_encode.nonzero("tolerance", tolerance)
-    )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import threading
-from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from pegbar.errors import AmbiguousError, NotFoundError, PegbarError, RevisionUnavailableError
+from pegbar._subjects import find_subject
+from pegbar.errors import PegbarError, RevisionUnavailableError
 from pegbar.history import Commit
 from pegbar.watch import Watch
 
@@ -119,15 +119,11 @@ class Follower:
         return watch
 
     def _open_first(self, subject: str) -> Watch:
-        """As to `evaluate`, a name that several have means the Animation, or else the Object."""
-        try:
-            return self._open(subject, None, is_quick=False)
-        except AmbiguousError:
-            for type in ("animation", "object"):
-                with suppress(NotFoundError):
-                    id = self._client.get_data_block(subject, type).id
-                    return self._open(id, None, is_quick=False)
-            raise
+        def open_as(type: str | None) -> Watch:
+            address = self._client.get_data_block(subject, type).id if type else subject
+            return self._open(address, None, is_quick=False)
+
+        return find_subject(open_as)
 
     def _open(self, subject: str, before: Watch | None, *, is_quick: bool) -> Watch:
         return self._client.watch(

@@ -189,7 +189,9 @@ class Moments:
 
     def _trail_span(self, playhead: float) -> tuple[float, float]:
         options = self._options
-        if len(self._staging.playheads) == 1 and (options.frame is None or options.range):
+        if len(self._staging.playheads) == 1 and (
+            options.frame is None or options.range is not None
+        ):
             return self._range.start, self._range.end
         reach = _TRAIL_SECONDS * self._subject.rate
         start, end = np.clip(

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pegbar.errors import AmbiguousError, InvalidValueError, NotFoundError
+from pegbar._subjects import find_subject
+from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.poses import Range
 from pegbar.preview.options import Options
 from pegbar.reader import Reader
@@ -32,7 +33,9 @@ class Subject:
     def __init__(self, reader: Reader, address: str, options: Options) -> None:
         self.reader = reader.snapshot()
         self.revision = self.reader.revision()
-        self.block = _find(self.reader, address)
+        self.block = find_subject(
+            lambda type: self.reader.get_data_block(address, type, resolve_override=True)
+        )
         self.view: dict[str, Any] = {
             "slot": options.slot,
             "solo": options.solo,
@@ -85,17 +88,6 @@ class Subject:
         """That of the first Skeleton within it that has one."""
         axes = (each.up_axis for each in _blocks_within(self.reader, self.block, set()))
         return next(filter(None, axes), None)
-
-
-def _find(reader: Reader, address: str) -> DataBlock:
-    """As in evaluation, a name that several have means the Animation, or else the Object."""
-    try:
-        return reader.get_data_block(address, resolve_override=True)
-    except AmbiguousError:
-        for type in ("animation", "object"):
-            with suppress(NotFoundError):
-                return reader.get_data_block(address, type, resolve_override=True)
-        raise
 
 
 def _blocks_within(reader: Reader, block: DataBlock, seen: set[Reference]) -> Iterator[DataBlock]:

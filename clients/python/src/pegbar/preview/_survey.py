@@ -9,7 +9,7 @@ import numpy as np
 from pegbar.poses import Range
 from pegbar.preview._figure import LEFT, RIGHT, Figure
 from pegbar.preview._subject import Array, Subject
-from pegbar.preview.options import Options
+from pegbar.preview.options import Options, shown_range
 
 _MOST_SAMPLES, _MOST_MATRICES = 600, 200_000
 _MOST_TRAILS = 8
@@ -34,7 +34,7 @@ class Survey:
     """
 
     def __init__(self, subject: Subject, options: Options) -> None:
-        self.range = options.range or _without_reference_pose(subject, subject.whole_range())
+        self.range = shown_range(options) or _without_reference_pose(subject, subject.whole_range())
         start, end = self.range.start, self.range.end
         most = min(_MOST_SAMPLES, max(8, _MOST_MATRICES // len(subject.layout.targets)))
         stride = max(1, math.ceil((end - start) / most))
@@ -150,9 +150,7 @@ class Survey:
         if not (len(left) and len(right)):
             return np.zeros(3)
         # Hips and shoulders come first, and keep square to the body.
-        across = (self._origins[:, left[:3]].mean(axis=1)) - self._origins[:, right[:3]].mean(
-            axis=1
-        )
+        across = self._origins[:, left[:3]].mean(axis=1) - self._origins[:, right[:3]].mean(axis=1)
         return np.cross(across.mean(axis=0), self.up)
 
 

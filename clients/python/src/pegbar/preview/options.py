@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pegbar._encode import Span, span
 from pegbar.errors import InvalidValueError
 from pegbar.ghost_settings import GhostChoice
 from pegbar.poses import Range
@@ -23,7 +24,8 @@ class Options:
 
     Attributes:
         frame: The playhead of a still. Without it, a still sums up all of `range`.
-        range: The part of the subject to show. Its step is that between a GIF's pictures.
+        range: (first, last) of the frames to show, or a `Range`, whose step is that between a
+            GIF's pictures.
         speed: How fast a GIF plays. 1 is real time.
         width: In pixels, from 32 to 4,096.
         height: Likewise. By default, it fits what is drawn.
@@ -42,7 +44,7 @@ class Options:
     """
 
     frame: float | None = None
-    range: Range | None = None
+    range: Range | Span | None = None
     speed: float = 1
     width: int | None = None
     height: int | None = None
@@ -77,8 +79,16 @@ class Options:
             raise InvalidValueError("the elevation must be from -90 to 90 degrees")
         _check_choice("view", self.view, tuple(VIEWS))
         _check_choice("up axis", self.up_axis, ("x", "y", "z"))
-        if self.range is not None:
-            _check_range(self.range)
+        if shown := shown_range(self):
+            _check_range(shown)
+
+
+def shown_range(options: Options) -> Range | None:
+    """Its `range`, in whichever form that was given."""
+    if isinstance(options.range, Range):
+        return options.range
+    ends = span(options.range)
+    return None if ends is None else Range(ends.start, ends.end)
 
 
 def _check_choice(what: str, word: str | None, choices: Sequence[str]) -> None:

@@ -60,7 +60,7 @@ class HistoryReads(State):
         entries = {entry.revision: entry for page in pages for entry in page.entries}
         return Blame(
             revision=pages[0].revision,
-            frames=_arrays.as_array([each for page in pages for each in page.frames], "<f8"),
-            revisions=_arrays.as_array([each for page in pages for each in page.revisions], "i8"),
+            frames=_arrays.column([each for page in pages for each in page.frames], "<f8"),
+            revisions=_arrays.column([each for page in pages for each in page.revisions], "i8"),
             entries={number: _sharing_messages.entry(entry) for number, entry in entries.items()},
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pegbar import _encode, _enums, _versions
-from pegbar._suggest import did_you_mean
+from pegbar._suggest import check_keywords
 from pegbar.motion_search import MotionResults
 from pegbar.reader._state import State
 from pegbar.records import Reference
@@ -118,9 +118,7 @@ class SearchReads(State):
 
 
 def _request(text: str, given: SearchConditions) -> search_service_pb2.SearchRequest:
-    for word in given.keys() - SearchConditions.__annotations__.keys():
-        offer = did_you_mean(word, SearchConditions.__annotations__)
-        raise TypeError(f'this search takes no argument "{word}"{offer}')
+    check_keywords("this search", given, SearchConditions.__annotations__)
     rates = given.get("rates", ())
     several = rates if isinstance(rates, Iterable) and not isinstance(rates, str) else [rates]
     return search_service_pb2.SearchRequest(

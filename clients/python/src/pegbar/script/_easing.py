@@ -65,7 +65,7 @@ def _bounce(times: Array) -> Array:
 
 
 def _starts(end: str) -> dict[str, Shape]:
-    """How each interpolation of a key starts. Where both ends are eased, two are otherwise."""
+    """How each interpolation of a key starts. Back and elastic differ if both ends are eased."""
     back = _BACK * (1.525 if end == "in_out" else 1)
     turn = 2 * np.pi / ELASTIC_PERIODS[end]
     return {

@@ -39,9 +39,8 @@ def discrete_keys(track: Track, clock: Clock) -> tuple[list[float], list[float]]
     """Frames and values: one for the start, and one for each change."""
     by_frame = {clock.start: float(track.first[0])}
     for stretch in stretches(track, clock):
-        inner = sample_frames(stretch.start, stretch.start if stretch.is_still else stretch.end)[
-            1:-1
-        ]
+        end = stretch.start if stretch.is_still else stretch.end
+        inner = sample_frames(stretch.start, end)[1:-1]
         frames = [stretch.start, *inner[inner % 1 == 0].tolist()]
         by_frame.update(zip(frames, stretch.values(np.array(frames, float))[:, 0].tolist()))
     changes = [next(run) for _, run in itertools.groupby(by_frame.items(), lambda pair: pair[1])]

@@ -6,7 +6,7 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from pegbar import _enums
+from pegbar import _enums, _files
 from pegbar.cli import output, strip_options
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.tools import common
@@ -106,8 +106,8 @@ def _read_map(file: str) -> dict[str, str | None]:
 def _save_map(file: str, found: JointMap) -> None:
     pairs = {pair.source: pair.target for pair in found.pairs}
     value = {"pairs": pairs | dict.fromkeys(found.unmapped_sources)}
-    with output.writing(file):
-        Path(file).write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    with output.writing(file), _files.replacing(file) as saved:
+        saved.write(f"{json.dumps(value, indent=2, ensure_ascii=False)}\n".encode())
 
 
 def _mirror(_: Client, edit: Edit, args: Namespace) -> str:

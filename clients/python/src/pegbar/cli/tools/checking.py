@@ -7,9 +7,9 @@ from argparse import Namespace
 
 from pegbar import _enums
 from pegbar.checks import Fault, MotionCheck
-from pegbar.cli import arguments, output, selection, when
+from pegbar.cli import arguments, lengths, output, selection, when
 from pegbar.cli.arguments import Commands
-from pegbar.cli.tools import common
+from pegbar.cli.tools import common, reporting
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
 
@@ -48,7 +48,7 @@ def _check(client: Client, args: Namespace) -> None:
     if args.json or not check.faults:
         output.report(args, check, f'Found no faults in "{name}".')
     else:
-        _print_faults(check, common.meters_per_unit(reader, args))
+        _print_faults(check, lengths.meters_per_unit(reader, args))
     if check.fault_count:
         sys.stdout.flush()
         raise InvalidValueError(f'"{name}" has {output.count(check.fault_count, "fault")}')
@@ -64,7 +64,7 @@ def _print_faults(check: MotionCheck, unit: float) -> None:
             output.number(fault.frame),
             output.frame_range(fault.range),
             fault.kind.replace("_", " "),
-            common.size(fault.size, amount, unit) + rate,
+            reporting.size(fault.size, amount, unit) + rate,
             (f"{fault.slot}: " if several_slots else "") + subject + fault.description,
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from pegbar.cli import arguments
+from pegbar.cli import arguments, lengths
 from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
@@ -35,9 +35,9 @@ def register(commands: Commands) -> None:
     summary = "fit Bézier curves with few keys, within a distance in world space"
     example = "pegbar tool reduce take --tolerance 2mm --overwrite"
     parser = common.add_tool(commands, "reduce", _reduce, summary, example)
-    parser.add_argument("--tolerance", type=common.length, metavar="LENGTH", help="default: 1mm")
+    parser.add_argument("--tolerance", type=lengths.one, metavar="LENGTH", help="default: 1mm")
     skin = "points this far from each joint count too; default: 3cm"
-    parser.add_argument("--skin-distance", type=common.length, metavar="LENGTH", help=skin)
+    parser.add_argument("--skin-distance", type=lengths.one, metavar="LENGTH", help=skin)
     other = "for numbers that move no joint; default: 0.001"
     parser.add_argument("--value-tolerance", type=float, metavar="N", help=other)
     common.add_scope(parser)
@@ -75,8 +75,8 @@ def _despike(_: Client, edit: Edit, args: Namespace) -> str:
 def _reduce(client: Client, edit: Edit, args: Namespace) -> str:
     edit.reduce_keys(
         args.animation,
-        tolerance=common.in_units(client, args, args.tolerance),
-        skin_distance=common.in_units(client, args, args.skin_distance),
+        tolerance=lengths.in_units(client, args, args.tolerance),
+        skin_distance=lengths.in_units(client, args, args.skin_distance),
         value_tolerance=args.value_tolerance,
         **common.scope(args),
     )

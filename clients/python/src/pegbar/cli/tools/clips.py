@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from pegbar.cli import output, selection
+from pegbar.cli import lengths, output, selection
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.strip_options import parse_reference_pose
-from pegbar.cli.tools import common
+from pegbar.cli.tools import common, reporting
 from pegbar.client import Client
 from pegbar.edit import Edit
 
@@ -180,12 +180,12 @@ def _transitions(client: Client, args: Namespace) -> None:
     if args.json or not found:
         output.report(args, {"transitions": found}, "No transitions were found.")
         return
-    unit = common.meters_per_unit(client, args)
+    unit = lengths.meters_per_unit(client, args)
     rows = [
         (
             output.number(each.source_frame),
             output.number(each.target_frame),
-            common.size(each.distance, "units", unit),
+            reporting.size(each.distance, "units", unit),
         )
         for each in found
     ]

@@ -6,13 +6,12 @@ import argparse
 from argparse import Namespace
 
 from pegbar import _enums, _units
-from pegbar.cli import arguments
+from pegbar.cli import arguments, lengths
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.ik import Effector, JointLimit
-from pegbar.tools import Contact
 
 _MOST_JOINTS = 65_535
 
@@ -38,10 +37,10 @@ def _register_reach(commands: Commands) -> None:
     add("--chain", type=_count, metavar="N", help=meaning)
     add("--frame", type=float, metavar="F", help="default: all of the range")
     meaning = "X,Y,Z; repeat it for a spline"
-    add("--target", type=common.lengths, action="append", default=[], metavar="LIST", help=meaning)
+    add("--target", type=lengths.several, action="append", default=[], metavar="LIST", help=meaning)
     meaning = "one for each target; default: an even speed"
     add("--target-frames", type=arguments.numbers, default=(), metavar="LIST", help=meaning)
-    add("--pole", type=common.lengths, metavar="LIST", help="a point that the chain bends towards")
+    add("--pole", type=lengths.several, metavar="LIST", help="a point that the chain bends towards")
     add("--tip", action="store_true", help="move its bone's tip; it is then one of the chain")
     turning = parser.add_mutually_exclusive_group().add_argument
     turning(
@@ -59,12 +58,12 @@ def _reach(client: Client, edit: Edit, args: Namespace) -> str:
             args.parser.error(f"argument --target: a point needs 3 numbers, not {len(target)}")
     effector = Effector(
         args.joint,
-        [number for target in args.target for number in common.point(client, args, target)],
+        [number for target in args.target for number in lengths.point(client, args, target)],
         chain=args.chain,
         target_frames=args.target_frames,
         rotation=args.rotation,
         keep_rotation=args.keep_rotation,
-        pole=common.point(client, args, args.pole),
+        pole=lengths.point(client, args, args.pole),
         tip=args.tip,
     )
     edit.reach(
@@ -86,7 +85,7 @@ def _register_pin(commands: Commands) -> None:
     parser = common.add_tool(commands, "pin", _pin, "hold feet where they are planted", examples)
     parser.add_argument(
         "--contact",
-        type=_contact,
+        type=common.contact,
         action="append",
         default=[],
         metavar="JOINT@START:END",
@@ -117,7 +116,7 @@ def _register_drag(commands: Commands) -> None:
     add = parser.add_argument
     add("--joint", default="", help="default: the slot's own transform")
     add("--frame", type=float, required=True, metavar="F", help="of the point")
-    add("--target", type=common.lengths, required=True, metavar="LIST", help="where it goes")
+    add("--target", type=lengths.several, required=True, metavar="LIST", help="where it goes")
     meaning = "how many ancestors turn; 0 moves the joint; default: 0 for the hips, or up to 2"
     add("--chain", type=_count, metavar="N", help=meaning)
     _add_limits(parser)
@@ -130,7 +129,7 @@ def _drag(client: Client, edit: Edit, args: Namespace) -> str:
         args.animation,
         args.joint,
         args.frame,
-        common.point(client, args, args.target),
+        lengths.point(client, args, args.target),
         falloff=common.falloff(args),
         chain=args.chain,
         limits=args.limit,
@@ -191,10 +190,3 @@ def _limit(text: str) -> JointLimit:
         raise argparse.ArgumentTypeError(f'"{text}" is not a limit such as shin.L=0:2.5,0,0')
     ends = [(arguments.angle(axis[0]), arguments.angle(axis[-1])) for axis in axes]
     return JointLimit(joint, [low for low, _ in ends], [high for _, high in ends])
-
-
-def _contact(text: str) -> Contact:
-    joint, _, frames = text.rpartition("@")
-    if not joint:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a contact such as foot.L@0:12')
-    return Contact(joint, arguments.span(frames))

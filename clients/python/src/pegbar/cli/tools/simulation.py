@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from pegbar.cli import lengths
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.tools import common
 from pegbar.client import Client
@@ -35,7 +36,7 @@ def register(commands: Commands) -> None:
         metavar="RATIO",
         help="1 does not overshoot; default: 0.3",
     )
-    add("--radius", type=common.length, metavar="LENGTH", help="joints stay so far above the floor")
+    add("--radius", type=lengths.one, metavar="LENGTH", help="joints stay so far above the floor")
     _add_environment(parser)
 
 
@@ -53,18 +54,18 @@ def _register_simulate(commands: Commands) -> None:
         ("--velocity", "a second; default: that with which it arrives"),
         ("--acceleration", "beside gravity"),
     ):
-        add(option, type=common.lengths, metavar="LIST", help=meaning)
+        add(option, type=lengths.several, metavar="LIST", help=meaning)
     add("--drag", type=float, default=0, metavar="RATE", help="it slows by this times its velocity")
     add("--bounce", type=float, default=0, metavar="SHARE", help="of its speed, off the floor")
     add("--friction", type=float, default=0, metavar="MU", help="the floor's coefficient")
-    add("--radius", type=common.length, metavar="LENGTH", help="it stays so far above the floor")
+    add("--radius", type=lengths.one, metavar="LENGTH", help="it stays so far above the floor")
     _add_environment(parser)
 
 
 def _add_environment(parser: Parser) -> None:
     parser.add_argument("--gravity", type=float, metavar="G", help="in m/s²; default: 9.80665")
     parser.add_argument(
-        "--floor", type=common.length, metavar="LENGTH", help="its height; default: none"
+        "--floor", type=lengths.one, metavar="LENGTH", help="its height; default: none"
     )
     common.add_scope(parser)
 
@@ -72,15 +73,15 @@ def _add_environment(parser: Parser) -> None:
 def _simulate(client: Client, edit: Edit, args: Namespace) -> str:
     condition = InitialCondition(
         args.path,
-        value=common.point(client, args, args.value),
-        velocity=common.point(client, args, args.velocity),
-        acceleration=common.point(client, args, args.acceleration),
+        value=lengths.point(client, args, args.value),
+        velocity=lengths.point(client, args, args.velocity),
+        acceleration=lengths.point(client, args, args.acceleration),
         drag=args.drag,
         bounce=args.bounce,
-        radius=common.in_units(client, args, args.radius) or 0,
+        radius=lengths.in_units(client, args, args.radius) or 0,
         friction=args.friction,
     )
-    floor = common.in_units(client, args, args.floor)
+    floor = lengths.in_units(client, args, args.floor)
     edit.simulate(
         args.animation, condition, gravity=args.gravity, floor=floor, **common.scope(args)
     )
@@ -93,7 +94,7 @@ def _ballistic(client: Client, edit: Edit, args: Namespace) -> str:
         args.joint,
         center_of_mass=args.center_of_mass,
         gravity=args.gravity,
-        floor=common.in_units(client, args, args.floor),
+        floor=lengths.in_units(client, args, args.floor),
         **common.scope(args),
     )
     return f'Ballistic arc in "{args.animation}"'
@@ -105,9 +106,9 @@ def _follow_through(client: Client, edit: Edit, args: Namespace) -> str:
         args.joint,
         frequency=args.frequency,
         damping=args.damping,
-        radius=common.in_units(client, args, args.radius) or 0,
+        radius=lengths.in_units(client, args, args.radius) or 0,
         gravity=args.gravity,
-        floor=common.in_units(client, args, args.floor),
+        floor=lengths.in_units(client, args, args.floor),
         **common.scope(args),
     )
     return f'Follow through in "{args.animation}"'

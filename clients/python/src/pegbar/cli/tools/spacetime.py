@@ -6,14 +6,13 @@ import argparse
 from argparse import Namespace
 from dataclasses import dataclass
 
-from pegbar.cli import arguments
+from pegbar.cli import arguments, lengths
 from pegbar.cli.arguments import Commands, Parser
+from pegbar.cli.lengths import Length
 from pegbar.cli.tools import common
-from pegbar.cli.tools.common import Length
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.spacetime import Load, Obstacle, Waypoint
-from pegbar.tools import Contact
 
 
 def register(commands: Commands) -> None:
@@ -30,8 +29,8 @@ def _register_trajectory(commands: Commands) -> None:
     parser = common.add_tool(commands, "trajectory", _trajectory, summary, example)
     parser.add_argument("--joint", default="", help="default: the slot's own transform")
     _add_constraints(parser, "FRAME:POSITION[:VELOCITY]", mass=1)
-    parser.add_argument("--radius", type=common.length, metavar="LENGTH", help="of the particle")
-    parser.add_argument("--floor", type=common.length, metavar="LENGTH", help="its height")
+    parser.add_argument("--radius", type=lengths.one, metavar="LENGTH", help="of the particle")
+    parser.add_argument("--floor", type=lengths.one, metavar="LENGTH", help="its height")
     common.add_scope(parser)
 
 
@@ -41,14 +40,14 @@ def _register_adapt(commands: Commands) -> None:
 pegbar tool adapt jump --load chest=30 --free-timing"""
     parser = common.add_tool(commands, "adapt", _adapt, summary, examples)
     parser.add_argument(
-        "--landing-offset", type=common.lengths, metavar="X,Y,Z", help="how much further it lands"
+        "--landing-offset", type=lengths.several, metavar="X,Y,Z", help="how much further it lands"
     )
     _add_constraints(parser, "[JOINT@]FRAME:POSITION[:VELOCITY]", mass=70)
     parser.add_argument("--free-timing", action="store_true", help="flights may change in length")
     for option, parse, form, meaning in (
         ("--load", _load, "JOINT=KG", "a mass that it carries"),
         ("--flight", arguments.span, "START:END", "default: between the contacts"),
-        ("--contact", _contact, "JOINT@START:END", "default: those that are found"),
+        ("--contact", common.contact, "JOINT@START:END", "default: those that are found"),
     ):
         parser.add_argument(
             option, type=parse, action="append", default=[], metavar=form, help=meaning
@@ -80,9 +79,9 @@ def _trajectory(client: Client, edit: Edit, args: Namespace) -> str:
         mass=args.mass,
         max_force=args.max_force,
         obstacles=[each.in_units(client, args) for each in args.obstacles],
-        radius=common.in_units(client, args, args.radius) or 0,
+        radius=lengths.in_units(client, args, args.radius) or 0,
         gravity=args.gravity,
-        floor=common.in_units(client, args, args.floor),
+        floor=lengths.in_units(client, args, args.floor),
         **common.scope(args),
     )
     return f'Solve a trajectory in "{args.animation}"'
@@ -92,7 +91,7 @@ def _adapt(client: Client, edit: Edit, args: Namespace) -> str:
     settings = common.contact_settings(client, args)
     edit.adapt_motion(
         args.animation,
-        landing_offset=common.point(client, args, args.landing_offset),
+        landing_offset=lengths.point(client, args, args.landing_offset),
         waypoints=[each.in_units(client, args) for each in args.waypoints],
         obstacles=[each.in_units(client, args) for each in args.obstacles],
         mass=args.mass,
@@ -117,7 +116,9 @@ class _GivenWaypoint:
     velocity: list[Length] | None
 
     def in_units(self, client: Client, args: Namespace) -> Waypoint:
-        position, velocity = (common.point(client, args, v) for v in (self.position, self.velocity))
+        position, velocity = (
+            lengths.point(client, args, v) for v in (self.position, self.velocity)
+        )
         return Waypoint(self.frame, position, velocity, self.joint)
 
 
@@ -129,8 +130,8 @@ class _GivenObstacle:
     radius: Length | None
 
     def in_units(self, client: Client, args: Namespace) -> Obstacle:
-        center, size = (common.point(client, args, v) for v in (self.center, self.size))
-        return Obstacle(center, size, common.in_units(client, args, self.radius) or 0, self.name)
+        center, size = (lengths.point(client, args, v) for v in (self.center, self.size))
+        return Obstacle(center, size, lengths.in_units(client, args, self.radius) or 0, self.name)
 
 
 def _fields(text: str, mark: str, counts: tuple[int, int], example: str) -> tuple[str, list[str]]:
@@ -152,28 +153,21 @@ def _number(text: str, whole: str, example: str) -> float:
 def _waypoint(text: str) -> _GivenWaypoint:
     example = "a waypoint such as 12:0,1,0 or 12:0,1,0:2,0,0"
     joint, fields = _fields(text, "@", (2, 3), example)
-    position, velocity = (common.lengths(each) if each else None for each in fields[1:3])
+    position, velocity = (lengths.several(each) if each else None for each in fields[1:3])
     return _GivenWaypoint(joint, _number(fields[0], text, example), position, velocity)
 
 
 def _box(text: str) -> _GivenObstacle:
     name, fields = _fields(text, "=", (2, 3), "a box such as 0,0.25,1:1,0.5,0.05")
-    margin = common.length(fields[2]) if fields[2] else None
-    return _GivenObstacle(name, common.lengths(fields[0]), common.lengths(fields[1]), margin)
+    margin = lengths.one(fields[2]) if fields[2] else None
+    return _GivenObstacle(name, lengths.several(fields[0]), lengths.several(fields[1]), margin)
 
 
 def _ball(text: str) -> _GivenObstacle:
     name, fields = _fields(text, "=", (2, 2), "a ball such as 0,1,2:0.5")
-    return _GivenObstacle(name, common.lengths(fields[0]), None, common.length(fields[1]))
+    return _GivenObstacle(name, lengths.several(fields[0]), None, lengths.one(fields[1]))
 
 
 def _load(text: str) -> Load:
     joint, _, mass = text.rpartition("=")
     return Load(joint, _number(mass, text, "a load such as chest=20"))
-
-
-def _contact(text: str) -> Contact:
-    joint, _, frames = text.rpartition("@")
-    if not joint:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a contact such as foot.L@0:20')
-    return Contact(joint, arguments.span(frames))

@@ -5,13 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pegbar import _enums
-from pegbar.cli import arguments, output
+from pegbar.cli import arguments, output, pose_change
 from pegbar.cli.arguments import Commands
 from pegbar.cli.tools import common
 from pegbar.client import Client
 from pegbar.edit import Edit
 from pegbar.errors import InvalidValueError
-from pegbar.poses import TransformChange
 
 
 def register(commands: Commands) -> None:
@@ -36,37 +35,22 @@ def _add_proportional(commands: Commands) -> None:
     add("--frame", type=float, required=True, metavar="F")
     meaning = "to move, turn or scale; repeatable; default: the slot itself"
     add("--joint", action="append", default=[], help=meaning)
-    add("--move", type=common.lengths, metavar="X,Y,Z", help="add to the location")
-    meaning = "angles about X, then Y, then Z, as in 0,0.5,30deg; or a quaternion as w,x,y,z"
-    add("--turn", type=arguments.rotation, default=(), metavar="LIST", help=meaning)
-    add("--scale", type=arguments.vector(3), default=(), metavar="X,Y,Z", help="factors")
-    add("--in-world", action="store_true", help="move and turn along the world's axes")
-    meaning = "numbers to add to a property; repeatable"
-    add("--add", nargs=2, action="append", default=[], metavar=("PATH", "LIST"), help=meaning)
+    pose_change.add_arguments(parser)
     common.add_falloff(parser)
     common.add_scope(parser)
 
 
 def _proportional(client: Client, edit: Edit, args: Namespace) -> str:
-    transforms = []
-    if args.move or args.turn or args.scale:
-        change = (common.point(client, args, args.move), args.turn, args.scale, args.in_world)
-        transforms = [TransformChange(joint, *change) for joint in args.joint or [""]]
-    elif args.joint or args.in_world or not args.add:
+    transforms = pose_change.transforms(client, args, args.joint)
+    if not transforms and (args.joint or args.in_world or not args.add):
         raise InvalidValueError("nothing to change; give --move, --turn or --scale, or only --add")
     if transforms and args.chosen_joints and not args.joint:
         raise InvalidValueError("--joints only narrows the channels; say what changes with --joint")
-    offsets = {}
-    for path, text in args.add:
-        value = arguments.property_value(text)
-        if isinstance(value, str):
-            raise InvalidValueError(f'"{value}" is not a list of numbers to add to {path}')
-        offsets[path] = value
     edit.edit_proportionally(
         args.animation,
         args.frame,
         transforms,
-        offsets=offsets,
+        offsets=pose_change.offsets(args),
         falloff=common.falloff(args),
         **common.scope(args),
     )
