@@ -11,13 +11,14 @@ from mathutils import Matrix
 
 from pegbar.blender import Bone
 
-from .snapshots import Rig
+from .snapshots import Rig, standard_rate
 from .wording import listed
 
 
 def scene_rate(scene: bpy.types.Scene) -> Fraction:
     """Frames a second, such as 30000/1001."""
-    return int(scene.render.fps) / Fraction(scene.render.fps_base).limit_denominator(10_000)
+    base = Fraction(scene.render.fps_base).limit_denominator(10_000)
+    return standard_rate(int(scene.render.fps) / base)
 
 
 def fit_scene(scene: bpy.types.Scene, rate: Fraction, frames: tuple[int, int]) -> None:

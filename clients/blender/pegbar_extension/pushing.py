@@ -138,7 +138,7 @@ def _add(
 def _check_fit(
     reader: pegbar.Reader, animation: pegbar.DataBlock, slot: str, outgoing: Outgoing
 ) -> None:
-    if animation.rate != outgoing.rate:
+    if snapshots.standard_rate(animation.rate or outgoing.rate) != outgoing.rate:
         raise RefusedError(
             f'"{animation.name}" has {float(animation.rate or 0):g} frames a second, and the scene '
             f"{float(outgoing.rate):g}; push a new clip"

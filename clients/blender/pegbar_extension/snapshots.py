@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 import pegbar
+from pegbar._rates import ntsc_rate
 from pegbar.blender import Bone
 
 from . import transforms
@@ -158,6 +159,11 @@ def read_frame(reader: pegbar.Reader, request: Request, frame: float) -> Snapsho
     return snapshot
 
 
+def standard_rate(rate: Fraction) -> Fraction:
+    """Blender holds a rate as a decimal, so here 2997/100 counts as 30000/1001."""
+    return ntsc_rate(rate) or rate
+
+
 def _describe(reader: pegbar.Reader, request: Request) -> tuple[Snapshot, Sequence[float]]:
     """A snapshot without motion, and the first and last frames of the Animation's keys."""
     animation = reader.get_data_block(request.animation, "animation")
@@ -167,7 +173,7 @@ def _describe(reader: pegbar.Reader, request: Request) -> tuple[Snapshot, Sequen
         request,
         reader.revision(),
         animation.name,
-        float((animation.rate or request.rate) / request.rate),
+        float(standard_rate(animation.rate or request.rate) / standard_rate(request.rate)),
         Fit(joints, request.rig.bones, np.reshape(request.space, (3, 3))),
         list(reader.list_layers(animation.id)),
         {channel.layer for channel in influences},

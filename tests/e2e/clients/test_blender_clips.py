@@ -1,6 +1,7 @@
 """Pushing, searching and pulling, in a real Blender."""
 
 import json
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -30,6 +31,22 @@ def test_a_pushed_armature_has_blenders_own_poses(blender, client, pushed):
     assert_same(served(client, frames=BETWEEN), blender("poses(frames)", frames=BETWEEN))
     assert client.get_data_block("Swing").rate == 24
     assert next(client.list_history("Swing")).author == "ana"
+
+
+def test_a_scene_at_a_rounded_ntsc_rate_pushes_the_exact_one(blender, client):
+    blender(
+        """
+        make_rig()
+        bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = 30, 30 / 29.97
+        do("push", name="Video")
+        """
+    )
+    assert client.get_data_block("animation/Video").rate == Fraction(30000, 1001)
+    with client.edit() as edit:
+        edit.update_animation("Video", rate="2997/100")
+    revision = client.revision()
+    blender("active().animation_data.action = make_action('Other', 2); do('update')")
+    assert client.revision() > revision
 
 
 def test_curves_and_handles_survive_a_push_and_a_pull(blender, client, pushed):

@@ -5,6 +5,7 @@ import json
 import math
 import re
 import shlex
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -181,3 +182,16 @@ def test_the_own_transform_and_a_joint_take_each_others_place(demo, quick_cli):
     assert "--own-transform" in quick_cli("strip ls shot").out
     quick_cli("strip set shot Walk --joint hips")
     assert "--own-transform" not in quick_cli("strip ls shot").out
+
+
+def test_a_rounded_ntsc_rate_means_its_fraction_and_a_fraction_is_exact(client, quick_cli):
+    ntsc = {23.976: 24, 23.98: 24, 29.97: 30, "47.952": 48, 59.94: 60, 119.88: 120, 3e4 / 1001: 30}
+    meant = {given: Fraction(whole * 1000, 1001) for given, whole in ntsc.items()}
+    meant |= {each: Fraction(each) for each in ("2997/100", Fraction(2997, 125), "29.9", 12.5, 30)}
+    with client.edit() as edit:
+        ids = [edit.create_animation(f"at {each}", rate=each) for each in meant]
+    assert [client.get_data_block(id).rate for id in ids] == [*meant.values()]
+
+    quick_cli("new animation typed --rate 59.94")
+    found = json.loads(quick_cli("search --rate 59.94 --json").out)["results"]
+    assert [each["rate"] for each in found] == [{"numerator": 60000, "denominator": 1001}] * 2

@@ -9,7 +9,7 @@ from typing import Union
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from pegbar import _arrays, _enums
+from pegbar import _arrays, _enums, _rates
 from pegbar._arrays import ArrayLike
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
@@ -25,7 +25,8 @@ from pegbar.v1 import (
     view_pb2,
 )
 
-# A whole number, a Fraction, or text such as "30000/1001". A float counts as its decimal digits.
+# A Fraction or text such as "30000/1001" is exact. A number counts as its decimal digits, except
+# that one such as 29.97 means the NTSC rate that it is a rounding of.
 Rate = Union[float, Fraction, str]
 # One frame, or (first, last) with both included.
 Span = Union[float, tuple[float, float]]
@@ -40,6 +41,8 @@ Properties = Mapping[str, Union[ArrayLike, str]]
 def rate(value: Rate) -> time_pb2.FrameRate:
     try:
         exact = Fraction(str(value))
+        if "/" not in str(value):
+            exact = _rates.ntsc_rate(exact) or exact
         return time_pb2.FrameRate(numerator=exact.numerator, denominator=exact.denominator)
     except (ValueError, ZeroDivisionError):
         raise InvalidValueError(

@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from pegbar._rates import ntsc_rate
 from pegbar.errors import InvalidFileError
 from pegbar.v1 import time_pb2
 
@@ -28,10 +29,7 @@ def frame_rate(frames_per_second: float) -> Fraction:
     """The exact rate that a number such as 23.976 or 29.97 stands for."""
     if not 1e-3 <= frames_per_second <= 1e6:
         raise InvalidFileError(f"its rate of {frames_per_second:g} frames a second is out of range")
-    for whole in (24, 30, 48, 60, 120):
-        if abs(frames_per_second - whole / 1.001) < 0.005:
-            return Fraction(whole * 1000, 1001)
-    return Fraction(frames_per_second).limit_denominator(1001)
+    return ntsc_rate(frames_per_second) or Fraction(frames_per_second).limit_denominator(1001)
 
 
 def union(runs: Iterable[Floats]) -> Floats:
