@@ -12,6 +12,7 @@ import pytest
 import tomllib
 
 import pegbar
+from files.takes import take, write
 from harness import ROOT
 from pegbar.cli import build_parser
 from pegbar.demo import create_demo
@@ -195,3 +196,50 @@ def test_a_rounded_ntsc_rate_means_its_fraction_and_a_fraction_is_exact(client, 
     quick_cli("new animation typed --rate 59.94")
     found = json.loads(quick_cli("search --rate 59.94 --json").out)["results"]
     assert [each["rate"] for each in found] == [{"numerator": 60000, "denominator": 1001}] * 2
+
+
+def test_a_shared_name_reads_the_animation_and_changes_nothing(client, tmp_path):
+    (imported,) = client.import_files(write(tmp_path / "take.bvh", take())).animations
+    with client.edit() as edit:
+        edit.publish(imported.id)
+    assert client.get_data_block("take").id == imported.id
+    assert client.get_data_block("take", "skeleton").joint_count == 1
+    assert client.get_binding("take").bound_count > 0
+    assert (client.get_version("take").number, client.has_changed_since_publish("take")) == (
+        1,
+        False,
+    )
+    assert len(list(client.list_history("take"))) == 2
+    assert [*client.list_users("take"), *client.list_links("take")] == []
+    assert client.get_preview("take") is None
+    assert not client.get_team("take").locks
+    assert client.export_bundle(tmp_path / "take.pegbar", "take").size > 0
+    with pytest.raises(pegbar.AmbiguousError, match="skeleton/take"), client.edit() as edit:
+        edit.delete_data_block("take")
+    with pytest.raises(pegbar.AmbiguousError), client.edit() as edit:
+        edit.update_data_block("take", name="other")
+
+
+def test_a_returned_span_does_not_pass_for_two_frames(demo):
+    span = demo.get_data_block("walk").key_range
+    assert (span, json.dumps(span)) == ((0, 32), "[0.0, 32.0]")
+    for refused, remedy in (
+        (lambda: demo.evaluate("walk", span), r"Range\(\*span\)"),
+        (lambda: demo.stream_poses("walk", demo.diff("walk", "run").motion.frames), "Range"),
+        (lambda: pegbar.GhostSeries(frames=span), "range=span"),
+        (lambda: demo.edit().adjust_poses("walk", span), "list them"),
+    ):
+        with pytest.raises(pegbar.InvalidValueError, match=f"is a span.*{remedy}"):
+            refused()
+    assert len(demo.evaluate("walk", pegbar.Range(*span))) == 33
+    assert len(demo.evaluate("walk", list(span))) == len(demo.evaluate("walk", (0, 32))) == 2
+    assert len(demo.trails("walk", targets="head", range=span).frames) == 33
+
+
+def test_the_wrong_kind_of_argument_is_named_with_its_remedy(demo, tmp_path):
+    with pytest.raises(pegbar.InvalidValueError, match="not by a DataBlock; give its `id`"):
+        demo.evaluate(demo.get_data_block("walk"), 0)
+    with pytest.raises(pegbar.InvalidFileError, match="is a folder; use import_folder"):
+        demo.import_files(tmp_path)
+    with pytest.raises(pegbar.InvalidFileError, match="not BVH, glTF, GLB, FBX, USD or Alembic"):
+        demo.import_files(write(tmp_path / "notes.md", "# Notes"))

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 
 from pegbar import _enums, _rig_messages
 from pegbar._arrays import shortest_float32
+from pegbar._spans import ReturnedSpan
 from pegbar.ghost_settings import (
     GhostOffset,
     GhostSeries,
@@ -385,7 +386,7 @@ def _reference(message: reference_pb2.Reference) -> Reference:
 
 
 def frame_range(message: time_pb2.FrameRange) -> tuple[float, float]:
-    return message.start, message.end
+    return ReturnedSpan((message.start, message.end))
 
 
 def optional_range(message: Message, field: str) -> tuple[float, float] | None:

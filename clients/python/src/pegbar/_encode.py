@@ -13,7 +13,7 @@ from pegbar import _arrays, _enums, _rates
 from pegbar._arrays import ArrayLike
 from pegbar.errors import InvalidValueError
 from pegbar.modifiers import Cycles, Modifier, Stepped
-from pegbar.records import Info, Joint, Reference
+from pegbar.records import DataBlock, Info, Joint, Reference
 from pegbar.selector import Channels, Mask, MaskEntry, Names, Selector, names
 from pegbar.v1 import (
     channel_pb2,
@@ -36,6 +36,16 @@ OptionalSpan = Union[Span, tuple[()]]
 References = Union[str, Reference, Iterable[Union[str, Reference]]]
 # By path: numbers, or the name of an enum's item or of a drawing.
 Properties = Mapping[str, Union[ArrayLike, str]]
+
+
+def named(value: object) -> str:
+    """An address. Protobuf would refuse anything else without saying what or why."""
+    if isinstance(value, str):
+        return value
+    remedy = "; give its `id`" if isinstance(value, DataBlock) else ""
+    raise InvalidValueError(
+        f"a data-block is named by an id or a name, not by a {type(value).__name__}{remedy}"
+    )
 
 
 def rate(value: Rate) -> time_pb2.FrameRate:
@@ -146,7 +156,7 @@ def selector(
     """A `layer`, `strip` or `slot` that is given takes the place of the selector's."""
     chosen = channels if isinstance(channels, Selector) else Selector(channels)
     return channel_pb2.ChannelSelector(
-        animation=animation,
+        animation=named(animation),
         layer=layer or chosen.layer,
         strip=strip or chosen.strip,
         slot=slot or chosen.slot,
@@ -172,7 +182,7 @@ def address(
     animation: str, path: str, layer: str, strip: str, slot: str
 ) -> channel_pb2.ChannelAddress:
     return channel_pb2.ChannelAddress(
-        animation=animation, layer=layer, strip=strip, slot=slot, path=path
+        animation=named(animation), layer=layer, strip=strip, slot=slot, path=path
     )
 
 

@@ -13,7 +13,7 @@ from pegbar._files import FilePath
 from pegbar._folder_import import FolderImport
 from pegbar._importer import Importer
 from pegbar._units import Unit
-from pegbar.errors import InvalidValueError
+from pegbar.errors import InvalidFileError, InvalidValueError
 from pegbar.files import ImportedFile, ImportResult
 from pegbar.poses import Progress
 from pegbar.reader import Reader
@@ -62,6 +62,8 @@ class ImportCalls(Reader):
             raise InvalidValueError(f"a cache is refreshed from one file, not {len(paths)}")
         importer = Importer(self._session, unit, up_axis, without_models, skip_duplicates)
         for path in paths:  # Before any slow conversion.
+            if path.is_dir():
+                raise InvalidFileError(f'"{_sources.text(path)}" is a folder; use import_folder')
             _sources.regular_size(path)
         return importer.send(
             [importer.prepare(path) for path in paths],

@@ -9,10 +9,15 @@ from pegbar import _decode, _encode, _enums, _library_messages, _methods, _sourc
 from pegbar._session import Session
 from pegbar._sources import Source
 from pegbar._units import Unit
+from pegbar.errors import InvalidFileError
 from pegbar.files import ImportedFile, ImportResult
 from pegbar.poses import Progress
 from pegbar.records import Info
 from pegbar.v1.file_service_pb2 import ImportFilesRequest
+
+# The server names only what it reads itself. The client has ruled out what it converts.
+_NOT_SERVERS_FORMATS = "is not BVH, glTF or GLB"
+_NOT_ANY_FORMAT = "is not BVH, glTF, GLB, FBX, USD or Alembic"
 
 
 class Importer:
@@ -62,7 +67,11 @@ class Importer:
         request.sources.extend(_upload.upload(self._session, sources, progress))
         if refresh:
             request.sources[0].refresh = refresh
-        reply = self._session.call(_methods.IMPORT_FILES, request)
+        try:
+            reply = self._session.call(_methods.IMPORT_FILES, request)
+        except InvalidFileError as error:
+            error.args = (error.args[0].replace(_NOT_SERVERS_FORMATS, _NOT_ANY_FORMAT),)
+            raise
         return ImportResult(
             revision=reply.revision,
             animations=tuple(map(_decode.data_block, reply.animations)),

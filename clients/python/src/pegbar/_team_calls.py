@@ -28,7 +28,7 @@ class TeamCalls(State):
     def get_team(self, data_block: str = "") -> Team:
         """Who is present and what is locked: on one data-block, or on all that may be read."""
         request = team_service_pb2.GetTeamRequest(
-            data_block=data_block, library=self._session.library
+            data_block=self._id_of(data_block), library=self._session.library
         )
         reply = self._session.call(_methods.GET_TEAM, request)
         return _sharing_messages.team(reply.team, reply.revision)

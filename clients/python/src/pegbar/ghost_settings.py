@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Union
 
-from pegbar import _arrays
+from pegbar import _arrays, _spans
 from pegbar._arrays import ArrayLike
 from pegbar.records import Reference
 from pegbar.selector import Names, names
@@ -111,6 +111,7 @@ class GhostSeries:
     offset: GhostOffset | None = None
 
     def __post_init__(self) -> None:
+        _spans.refuse_as_frames(self.frames, "give it as range=span")
         vars(self).update(
             range=None if self.range is None else _numbers(self.range),
             key_types=names(self.key_types),

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Callable, Union
 
-from pegbar import _arrays, _decode, _encode, _enums, _packed
+from pegbar import _arrays, _decode, _encode, _enums, _packed, _spans
 from pegbar._arrays import AnyArray, ArrayLike, Float32Array, Float64Array
 from pegbar._pose_runs import STREAM_RUNS, Run
 from pegbar._resuming import Resuming
@@ -271,7 +271,7 @@ def encode_query(
     """The message for what to evaluate."""
     view = _encode.view(solo, mute)
     return pose_pb2.PoseQuery(
-        subject=subject,
+        subject=_encode.named(subject),
         slot=slot,
         format=_enums.POSE_FORMAT.number(format),
         targets=names(targets),
@@ -291,6 +291,7 @@ def encode_times(frames: Times | None, seconds: Times | None) -> pose_pb2.Times:
             pose_pb2.TimeRange(start=times.start, end=times.end, step=times.step)
         )
     else:
+        _spans.refuse_as_frames(times, "write pegbar.Range(*span)")
         message.list.SetInParent()
         _packed.write(message.list, "values", times, "<f8")
     return message

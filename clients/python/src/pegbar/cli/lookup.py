@@ -6,10 +6,9 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from pegbar.client import Client
-from pegbar.errors import AmbiguousError, NotFoundError
+from pegbar.errors import NotFoundError
 from pegbar.library import DataBlockName
 from pegbar.reader import Reader
 from pegbar.records import DataBlock, Reference
@@ -48,18 +47,7 @@ class ChosenNames:
 
 def find_data_block(reader: Reader, address: str) -> DataBlock:
     """A name that several types share means the Animation, as it does in every other command."""
-    try:
-        block = reader.get_data_block(address)
-    except AmbiguousError as ambiguity:
-        try:
-            return reader.get_data_block(address, "animation")
-        except NotFoundError:
-            raise ambiguity from None
-    if block.type == "skeleton" and address == block.name:
-        # The Animation that was imported with it may have moved to another library.
-        with suppress(NotFoundError):
-            return reader.get_data_block(address, "animation")
-    return block
+    return reader.get_data_block(address)
 
 
 def find_subject(client: Client, args: Namespace, address: str) -> tuple[Client, DataBlock]:

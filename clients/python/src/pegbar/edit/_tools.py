@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from pegbar import _encode, _enums, _tool_messages
+from pegbar import _encode, _enums, _spans, _tool_messages
 from pegbar._arrays import ArrayLike
 from pegbar._encode import Span
 from pegbar._tool_messages import transform_change, visible_value
@@ -94,6 +94,7 @@ class ToolEdits(Batch):
         other arguments it shares. `weights` has each frame's share of it, from 0 to 1. By path,
         `offsets` has numbers to add to properties, and `values` has values to move them to.
         """
+        _spans.refuse_as_frames(frames, "list them")
         given = [transforms] if isinstance(transforms, TransformChange) else transforms
         adjust = tool_pb2.AdjustPoses(
             channels=_encode.selector(animation, (), layer, strip, slot),

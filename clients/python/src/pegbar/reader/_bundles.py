@@ -36,7 +36,7 @@ class BundleReads(State):
             without_links: Leaves out what lies in other libraries than those asked for.
         """
         request = file_service_pb2.ExportBundleRequest(
-            data_blocks=names(data_blocks),
+            data_blocks=[*map(self._id_of, names(data_blocks))],
             libraries=names(libraries),
             json=Path(file).suffix.lower() == ".json" if json is None else json,
             without_links=without_links,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pegbar import _enums, _methods, _tool_messages
+from pegbar import _decode, _enums, _methods, _tool_messages
 from pegbar._encode import Span
 from pegbar.checks import Fault, MotionCheck
 from pegbar.reader._state import State
@@ -54,7 +54,7 @@ def _fault(message: tool_service_pb2.Fault) -> Fault:
     return Fault(
         _enums.FAULT_KIND.name(message.kind),
         message.frame,
-        (message.range.start, message.range.end),
+        _decode.frame_range(message.range),
         message.size,
         message.unit,
         message.slot,

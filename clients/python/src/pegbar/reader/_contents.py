@@ -26,15 +26,12 @@ class ContentReads(State):
     ) -> DataBlock:
         """One data-block, which must be of `type` if that is given.
 
-        `resolve_override` fills in what an override takes from its source.
+        Without one, a name that several types share means the Animation. `resolve_override` fills
+        in what an override takes from its source.
         """
-        request = library_service_pb2.GetDataBlockRequest(
-            data_block=address,
-            type=_enums.DATA_BLOCK_TYPE.number(type),
-            resolve_override=resolve_override,
-            read=self._read,
-        )
-        return _decode.data_block(self._session.call(_methods.GET_DATA_BLOCK, request).data_block)
+        if type:
+            return self._get(address, type, resolve_override=resolve_override)
+        return self._get_any(address, resolve_override=resolve_override)
 
     def list_data_blocks(
         self, type: str | None = None, *, all_libraries: bool = False, page_size: int = 0
@@ -51,7 +48,9 @@ class ContentReads(State):
 
     def get_binding(self, data_block: str) -> BindingReport:
         """How the channels that a data-block plays fit it, or an Animation's its own slots."""
-        request = library_service_pb2.GetBindingRequest(data_block=data_block, read=self._read)
+        request = library_service_pb2.GetBindingRequest(
+            data_block=self._id_of(data_block), read=self._read
+        )
         return _decode.binding(self._session.call(_methods.GET_BINDING, request).binding)
 
     def list_joints(self, skeleton: str, *, page_size: int = 0) -> Iterator[Joint]:

@@ -24,7 +24,7 @@ class HistoryReads(State):
     ) -> Iterator[HistoryEntry]:
         """Commits, the newest first: to a data-block, even in the trash, or the working library."""
         request = history_service_pb2.ListHistoryRequest(
-            data_block=data_block,
+            data_block=self._id_of(data_block),
             all_libraries=all_libraries,
             author=author,
             read=self._read,

@@ -21,7 +21,7 @@ class LibraryReads(State):
 
     def list_versions(self, data_block: str, *, page_size: int = 0) -> Iterator[Version]:
         """Published versions, the oldest first."""
-        return _versions.list_all(self._session, self._read, data_block, page_size)
+        yield from _versions.list_all(self._session, self._read, self._id_of(data_block), page_size)
 
     def get_version(self, data_block: str, version: int | str | None = None) -> Version:
         """One version by its number or name, or the newest."""
@@ -30,7 +30,7 @@ class LibraryReads(State):
     def has_changed_since_publish(self, data_block: str) -> bool:
         """Whether it has versions, and it or something beneath it differs from the newest."""
         request = library_service_pb2.ListVersionsRequest(
-            data_block=data_block, read=self._read, page_size=1
+            data_block=self._id_of(data_block), read=self._read, page_size=1
         )
         return self._session.call(_methods.LIST_VERSIONS, request).changed_since
 
@@ -39,7 +39,10 @@ class LibraryReads(State):
     ) -> Iterator[User]:
         """Where it is used, in all libraries. `transitive` goes on to the users of those."""
         request = library_service_pb2.ListUsersRequest(
-            data_block=data_block, transitive=transitive, read=self._read, page_size=page_size
+            data_block=self._id_of(data_block),
+            transitive=transitive,
+            read=self._read,
+            page_size=page_size,
         )
         for page in self._session.pages(_methods.LIST_USERS, request):
             yield from map(_library_messages.user, page.users)
@@ -67,7 +70,7 @@ class LibraryReads(State):
             page_size: 0 is the default.
         """
         request = library_service_pb2.ListLinksRequest(
-            data_block=data_block,
+            data_block=self._id_of(data_block),
             all_libraries=all_libraries,
             with_indirect=with_indirect,
             outdated=outdated,
@@ -99,6 +102,8 @@ class LibraryReads(State):
 
     def get_preview(self, data_block: str) -> Preview | None:
         """Its preview image, if it has one."""
-        request = library_service_pb2.GetPreviewRequest(data_block=data_block, read=self._read)
+        request = library_service_pb2.GetPreviewRequest(
+            data_block=self._id_of(data_block), read=self._read
+        )
         reply = self._session.call(_methods.GET_PREVIEW, request)
         return Preview(reply.image, reply.media_type) if reply.image else None
