@@ -243,3 +243,21 @@ def test_the_wrong_kind_of_argument_is_named_with_its_remedy(demo, tmp_path):
         demo.import_files(tmp_path)
     with pytest.raises(pegbar.InvalidFileError, match="not BVH, glTF, GLB, FBX, USD or Alembic"):
         demo.import_files(write(tmp_path / "notes.md", "# Notes"))
+
+
+def test_a_failure_gives_programs_its_reason(demo, cli, server):
+    def failure(line):
+        done = cli(*shlex.split(line), "--json", check=False)
+        sentence, last = done.stderr.splitlines()
+        said = json.loads(last)
+        assert (done.returncode, done.stdout, sentence) == (1, "", f"pegbar: {said['message']}")
+        return said
+
+    # It is two edits.
+    said = failure("strip add walk --source run --latest-approved --start 50 --match")
+    assert (said["reason"], said["request_id"]) == ("NOT_FOUND", None)
+    assert said["message"].startswith('animation "run" has no published version')
+    assert "pgb_12_34" not in failure("show pgb_12_34")["message"]
+    assert failure("import absent.bvh")["reason"] == "INVALID_FILE"
+    server.stop()
+    assert failure("ls")["reason"] == "UNREACHABLE"

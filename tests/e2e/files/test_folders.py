@@ -126,7 +126,8 @@ def test_each_bad_file_is_named_and_the_rest_go_on(cli, client, folder):
     bad = ["broken.usda", "empty.glb", "gone.bvh", "pipe.usd", "self.bvh", "cut/take.bvh"]
 
     done = cli("import", folder, "--json", check=False)
-    *lines, last = done.stderr.splitlines()
+    *lines, last, for_programs = done.stderr.splitlines()
+    assert json.loads(for_programs)["reason"] == "INVALID_FILE"
     assert (done.returncode, last) == (1, "pegbar: 6 of 8 could not be imported")
     assert len(lines) == len(bad)
     for line, name in zip(lines, bad):

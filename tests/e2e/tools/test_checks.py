@@ -173,11 +173,13 @@ def test_bad_settings_are_refused(client, demo):
         client.check_motion("walk", contacts=pegbar.ContactSettings(joints=["paw"]))
 
 
-def test_the_command_fails_if_there_are_faults(client, demo, quick_cli, cli):
+def test_the_command_has_a_status_of_its_own_for_faults(client, demo, quick_cli, cli):
     assert "no faults" in quick_cli("tool check wave").out
     plant(client, "wave", bone("forearm.L", "rotation_euler[0]"), [19, 20, 21], [0, 1.2, 0])
     failed = cli("tool", "check", "wave", check=False)
-    assert (failed.returncode, failed.stderr) == (1, 'pegbar: "wave" has 1 fault\n')
+    assert (failed.returncode, failed.stderr) == (3, 'pegbar: "wave" has 1 fault\n')
     assert re.search(r'20 +20:20 +spike +68.8 degrees +Joint "forearm.L" leaps', failed.stdout)
     failed = cli("tool", "check", "wave", "--json", check=False)
-    assert (failed.returncode, json.loads(failed.stdout)["faults"][0]["frame"]) == (1, 20)
+    assert (failed.returncode, json.loads(failed.stdout)["faults"][0]["frame"]) == (3, 20)
+    assert "reason" not in failed.stderr
+    assert cli("tool", "check", "nope", check=False).returncode == 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from pegbar import __version__
@@ -20,6 +21,7 @@ from pegbar.cli import (
     data_blocks,
     evaluation,
     explain,
+    failures,
     files,
     filing,
     ghost_settings,
@@ -50,8 +52,9 @@ from pegbar.cli import (
 from pegbar.cli.arguments import Commands, Parser
 from pegbar.cli.output import complain
 from pegbar.cli.suggestions import with_suggestion
-from pegbar.errors import NotFoundError, PegbarError, PermissionDeniedError, ReadOnlyError
+from pegbar.errors import NotFoundError
 
+_FAILED, _FAULTS_FOUND = 1, 3
 # As a shell reports death by SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -81,17 +84,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Or gRPC would log each failed TLS handshake, beside our own sentence.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    args = Namespace(json=False)
     try:
-        _run(sys.argv[1:] if arguments is None else arguments)
+        args = _parse(sys.argv[1:] if arguments is None else arguments)
+        _run(args)
+    except failures.FaultsFoundError as finding:
+        complain(str(finding))
+        return _FAULTS_FOUND
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         _discard_output()
         return _PIPE_CLOSED
     except Exception as error:  # noqa: BLE001 - people get a sentence, whatever went wrong
-        complain(_describe(error))
+        failures.report(error, as_json=bool(args.json))
         _discard_output()
-        return 1
+        return _FAILED
     return 0
 
 
@@ -106,10 +114,13 @@ def build_parser() -> tuple[Parser, Commands]:
     return parser, commands
 
 
-def _run(arguments: Sequence[str]) -> None:
+def _parse(arguments: Sequence[str]) -> Namespace:
     parser, commands = build_parser()
     completion.answer_shell(parser, commands)
-    args = parser.parse(arguments)
+    return parser.parse(arguments)
+
+
+def _run(args: Namespace) -> None:
     client = commit_options.CommandClient(args.server, library=args.library)
     client.base, client.message = args.base, args.message
     with client:
@@ -118,19 +129,6 @@ def _run(arguments: Sequence[str]) -> None:
         except NotFoundError as error:
             raise with_suggestion(error, client, args) from None
     sys.stdout.flush()
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, (ReadOnlyError, PermissionDeniedError)) and "library" in str(error):
-        return f"{error}; --library chooses the one to work in"
-    if isinstance(error, PegbarError):
-        return str(error) + ("; `pegbar log` will tell" if error.request_id else "")
-    if isinstance(error, OSError) and error.strerror:
-        action = f'read "{error.filename}"' if error.filename else "go on"
-        return f"cannot {action}: {error.strerror}"
-    if isinstance(error, UnicodeError):
-        return "an argument or a variable of the environment is not valid UTF-8"
-    return str(error) or type(error).__name__
 
 
 def _discard_output() -> None:

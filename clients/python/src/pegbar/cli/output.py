@@ -39,6 +39,11 @@ def complain(text: str) -> None:
     print(f"pegbar: {printable(SECRET.sub('(a secret)', text))}", file=sys.stderr)
 
 
+def complain_in_json(value: object) -> None:
+    """Likewise, for programs."""
+    print(SECRET.sub("(a secret)", to_json(value)), file=sys.stderr)
+
+
 def warn(warnings: Iterable[str]) -> None:
     """Prints the server's warnings on stderr."""
     for warning in warnings:

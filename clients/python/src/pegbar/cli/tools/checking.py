@@ -9,14 +9,14 @@ from pegbar import _enums
 from pegbar.checks import Fault, MotionCheck
 from pegbar.cli import arguments, lengths, output, selection, when
 from pegbar.cli.arguments import Commands
+from pegbar.cli.failures import FaultsFoundError
 from pegbar.cli.tools import common, reporting
 from pegbar.client import Client
-from pegbar.errors import InvalidValueError
 
 
 def register(commands: Commands) -> None:
     """Adds the command."""
-    summary = "find flips, spikes, loop seams, foot slide and more; fails if there are any"
+    summary = "find flips, spikes, loop seams, foot slide and more; exits with 3 if there are any"
     example = "pegbar tool check walk\npegbar tool check walk --kinds loop_seam --leniency 2"
     parser = commands.add("check", _check, summary, example)
     kinds = f"of {', '.join(_enums.FAULT_KIND.choices)}"
@@ -51,7 +51,7 @@ def _check(client: Client, args: Namespace) -> None:
         _print_faults(check, lengths.meters_per_unit(reader, args))
     if check.fault_count:
         sys.stdout.flush()
-        raise InvalidValueError(f'"{name}" has {output.count(check.fault_count, "fault")}')
+        raise FaultsFoundError(f'"{name}" has {output.count(check.fault_count, "fault")}')
 
 
 def _print_faults(check: MotionCheck, unit: float) -> None:
