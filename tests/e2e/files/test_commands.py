@@ -301,3 +301,32 @@ def test_an_export_warns_once_and_only_of_what_was_not_asked_for(client, quick_c
     assert "The worst distance of walk, run lies between samples" in printed.out
     assert quick_cli(f"{line} --events events.json").err == ""
     assert "cannot hold their curves" in quick_cli("export walk walk.glb").err
+
+
+def test_an_export_replaces_any_file_but_the_one_that_its_clip_came_from(client, cli, run, here):
+    origin, other = write(here / "take.bvh", take()), write(here / "other.bvh", "old")
+    (here / "link.bvh").symlink_to(origin)
+    run("import take.bvh")
+    run("publish take")
+    assert "give --overwrite" in cli.fails("export", "take", "link.bvh", "--version", 1)
+    for reader in (client, client.within(pegbar.Reference("animation/take", version=1))):
+        with pytest.raises(pegbar.AlreadyExistsError, match=r"imported from.*overwrite=True"):
+            reader.export("take", "take.bvh")
+    assert origin.read_text() == take()
+
+    run("export take other.bvh --range 0:1")
+    run("export take take.bvh --range 0:1 --overwrite")
+    assert origin.read_text() == other.read_text() != take()
+    client.export("take", origin, overwrite=True)
+    assert "Frames: 3" in origin.read_text()
+
+
+def test_a_model_does_not_replace_the_file_that_it_came_in(cli, run, here):
+    write_textured(here / "sail.glb")
+    write(here / "maps/the skin.png", PNG)
+    run("import sail.glb")
+    whole = (here / "sail.glb").read_bytes()
+    assert "give --overwrite" in cli.fails("model", "get", "sail", "sail.glb")
+    assert (here / "sail.glb").read_bytes() == whole
+    run("model get sail sail.glb --overwrite")
+    assert (here / "sail.glb").read_bytes() != whole

@@ -37,6 +37,14 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             temporary.unlink()
 
 
+def is_same(first: FilePath, second: FilePath) -> bool:
+    """Whether both exist and are one file, however they are spelt or linked."""
+    try:
+        return Path(first).samefile(second)
+    except (OSError, ValueError):
+        return False
+
+
 def digest(paths: Iterable[FilePath]) -> str:
     """The SHA-256 of their bytes, one file after another, in hexadecimal."""
     hashed = hashlib.sha256()

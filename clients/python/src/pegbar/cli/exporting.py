@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import BinaryIO
 
-from pegbar import _enums, _files, _units
+from pegbar import _enums, _files, _origins, _units
 from pegbar.cli import arguments, export_warnings, exported_events, output, when
 from pegbar.cli.arguments import Parser
 from pegbar.client import Client
@@ -23,10 +23,11 @@ _SETTINGS = (
     *("slot", "joints", "subtrees", "rate", "filter", "loop", "start_frame", "unit", "up_axis"),
     *("source_unit", "source_up_axis", "with_model"),
 )
+_FILES = ("events", "overwrite")
 # By where each is stored.
 OPTIONS = {
     name: f"--{name.replace('_', '-')}"
-    for name in (*_SETTINGS, "range", "named_ranges", "all_ranges", "clip_names", "events")
+    for name in (*_SETTINGS, "range", "named_ranges", "all_ranges", "clip_names", *_FILES)
 } | {"subtrees": "--subtree", "version": "--version", "latest": "--latest or --latest-approved"}
 
 _HEADINGS = ("CLIP", "SECONDS", "KEPT", "BAKED", "DROPPED", "WORST DISTANCE", "WORST ANGLE")
@@ -34,6 +35,8 @@ _HEADINGS = ("CLIP", "SECONDS", "KEPT", "BAKED", "DROPPED", "WORST DISTANCE", "W
 
 def add_arguments(parser: Parser) -> None:
     """Takes `OPTIONS`."""
+    meaning = "even if FILE is the one that a clip was imported from; any other is replaced anyway"
+    parser.add_argument("--overwrite", action="store_true", help=meaning)
     _add_contents(parser)
     add = parser.add_argument_group("time").add_argument
     add("--rate", metavar="R", help="sample everything at this, such as 30 or 30000/1001")
@@ -74,6 +77,9 @@ def run(client: Client, args: Namespace) -> None:
     """Exports `args.addresses` to `args.file`."""
     reader = client.at(args.revision).snapshot()
     addresses = args.addresses
+    if not args.overwrite:
+        animations = (reader.get_data_block(each, "animation") for each in addresses)
+        _origins.refuse_replacing(args.file, animations, "--overwrite")
     if args.version is not None or args.latest:
         if len(addresses) > 1:
             raise InvalidValueError(
@@ -88,7 +94,7 @@ def run(client: Client, args: Namespace) -> None:
         events_file = stack.enter_context(_opening_events(args)) if args.events else None
         with output.writing(args.file):
             settings = {name: vars(args)[name] for name in _SETTINGS}
-            result = reader.export(clips, args.file, **settings)
+            result = reader.export(clips, args.file, overwrite=True, **settings)
         if events_file:
             events_file.write(exported_events.as_json(reader, clips, result.clips).encode())
     output.warn(export_warnings.folded(result, has_events_file=bool(args.events)))

@@ -5,18 +5,29 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Union
 
-from pegbar import _download, _encode, _enums, _files, _library_messages, _methods, _units, convert
+from pegbar import (
+    _download,
+    _encode,
+    _enums,
+    _files,
+    _library_messages,
+    _methods,
+    _origins,
+    _units,
+    convert,
+)
 from pegbar._encode import Rate
 from pegbar._files import FilePath
 from pegbar._units import Unit
-from pegbar.errors import InvalidValueError
+from pegbar.errors import InvalidValueError, NotFoundError
 from pegbar.files import ExportClip, ExportedClip, ExportResult, WorstError
 from pegbar.library import DataBlockName
 from pegbar.reader._state import State
+from pegbar.records import DataBlock
 from pegbar.selector import Names, names
 from pegbar.v1 import export_pb2, file_service_pb2
 
@@ -51,12 +62,14 @@ class ExportReads(State):
         source_unit: Unit | None = None,
         source_up_axis: str | None = None,
         with_model: bool = False,
+        overwrite: bool = False,
     ) -> ExportResult:
         """Writes Animations to a file, baked only where its format cannot hold their curves.
 
         Args:
             clips: An address or an `ExportClip`, or for glTF several with the same targets.
-            file: It appears whole or not at all. One that cannot be written raises `OSError`.
+            file: It appears whole or not at all, in place of any that is there. One that cannot be
+                written raises `OSError`.
             format: "glb", "gltf", "bvh", "usd", "usda", "usdc" or "usdz". The default is the
                 file's extension. The last two need OpenUSD, and a path with that extension.
             slot: The id or label of the only slot to write.
@@ -71,6 +84,8 @@ class ExportReads(State):
             source_unit: What the Animation is in, if its Skeleton does not say.
             source_up_axis: Likewise.
             with_model: For glTF, writes the clips into their Skeleton's model.
+            overwrite: Even replaces the file that one of the clips was imported from, which
+                otherwise raises `AlreadyExistsError`.
         """
         format = _format(file, format)
         options = export_pb2.ExportOptions(
@@ -93,6 +108,9 @@ class ExportReads(State):
             options=options,
             read=self._read,
         )
+        if isinstance(file, (str, os.PathLike)) and not overwrite:
+            animations = self._with_origins(clip.animation for clip in request.clips)
+            _origins.refuse_replacing(file, animations, "overwrite=True")
         with _output(file, format) as output:
             first = _download.download(self._session, _methods.EXPORT_FILE, request, output)[0]
         report = first.report
@@ -118,6 +136,16 @@ class ExportReads(State):
             for digest, block in reply.data_blocks.items():
                 found[digest] = _library_messages.name(block)
         return found
+
+    def _with_origins(self, animations: Iterable[str]) -> Iterator[DataBlock]:
+        """Each as it is read here, and at the head too, since a version has no origin."""
+        head = State(self._session, self._layouts, self._session.head())
+        for address in dict.fromkeys(animations):
+            block = self._get(address, "animation")
+            yield block
+            if self._read is not None and self._read.HasField("within"):
+                with suppress(NotFoundError):
+                    yield head._get(block.id, "animation")
 
 
 def _format(file: FilePath | BinaryIO, format: str | None) -> str:
