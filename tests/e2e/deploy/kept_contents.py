@@ -2,6 +2,7 @@
 
 import base64
 import json
+from unittest import mock
 
 import numpy as np
 
@@ -71,7 +72,9 @@ def skinned_gltf():
 def import_files(client, scratch):
     (scratch / "take.bvh").write_text(BVH)
     (scratch / "kite.gltf").write_text(json.dumps(skinned_gltf()))
-    client.import_files([scratch / "take.bvh", scratch / "kite.gltf"])
+    # An import stores each file's whole path, and a kept store must name no real folder.
+    with mock.patch("pegbar._sources.origin", lambda path: f"/studio/{path.name}"):
+        client.import_files([scratch / "take.bvh", scratch / "kite.gltf"])
 
 
 def create_stroll(edit):

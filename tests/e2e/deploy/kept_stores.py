@@ -1,9 +1,10 @@
-"""A small store of each format, and what must be read from it. As a program, it adds one."""
+"""Small stores of each format, and what must be read from them. As a program, it adds today's."""
 
 import dataclasses
 import hashlib
 import json
 import lzma
+import re
 import sqlite3
 import sys
 import tempfile
@@ -14,17 +15,24 @@ from fractions import Fraction
 from pathlib import Path
 
 import pegbar
+from deploy.cluster import Postgres, program
 from deploy.kept_contents import fill
-from deploy.running import serving
-from harness import pegbard
+from deploy.running import run, serving
+from harness import PATIENCE, pegbard
 from library.studio import HIPS_Z, found, names
 
 FOLDER = Path(__file__).with_name("stores")
+# PostgreSQL's formats have numbers of their own.
+DUMPS = FOLDER / "postgres"
 FRAMES = [0, 0.5, 2, 7.25, 10]
 
 
-def formats():
-    return sorted(int(file.name.partition(".")[0]) for file in FOLDER.glob("*.db.xz"))
+def formats(folder=FOLDER):
+    return sorted(int(file.name.partition(".")[0]) for file in folder.glob("*.json.xz"))
+
+
+def load(file):
+    return lzma.decompress(file.read_bytes())
 
 
 def ask(file, sql):
@@ -39,8 +47,27 @@ def format_of(file):
 def unpack(number, data):
     """Makes `data` the folder of that format's store. Returns what was kept with it."""
     data.mkdir()
-    (data / "library.db").write_bytes(lzma.decompress((FOLDER / f"{number}.db.xz").read_bytes()))
-    return json.loads(lzma.decompress((FOLDER / f"{number}.json.xz").read_bytes()))
+    (data / "library.db").write_bytes(load(FOLDER / f"{number}.db.xz"))
+    return json.loads(load(FOLDER / f"{number}.json.xz"))
+
+
+def format_of_database(postgres, url):
+    return int(postgres.sql("SELECT format FROM pegbar.head", url))
+
+
+def dump(url, *options):
+    """The store as plain SQL, without what ties it to one user or one build of PostgreSQL."""
+    command = [program("pg_dump"), "--schema=pegbar", "--no-owner", "--no-privileges", *options]
+    text = run(*command, url, timeout=PATIENCE)
+    return re.sub(r"^(-- Dumped |\\(un)?restrict ).*\n", "", text, flags=re.MULTILINE)
+
+
+def restore_dump(number, url):
+    """Puts that format's store in an empty database. Returns what was kept with it."""
+    script = load(DUMPS / f"{number}.sql.xz").decode()
+    command = [program("psql"), "-Xq", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-"]
+    run(*command, url, input=script, timeout=PATIENCE)
+    return json.loads(load(DUMPS / f"{number}.json.xz"))
 
 
 def pose(client, subject, revision):
@@ -108,8 +135,10 @@ def differences(kept, now, place=""):
         yield f"{place}: {kept!r:.200} is now {now!r:.200}"
 
 
-def keep(scratch):
-    with serving(scratch / "data") as server:
+def make(scratch, copy, *flags):
+    """Fills a new store. Returns what `copy` gives once it is at rest, and what is read from it."""
+    scratch.mkdir()
+    with serving(scratch / "data", *flags) as server:
         with pegbar.Client(server.address, "ana") as client:
             poses = [[what, at, pose(client, what, at)] for what, at in fill(client, scratch)]
             # It opens nothing but this store, and shows that a token outlasts an upgrade.
@@ -118,16 +147,43 @@ def keep(scratch):
             client.revoke_token(
                 client.create_token("ben", pegbar.Grant("reader", "heroes")).token.id
             )
-            pegbard("backup", "--data", server.data, scratch / "backup")
-            kept = {"token": token, "poses": poses, "seen": read_all(client, scratch)}
-    number = format_of(scratch / "backup")
-    if number in formats():
-        sys.exit(f"The store of format {number} is kept already, and must stay as it is.")
-    FOLDER.mkdir(exist_ok=True)
-    (FOLDER / f"{number}.json.xz").write_bytes(lzma.compress(json.dumps(kept, indent=1).encode()))
-    (FOLDER / f"{number}.db.xz").write_bytes(lzma.compress((scratch / "backup").read_bytes()))
+        server.stop()
+        store = copy()
+        server.start()
+        with pegbar.Client(server.address, token=token) as client:
+            return store, {"token": token, "poses": poses, "seen": read_all(client, scratch)}
+
+
+def keep(folder, number, suffix, store, kept):
+    """Returns whether it added them: what is kept already must stay as it is."""
+    if number in formats(folder):
+        return False
+    folder.mkdir(exist_ok=True)
+    for ending, contents in ((suffix, store), ("json", json.dumps(kept, indent=1).encode())):
+        file = folder / f"{number}.{ending}.xz"
+        file.write_bytes(lzma.compress(contents))
+        print(f"Added {file}")
+    return True
+
+
+def keep_sqlite(scratch):
+    def back_up():
+        pegbard("backup", "--data", scratch / "data", scratch / "backup")
+        return (scratch / "backup").read_bytes()
+
+    store, kept = make(scratch, back_up)
+    return keep(FOLDER, format_of(scratch / "backup"), "db", store, kept)
+
+
+def keep_postgres(scratch):
+    with closing(Postgres()) as postgres:
+        url = postgres.new_database()
+        store, kept = make(scratch, lambda: dump(url).encode(), "--store", url)
+        return keep(DUMPS, format_of_database(postgres, url), "sql", store, kept)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        keep(Path(folder))
+    with tempfile.TemporaryDirectory() as top:
+        added = [keep_sqlite(Path(top, "sqlite")), keep_postgres(Path(top, "postgres"))]
+    if not any(added):
+        sys.exit("The stores of today's formats are kept already, and must stay as they are.")

@@ -7,9 +7,22 @@ import numpy as np
 import pytest
 
 import pegbar
-from deploy.kept_stores import ask, differences, format_of, formats, pose, read_all, unpack
+from deploy.kept_stores import (
+    DUMPS,
+    ask,
+    differences,
+    dump,
+    format_of,
+    format_of_database,
+    formats,
+    pose,
+    read_all,
+    restore_dump,
+    unpack,
+)
 from deploy.running import ANY_PORT, refusal, serving
 from harness import pegbard
+from library.studio import HIPS_Z, commit
 
 
 def schema(file):
@@ -27,11 +40,22 @@ def new_file(tmp_path_factory):
         return server.data / "library.db"
 
 
+@pytest.fixture(scope="module")
+def new_database(postgres, tmp_path_factory):
+    url = postgres.new_database()
+    with serving(tmp_path_factory.mktemp("new") / "a", "--store", url):
+        return url
+
+
+def assert_is_whole(client, kept, scratch):
+    for subject, revision, matrices in kept["poses"]:
+        np.testing.assert_allclose(pose(client, subject, revision), matrices, atol=1e-5)
+    assert list(differences(kept["seen"], read_all(client, scratch))) == []
+
+
 def assert_gives(data, kept):
     with serving(data) as it, pegbar.Client(it.address, token=kept["token"]) as client:
-        for subject, revision, matrices in kept["poses"]:
-            np.testing.assert_allclose(pose(client, subject, revision), matrices, atol=1e-5)
-        assert list(differences(kept["seen"], read_all(client, data.parent))) == []
+        assert_is_whole(client, kept, data.parent)
     assert pegbard("check", "--data", data).startswith("ok")
     return it.log.read_text()
 
@@ -60,6 +84,33 @@ def test_a_kept_store_opens_whole_and_is_backed_up_if_it_is_upgraded(number, tmp
         assert backup.stat().st_mode & 0o777 == 0o600
     pegbard("restore", "--data", tmp_path / "restored", backup)
     assert_gives(tmp_path / "restored", kept)
+
+
+def test_every_format_of_postgres_has_a_kept_dump(postgres, new_database):
+    newest = format_of_database(postgres, new_database)
+    assert formats(DUMPS) == list(range(1, newest + 1)), "run tests/keep-store"
+
+
+@pytest.mark.parametrize("number", formats(DUMPS))
+def test_a_kept_dump_opens_whole_and_takes_new_keys(
+    number, tmp_path, postgres, database, new_database, serve_store
+):
+    kept = restore_dump(number, database)
+    assert format_of_database(postgres, database) == number
+    with pegbar.Client(serve_store(database).address, token=kept["token"]) as client:
+        assert_is_whole(client, kept, tmp_path)
+        commit(client, "set_keys", "stroll", HIPS_Z, 20, 11, layer="Tweak")
+    # Another server has nothing in its caches.
+    with pegbar.Client(serve_store(database).address, token=kept["token"]) as client:
+        keys = client.get_keys("stroll", HIPS_Z, layer="Tweak")
+        assert (keys.frames[-1], keys.values[-1]) == (20, 11)
+    assert pegbard("check", "--store", database).startswith("ok")
+
+    tables = [dump(url, "--schema-only") for url in (database, new_database)]
+    assert tables[0] == tables[1], "changed tables need a migration"
+    is_upgraded = number < format_of_database(postgres, new_database)
+    backups = postgres.sql("SELECT nspname FROM pg_namespace WHERE nspname ~ '^pegbar_'", database)
+    assert backups == (f"pegbar_format_{number}" if is_upgraded else "")
 
 
 def test_the_comparison_allows_new_fields_and_nothing_else():
