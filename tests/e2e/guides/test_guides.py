@@ -8,6 +8,7 @@ import numpy as np
 
 import pegbar
 from harness import PATIENCE
+from manual.pages import follow_in_bash
 from motions import frames_of, positions
 
 CMU_METRES = 0.056444
@@ -19,21 +20,17 @@ def joint(reader, animation, name, frames, **query):
     return positions(reader, animation, frames, targets=name, **query)[:, 0] * CMU_METRES
 
 
-def said_by(printed, words):
-    (said,) = [text for line, text in printed if words in line]
-    return said
-
-
-def test_the_readme(follow, client):
-    printed = follow("../README.md", start="pegbar demo")
-    assert "hand.L" in said_by(printed, "ghosts")
+def test_the_readme(follower, client):
+    follower.follow("../README.md", start="pegbar demo")
+    assert "hand.L" in follower.said_by("ghosts")
     assert [layer.name for layer in client.list_layers("run")] == ["Base", "Tweak"]
     assert list(client.list_channels("run", layer="Tweak")) == []
 
 
-def test_cleaning_a_capture(follow, takes, client, work):
+def test_cleaning_a_capture(follower, takes, client, work):
     takes(walk_take="02_01_walk")
-    printed = follow("guide-capture.md")
+    follower.may_warn = True
+    follower.follow("guide-capture.md")
     faults = client.check_motion("animation/walk_take").faults
     assert sorted(fault.kind for fault in faults) == ["floor_penetration", "foot_slide", "spike"]
 
@@ -45,12 +42,13 @@ def test_cleaning_a_capture(follow, takes, client, work):
     assert moved_by_the_fix("LeftHand") == [False, True, False]
     assert moved_by_the_fix("RightHand") == [False, False, False]
     assert (work / "fix.png").read_bytes().startswith(b"\x89PNG")
-    assert "The motion is the same over frames 0:342" in said_by(printed, "diff clean clean.001")
+    assert "The motion is the same over frames 0:342" in follower.said_by("diff clean clean.001")
 
 
-def test_a_games_clip_set(follow, takes, client, work):
+def test_a_games_clip_set(follower, takes, client, work):
     takes(walk_take="02_01_walk", run_take="02_03_run", jump_take="02_04_jump")
-    follow("guide-game.md")
+    follower.may_warn = True
+    follower.follow("guide-game.md")
     clips = ["walk", "run", "run_mirrored", "jump"]
     glb = (work / "hero.glb").read_bytes()
     gltf = json.loads(glb[20 : 20 + struct.unpack_from("<I", glb, 12)[0]])
@@ -69,12 +67,13 @@ def test_a_games_clip_set(follow, takes, client, work):
     assert travel("run") < 0.01
 
 
-def test_a_shot_from_linked_clips(follow, takes, client):
+def test_a_shot_from_linked_clips(follower, takes, client):
     takes(walk="02_01_walk", run="02_03_run")
-    printed = follow("guide-shot.md")
-    assert "sh010" in said_by(printed, "impact")
-    assert "warning" in said_by(printed, "version approve")
-    assert "run" in said_by(printed, "links --outdated")
+    follower.may_warn = True
+    follower.follow("guide-shot.md")
+    assert "sh010" in follower.said_by("impact")
+    assert "warning" in follower.said_by("version approve")
+    assert "run" in follower.said_by("links --outdated")
     assert list(client.list_links(all_libraries=True, outdated=True)) == []
 
     # The figure goes forward on every frame: it neither freezes nor slides back in the fade.
@@ -82,13 +81,14 @@ def test_a_shot_from_linked_clips(follow, takes, client):
     assert np.diff(hips[:, 2]).min() > 0.02
 
 
-def test_two_artists_on_one_shot(follow, server):
-    printed = follow("guide-team.md")
-    assert "(revision 6)" in said_by(printed, "layer add sh010 Ben")
-    watched = said_by(printed, "watch").splitlines()
+def test_two_artists_on_one_shot(follower, server):
+    follower.may_warn = True
+    follower.follow("guide-team.md")
+    assert "(revision 6)" in follower.said_by("layer add sh010 Ben")
+    watched = follower.said_by("watch").splitlines()
     assert [line.split()[3] for line in watched] == ["ana", "ben"]
-    assert '"ana" changed the key at frame 10' in said_by(printed, "Fails: a conflict")
-    assert '"ana" has locked' in said_by(printed, "Fails: locked")
+    assert '"ana" changed the key at frame 10' in follower.said_by("Fails: a conflict")
+    assert '"ana" has locked' in follower.said_by("Fails: locked")
 
     # The guide has left the library and the admin's token in the environment.
     with pegbar.Client(server.address, timeout=PATIENCE) as client:
@@ -98,7 +98,7 @@ def test_two_artists_on_one_shot(follow, server):
         assert np.allclose(keys.values, 0.2)
 
 
-def test_a_servers_life(follow_in_bash, work):
+def test_a_servers_life(work):
     printed = follow_in_bash("guide-server.md")
     assert (work / "log").read_text().count("made a new, empty store") == 1
     assert re.search(r"^.*\bhips\b.*\d\.\d", printed, re.MULTILINE)
