@@ -1,5 +1,7 @@
 """Every page of the manual has examples that a test runs, or a reason to have none."""
 
+import re
+
 import pytest
 
 from files import alembic_archives as abc
@@ -32,22 +34,36 @@ RUN_ELSEWHERE = {
 }
 REASONS_FOR_NONE = {
     "architecture.md": "It describes the code",
-    "browser.md": "It is worked with the mouse, as the tests of web do",
+    "browser.md": "It is worked with the mouse, as in web/test_browse.py and those beside it",
     "extending.md": "Its steps are changes to the code",
-    "ghosts.md": "Rules, with examples in cli-ghosts.md, python-ghosts.md and cpp-ghosts.md",
-    "keying.md": "Rules, with examples in cli-strips.md and python-strips.md",
-    "library.md": "Rules, with examples in cli-library.md and python-library.md",
-    "model.md": "Rules, with examples in cli.md and python.md",
-    "operations.md": "Its commands need Docker, systemd or root. It says which are tested",
+    "operations.md": "Its commands need Docker, systemd or root. tests/packaged runs some of them",
     "performance.md": "Its commands are benchmarks",
-    "postgres.md": "Its commands need Docker or the reader's database. deploy tests with its own",
+    "postgres.md": "Its commands need Docker or a database, as deploy/test_postgres_copying.py has",
     "reliability.md": "Its commands are long runs of tests",
-    "review.md": "Rules, with examples in cli-ghosts.md, python-ghosts.md and cpp-ghosts.md",
-    "strips.md": "Rules, with examples in cli-strips.md and python-strips.md",
     "testing.md": "Its commands run the tests",
 }
 # Their commands rightly warn, as of what an export baked, or of a server's first token.
-MAY_WARN = {"cli-files.md", "cli-library.md", "cli-sharing.md", "export.md", "tools-clean.md"}
+MAY_WARN = {
+    "cli-files.md",
+    "cli-library.md",
+    "cli-sharing.md",
+    "export.md",
+    "library.md",
+    "tools-clean.md",
+}
+# What a page says that a command prints, as a pattern in which a space is any gap.
+PROMISED = {
+    "ghosts.md": {"ghosts shot": r"100 1.00 .* 107.5 1.00 .* 108 0.50 "},
+    "keying.md": {"key ls": r'"size"\] 0 4 '},
+    "library.md": {"# Fails": 'in use by a strip .* "shot"', "users run": "shot animation strip"},
+    "model.md": {"eval grow": "location 6.5000 .* scale 6.0000 "},
+    "review.md": {
+        "diff wave": "forearm.L itself .* Carried along: hand.L",
+        "impact wave": "move 1: .* shot version 1 ",
+        "explain wave": "Base .* Bend ",
+    },
+    "strips.md": {"eval shot": "40 .* 10.0000 45 .* 20.0000 50 .* 10.0000 60 .* 30.0000"},
+}
 CAPTURES = {"capture.bvh": "cmu_02_01_walk.bvh", "dance.bvh": "rokoko_jesse_dance.bvh"}
 
 PAGES = {path.name for path in DOCS.glob("*.md")}
@@ -73,6 +89,7 @@ def write_files(folder):
 def test_each_page_has_a_tested_example_or_a_reason():
     assert [page for page in RUN_HERE if not examples(page)] == []
     assert RUN_ELSEWHERE.keys() | REASONS_FOR_NONE.keys() | MAY_WARN <= PAGES
+    assert PROMISED.keys() <= set(RUN_HERE)
     for page, test in RUN_ELSEWHERE.items():
         assert page in (ROOT / "tests/e2e" / test).read_text(), f"{test} does not read {page}"
 
@@ -88,3 +105,6 @@ def test_the_examples_run_in_order(follower, server, tmp_path, monkeypatch, requ
     monkeypatch.chdir(folder)
     follower.may_warn = page in MAY_WARN
     follower.follow(page)
+    for words, pattern in PROMISED.get(page, {}).items():
+        said = follower.said_by(words)
+        assert re.search(pattern, " ".join(said.split())), said
