@@ -1,8 +1,10 @@
 """The stated limits, each with a way to pass it by a little."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+from harness import PATIENCE
 from sharing.api import ONE_BEFORE, Api, animation, batch, key, layer, library, request_of
 
 MIB = 2**20
@@ -204,6 +206,13 @@ def piece(size):
     return with_bytes("UploadPiece", "", lambda request: request, "data", size)
 
 
+def metadata(api):
+    """GRPC's own headers count too, so the call that must be taken leaves room for them."""
+    ask = partial(api.stub("GetCaller").future, request_of("GetCaller"), timeout=PATIENCE)
+    assert ask(metadata=[("padding", "p" * 7 * 1024)]).exception() is None
+    ask(metadata=[("padding", "p" * 8 * 1024)]).result()
+
+
 def presence(api):
     request = request_of("SetPresence", "presence { id: 'p' data_block: 'shot' }")
     request.presence.selection.extend(["x" * 1021] * 256)
@@ -326,6 +335,10 @@ LIMITS = {
         "20000",
     ),
     "keys a step apart": Limit(bake("range { end: 1e6 } step: 1"), "1000000"),
+    "numbers of a bake": Limit(
+        bake("range { end: 19600 } step: 1", keys(f"frames: 0 values: {[0] * 1023}")),
+        "20000000 numbers",
+    ),
     "poses of a bake": Limit(
         bake("range { end: 8000000 } step: 1000", f"update_channels {{ {SELECTED} {STEPPED} }}"),
         "8000000",
@@ -380,6 +393,7 @@ LIMITS = {
     "edits": Limit(empty_edits, "limit is 50000", "kMaxEditsInCommit"),
     "data-blocks in an edit": Limit(blocks_in_edit, "50000", "kMaxBlocksInEdit"),
     "request": Limit(piece(64 * MIB - 4), str(64 * MIB), reason="RESOURCE_EXHAUSTED"),
+    "metadata": Limit(metadata, "metadata", reason="RESOURCE_EXHAUSTED"),
     "message": Limit(
         call("Commit", batch(layer("l"), rest=f"message: '{'m' * 4097}'")),
         "4096",
@@ -414,6 +428,6 @@ LIMITS = {
     ),
 }
 
-# The constants that are not passed here, and why. Nor are a bake's 20 million numbers. The limits
-# of each user's calls, streams and memory are in sharing/test_limits.py.
+# The constants that are not passed here, and why. The limits of each user's calls, streams and
+# memory are in sharing/test_limits.py.
 UNTRIED = {"kMaxCompiledBytes": "Reaching it takes over 1 GiB of memory."}
