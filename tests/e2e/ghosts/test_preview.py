@@ -421,3 +421,19 @@ def test_the_manual(follower, tmp_path):
     ):
         assert drawn.size == kept.size
         assert (where(drawn, "right") != where(kept, "right")).mean() < 0.001
+
+
+def test_the_legend_names_a_joint_of_a_stage_by_the_end_of_its_path(client):
+    def picture(joint):
+        with client.edit() as edit:
+            skeleton = edit.create_skeleton(f"bone {len(joint)}", [Joint(joint, tip=(0, 1, 0))])
+            animation = edit.create_animation(f"slide {len(joint)}")
+            edit.create_slot(animation, skeleton=skeleton)
+            edit.create_layer(animation, "Base")
+            edit.set_keys(animation, pegbar.joint_path(joint, "location[0]"), [0, 10], [0, 2])
+        image = preview.draw(
+            client, animation, preview.Options(trails=[joint], width=400, height=200)
+        )
+        return image.crop((0, 150, 400, 200)).tobytes()
+
+    assert picture("/set/hero/Skeleton:hips/spine") == picture("spine") != picture("neck")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from PIL import Image, ImageDraw, ImageFont
@@ -19,6 +20,11 @@ _LONGEST = 120
 def number(frame: float) -> str:
     """At most two decimals."""
     return f"{round(frame, 2) + 0.0:.2f}".rstrip("0").rstrip(".")
+
+
+def last_name(target: str) -> str:
+    """Of a path, as USD and Alembic name their objects and joints, only the end."""
+    return re.split("[/:]", target)[-1] if target.startswith("/") else target
 
 
 class Caption:

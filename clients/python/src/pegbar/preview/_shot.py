@@ -9,7 +9,7 @@ from PIL import Image
 
 from pegbar.preview import _colors, _floor, _paint
 from pegbar.preview._camera import Camera, Framing, choose_axes
-from pegbar.preview._caption import Caption, Entry, number
+from pegbar.preview._caption import Caption, Entry, last_name, number
 from pegbar.preview._figure import LEFT, RIGHT
 from pegbar.preview._moments import Moment, Moments
 from pegbar.preview._staging import (
@@ -163,7 +163,8 @@ class Shot:
             if (position and shown) or (position, "at_playhead") in self._kinds:
                 yield name + stale, _colors.of_ghost(position, "at_playhead")
         if self._trailed:
-            yield f"trail: {', '.join(self._trailed)}", _colors.mix(_colors.SLOW, _colors.FAST, 0.5)
+            names = ", ".join(map(last_name, self._trailed))
+            yield f"trail: {names}", _colors.mix(_colors.SLOW, _colors.FAST, 0.5)
 
     def _note(self, moment: Moment) -> str:
         shown = self._survey.range
