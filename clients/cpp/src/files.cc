@@ -1,6 +1,7 @@
 #include "pegbar/client/files.h"
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -35,6 +36,24 @@ v1::ExportFileRequest RequestFor(const std::vector<v1::ExportClip>& clips, v1::F
   *request.mutable_options() = options;
   *request.mutable_read() = std::move(read);
   return request;
+}
+
+// Fails if the Animation was imported from `file`.
+absl::Status RefuseOrigin(const Client& client, const std::string& animation, const fs::path& file,
+                          const v1::ReadOptions& read) {
+  auto block = client.GetDataBlock(animation, v1::DATA_BLOCK_TYPE_ANIMATION, read);
+  RETURN_IF_ERROR(block.status());
+  if (read.has_within()) {  // A version has no origin of its own.
+    auto head = client.GetDataBlock(block->id());
+    if (!absl::IsNotFound(head.status())) block = std::move(head);
+    RETURN_IF_ERROR(block.status());
+  }
+  if (std::error_code ignored; !fs::equivalent(block->info().origin().path(), file, ignored))
+    return absl::OkStatus();
+  return WithReason(absl::AlreadyExistsError(
+                        absl::StrCat("\"", block->name(), "\" was imported from ", file.string(),
+                                     ". Write to another file, or set `overwrite`.")),
+                    "ALREADY_EXISTS");
 }
 
 // The bytes go to `output`, or without one into the result.
@@ -108,9 +127,13 @@ absl::StatusOr<v1::FindImportsResponse> Client::FindImports(const std::vector<st
 
 absl::StatusOr<ExportedFile> Client::Export(const std::vector<v1::ExportClip>& clips,
                                             const fs::path& file, const v1::ExportOptions& options,
-                                            const v1::ReadOptions& read) const {
+                                            const v1::ReadOptions& read, bool overwrite) const {
   const auto format = FormatOf(file);
   RETURN_IF_ERROR(format.status());
+  if (std::error_code ignored; !overwrite && fs::exists(file, ignored)) {
+    for (const v1::ExportClip& clip : clips)
+      RETURN_IF_ERROR(RefuseOrigin(*this, clip.animation(), file, read));
+  }
   const auto request = RequestFor(clips, *format, options, connection_->Reading(read));
   return Retrying(*connection_, [&]() -> absl::StatusOr<ExportedFile> {
     PendingFile output(file);

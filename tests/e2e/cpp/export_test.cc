@@ -43,6 +43,19 @@ TEST_F(Export, RangesComeBackAsClipsWithTheirPoses) {
   }
 }
 
+TEST_F(Export, TheFileThatAClipCameFromIsReplacedOnlyOnRequest) {
+  ImportReach();
+  const std::filesystem::path file = folder() / "take.bvh";
+  Must(client().Export({ClipOf("reach")}, file));
+  Must(client().Import({file}));
+  const std::string whole = ContentsOf(file);
+  EXPECT_EQ(Refusal(client().Export({ClipOf("take", 2, 6)}, file)),
+            v1::ERROR_REASON_ALREADY_EXISTS);
+  EXPECT_EQ(ContentsOf(file), whole);
+  Must(client().Export({ClipOf("take", 2, 6)}, file, {}, {}, /*overwrite=*/true));
+  EXPECT_LT(ContentsOf(file).size(), whole.size());
+}
+
 TEST_F(Export, AFailureLeavesTheOldFile) {
   ImportReach();
   const std::filesystem::path file = WriteFile("out/old.glb", "old");

@@ -74,11 +74,13 @@ class Client {
                                                       const v1::ReadOptions& read = {}) const;
 
   // Writes one clip, or for glTF several, to a file that ends in .glb, .gltf, .bvh, .usd or .usda.
-  // That appears whole or not at all.
+  // That appears whole or not at all, in place of any that is there. But the file that one of the
+  // clips was imported from gives ALREADY_EXISTS, unless `overwrite` is set.
   absl::StatusOr<ExportedFile> Export(const std::vector<v1::ExportClip>& clips,
                                       const std::filesystem::path& file,
                                       const v1::ExportOptions& options = {},
-                                      const v1::ReadOptions& read = {}) const;
+                                      const v1::ReadOptions& read = {},
+                                      bool overwrite = false) const;
   absl::StatusOr<ExportedFile> ExportBytes(const std::vector<v1::ExportClip>& clips,
                                            v1::FileFormat format,
                                            const v1::ExportOptions& options = {},
