@@ -145,7 +145,7 @@ def test_a_capture_has_its_t_pose_and_little_else(client, shared):
     assert (floor.kind, floor.range[0]) == ("floor_penetration", 0)
     # Of its seven contacts one does slide: the ball of the foot creeps 5 cm on the floor.
     assert (slide.kind, slide.joint) == ("foot_slide", "LeftFoot")
-    down, up = places_of(client, "walk", slide.range)["LeftToeBase"] * CMU_UNIT
+    down, up = places_of(client, "walk", list(slide.range))["LeftToeBase"] * CMU_UNIT
     assert abs(up[1] - down[1]) < 0.01
     assert slide.size * CMU_UNIT == pytest.approx(np.linalg.norm(up - down), abs=0.01)
     assert client.check_motion("walk", range=(1, 343), leniency=1.25).faults == ()

@@ -6,7 +6,6 @@ from argparse import Namespace
 
 from pegbar.cli import output, when
 from pegbar.cli.arguments import Commands
-from pegbar.cli.lookup import find_data_block
 from pegbar.client import Client
 from pegbar.records import BindingReport, CommitResult
 
@@ -58,7 +57,7 @@ def _unassign(client: Client, args: Namespace) -> None:
 def _binding(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
-    report = reader.get_binding(find_data_block(reader, args.address).id)
+    report = reader.get_binding(reader.get_data_block(args.address).id)
     if args.json:
         print(output.to_json({"revision": revision, "binding": report}))
     else:

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pegbar import _enums
 from pegbar.cli import describe, output, when
 from pegbar.cli.arguments import Commands
-from pegbar.cli.lookup import find_data_block, find_subject
+from pegbar.cli.lookup import find_subject
 from pegbar.client import Client
 from pegbar.reader import Reader
 
@@ -72,7 +72,7 @@ def _where_else(reader: Reader, working: str, args: Namespace) -> str:
 
 def _show(client: Client, args: Namespace) -> None:
     reader = client.at(args.revision).snapshot()
-    block = find_data_block(reader, args.address)
+    block = reader.get_data_block(args.address)
     if when.is_given(args):
         reader = when.reader(reader, args, block)
         block = reader.get_data_block(block.id)

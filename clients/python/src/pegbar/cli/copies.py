@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
 
 
 def _copy(client: Client, args: Namespace) -> None:
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     make, _ = _COPIES[args.verb]
     with client.edit(f"{args.verb.capitalize()} {lookup.phrase(block)}") as edit:
         created = make(edit, when.reference(client, args, block), args.name)
@@ -50,7 +50,7 @@ def _make_local(client: Client, args: Namespace) -> None:
     if args.user is not None:
         client, holder = lookup.find_subject(client, args, args.user)
         user = holder.id
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     with client.edit(f"Make {lookup.phrase(block)} local") as edit:
         edit.make_local(block.id, user=user, with_dependencies=args.with_dependencies)
     done = f"Made {lookup.phrase(block)} local"

@@ -202,7 +202,7 @@ def _body_parts(block: DataBlock, args: Namespace) -> dict[str, str]:
 
 def _set(client: Client, args: Namespace) -> None:
     revision = client.revision()
-    block = lookup.find_data_block(client.at(revision), args.address)
+    block = client.at(revision).get_data_block(args.address)
     what = lookup.phrase(block)
     settings = _given(args)
     for field in settings.keys() - _FIELDS.get(block.type, ()):

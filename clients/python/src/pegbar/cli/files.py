@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pegbar import _enums
-from pegbar.cli import arguments, commit_options, exporting, filing, importing, lookup, output
+from pegbar.cli import arguments, commit_options, exporting, filing, importing, output
 from pegbar.cli.arguments import Commands
 from pegbar.client import Client
 from pegbar.errors import InvalidValueError
@@ -136,7 +136,7 @@ def _export(client: Client, args: Namespace) -> None:
 
 def _export_bundle(client: Client, args: Namespace) -> None:
     reader = client.at(args.revision).snapshot()
-    ids = [lookup.find_data_block(reader, address).id for address in args.addresses]
+    ids = [reader.get_data_block(address).id for address in args.addresses]
     with output.writing(args.file):
         result = reader.export_bundle(
             args.file,

@@ -141,7 +141,7 @@ def _set_preview(client: Client, args: Namespace) -> None:
 
 
 def _get_preview(client: Client, args: Namespace) -> None:
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     preview = client.get_preview(block.id)
     if preview is None:
         raise NotFoundError(

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from pegbar import _enums
-from pegbar.cli import arguments, lookup, output, when
+from pegbar.cli import arguments, output, when
 from pegbar.cli.arguments import Parser
 from pegbar.errors import InvalidValueError
 from pegbar.ghost_settings import (
@@ -137,7 +137,7 @@ def _comparisons(
     source = args.compare_source or ""
     references = [Reference(source, revision=each) for each in args.compare_revision or ()]
     for word in args.compare_version or ():
-        block = lookup.find_data_block(reader, source or subject)
+        block = reader.get_data_block(source or subject)
         references.append(Reference(source, version=when.find_version(reader, block, word).number))
     for word, latest, _ in when.LATEST:
         if vars(args)[f"compare_{word.replace('-', '_')}"]:

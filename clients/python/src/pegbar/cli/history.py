@@ -74,9 +74,9 @@ def _restore_revision(client: Client, args: Namespace) -> None:
 
 def _find_now_or_then(client: Client, address: str, revision: int) -> DataBlock:
     try:
-        block = lookup.find_data_block(client, address)
+        block = client.get_data_block(address)
     except NotFoundError:
-        return lookup.find_data_block(client.at(revision), address)
+        return client.at(revision).get_data_block(address)
     if block.type == "skeleton":
         # The Animation that was imported with it may have been deleted since.
         try:

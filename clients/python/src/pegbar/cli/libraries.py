@@ -89,7 +89,7 @@ def _attach(client: Client, args: Namespace) -> None:
 
 
 def _move(client: Client, args: Namespace) -> None:
-    blocks = [lookup.find_data_block(client, address) for address in args.addresses]
+    blocks = [client.get_data_block(address) for address in args.addresses]
     client = lookup.client_for(client, args, args.addresses[0], blocks[0])
     where = f'to the library "{args.to_library}"'
     what = lookup.phrase_for_all(blocks)

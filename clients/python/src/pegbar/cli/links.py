@@ -90,7 +90,7 @@ def _describe(block: DataBlock, reference: Reference) -> str:
 
 def _link(client: Client, args: Namespace) -> None:
     client, user = lookup.find_subject(client, args, args.into)
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     source = when.reference(client, args, block)
     what = f"{_describe(block, source)} into {lookup.phrase(user)}"
     with client.edit(f"Link {what}") as edit:
@@ -100,7 +100,7 @@ def _link(client: Client, args: Namespace) -> None:
 
 def _unlink(client: Client, args: Namespace) -> None:
     client, scope = _scope(client, args)
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     with client.edit(f"Unlink {lookup.phrase(block)}") as edit:
         edit.unlink(block.id, **scope)
     _report(args, edit.result, f"Unlinked {lookup.phrase(block)}")
@@ -108,7 +108,7 @@ def _unlink(client: Client, args: Namespace) -> None:
 
 def _remap(client: Client, args: Namespace) -> None:
     client, scope = _scope(client, args)
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     other = client.get_data_block(args.other, block.type)
     target = when.reference(client, args, other)
     what = f"{lookup.phrase(block)} to {_describe(other, target)}"
@@ -119,7 +119,7 @@ def _remap(client: Client, args: Namespace) -> None:
 
 def _repin(client: Client, args: Namespace) -> None:
     client, scope = _scope(client, args)
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     target = when.reference(client, args, block)
     what = _describe(block, target)
     with client.edit(f"{'Pin' if args.pin else 'Follow'} {what}") as edit:
@@ -129,7 +129,7 @@ def _repin(client: Client, args: Namespace) -> None:
 
 def _update(client: Client, args: Namespace) -> None:
     client, scope = _scope(client, args)
-    target = "" if args.address is None else lookup.find_data_block(client, args.address).id
+    target = "" if args.address is None else client.get_data_block(args.address).id
     revision = client.revision()
     listed = client.at(revision).list_links(
         scope.get("user", ""),

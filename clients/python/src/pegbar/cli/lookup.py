@@ -45,17 +45,12 @@ class ChosenNames:
         return self.name(str(value)) if is_id else value
 
 
-def find_data_block(reader: Reader, address: str) -> DataBlock:
-    """A name that several types share means the Animation, as it does in every other command."""
-    return reader.get_data_block(address)
-
-
 def find_subject(client: Client, args: Namespace, address: str) -> tuple[Client, DataBlock]:
     """What a command manages, and the client to do that with.
 
     If no working library was chosen, an address that starts with a library chooses that one.
     """
-    block = find_data_block(client, address)
+    block = client.get_data_block(address)
     return client_for(client, args, address, block), block
 
 

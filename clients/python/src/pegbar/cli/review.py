@@ -117,7 +117,7 @@ def _before_last_change(client: Client, later: Reference) -> Reference:
     """Publishing or filing it is no change."""
     if not later.follows_head and later.revision is None:
         raise InvalidValueError("say what to compare that version with: --version or --revision")
-    block = lookup.find_data_block(client, later.data_block)
+    block = client.get_data_block(later.data_block)
     for entry in client.at(later.revision).list_history(block.id):
         kinds = {each.kind for each in entry.data_blocks if each.data_block.id == block.id}
         if "created" in kinds:
@@ -135,7 +135,7 @@ def _shared_draft(client: Client, user: str | None, address: str) -> Draft | Non
     """That of the user's latest presence to have one, preferring those on the data-block."""
     if user is None:
         return None
-    id = lookup.find_data_block(client, address).id
+    id = client.get_data_block(address).id
     sharing = [each for each in client.get_team().presences if each.user == user and each.draft]
     if not sharing:
         raise NotFoundError(f'"{user}" shares no draft; `pegbar who` lists who is at work')

@@ -6,7 +6,6 @@ from argparse import Namespace
 
 from pegbar.cli import arguments, when
 from pegbar.cli.arguments import Parser
-from pegbar.cli.lookup import find_data_block
 from pegbar.client import Client
 from pegbar.reader import Reader
 
@@ -49,5 +48,5 @@ def find(client: Client, args: Namespace) -> tuple[Reader, str]:
     reader = client.at(args.revision)
     if not when.is_given(args):
         return reader, args.subject
-    block = find_data_block(reader, args.subject)
+    block = reader.get_data_block(args.subject)
     return when.reader(reader, args, block), block.id

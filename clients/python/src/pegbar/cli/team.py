@@ -62,7 +62,7 @@ def _find_lock(client: Client, args: Namespace) -> Lock:
             if args.layer or args.slot:
                 raise InvalidValueError("a lock's id takes no --layer or --slot")
             return lock
-    block = lookup.find_data_block(client, args.address)
+    block = client.get_data_block(args.address)
     layers, slots = {args.layer}, {args.slot}
     if args.layer:
         layers |= {each.id for each in client.list_layers(block.id) if each.name == args.layer}

@@ -49,7 +49,7 @@ def register(commands: Commands) -> None:
 
 
 def _find_to_remove(client: Client, address: str) -> DataBlock:
-    block = lookup.find_data_block(client, address)
+    block = client.get_data_block(address)
     # An import gives its Animation and Skeleton one name. Repeating `rm` must not take both.
     spelled = {
         block.name: "skeleton/",

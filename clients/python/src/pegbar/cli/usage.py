@@ -37,7 +37,7 @@ def register(commands: Commands) -> None:
 def _users(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
-    block = lookup.find_data_block(reader, args.address)
+    block = reader.get_data_block(args.address)
     users = list(reader.list_users(block.id, transitive=args.transitive))
     if args.json:
         value = {"count": block.user_count, "users": users, "fake_user": block.fake_user}
@@ -74,7 +74,7 @@ def _links(client: Client, args: Namespace) -> None:
     reader = client.at(revision)
     links = list(
         reader.list_links(
-            "" if args.address is None else lookup.find_data_block(reader, args.address).id,
+            "" if args.address is None else reader.get_data_block(args.address).id,
             all_libraries=args.all_libraries,
             with_indirect=args.with_indirect,
             outdated=args.outdated,

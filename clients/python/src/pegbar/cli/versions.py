@@ -108,7 +108,7 @@ def _publish_part(client: Client, args: Namespace, source: DataBlock) -> None:
 def _list(client: Client, args: Namespace) -> None:
     revision = client.at(args.revision).revision()
     reader = client.at(revision)
-    block = lookup.find_data_block(reader, args.address)
+    block = reader.get_data_block(args.address)
     versions = list(reader.list_versions(block.id))
     changed = reader.has_changed_since_publish(block.id)
     if args.json:

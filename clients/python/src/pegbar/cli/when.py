@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from pegbar import _versions
 from pegbar.cli.arguments import Options, Parser, amount
-from pegbar.cli.lookup import find_data_block, spell_when
+from pegbar.cli.lookup import spell_when
 from pegbar.client import Client
 from pegbar.library import Version
 from pegbar.reader import Reader
@@ -73,7 +73,7 @@ def reference(client: Client, args: Namespace, block: DataBlock) -> Reference:
 
 def state(base: Reader, args: Namespace, address: str, prefix: str = "") -> Reference:
     """A reference to a data-block by its id, as the options of `add_state` have it."""
-    block = find_data_block(base, address)
+    block = base.get_data_block(address)
     revision, word, latest = (
         vars(args)[_dest(prefix, n)] for n in ("revision", "version", "latest")
     )
