@@ -240,3 +240,21 @@ def test_a_pose_is_saved_and_applied_in_a_new_mix(new_tab, client, demo):
     wanted = client.evaluate("wave", 30, **arm).values
     assert np.allclose(client.evaluate("walk mix", 0, **arm).values, wanted, atol=1e-3)
     tab.shows(client, "walk mix", 0)
+
+
+STAGE = """#usda 1.0
+def Xform "cart" {
+    double3 xformOp:translate.timeSamples = {0: (0, 0, 0), 10: (2, 0, 0)}
+    uniform token[] xformOpOrder = ["xformOp:translate"]
+}
+"""
+
+
+def test_a_strip_without_a_name_says_whether_it_plays_a_cache(tab, client, demo, tmp_path):
+    (tmp_path / "set.usda").write_text(STAGE)
+    client.import_files(tmp_path / "set.usda")
+    with client.edit() as edit:
+        edit.create_layer("animation/set", "Above")
+        edit.create_strip("animation/set", "Above", "", source="ball", start=0)
+    tab.open(client.get_data_block("animation/set"))
+    expect(tab.page.locator(".strip-name")).to_have_text(["Clip", "Cache"])

@@ -4,6 +4,9 @@ import { api, newId, persist } from "./client";
 import type { Read } from "./messages";
 
 const PIECE_BYTES = 2 << 20;
+/** "glTF" in ASCII. */
+const GLB_MAGIC = 0x676c5446;
+/** With formats that only the command converts, so that the server says what to do with them. */
 const MOTION = /\.(bvh|glb|gltf|fbx|usd[acz]?|abc)$/i;
 
 /** A file, with its place among those that came with it. */
@@ -47,7 +50,7 @@ export async function droppedFiles(transfer: DataTransfer): Promise<Dropped[]> {
 async function urisOf(file: File): Promise<string[]> {
   try {
     const head = new DataView(await file.slice(0, 20).arrayBuffer());
-    const isBinary = head.getUint32(0) === 0x676c5446;
+    const isBinary = head.getUint32(0) === GLB_MAGIC;
     const json = isBinary ? file.slice(20, 20 + head.getUint32(12, true)) : file;
     type Listed = { uri?: unknown }[];
     const { buffers = [], images = [] }: Record<string, Listed> = JSON.parse(await json.text());

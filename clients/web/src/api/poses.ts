@@ -6,7 +6,7 @@ import { floatsOf, type Query, type Read, type Span } from "./messages";
 /** Numbers for each target: the top three rows of its world matrix. */
 export const MATRIX_SIZE = 12;
 
-export interface Samples {
+interface Samples {
   layout: PoseLayout;
   poses: Float32Array[];
 }

@@ -6,6 +6,7 @@ import { clipHref, go, parameter, parameterList, setParameters } from "../state/
 import { mayEdit } from "../state/session";
 import { Button, Select } from "../ui/controls";
 import { count } from "../ui/format";
+import { togglerOf } from "../ui/input";
 import { Empty, Loaded } from "../ui/states";
 import { Details } from "./details";
 import { filedOf, Grid, idOf } from "./grid";
@@ -32,9 +33,7 @@ function ActiveFilters() {
 function Toolbar({ reply }: { reply: SearchResponse | undefined }) {
   const place = [parameter("library"), ...parameter("catalogue").split("/")].filter(Boolean);
   const guesses = reply?.corrections.flatMap(({ takenFor }) => takenFor.slice(0, 2)) ?? [];
-  const togglePlay = () => {
-    previewsPlay.value = !previewsPlay.value;
-  };
+  const togglePlay = togglerOf(previewsPlay);
   return (
     <div class="toolbar">
       <h1 class="clipped">{place.join(" / ") || "All clips"}</h1>

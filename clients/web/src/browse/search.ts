@@ -137,7 +137,7 @@ export class Search {
   }
 }
 
-/** `conditions` reads signals, and must stay the same function in effect. */
+/** `conditions` reads signals. Only the first that is given counts. */
 export function useSearch(conditions: () => Conditions): Search {
   const search = useMemo(() => new Search(conditions), []);
   useEffect(() => search.found.start(), [search]);

@@ -1,4 +1,5 @@
 // Libraries, the catalogue tree and the facets.
+
 import { useSignal } from "@preact/signals";
 import {
   ChevronDown,
@@ -28,6 +29,7 @@ import {
 } from "../state/route";
 import { Button, Check, Section } from "../ui/controls";
 import { decimal, words } from "../ui/format";
+import { togglerOf } from "../ui/input";
 import { carried, filedOf } from "./grid";
 import { LENGTHS } from "./search";
 
@@ -186,9 +188,7 @@ function Filter({ title, name, values }: { title: string; name: string; values: 
     const others = name === "length" ? [] : chosen.filter((other) => other !== value);
     setParameters({ [name]: isOn ? [...others, value] : others });
   };
-  const toggleAll = () => {
-    showsAll.value = !showsAll.value;
-  };
+  const toggleAll = togglerOf(showsAll);
   return (
     <Section title={title}>
       {shown.map(({ value, count }) => (

@@ -20,7 +20,7 @@ export function Thumbnail({ result, isVisible }: { result: SearchResult; isVisib
   const revision = revisionOf(result.dataBlock?.id ?? "");
   const { width, height } = useSize(canvas);
 
-  // Each search makes new results of the same clips.
+  // `result` itself is no dependency, as each search makes new ones of the same clips.
   useEffect(() => {
     let isWanted = isVisible;
     const settle = (loaded: Reel | undefined, why: string) => {

@@ -4,13 +4,14 @@ import { isUnreachable, messageOf } from "../api/client";
 import { edit, referenceTo } from "../api/messages";
 import { ClipActions, InfoPanel } from "../panels/info";
 import { LinksPanel } from "../panels/links";
+import { stateName } from "../panels/state_links";
 import { commit } from "../state/commits";
 import { drawerOpen, editorHeight } from "../state/preferences";
 import { href, parameter, setParameters } from "../state/route";
 import { mayEdit } from "../state/session";
 import { Button, type Choices, Tabs } from "../ui/controls";
 import { clamp } from "../ui/format";
-import { beginDrag, useShortcuts } from "../ui/input";
+import { beginDrag, togglerOf, useShortcuts } from "../ui/input";
 import { Empty, Spinner } from "../ui/states";
 import { Curves } from "./curves";
 import { DopeSheet } from "./dope_sheet";
@@ -18,7 +19,7 @@ import { Drawer } from "./drawer";
 import { Editor } from "./editor";
 import { ExtractButton } from "./extract";
 import { GhostPanel } from "./ghost_panel";
-import { HistoryPanel, stateName } from "./history_panel";
+import { HistoryPanel } from "./history_panel";
 import { LayerPanel } from "./layer_panel";
 import { Mixer } from "./mixer";
 import type { Outline } from "./outline";
@@ -61,8 +62,9 @@ function PastBanner({ editor, outline }: { editor: Editor; outline: Outline }) {
   const restore = async (revision: bigint) => {
     const edits = [edit("restoreRevision", { revision, dataBlocks: [id] })];
     const message = `Restore ${name} to revision ${revision}`;
-    if (await commit({ message, library, edits, subject: id, announce: true }))
+    if (await commit({ message, library, edits, subject: id, announce: true })) {
       setParameters({ at: "" });
+    }
   };
   return (
     <div class="banner" role="status">
@@ -88,9 +90,7 @@ function Heading({ editor, outline: { block } }: { editor: Editor; outline: Outl
       document.title = "Pegbar";
     };
   }, [name]);
-  const toggleDrawer = () => {
-    drawerOpen.value = !drawerOpen.value;
-  };
+  const toggleDrawer = togglerOf(drawerOpen);
   return (
     <div class="clip-heading">
       <Button

@@ -38,8 +38,8 @@ function nameOf({ target, property }: ChannelRow): string {
   return property ? `${target} ${propertyName(property).toLowerCase()}` : target;
 }
 
-export function DopeSheet({ editor }: { editor: Editor }) {
-  const [filter, corner] = useChannelFilter(editor);
+/** The chosen key, and what a press on a row's marks does. Delete removes that key. */
+function useKeyEditing(editor: Editor) {
   const chosen = useSignal<{ row: ChannelRow; frame: number; layer?: string } | undefined>(
     undefined,
   );
@@ -81,7 +81,13 @@ export function DopeSheet({ editor }: { editor: Editor }) {
     );
   };
   useShortcuts({ Delete: remove });
+  return { key, press };
+}
 
+export function DopeSheet({ editor }: { editor: Editor }) {
+  const [filter, corner] = useChannelFilter(editor);
+  const { key, press } = useKeyEditing(editor);
+  const shown = editor.window.value;
   const lane = (row: ChannelRow) => (
     <div class="lane" onPointerDown={(event) => scrub(editor, event)}>
       {row.property && <Bars bars={row.tracks.flatMap(({ bars }) => bars)} shown={shown} />}

@@ -37,6 +37,20 @@ function Conditions({
   );
 }
 
+/** No button, as an option may hold none. The keyboard has Shift+Enter. */
+function AddMark({ onClick }: { onClick: () => void }) {
+  return (
+    <span
+      class="button primary bare card-add"
+      aria-hidden="true"
+      title="Add as a layer (Shift+Enter)"
+      onClick={onClick}
+    >
+      <Plus size={15} />
+    </span>
+  );
+}
+
 export function Drawer({ editor }: { editor: Editor }) {
   const text = useSignal("");
   const onlyFitting = useSignal(true);
@@ -79,19 +93,7 @@ export function Drawer({ editor }: { editor: Editor }) {
               onOpen={(result) => go(clipHref(idOf(result)))}
               onNearEnd={() => search.more()}
               keys={{ "Shift+Enter": addSelected }}
-              extra={(result) =>
-                mayAdd(result) && (
-                  // The keyboard has Shift+Enter: an option may hold no button.
-                  <span
-                    class="button primary bare card-add"
-                    aria-hidden="true"
-                    title="Add as a layer (Shift+Enter)"
-                    onClick={() => add(result)}
-                  >
-                    <Plus size={15} />
-                  </span>
-                )
-              }
+              extra={(result) => mayAdd(result) && <AddMark onClick={() => add(result)} />}
             />
           )
         }

@@ -7,7 +7,7 @@ import { useLoader } from "../state/loader";
 import { setParameters } from "../state/route";
 import { Section, Select } from "../ui/controls";
 import { decimal, words } from "../ui/format";
-import { Loaded } from "../ui/states";
+import { Cautions, Loaded } from "../ui/states";
 import type { Editor } from "./editor";
 import { pathOf, propertyName, type Target, unitOf } from "./outline";
 import { chosenProperty, TRANSFORM } from "./values";
@@ -94,11 +94,7 @@ export function Explanation({ editor, target }: { editor: Editor; target: Target
                 <Value value={value} unit={unit} />
               </li>
             </ol>
-            {warnings.map((warning) => (
-              <p key={warning} class="caution">
-                {warning}
-              </p>
-            ))}
+            <Cautions lines={warnings} />
           </>
         )}
       </Loaded>

@@ -69,8 +69,9 @@ export function ExtractButton({ editor }: { editor: Editor }) {
     editor.playhead.pause();
     isOpen.value = !isOpen.value;
   };
-  if (editor.state || editor.rows.value.length === 0 || !mayEdit(destination().library))
+  if (editor.state || editor.rows.value.length === 0 || !mayEdit(destination().library)) {
     return null;
+  }
   return (
     <>
       <Button icon={BookmarkPlus} label="Save a pose or clip to the library" onClick={toggle} />

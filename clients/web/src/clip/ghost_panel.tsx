@@ -3,6 +3,7 @@ import { revisionOf } from "../state/live";
 import { parameter, setParameters } from "../state/route";
 import { Button, Check, type Choices, NumberField, Row, Section, Select } from "../ui/controls";
 import { count, decimal } from "../ui/format";
+import { Cautions } from "../ui/states";
 import type { Editor } from "./editor";
 import { GHOST_COLOURS, GHOST_FILTERS, ghostOptions } from "./ghosts";
 
@@ -43,11 +44,7 @@ function Shown({ editor }: { editor: Editor }) {
           </Button>
         ))}
       </div>
-      {editor.ghosts.data.value?.problems.map((problem) => (
-        <p key={problem} class="caution">
-          {problem}
-        </p>
-      ))}
+      <Cautions lines={editor.ghosts.data.value?.problems ?? []} />
     </>
   );
 }

@@ -4,7 +4,7 @@ import { UpAxis } from "pegbar/v1/data_block_pb";
 import { type Ghost, type GhostSet, GhostSide, type Trail } from "pegbar/v1/ghost_pb";
 import { GhostValues } from "pegbar/v1/ghost_settings_pb";
 import { KeyType } from "pegbar/v1/key_type_pb";
-import { api } from "../api/client";
+import { api, listAll } from "../api/client";
 import { floatsOf, type Query, type Read, type Span } from "../api/messages";
 import type { Rig } from "../stage/rig";
 import type { GhostView } from "../stage/viewer";
@@ -20,7 +20,7 @@ export const GHOST_COLOURS = {
   stale: "#ff9d5c",
   compared: "#f05cff",
 };
-export const MOST_ON_A_SIDE = 12;
+const MOST_ON_A_SIDE = 12;
 const MOST_ACROSS = 24;
 const MOST_TRAIL_POINTS = 1500;
 
@@ -162,13 +162,10 @@ export function ghostLoader(editor: Editor): Loader<Ghosts> {
     };
     const [read, span] = [editor.read.value, editor.span.value];
     return async () => {
-      const sets: GhostSet[] = [];
-      let pageToken = "";
-      do {
-        const page = await api.ghost.getGhosts({ query, read, pageToken });
-        if (page.set) sets.push(page.set);
-        pageToken = page.nextPageToken;
-      } while (pageToken);
+      const sets = await listAll(
+        (pageToken) => api.ghost.getGhosts({ query, read, pageToken }),
+        ({ set }) => (set ? [set] : []),
+      );
       return ghostsIn(sets, rig, span, "lockedRevision" in series);
     };
   });
@@ -176,31 +173,20 @@ export function ghostLoader(editor: Editor): Loader<Ghosts> {
 
 async function fetchTrails(query: Query, read: Read, range: Span): Promise<Trail[]> {
   const step = Math.max(0.5, Math.ceil(((range.end - range.start) / MOST_TRAIL_POINTS) * 2) / 2);
-  let trails: Trail[] | undefined;
-  let pageToken = "";
-  do {
-    const page = await api.ghost.getTrails({ query, read, range, step, pageToken });
-    trails = page.trails.map((trail, index) => {
-      const {
-        positions = [],
-        speeds = [],
-        keyPositions = [],
-        ownKeys = [],
-      } = trails?.[index] ?? {};
-      const joined = {
-        positions: positions.concat(trail.positions),
-        speeds: speeds.concat(trail.speeds),
-      };
-      return {
-        ...trail,
-        ...joined,
-        keyPositions: keyPositions.concat(trail.keyPositions),
-        ownKeys: ownKeys.concat(trail.ownKeys),
-      };
-    });
-    pageToken = page.nextPageToken;
-  } while (pageToken);
-  return trails;
+  const [first = [], ...later] = await listAll(
+    (pageToken) => api.ghost.getTrails({ query, read, range, step, pageToken }),
+    (page) => [page.trails],
+  );
+  return first.map((trail, index) => {
+    const parts = [trail, ...later.flatMap((page) => page[index] ?? [])];
+    return {
+      ...trail,
+      positions: parts.flatMap(({ positions }) => positions),
+      speeds: parts.flatMap(({ speeds }) => speeds),
+      keyPositions: parts.flatMap(({ keyPositions }) => keyPositions),
+      ownKeys: parts.flatMap(({ ownKeys }) => ownKeys),
+    };
+  });
 }
 
 /** The selected joints, or else the hands and feet, or else the root. */

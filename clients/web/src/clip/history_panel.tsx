@@ -1,25 +1,22 @@
 // A clip's commits, and the comparison of two of its states.
-import { Eye, GitCompareArrows } from "lucide-preact";
+
 import { ChangeKind } from "pegbar/v1/history_pb";
 import type { DiffResponse } from "pegbar/v1/review_service_pb";
 import { api } from "../api/client";
 import { referenceTo } from "../api/messages";
 import { Commits } from "../panels/commits";
+import { StateLinks, stateName } from "../panels/state_links";
 import { useVersions } from "../panels/versions";
 import { revisionOf } from "../state/live";
 import { useLoader } from "../state/loader";
 import { hrefWith, parameter, setParameters } from "../state/route";
 import { Row, Section, Select } from "../ui/controls";
-import { count, decimal, distance } from "../ui/format";
-import { Loaded } from "../ui/states";
+import { count, decimal, distance, words } from "../ui/format";
+import { Cautions, Loaded } from "../ui/states";
 import type { Editor } from "./editor";
 import { GHOST_COLOURS } from "./ghosts";
 
 const MOST_LISTED = 6;
-
-export function stateName(state: string): string {
-  return `${state.startsWith("v") ? "version" : "revision"} ${state.slice(1)}`;
-}
 
 function Parts({ parts }: Pick<DiffResponse, "parts">) {
   return (
@@ -94,11 +91,7 @@ function Figures({ editor, diff }: { editor: Editor; diff: DiffResponse }) {
         ))}
       </div>
       <Parts parts={parts} />
-      {warnings.map((warning) => (
-        <p key={warning} class="caution">
-          {warning}
-        </p>
-      ))}
+      <Cautions lines={warnings} />
     </>
   );
 }
@@ -118,11 +111,7 @@ function Comparison({ editor }: { editor: Editor }) {
   const versions = useVersions(id).data.value?.newestFirst.map(({ number }) => `v${number}`) ?? [];
   const choices = (none: string, current: string) =>
     [...new Set(["", ...versions, current])].map(
-      (each) =>
-        [
-          each,
-          each ? stateName(each).replace(/^./, (first) => first.toUpperCase()) : none,
-        ] as const,
+      (each) => [each, each ? words(stateName(each)) : none] as const,
     );
   return (
     <Section title="Compare">
@@ -158,28 +147,14 @@ export function HistoryPanel({ editor }: { editor: Editor }) {
         <Commits
           id={editor.id}
           actions={({ revision }) => {
-            const [watch, compare] = [
-              `Watch revision ${revision}`,
-              `Compare with revision ${revision}`,
-            ];
+            const state = `r${revision}`;
             return (
               <div class="line tight">
-                <a
-                  class="button quiet bare"
-                  href={hrefWith({ at: `r${revision}` })}
-                  aria-label={watch}
-                  title={watch}
-                >
-                  <Eye size={15} />
-                </a>
-                <a
-                  class="button quiet bare"
-                  href={hrefWith({ compare: `r${revision}` })}
-                  aria-label={compare}
-                  title={compare}
-                >
-                  <GitCompareArrows size={15} />
-                </a>
+                <StateLinks
+                  state={state}
+                  watch={hrefWith({ at: state })}
+                  compare={hrefWith({ compare: state })}
+                />
               </div>
             );
           }}

@@ -31,13 +31,18 @@ export function stripEdit(
   });
 }
 
-export function stripName({ name, content }: Strip): string {
-  return (
-    name ||
-    { keyframe: "Keys", animation: "Clip", reference: "Instance", meta: "Meta strip" }[
-      content.case ?? "keyframe"
-    ]
-  );
+const STRIP_KINDS = {
+  keyframe: "Keys",
+  animation: "Clip",
+  reference: "Instance",
+  meta: "Meta strip",
+};
+
+/** Its own name, or else what kind of strip it is. */
+export function stripName(editor: Editor, { id, name, content }: Strip): string {
+  if (name) return name;
+  const isCache = editor.outline.data.value?.cacheStrips.includes(id);
+  return isCache ? "Cache" : STRIP_KINDS[content.case ?? "keyframe"];
 }
 
 function newLayer(editor: Editor, wanted: string, mixMode: MixMode) {
@@ -80,8 +85,9 @@ export async function addClip(
       channels: { animation: editor.id, layer },
       frame: start,
     });
-    if (await editor.change(`Apply ${dataBlock.name} on frame ${start}`, ...first, apply))
+    if (await editor.change(`Apply ${dataBlock.name} on frame ${start}`, ...first, apply)) {
       setParameters({ layer, strip: "" });
+    }
     return;
   }
   const taken = editor.rows.peek().flatMap(({ strips }) => strips.map(({ name }) => name));
@@ -94,7 +100,7 @@ export async function addClip(
 
 export function deleteStrip(editor: Editor, strip: Strip): Promise<boolean> {
   return editor.change(
-    `Delete the strip ${stripName(strip)}`,
+    `Delete the strip ${stripName(editor, strip)}`,
     edit("deleteStrip", { animation: editor.id, strip: strip.id }),
   );
 }

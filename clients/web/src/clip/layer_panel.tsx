@@ -18,14 +18,46 @@ const CHILD_MODES: Choices<ChildMode> = [
   [ChildMode.AVERAGE_BY_COUNT, "Average by count"],
 ];
 
+interface ChildSettingsProps {
+  editor: Editor;
+  row: LayerRow;
+  set: (what: string, values: LayerValues) => Promise<boolean>;
+}
+
+function ChildSettings({ editor, row, set }: ChildSettingsProps) {
+  const { layer } = row;
+  const disabled = !editor.mayChange(row);
+  const children = editor.rows.value
+    .filter((other) => other.layer.parent === layer.id)
+    .map(({ layer }) => [layer.id, layer.name] as const);
+  if (children.length === 0) return null;
+  return (
+    <Row name="Children">
+      <Select
+        label="How its children mix"
+        value={layer.childMode}
+        choices={CHILD_MODES}
+        disabled={disabled}
+        onChange={(childMode) => set("children", { childMode })}
+      />
+      {layer.childMode === ChildMode.CHOICE && (
+        <Select
+          label="Child that plays"
+          value={layer.chosenChild}
+          choices={[["", "The lowest"], ...children]}
+          disabled={disabled}
+          onChange={(chosenChild) => set("take", { chosenChild })}
+        />
+      )}
+    </Row>
+  );
+}
+
 function LayerSettings({ editor, row }: { editor: Editor; row: LayerRow }) {
   const { layer } = row;
   const disabled = !editor.mayChange(row);
   const set = (what: string, values: LayerValues) =>
     editor.change(`Change the ${what} of ${layer.name}`, layerEdit(editor, layer, values));
-  const children = editor.rows.value
-    .filter((other) => other.layer.parent === layer.id)
-    .map(({ layer }) => [layer.id, layer.name] as const);
   return (
     <Section title="Layer" action={<LockButton editor={editor} layer={layer} />}>
       <Row name="Name">
@@ -55,26 +87,7 @@ function LayerSettings({ editor, row }: { editor: Editor; row: LayerRow }) {
           <MaskChoices editor={editor} row={row} />
         </Menu>
       </Row>
-      {children.length > 0 && (
-        <Row name="Children">
-          <Select
-            label="How its children mix"
-            value={layer.childMode}
-            choices={CHILD_MODES}
-            disabled={disabled}
-            onChange={(childMode) => set("children", { childMode })}
-          />
-          {layer.childMode === ChildMode.CHOICE && (
-            <Select
-              label="Child that plays"
-              value={layer.chosenChild}
-              choices={[["", "The lowest"], ...children]}
-              disabled={disabled}
-              onChange={(chosenChild) => set("take", { chosenChild })}
-            />
-          )}
-        </Row>
-      )}
+      <ChildSettings editor={editor} row={row} set={set} />
       <Check
         checked={layer.protect}
         disabled={!editor.isEditable}

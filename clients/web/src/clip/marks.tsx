@@ -12,7 +12,7 @@ import { percent, shareOf } from "./ruler";
 const RUN_GAP = 1 / 70;
 const SHORTEST_RUN = 6;
 
-export interface Run extends Span {
+interface Run extends Span {
   type: KeyType;
 }
 

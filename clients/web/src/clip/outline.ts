@@ -1,10 +1,13 @@
 // A clip's structure: all but its keys.
+
 import type { ChannelSet } from "pegbar/v1/channel_pb";
-import type { DataBlock } from "pegbar/v1/data_block_pb";
+import { type DataBlock, MotionKind } from "pegbar/v1/data_block_pb";
 import type { Layer, Slot } from "pegbar/v1/layer_pb";
 import type { Strip } from "pegbar/v1/strip_pb";
+import { Cache } from "../api/cache";
 import { api, listAll } from "../api/client";
 import { framesPerSecond, jointPath, type Read, type Span, splitPath } from "../api/messages";
+import { revisionOf } from "../state/live";
 
 export interface LayerRow {
   layer: Layer;
@@ -26,6 +29,8 @@ export interface Outline {
   sets: ChannelSet[];
   /** From the top, each before its children. */
   rows: LayerRow[];
+  /** The ids of the strips that have no name and play a cache. */
+  cacheStrips: string[];
 }
 
 function rowsOf(layers: Layer[], strips: Strip[], keyed: Set<string>): LayerRow[] {
@@ -42,10 +47,27 @@ function rowsOf(layers: Layer[], strips: Strip[], keyed: Set<string>): LayerRow[
   return beneath("", 0);
 }
 
-async function partsOf(
-  animation: string,
-  read: Read,
-): Promise<Pick<Outline, "slots" | "sets" | "rows">> {
+const areCaches = new Cache<boolean>(1000);
+
+/** False too if the source cannot be read. */
+async function playsCache({ content }: Strip): Promise<boolean> {
+  const id = content.case === "animation" ? content.value.source?.dataBlock : undefined;
+  if (!id) return false;
+  const ask = async () => (await loadBlock(id, {})).info?.kind === MotionKind.CACHE;
+  return areCaches.get(`${id} ${revisionOf(id)}`, ask).catch(() => false);
+}
+
+async function cacheStripsAmong(strips: Strip[]): Promise<string[]> {
+  const unnamed = strips.filter(({ name }) => !name);
+  const answers = await Promise.all(unnamed.map(playsCache));
+  return unnamed.filter((_, index) => answers[index]).map(({ id }) => id);
+}
+
+type Parts = Pick<Outline, "slots" | "sets" | "rows" | "cacheStrips">;
+
+const NO_PARTS: Parts = { slots: [], sets: [], rows: [], cacheStrips: [] };
+
+async function partsOf(animation: string, read: Read): Promise<Parts> {
   const { listSlots, listLayers, listStrips, listChannels, listChannelSets } = api.animation;
   const channels = { animation, paths: ["layer.influence"] };
   const [slots, layers, strips, influences, sets] = await Promise.all([
@@ -74,11 +96,11 @@ async function partsOf(
     slots,
     sets,
     rows: rowsOf(layers, strips, new Set(influences.map(({ layer }) => layer))),
+    cacheStrips: await cacheStripsAmong(strips),
   };
 }
 
-/** Its rate and frames. */
-export function timingOf({ data }: DataBlock): Pick<Outline, "rate" | "span"> {
+function timingOf({ data }: DataBlock): Pick<Outline, "rate" | "span"> {
   const animation = data.case === "animation" ? data.value : undefined;
   const scene = data.case === "scene" ? data.value : undefined;
   const range = animation?.keyRange ?? scene?.range;
@@ -86,7 +108,7 @@ export function timingOf({ data }: DataBlock): Pick<Outline, "rate" | "span"> {
   return { rate: framesPerSecond(animation?.rate ?? scene?.rate), span };
 }
 
-export async function loadBlock(id: string, read: Read): Promise<DataBlock> {
+async function loadBlock(id: string, read: Read): Promise<DataBlock> {
   const { dataBlock } = await api.library.getDataBlock({ dataBlock: id, read });
   if (!dataBlock) throw new Error("The server sent no data-block.");
   return dataBlock;
@@ -94,8 +116,7 @@ export async function loadBlock(id: string, read: Read): Promise<DataBlock> {
 
 export async function loadOutline(id: string, read: Read): Promise<Outline> {
   const block = await loadBlock(id, read);
-  const parts =
-    block.data.case === "animation" ? await partsOf(id, read) : { slots: [], sets: [], rows: [] };
+  const parts = block.data.case === "animation" ? await partsOf(id, read) : NO_PARTS;
   return { block, ...timingOf(block), ...parts };
 }
 

@@ -119,8 +119,9 @@ function Fields(props: PropertyProps) {
       </Check>
     );
   }
-  if (kind === ChannelKind.ID_CHOOSER)
+  if (kind === ChannelKind.ID_CHOOSER) {
     return <span>{name ? <ChosenName id={name} /> : "None"}</span>;
+  }
   if (kind === ChannelKind.ENUM || kind === ChannelKind.CEL) {
     return (
       <TextField

@@ -58,6 +58,25 @@ export function zoomBy(editor: Editor, factor: number, about = editor.playhead.f
   };
 }
 
+/** Pans sideways, and zooms over the ruler or with Ctrl. Any other turn scrolls the rows. */
+function followWheel(editor: Editor, event: WheelEvent, ruler: Element, width: number): void {
+  const shown = editor.window.peek();
+  const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+  if (sideways) {
+    const frames = ((event.deltaX || event.deltaY) / width) * (shown.end - shown.start);
+    editor.zoom.value = { start: shown.start + frames, end: shown.end + frames };
+  } else if (event.ctrlKey || event.metaKey || ruler.contains(event.target as Node)) {
+    zoomBy(
+      editor,
+      Math.exp(clamp(event.deltaY, -50, 50) / 200),
+      frameAt(event.clientX, ruler, shown),
+    );
+  } else {
+    return;
+  }
+  event.preventDefault();
+}
+
 function Needle({ editor }: { editor: Editor }) {
   const frame = editor.playhead.frame.value;
   return (
@@ -106,23 +125,8 @@ export function Timeline({ editor, corner, look, children }: TimelineProps) {
     frame,
     left: percent(shareOf(frame, shown)),
   }));
-  const wheel = (event: WheelEvent) => {
-    if (!ruler.current) return;
-    const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-    if (sideways) {
-      const frames = ((event.deltaX || event.deltaY) / width) * (shown.end - shown.start);
-      editor.zoom.value = { start: shown.start + frames, end: shown.end + frames };
-    } else if (event.ctrlKey || event.metaKey || ruler.current.contains(event.target as Node)) {
-      zoomBy(
-        editor,
-        Math.exp(clamp(event.deltaY, -50, 50) / 200),
-        frameAt(event.clientX, ruler.current, shown),
-      );
-    } else {
-      return;
-    }
-    event.preventDefault();
-  };
+  const wheel = (event: WheelEvent) =>
+    ruler.current && followWheel(editor, event, ruler.current, width);
   return (
     <div class={`timeline ${look}`} onWheel={wheel}>
       <div class="timeline-top">

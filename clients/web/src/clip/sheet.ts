@@ -13,14 +13,12 @@ const MOST_MARKS = 160;
 
 export interface Track {
   property: string;
-
   path: string;
   marks: KeyMark[];
   bars: ValueBar[];
 }
 
 export interface Sheet {
-  layer: string;
   /** By the name of the target. */
   tracks: Map<string, Track[]>;
 }
@@ -56,7 +54,7 @@ export function sheetLoader(editor: Editor): Loader<Sheet> {
           { property: propertyOf(path), path, marks, bars },
         ]);
       }
-      return { layer, tracks };
+      return { tracks };
     };
   });
 }

@@ -24,6 +24,7 @@ import { words } from "../ui/format";
 import type { Editor } from "./editor";
 import { deleteStrip, type StripValues, stripEdit, stripName } from "./layer_edits";
 import { DEGREES } from "./outline";
+import { AXES } from "./values";
 
 const { LINEAR, SMOOTH, EASE_IN, EASE_OUT } = FadeShape;
 const SHAPES: Choices<FadeShape> = [LINEAR, SMOOTH, EASE_IN, EASE_OUT].map((shape) => [
@@ -54,7 +55,7 @@ function usePendingChanges({ editor, strip, disabled }: SettingsProps): StripPro
   const pending = useSignal<StripValues[]>([]);
   const set: StripProps["set"] = async (what, values, fit) => {
     pending.value = [...pending.value, values];
-    const message = `Change the ${what} of ${stripName(strip)}`;
+    const message = `Change the ${what} of ${stripName(editor, strip)}`;
     const isSaved = await editor.change(message, stripEdit(editor, strip, values, fit));
     pending.value = pending.value.filter((other) => other !== values);
     return isSaved;
@@ -90,7 +91,7 @@ function Source({ editor, strip, disabled, source }: StripProps & { source: Refe
       values,
       updateMask: { paths: ["animation.source"] },
     });
-    return editor.change(`Change which state ${stripName(strip)} plays`, change);
+    return editor.change(`Change which state ${stripName(editor, strip)} plays`, change);
   };
   const choices = [...new Set([...byText.keys(), whenText(source)])].map(
     (text) => [text, words(text)] as const,
@@ -205,7 +206,7 @@ function Placing({ strip, disabled, set }: StripProps) {
   return (
     <>
       <Row name="Moved by">
-        {["X", "Y", "Z"].map((name, axis) => (
+        {AXES.map((name, axis) => (
           <NumberField
             key={name}
             label={`Move along ${name}`}
@@ -241,7 +242,7 @@ export function StripSettings(given: SettingsProps) {
   const split = () => {
     const frame = editor.playhead.frame.peek();
     void editor.change(
-      `Split ${stripName(strip)} on frame ${frame}`,
+      `Split ${stripName(editor, strip)} on frame ${frame}`,
       edit("splitStrip", { animation: editor.id, strip: strip.id, frame }),
     );
   };

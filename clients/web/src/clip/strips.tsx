@@ -119,7 +119,7 @@ function useStripDrag({ editor, row, strip }: StripProps) {
     editor.cancelDrag();
   };
   const land = async (grip: Grip, change: Edit) => {
-    await editor.change(`${VERBS[grip]} ${stripName(strip)}`, change);
+    await editor.change(`${VERBS[grip]} ${stripName(editor, strip)}`, change);
     if (!editor.isDrafting.peek()) held.value = undefined;
   };
   const grab = (grip: Grip) => (event: JSX.TargetedPointerEvent<HTMLElement>) => {
@@ -209,7 +209,7 @@ function StripBar(props: StripProps) {
   ];
   const source = strip.content.case === "animation" ? strip.content.value.source : undefined;
   const isEditable = editor.mayChange(row);
-  const name = stripName(strip);
+  const name = stripName(editor, strip);
   const frames = [shape.start, shape.end]
     .map((frame) => (Number.isFinite(frame) ? decimal(frame) : "…"))
     .join(" to ");

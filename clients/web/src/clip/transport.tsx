@@ -14,7 +14,7 @@ import {
 import { report } from "../state/notices";
 import { parameter, setParameters } from "../state/route";
 import { Button, type Choices, NumberField, Select, Tabs } from "../ui/controls";
-import { setterOf, useShortcuts } from "../ui/input";
+import { setterOf, togglerOf, useShortcuts } from "../ui/input";
 import type { Editor } from "./editor";
 import { loops } from "./playhead";
 import { zoomBy } from "./ruler";
@@ -62,9 +62,7 @@ function actionsOf(editor: Editor) {
     "+": () => zoomBy(editor, 1 / 1.5),
     "=": () => zoomBy(editor, 1 / 1.5),
     "-": () => zoomBy(editor, 1.5),
-    l: () => {
-      loops.value = !loops.value;
-    },
+    l: togglerOf(loops),
     z: () => {
       editor.zoom.value = undefined;
     },

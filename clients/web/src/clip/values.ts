@@ -8,7 +8,7 @@ import type { Editor } from "./editor";
 import { pathOf, propertyOf, ROTATION, type Target } from "./outline";
 
 export const TRANSFORM = ["location", ROTATION, "scale"];
-export const AXES = ["X", "Y", "Z", "W"];
+export const AXES = ["X", "Y", "Z"];
 
 export interface Property {
   property: string;
@@ -64,9 +64,8 @@ export function sourceOf({ query, read, library }: Editor): Source {
 }
 
 /**
- * The server gives only animated properties, and a rotation only as it is stored. So a transform
- * that is neither gets a
- * key in a muted layer of a draft, which moves nothing.
+ * The server gives only animated properties, and a rotation only as it is stored. So any other
+ * part of a transform gets a key in a muted layer of a draft, which moves nothing.
  */
 function withStandIns({ query, read }: Source, { slot }: Target, paths: string[]): Read {
   if (paths.length === 0) return read;
@@ -105,8 +104,9 @@ export function chosenProperty(editor: Editor): string {
   const keyed =
     editor.sheet.data.value?.tracks.get(target?.name ?? "")?.map(({ property }) => property) ?? [];
   const wanted = parameter("property");
-  if (wanted && (TRANSFORM.includes(wanted) || keyed.length === 0 || keyed.includes(wanted)))
+  if (wanted && (TRANSFORM.includes(wanted) || keyed.length === 0 || keyed.includes(wanted))) {
     return wanted;
+  }
   return keyed.includes(ROTATION)
     ? ROTATION
     : (keyed[0] ?? (target?.joint ? ROTATION : "location"));

@@ -1,11 +1,11 @@
 // How a clip is filed, and what can be done with it.
 import { Copy, Download, Ellipsis, Layers, Link, Trash2 } from "lucide-preact";
-import { type DataBlock, MotionKind } from "pegbar/v1/data_block_pb";
+import { type Animation, type DataBlock, MotionKind } from "pegbar/v1/data_block_pb";
 import { FileFormat } from "pegbar/v1/export_pb";
 import { api } from "../api/client";
 import { framesPerSecond } from "../api/messages";
 import { destination } from "../browse/imports";
-import { loadSkeleton } from "../stage/skeletons";
+import { loadSkeleton, type SkeletonData } from "../stage/skeletons";
 import { revisionOf } from "../state/live";
 import { useLoader } from "../state/loader";
 import { clipHref, href, path } from "../state/route";
@@ -105,44 +105,36 @@ async function skeletonsOf(block: DataBlock) {
   return Promise.all([...ids].map((id) => loadSkeleton(id))).catch(() => []);
 }
 
-function Facts({
-  block,
-  skeletons,
-}: {
-  block: DataBlock;
-  skeletons: Awaited<ReturnType<typeof skeletonsOf>>;
-}) {
+function MotionFacts({ block, animation }: { block: DataBlock; animation: Animation }) {
+  const { start = 0, end = 0 } = animation.keyRange ?? {};
+  const rate = framesPerSecond(animation.rate);
+  const kind = block.info?.kind || MotionKind.CLIP;
+  return (
+    <>
+      <Row name="Length">
+        {duration((end - start) / rate)} at {decimal(rate)} fps
+      </Row>
+      <Row name="Frames">
+        {animation.keyRange ? `${decimal(start)} to ${decimal(end)}` : "No keys"}
+      </Row>
+      <Row name="Kind">
+        <Select
+          label="Kind"
+          value={kind}
+          choices={[...new Set([...KINDS, kind])].map((each) => [each, words(MotionKind[each])])}
+          disabled={!mayEdit(block.library)}
+          onChange={(kind) => setInfo([block], (what) => `Change the kind of ${what}`, { kind })}
+        />
+      </Row>
+    </>
+  );
+}
+
+function Facts({ block, skeletons }: { block: DataBlock; skeletons: SkeletonData[] }) {
   const { data, info } = block;
-  const animation = data.case === "animation" ? data.value : undefined;
-  const { start = 0, end = 0 } = animation?.keyRange ?? {};
-  const rate = framesPerSecond(animation?.rate);
-  const kind = info?.kind || MotionKind.CLIP;
   return (
     <Section title="About">
-      {animation && (
-        <>
-          <Row name="Length">
-            {duration((end - start) / rate)} at {decimal(rate)} fps
-          </Row>
-          <Row name="Frames">
-            {animation.keyRange ? `${decimal(start)} to ${decimal(end)}` : "No keys"}
-          </Row>
-          <Row name="Kind">
-            <Select
-              label="Kind"
-              value={kind}
-              choices={[...new Set([...KINDS, kind])].map((each) => [
-                each,
-                words(MotionKind[each]),
-              ])}
-              disabled={!mayEdit(block.library)}
-              onChange={(kind) =>
-                setInfo([block], (what) => `Change the kind of ${what}`, { kind })
-              }
-            />
-          </Row>
-        </>
-      )}
+      {data.case === "animation" && <MotionFacts block={block} animation={data.value} />}
       {skeletons.map(({ id, name, joints }) => (
         <Row key={id} name="Skeleton">
           <a class="clipped" href={href("", { fits: id })} title="Find the clips that fit it">

@@ -14,7 +14,7 @@ import { mayEdit } from "../state/session";
 import { Button, Section } from "../ui/controls";
 import { decimal, distance, words } from "../ui/format";
 import { Paged } from "../ui/paged";
-import { Empty, Loaded } from "../ui/states";
+import { Cautions, Empty, Loaded } from "../ui/states";
 
 export function whenText(reference: Reference | NewReference | undefined): string {
   const when = reference?.when;
@@ -30,10 +30,12 @@ export function whenText(reference: Reference | NewReference | undefined): strin
 function movement(motion: MotionSummary | undefined): string {
   if (!motion) return "could not be measured";
   const { targetCount, propertyCount, distance: far, degrees } = motion;
-  if (targetCount === 0)
+  if (targetCount === 0) {
     return propertyCount > 0 ? "changes properties, and moves no joint" : "moves nothing";
-  if (!far?.value)
+  }
+  if (!far?.value) {
     return `turns ${motion.mostTurnedTarget} by up to ${decimal(degrees?.value ?? 0, 1)}°`;
+  }
   return `moves ${motion.farthestTarget} by up to ${distance(far.value, motion.metersPerUnit)}, on frame ${decimal(far.frame)}`;
 }
 
@@ -62,11 +64,7 @@ export function Impacts({ id }: { id: string }) {
             <div class="grow">
               <Named block={dataBlock} />
               <p class="dim">Taking the latest edit {movement(motion)}.</p>
-              {problems.map((problem) => (
-                <p key={problem} class="caution">
-                  {problem}
-                </p>
-              ))}
+              <Cautions lines={problems} />
             </div>
           </li>
         )}

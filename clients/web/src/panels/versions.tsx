@@ -1,7 +1,6 @@
 // Published versions, their status, and publishing the next.
 
 import { useSignal } from "@preact/signals";
-import { Eye, GitCompareArrows } from "lucide-preact";
 import { type Version, VersionStatus } from "pegbar/v1/library_pb";
 import { api } from "../api/client";
 import { edit, maskOf } from "../api/messages";
@@ -20,11 +19,12 @@ import {
   statusName,
 } from "../ui/controls";
 import { ago, exactTime } from "../ui/format";
-import { boundTo, setterOf } from "../ui/input";
+import { boundTo, setterOf, togglerOf } from "../ui/input";
 import { Dialog } from "../ui/overlays";
 import { Loaded } from "../ui/states";
 import type { Filed } from "./actions";
 import { Impacts } from "./links";
+import { StateLinks } from "./state_links";
 
 const { WORK_IN_PROGRESS, APPROVED, RETIRED } = VersionStatus;
 const STATUSES: Choices<VersionStatus> = [WORK_IN_PROGRESS, APPROVED, RETIRED].map((status) => [
@@ -58,6 +58,7 @@ function PublishDialog({
 }) {
   const [name, note] = [useSignal(""), useSignal("")];
   const status = useSignal(WORK_IN_PROGRESS);
+  const message = `Publish ${clip.name} as version ${number}`;
   const run = () => {
     const values = {
       dataBlock: clip.id,
@@ -65,7 +66,6 @@ function PublishDialog({
       note: note.value,
       status: status.value,
     };
-    const message = `Publish ${clip.name} as version ${number}`;
     return commit({
       message,
       library: clip.library,
@@ -75,11 +75,7 @@ function PublishDialog({
     });
   };
   return (
-    <Dialog
-      title={`Publish ${clip.name} as version ${number}`}
-      onClose={onClose}
-      submit={{ label: "Publish", run }}
-    >
+    <Dialog title={message} onClose={onClose} submit={{ label: "Publish", run }}>
       <p class="dim">
         A version never changes. Shots can pin it, or follow the newest approved one.
       </p>
@@ -121,7 +117,7 @@ function VersionRow({ clip, version }: { clip: Filed; version: Version }) {
       subject: clip.id,
     }).then(Boolean);
   };
-  const [watch, compare] = [`Watch version ${number}`, `Compare with version ${number}`];
+  const state = `v${number}`;
   return (
     <li class="version">
       <div class="line">
@@ -140,22 +136,11 @@ function VersionRow({ clip, version }: { clip: Filed; version: Version }) {
         ) : (
           <StatusBadge status={version.status} />
         )}
-        <a
-          class="button quiet bare"
-          href={to({ at: `v${number}` })}
-          aria-label={watch}
-          title={watch}
-        >
-          <Eye size={15} />
-        </a>
-        <a
-          class="button quiet bare"
-          href={to({ compare: `v${number}`, panel: "history" })}
-          aria-label={compare}
-          title={compare}
-        >
-          <GitCompareArrows size={15} />
-        </a>
+        <StateLinks
+          state={state}
+          watch={to({ at: state })}
+          compare={to({ compare: state, panel: "history" })}
+        />
       </div>
       {version.note && <p>{version.note}</p>}
       <p class="dim" title={exactTime(version.publishTime)}>
@@ -168,9 +153,7 @@ function VersionRow({ clip, version }: { clip: Filed; version: Version }) {
 export function Versions({ clip }: { clip: Filed }) {
   const versions = useVersions(clip.id);
   const isPublishing = useSignal(false);
-  const toggle = () => {
-    isPublishing.value = !isPublishing.value;
-  };
+  const toggle = togglerOf(isPublishing);
   const next = (versions.data.value?.newestFirst[0]?.number ?? 0) + 1;
   return (
     <Section

@@ -13,7 +13,7 @@ import { go, href, hrefWith, parameter, path, setParameters } from "../state/rou
 import { caller, identify, mayEditAny, signOut } from "../state/session";
 import { Avatar, Button, Row, TextField } from "../ui/controls";
 import { words } from "../ui/format";
-import { dispatch, useShortcuts } from "../ui/input";
+import { dispatch, togglerOf, useShortcuts } from "../ui/input";
 import { Menu, MenuItem } from "../ui/overlays";
 import { Help } from "./help";
 
@@ -135,9 +135,7 @@ function Account({ onHelp }: { onHelp: () => void }) {
 /** `clip` is the id of the one that is open, if any. */
 export function TopBar({ clip }: { clip: string | undefined }) {
   const showsHelp = useSignal(false);
-  const toggleHelp = () => {
-    showsHelp.value = !showsHelp.value;
-  };
+  const toggleHelp = togglerOf(showsHelp);
   useShortcuts({ "?": toggleHelp });
   // The way back from a clip leads to the search that found it.
   const lastSearch = useRef(href(""));

@@ -145,8 +145,9 @@ export class Figure extends Group {
       else setBall(joints.length + index, end, typeof bone.to === "number" ? 0 : radius * 0.72);
       if (length < 1e-6) continue;
       radii.set(bone.from, Math.max(radii.get(bone.from) ?? 0, radius));
-      if (typeof bone.to === "number")
+      if (typeof bone.to === "number") {
         radii.set(bone.to, Math.max(radii.get(bone.to) ?? 0, radius * 0.8));
+      }
     }
     const loneRadius =
       this.thickness * (radii.size > 0 ? 0.012 : LONE_RADIUS / Math.sqrt(joints.length));

@@ -23,7 +23,7 @@ let restUntil = 0;
 
 export class Preview {
   readonly figure: Figure;
-  private drawn = "";
+  private drawn: number | undefined;
   /** While the pointer is over it: how far across, from 0 to 1, or "play". */
   private attention: number | "play" | undefined;
 
@@ -58,9 +58,9 @@ export class Preview {
     const { poses, posesPerSecond, still } = this.reel;
     let index = this.isMoving ? Math.floor((time / 1000) * posesPerSecond) % poses.length : still;
     if (typeof this.attention === "number") index = Math.round(this.attention * (poses.length - 1));
-    if (this.drawn === String(index)) return undefined;
-    this.drawn = String(index);
-    this.canvas.dataset.pose = this.drawn;
+    if (this.drawn === index) return undefined;
+    this.drawn = index;
+    this.canvas.dataset.pose = String(index);
     return poses[index];
   }
 }

@@ -114,8 +114,9 @@ function standsOnZ(targets: string[], root: number, poses: Float32Array[]): bool
   const [rise, point] = [new Vector3(), new Vector3()];
   for (const [foot, name] of targets.entries()) {
     if (!/foot|ankle/i.test(name)) continue;
-    for (const pose of poses)
+    for (const pose of poses) {
       rise.add(positionOf(pose, root, point)).sub(positionOf(pose, foot, point));
+    }
   }
   return rise.z > 3 * Math.abs(rise.y);
 }

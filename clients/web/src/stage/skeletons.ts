@@ -43,8 +43,9 @@ export async function loadModel(
   if (!model || model.size > mostBytes) return undefined;
   return models.get(model.digest, async () => {
     const pieces: BlobPart[] = [];
-    for await (const { data } of api.file.getModel({ skeleton: id, read }))
+    for await (const { data } of api.file.getModel({ skeleton: id, read })) {
       pieces.push(data.slice());
+    }
     // Whatever a file refers to outside itself is not fetched.
     const manager = new LoadingManager().setURLModifier((url) =>
       /^(blob|data):/.test(url) ? url : "data:,",

@@ -106,8 +106,9 @@ export class Viewer {
     const { rig } = this.shot;
     const box = new Box3().setFromPoints([this.focus, ...poses.map((pose) => focusOf(rig, pose))]);
     for (const ghost of this.ghosts)
-      for (const [joint, at] of ghost.drawnJoints())
+      for (const [joint, at] of ghost.drawnJoints()) {
         if (ghost.rig.framed.includes(joint)) box.expandByPoint(at);
+      }
     const { x, y, z } = box.getSize(new Vector3());
     const distance = this.studio.distanceToShow(
       Math.hypot(x, z) / 2 + rig.reach,

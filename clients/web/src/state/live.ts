@@ -7,7 +7,9 @@ import { askToSignIn, identify, signInProblem } from "./session";
 
 /** The server sends a mark every 5 seconds. */
 const SILENCE_MILLISECONDS = 20_000;
+/** Past either of these, all is read again rather than asking what uses the changed data-blocks. */
 const MOST_TRACED = 4;
+const MOST_REVISIONS_BEHIND = 8n;
 
 export const connection = signal<"connecting" | "live" | "offline">("connecting");
 export const team = signal<Team | undefined>(undefined);
@@ -98,7 +100,8 @@ async function watch(stop: AbortController): Promise<void> {
       if (message.historyId) noteConnection(message.historyId, message.revision);
       if (message.team) team.value = message.team;
       if (message.entry) {
-        await noteCommit(message.entry, message.headRevision - message.revision > 8n);
+        const isBehind = message.headRevision - message.revision > MOST_REVISIONS_BEHIND;
+        await noteCommit(message.entry, isBehind);
       }
       seen.revision = message.revision;
       // A tab that was opened in the background has what it needs to show itself.

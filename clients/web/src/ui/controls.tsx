@@ -83,7 +83,7 @@ interface TextFieldProps {
   disabled?: boolean;
   /** Empties it on each commit, ready for the next entry. */
   clears?: boolean;
-  /** Otherwise what was typed stays on show until this settles. */
+  /** Unless the field `clears`, what was typed stays on show until this settles. */
   onCommit: (text: string) => unknown;
 }
 

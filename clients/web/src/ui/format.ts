@@ -49,7 +49,7 @@ export function ago(time: Timestamp | undefined): string {
   return new Date(timestampMs(time)).toLocaleDateString([], { dateStyle: "medium" });
 }
 
-/** Those that look well both dark and light. */
+/** Hues that read well both as dark and as light colours. */
 const HUES = [255, 165, 305, 35, 205, 345, 280, 140, 230];
 
 /** A hue that a name always has. */

@@ -3,7 +3,7 @@ import { type Signal, useSignal } from "@preact/signals";
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 
-export interface DragHandlers {
+interface DragHandlers {
   /** With the pixels from where it began. */
   move: (x: number, y: number, event: PointerEvent) => void;
   end?: () => void;
@@ -45,7 +45,7 @@ export function beginDrag(press: PointerEvent, handlers: DragHandlers): void {
 const ALIASES: Record<string, string> = { " ": "Space", Backspace: "Delete" };
 
 /** Such as "Ctrl+Shift+z", "ArrowLeft" or "?". Command counts as Ctrl. */
-export function chordOf(event: KeyboardEvent): string {
+function chordOf(event: KeyboardEvent): string {
   const isSymbol = /^[^a-z ]$/i.test(event.key);
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const held = [
@@ -117,6 +117,12 @@ export function useSize(element: RefObject<Element>): { width: number; height: n
 export function setterOf<Value>(target: Signal<Value>): (value: Value) => void {
   return (value) => {
     target.value = value;
+  };
+}
+
+export function togglerOf(target: Signal<boolean>): () => void {
+  return () => {
+    target.value = !target.value;
   };
 }
 

@@ -33,6 +33,15 @@ export function Problem({ children }: { children: ComponentChildren }) {
   );
 }
 
+/** A paragraph for each warning. */
+export function Cautions({ lines }: { lines: string[] }) {
+  return lines.map((line) => (
+    <p key={line} class="caution">
+      {line}
+    </p>
+  ));
+}
+
 interface LoadedProps<Data> {
   from: Loader<Data>;
   children: (data: Data) => ComponentChildren;
