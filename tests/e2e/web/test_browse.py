@@ -43,6 +43,14 @@ def test_facets_and_catalogues_narrow_the_grid_and_are_in_its_address(new_tab, c
     assert client.get_data_block("run").info.catalogue == "hero"
 
 
+def test_a_rate_in_the_address_may_be_rounded(tab, client):
+    with client.edit() as edit:
+        for name, rate in {"video": "30000/1001", "odd": "2997/100", "film": 24}.items():
+            edit.create_animation(name, rate=rate)
+    for rate, name in {"29.97": "video", "2997/100": "odd", "24": "film"}.items():
+        expect(tab.go(rate=rate).card_names).to_have_text([name])
+
+
 def test_tag_publish_trash_and_restore_with_the_keyboard(tab, client, demo):
     tab.go()
     expect(tab.card("ball")).to_be_visible()

@@ -11,4 +11,4 @@ _ROUNDING = 0.005
 
 def ntsc_rate(number: float | Fraction) -> Fraction | None:
     """The rate that a number such as 23.98 or 29.97 is a rounding of, if any."""
-    return next((rate for rate in _NTSC_RATES if abs(number - rate) < _ROUNDING), None)
+    return next((rate for rate in _NTSC_RATES if -_ROUNDING < number - rate < _ROUNDING), None)

@@ -48,12 +48,18 @@ function enumsNamed(values: object, names: string[]): number[] {
     .filter((value) => typeof value === "number");
 }
 
+/** A fraction is exact. A decimal such as 29.97 means the NTSC rate that it is a rounding of. */
+function rateOf(text: string): { numerator: number; denominator: number } {
+  const [frames = 0, seconds] = text.split("/").map(Number);
+  if (seconds !== undefined) return { numerator: frames | 0, denominator: seconds | 0 };
+  const whole = [24, 30, 48, 60, 120].find((each) => Math.abs(frames - each / 1.001) < 0.005);
+  if (whole) return { numerator: whole * 1000, denominator: 1001 };
+  return { numerator: Math.round(frames * 1000) | 0, denominator: 1000 };
+}
+
 export function conditionsInAddress(): Conditions {
   const { order, descending } = ORDERS[parameter("sort") as keyof typeof ORDERS] ?? ORDERS[""];
   const { minSeconds, maxSeconds } = LENGTHS[parameter("length")] ?? {};
-  const rates = parameterList("rate").map((rate) =>
-    rate.split("/").map((part) => Number(part) | 0),
-  );
   return {
     text: parameter("q"),
     libraries: parameterList("library"),
@@ -63,7 +69,7 @@ export function conditionsInAddress(): Conditions {
     authors: parameterList("author"),
     statuses: enumsNamed(VersionStatus, parameterList("status")),
     kinds: enumsNamed(MotionKind, parameterList("kind")),
-    rates: rates.map(([numerator, denominator = 1]) => ({ numerator, denominator })),
+    rates: parameterList("rate").map(rateOf),
     compatibleWith: parameter("fits"),
     minSeconds,
     maxSeconds,
