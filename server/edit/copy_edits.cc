@@ -177,6 +177,14 @@ absl::StatusOr<std::vector<model::Use>> AllUsesBy(const model::Snapshot& snapsho
   return uses;
 }
 
+absl::Status PinnedToAbsence(const DataBlock& user, const Referent& placeholder) {
+  if (placeholder.block->is_hidden()) return model::OutOfSight();
+  return model::Error(v1::ERROR_REASON_LIBRARY_ABSENT, model::Describe(user),
+                      " is pinned to revision ", placeholder.snapshot.revision(), ", at which ",
+                      model::Describe(*placeholder.block),
+                      " was missing, so there is nothing to copy; update its links first");
+}
+
 }  // namespace
 
 Result Apply(Transaction& transaction, const v1::CopyDataBlock& edit) {
@@ -202,11 +210,13 @@ Result Apply(Transaction& transaction, const v1::MakeLocal& edit) {
         "a copy is local to one library, so it cannot be made for the users of all libraries");
   }
   Copier copier(transaction, edit.with_dependencies());
-  const auto use_copy = [&](const DataBlock&, const model::Record&,
+  const auto use_copy = [&](const DataBlock& user, const model::Record&,
                             const model::HeldReference& held) -> absl::StatusOr<Replacement> {
     ASSIGN_OR_RETURN(const Referent source, model::FollowToStored(snapshot, *held.reference));
-    if (source.block->id() == block->id())
+    if (source.block->id() == block->id()) {
+      if (source.block->is_placeholder()) return PinnedToAbsence(user, source);
       RETURN_IF_ERROR(copier.Copy(source, model::NewId(), {}).status());
+    }
     const std::optional<Id> copy = copier.CopyOf(source);
     if (!copy) return Replacement();
     v1::Reference local;

@@ -185,6 +185,21 @@ def test_a_placeholder_is_reported_survives_and_heals(server, client, heroes, wh
     assert (list(client.list_links(missing=True)), speed_of(client, "run")) == ([], 2)
 
 
+def test_a_pin_to_a_time_of_absence_is_not_made_local(client, heroes):
+    create_shot(client, "run")
+    commit(client, "detach_library", "heroes")
+    absent = client.revision()
+    commit(client, "attach_library", "heroes")
+    commit(client, "duplicate", Reference("shot", revision=absent), "earlier")
+    before = names(client)
+    with pytest.raises(pegbar.LibraryAbsentError, match=r"pinned to revision \d+.*update"):
+        commit(client, "make_local", "heroes/run")
+    assert names(client) == before
+    commit(client, "update_links")
+    commit(client, "make_local", "heroes/run")
+    assert speed_of(client, "earlier") == 2
+
+
 def test_missing_links_are_relocated_or_unlinked(client, heroes):
     create_shot(client, "walk")
     commit(client, "create_object", "hero", animation="run")

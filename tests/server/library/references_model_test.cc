@@ -98,10 +98,16 @@ class History {
       watchers_.emplace_back(caller, Reader(*library_, caller));
   }
 
+  // The server draws ids at random, so a seed alone does not tell what happened.
+  ~History() {
+    if (::testing::Test::HasFailure() || std::uncaught_exceptions() > 0) std::cerr << story_;
+  }
+
   void Step(std::map<std::string, int>& done) {
     const Recount before(library_->Head());
     const Caller author = random_() % 6 == 0 ? Outsider() : Caller{random_() % 3 ? "ana" : "ben"};
     std::string kind;
+    std::string edits;
     absl::Status status;
     if (const unsigned roll = random_() % 100; roll < 2) {
       kind = "restart";
@@ -124,13 +130,17 @@ class History {
     } else {
       const v1::CommitRequest request = testing::RandomLibraryCommit(random_, library_->Head());
       kind = v1::Edit::descriptor()->FindFieldByNumber(request.edits(0).kind_case())->name();
-      SCOPED_TRACE(request.ShortDebugString());
+      edits = request.ShortDebugString();
+      SCOPED_TRACE(edits);
       status = library_->Commit(author, request).status();
       if (status.ok() && !author.access) CheckNothingIsLost(before, request);
     }
     if (status.ok() && author.access && kind != "restart" && kind != "prune") {
       ++done["by the outsider"];
       CheckOnlyMainChanged(before);
+    }
+    if (status.ok()) {
+      story_ += Text(library_->Head().revision(), " ", author.name, " ", kind, " ", edits, "\n");
     }
     SCOPED_TRACE(kind);
     ASSERT_TRUE(status.ok() || !(absl::IsInternal(status) || absl::IsDataLoss(status))) << status;
@@ -219,6 +229,7 @@ class History {
 
   std::mt19937 random_;
   ScratchLibrary library_{"model"};
+  std::string story_;
   std::set<Id> ever_;
   std::map<model::Revision, Contents> past_;
   std::vector<std::pair<Caller, testing::Replica>> watchers_;
