@@ -13,6 +13,10 @@ namespace pegbar::formats {
 inline constexpr double kShortestFrameTime = 1e-6;
 inline constexpr double kLongestFrameTime = 1e6;
 
+// The member of a glTF animation's `extras` in which an export notes its rate, as [numerator,
+// denominator].
+inline constexpr std::string_view kRateExtra = "pegbar_rate";
+
 // 30 frames a second, for a file that tells nothing better.
 v1::FrameRate DefaultRate();
 

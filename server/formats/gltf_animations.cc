@@ -70,6 +70,20 @@ absl::StatusOr<size_t> WidthOf(const Json& accessor) {
   return size_t{1};
 }
 
+// `extras` may hold anything, so what is no rate is no fault.
+std::optional<v1::FrameRate> NotedRate(const Json& animation) {
+  const Json noted = animation["extras"][kRateExtra];
+  const auto part = [&](size_t index) {
+    const size_t count = noted[index].Count().value_or(0);
+    return count > INT32_MAX ? 0 : static_cast<int32_t>(count);
+  };
+  v1::FrameRate rate;
+  rate.set_numerator(part(0));
+  rate.set_denominator(part(1));
+  if (rate.numerator() == 0 || rate.denominator() == 0) return std::nullopt;
+  return rate;
+}
+
 class AnimationReader {
  public:
   AnimationReader(const Json& root, const std::vector<std::string>& names, GltfBuffers& buffers,
@@ -92,7 +106,7 @@ class AnimationReader {
     for (size_t i = 0; i < count; ++i) {
       const Json animation = animations[i];
       ASSIGN_OR_RETURN(const std::string_view name, animation["name"].String(""));
-      FileClip clip{.name = CleanName(name), .rate = rates[i]};
+      FileClip clip{.name = CleanName(name), .rate = NotedRate(animation).value_or(rates[i])};
       for (const Track& track : tracks[i]) {
         ASSIGN_OR_RETURN(FileChannel channel,
                          ReadChannel(track, animation["samplers"][track.sampler], clip.rate));

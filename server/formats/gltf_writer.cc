@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "nlohmann/json.hpp"
 #include "server/formats/export_writer.h"
+#include "server/formats/frame_rate.h"
 #include "server/formats/glb.h"
 #include "server/formats/gltf_model.h"
 #include "server/model/path.h"
@@ -51,6 +52,7 @@ class Document {
   // `places` holds the position of each node in the document.
   void AddClip(const TrackedClip& clip, std::span<const size_t> places) {
     json animation = {{"name", clip.name}};
+    animation["extras"][std::string(kRateExtra)] = {clip.rate.numerator(), clip.rate.denominator()};
     for (const auto& [column, track] : clip.tracks) {
       const std::string pointer = PointerOf(column);
       json target;
