@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(pegbard ${sources})
 target_compile_definitions(pegbard PRIVATE PEGBAR_VERSION="${PROJECT_VERSION}")
+target_compile_options(pegbard PRIVATE ${PEGBAR_COVERAGE_FLAGS})
 target_link_libraries(pegbard PRIVATE pegbar_rpc pegbar_http CLI11::CLI11)
 pegbar_use_precompiled(pegbard server_headers)
