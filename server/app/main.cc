@@ -26,6 +26,7 @@ using pegbar::library::StoreAddress;
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
+constexpr int kFoundFaults = 3;
 
 // What the command line says, and the command that it comes to.
 struct Arguments {
@@ -215,6 +216,9 @@ int Run(int argc, char** argv) {
   rpc::StartLog(rpc::LogFormat::kText, rpc::LogLevel::kWarning);
   const absl::Status status = given.run();
   if (status.ok()) return 0;
+  if (program.got_subcommand("check") &&
+      model::ReasonOf(status) == pegbar::v1::ERROR_REASON_DAMAGED)
+    return Fail(kFoundFaults, std::string(status.message()));
   return Fail(given.is_wrong_usage ? kWrongUsage : kFailed, std::string(status.message()));
 }
 

@@ -87,6 +87,11 @@ Handling Screen(const ServerOptions& options, const httplib::Request& request,
     Say(response, 403, why);
     return Handling::Handled;
   }
+  // httplib would inflate it, to a thousand times its size, before any token is looked at.
+  if (request.has_header("Content-Encoding")) {
+    Say(response, 415, "a request must have no Content-Encoding");
+    return Handling::Handled;
+  }
   if (is_call) return Handling::Unhandled;
   const bool has_body = request.has_header("Transfer-Encoding") ||
                         request.get_header_value<uint64_t>("Content-Length") > 0;

@@ -101,7 +101,7 @@ def database(original, tmp_path):
 
 def faults(database):
     result = pegbard("check", database.folder)
-    assert result.returncode == 1, result
+    assert result.returncode == 3, result
     assert "found; pegbard reindex mends" in result.stderr
     return result.stdout
 
