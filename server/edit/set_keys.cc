@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "server/curve/evaluate.h"
 #include "server/edit/apply.h"
 #include "server/edit/channel_editor.h"
@@ -176,6 +177,13 @@ bool MissesTransform(const model::Path& path) {
   return !path.moves_joint && rest != ".weights" && rest.find('[') == std::string::npos;
 }
 
+std::string CaseHint(const model::Joints& joints, const std::string& name) {
+  const auto alike = std::ranges::find_if(joints.list, [&](const v1::Joint& joint) {
+    return absl::EqualsIgnoreCase(joint.name(), name);
+  });
+  return alike == joints.list.end() ? "" : model::Text(", but has ", Quoted(alike->name()));
+}
+
 // Any path may be keyed, but these are probably slips.
 absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& place) {
   if (place.slot && place.slot->slot().has_skeleton()) {
@@ -185,7 +193,7 @@ absl::Status WarnOfIdleChannel(Transaction& transaction, const ChannelPlace& pla
     ASSIGN_OR_RETURN(const auto joints, model::LoadJoints(skeleton.snapshot, *skeleton.block));
     if (!place.path.joint.empty() && !joints->position_by_name.contains(place.path.joint)) {
       transaction.Warn(model::Text(idle, model::Describe(*skeleton.block), " has none called ",
-                                   Quoted(place.path.joint)));
+                                   Quoted(place.path.joint), CaseHint(*joints, place.path.joint)));
     } else if (MissesTransform(place.path)) {
       transaction.Warn(model::Text(idle,
                                    R"(for that, key pose.bones["name"] with .location, .scale, )",

@@ -5,6 +5,7 @@
 #include "server/edit/links.h"
 #include "server/model/error.h"
 #include "server/model/limits.h"
+#include "server/model/main_root.h"
 
 namespace pegbar::edit {
 namespace {
@@ -28,7 +29,17 @@ absl::Status CheckJoint(const model::Referent& animation, const std::string& joi
                          Quoted(joint), " to place; there are ", model::ListNames(names, joint));
 }
 
-// The joint with location keys from which all that is keyed hangs, or -1.
+// For each joint, whether it is `top` or hangs from it.
+std::vector<bool> Subtree(const model::Joints& joints, int top) {
+  std::vector<bool> within(joints.list.size());
+  within[top] = true;
+  for (int i = top + 1; i < joints.list.size(); ++i)
+    within[i] = joints.list[i].has_parent() && within[joints.list[i].parent()];
+  return within;
+}
+
+// The joint with location keys from which all that is keyed beneath the main root hangs. -1 if
+// there is none, or it is that root.
 int TravellingJoint(const eval::Score& score, const model::Joints& joints) {
   std::vector<bool> keyed(joints.list.size());
   std::vector<bool> moved(joints.list.size());
@@ -38,12 +49,13 @@ int TravellingJoint(const eval::Score& score, const model::Joints& joints) {
     keyed[joint->second] = true;
     if (name.path.role == model::Role::kLocation) moved[joint->second] = true;
   }
+  const int root = model::MainRootOf(joints);
+  const std::vector<bool> figure = Subtree(joints, root);
+  for (int i = 0; i < joints.list.size(); ++i) keyed[i] = keyed[i] && figure[i];
   const int top = static_cast<int>(std::ranges::find(keyed, true) - keyed.begin());
-  if (top == joints.list.size() || !moved[top]) return -1;
-  std::vector<bool> beneath(joints.list.size());
-  beneath[top] = true;
+  if (top == joints.list.size() || top == root || !moved[top]) return -1;
+  const std::vector<bool> beneath = Subtree(joints, top);
   for (int i = top + 1; i < joints.list.size(); ++i) {
-    beneath[i] = joints.list[i].has_parent() && beneath[joints.list[i].parent()];
     if (keyed[i] && !beneath[i]) return -1;
   }
   return top;
@@ -94,7 +106,7 @@ absl::Status ResolvePlacement(const model::Referent& animation, v1::Strip& strip
   ASSIGN_OR_RETURN(const model::Referent source, Follow(animation.snapshot, instance.source()));
   const RecordPtr played =
       eval::SourceSlot(*animation.block, instance, slots[0]->slot(), *source.block);
-  if (!skeleton || !played) return absl::OkStatus();
+  if (!skeleton || skeleton.joints->list.empty() || !played) return absl::OkStatus();
   int64_t room = model::kMaxChannelsInEvaluation;
   ASSIGN_OR_RETURN(const auto score, eval::ReadScore({source, played->slot().id(), skeleton,
                                                       instance.joint_namespace(), instance.paths()},

@@ -10,7 +10,7 @@
 namespace pegbar::edit {
 
 // Refuses a joint that no slot has. For travel without a joint, it names the one that travels if
-// that is not the first root.
+// that is not the main root.
 absl::Status ResolvePlacement(const model::Referent& animation, v1::Strip& strip);
 
 // Warns of what is probably a slip in a strip that has been written. If it `binds_anew`, the result

@@ -6,6 +6,7 @@
 #include "server/model/error.h"
 #include "server/model/instancing.h"
 #include "server/model/limits.h"
+#include "server/model/main_root.h"
 
 namespace pegbar::eval {
 namespace {
@@ -218,7 +219,7 @@ class ScoreReader {
     std::string joint = placement.joint();
     if (joint.empty() && !placement.own_transform() && scope.skeleton &&
         !scope.skeleton.joints->list.empty()) {
-      joint = scope.skeleton.joints->list[0].name();
+      joint = scope.skeleton.joints->list[model::MainRootOf(*scope.skeleton.joints)].name();
     }
     const std::string owner = joint.empty() ? "" : model::JointPath(joint);
     const auto resolve = [&](model::Role role) {

@@ -175,13 +175,14 @@ class Reader {
     return when;
   }
 
+  // A pin's own state may hold more than its target needs, so that too is frozen anew.
   std::string StateOf(const v1::Reference& reference) const {
-    if (reference.has_state()) return reference.state();
     const auto [known, is_new] = glossary_.states.try_emplace(reference.SerializeAsString());
     if (is_new) {
       model::ChunkMap unused;
-      known->second =
-          model::Freezer(unused).Freeze(glossary_.snapshot, reference).value_or(" pinned");
+      known->second = model::Freezer(unused)
+                          .Freeze(glossary_.snapshot, reference)
+                          .value_or(" pinned" + reference.state());
     }
     return known->second;
   }

@@ -8,6 +8,7 @@
 #include "server/model/limits.h"
 #include "server/tools/channel_choice.h"
 #include "server/tools/resample.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 namespace {
@@ -149,12 +150,10 @@ class Flattener {
           v1::ROTATION_BLEND_PER_COMPONENT);
     }
     if (job_.limit_strip) {
-      v1::UpdateStrip& update = *plan.edits.Add()->mutable_update_strip();
-      update.set_animation(job_.destination);
-      update.set_strip(job_.preparation.rbegin()->create_layer().layer().id());
-      update.mutable_values()->set_start(range_.start());
-      update.mutable_values()->set_end(range_.end());
-      for (const char* field : {"start", "end"}) update.mutable_update_mask()->add_paths(field);
+      const model::Id& strip = job_.preparation.rbegin()->create_layer().layer().id();
+      v1::Strip& values = UpdateStrip(job_.destination, strip, {"start", "end"}, *plan.edits.Add());
+      values.set_start(range_.start());
+      values.set_end(range_.end());
     }
     for (SlotWork& slot : slots_) {
       if (slot.keyed.empty()) continue;

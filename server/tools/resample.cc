@@ -58,6 +58,7 @@ class Resampler {
       RETURN_IF_ERROR(Refine(from, to, all));
       from = std::move(to);
     }
+    if (values_ > kMaxValues) return TooMany();
     Tidy(result_.tested);
     std::ranges::sort(jumps_);
     auto jump = jumps_.begin();

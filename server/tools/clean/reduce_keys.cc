@@ -148,8 +148,8 @@ class Verifier {
 
   void CompareProperties(const Motion& old, const Motion& now) {
     for (const PropertyTrack& track : old.properties) {
-      const auto other = std::ranges::find(now.properties, track.path, &PropertyTrack::path);
-      if (!CanFilter(track) || other == now.properties.end()) continue;
+      const PropertyTrack* other = now.Track(track.path);
+      if (!CanFilter(track) || !other) continue;
       for (int i = 0; i < old.size(); ++i) {
         const double error = (track.values.row(i) - other->values.row(i)).cwiseAbs().maxCoeff();
         const double rounding = 1e-6 * track.values.row(i).cwiseAbs().maxCoeff();

@@ -26,12 +26,6 @@ constexpr double kLowestHertz = 0.05;
 constexpr double kLeastLeap = 5e-4;
 constexpr double kLeastTurn = 5e-3;
 
-MatrixXd Gather(const Motion& motion, int joint, Member member) {
-  MatrixXd values(motion.size(), 3);
-  for (int i = 0; i < motion.size(); ++i) values.row(i) = motion.poses[i][joint].*member;
-  return values;
-}
-
 void Scatter(const MatrixXd& values, const Components& which, int joint, Member member,
              Motion& motion) {
   for (int i = 0; i < motion.size(); ++i) {
@@ -50,7 +44,7 @@ absl::Status Filter(double cutoff, Motion& motion) {
     for (const auto& [which, member] : {std::pair(parts.location, &Transform::location),
                                         std::pair(parts.scale, &Transform::scale)}) {
       if (which == Components()) continue;
-      Scatter(solve::LowPass(Gather(motion, joint, member), cutoff, ends), which, joint, member,
+      Scatter(solve::LowPass(motion.NumbersOf(joint, member), cutoff, ends), which, joint, member,
               motion);
     }
     if (!parts.rotation) continue;
@@ -172,7 +166,7 @@ std::vector<JointSpike> MendSpikes(const solve::SpikeRules& rules, int joint, Mo
   };
   const auto mend = [&](Role role, const Components& which, Member member, double least) {
     if (which == Components()) return;
-    MatrixXd values = Gather(motion, joint, member);
+    MatrixXd values = motion.NumbersOf(joint, member);
     for (int c = 0; c < 3; ++c) {
       if (!which[c]) values.col(c).setZero();
     }

@@ -53,11 +53,6 @@ absl::StatusOr<Motion> ReadReference(const v1::MakeAdditive& tool, const MotionS
   return source.Read(slot, {tool.has_pose() ? tool.pose().frame() : motion.frames.front()});
 }
 
-const PropertyTrack* TrackAt(const Motion& motion, const std::string& path) {
-  const auto found = std::ranges::find(motion.properties, path, &PropertyTrack::path);
-  return found == motion.properties.end() ? nullptr : &*found;
-}
-
 void WarnOfRest(const Motion& motion, const Motion& reference, Plan& plan) {
   constexpr size_t kMostNamed = 4;
   std::vector<std::string> lacking;
@@ -76,7 +71,7 @@ void WarnOfRest(const Motion& motion, const Motion& reference, Plan& plan) {
     if (has.rotation && chosen.rotation && !given.rotation) add(motion.forms[joint].role, {});
   }
   for (const PropertyTrack& track : motion.properties) {
-    if (track.chosen && !track.is_discrete() && !TrackAt(reference, track.path))
+    if (track.chosen && !track.is_discrete() && !reference.Track(track.path))
       lacking.push_back(Quoted(track.path));
   }
   if (lacking.empty()) return;
@@ -92,8 +87,7 @@ Eigen::RowVectorXd Beneath(const Motion& reference, const model::Path& path, int
                            Eigen::Index width) {
   Eigen::RowVectorXd numbers =
       Eigen::RowVectorXd::Constant(width, path.role == Role::kScale ? 1 : 0);
-  if (const PropertyTrack* track = TrackAt(reference, path.property);
-      track && !track->is_discrete()) {
+  if (const PropertyTrack* track = reference.Track(path.property); track && !track->is_discrete()) {
     const Eigen::Index shared = std::min(width, track->values.cols());
     numbers.head(shared) = track->values.row(std::min(sample, reference.size() - 1)).head(shared);
   }

@@ -4,12 +4,14 @@
 
 #include "server/model/address.h"
 #include "server/model/check.h"
+#include "server/model/main_root.h"
 #include "server/tools/clips/upright.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/floor_frame.h"
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/source.h"
 #include "server/tools/planners.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 namespace {
@@ -63,15 +65,6 @@ absl::StatusOr<std::array<double, 2>> FramesOf(const v1::MatchStrip& tool,
                     std::clamp(frame, StartOf(strip), EndOf(strip))};
 }
 
-v1::Strip& UpdateStrip(const DataBlock& animation, const model::Id& strip,
-                       std::initializer_list<const char*> fields, edit::Edits& edits) {
-  v1::UpdateStrip& update = *edits.Add()->mutable_update_strip();
-  update.set_animation(animation.id());
-  update.set_strip(strip);
-  for (const char* field : fields) update.mutable_update_mask()->add_paths(field);
-  return *update.mutable_values();
-}
-
 void DeleteOwnKeys(const DataBlock& animation, const model::Record& owner, std::string_view path,
                    edit::Edits& edits) {
   const bool of_layer = owner.value.has_layer();
@@ -101,8 +94,10 @@ edit::Edits Isolate(const DataBlock& animation, const model::Record& strip) {
     DeleteOwnKeys(animation, *layer, model::kInfluencePath, edits);
   }
   for (const RecordPtr& other : animation.StripsOf(strip.Holder()))
-    UpdateStrip(animation, other->strip().id(), {"mute"}, edits).set_mute(other.get() != &strip);
-  UpdateStrip(animation, strip.strip().id(), {"influence", "fade_in", "fade_out"}, edits)
+    UpdateStrip(animation.id(), other->strip().id(), {"mute"}, *edits.Add())
+        .set_mute(other.get() != &strip);
+  UpdateStrip(animation.id(), strip.strip().id(), {"influence", "fade_in", "fade_out"},
+              *edits.Add())
       .set_influence(1);
   for (const std::string_view path : {model::kStripInfluencePath, model::kFadePath})
     DeleteOwnKeys(animation, strip, path, edits);
@@ -146,7 +141,7 @@ absl::StatusOr<int> PlacedJoint(const v1::Placement& placement, const Motion& mo
     root = joint;
   }
   if (placement.ByteSizeLong() == 0) return placed > 0 ? placed : std::max(root, 1);
-  ASSIGN_OR_RETURN(placed, placement.joint().empty() ? 1 : body.Find(placement.joint()));
+  ASSIGN_OR_RETURN(placed, placement.joint().empty() ? 1 + model::MainRootOf(*body.skeleton.joints) : body.Find(placement.joint()));
   if (body.hierarchy.IsWithin(matched, placed)) return placed;
   return Unsolvable("the strip's placement moves ", body.Describe(placed), ", from which ",
                     body.Describe(matched), " does not hang");
@@ -219,8 +214,8 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::MatchStrip& tool) {
 
   Plan plan;
   const Eigen::Isometry3d move = MoveBetween(tool, body, joint, now.poses[0], goal.poses[0]);
-  *UpdateStrip(animation, strip->strip().id(), {"placement"}, plan.edits).mutable_placement() =
-      Moved(old, move, body, placed, now.poses[0]);
+  *UpdateStrip(animation.id(), strip->strip().id(), {"placement"}, *plan.edits.Add())
+       .mutable_placement() = Moved(old, move, body, placed, now.poses[0]);
   ASSIGN_OR_RETURN(const Motion matched, ReadAlone(source, *strip, frames[1], plan.edits));
   const auto [distance, turn] = gap_of(now);
   const auto [distance_left, turn_left] = gap_of(matched);

@@ -7,6 +7,7 @@
 
 #include "server/model/selection.h"
 #include "server/tools/plan.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 namespace {
@@ -39,13 +40,9 @@ absl::StatusOr<bool> GoesTheSameWay(const MotionSource& source, const Motion& be
   return true;
 }
 
-v1::UpdateStrip& AddStripUpdate(const KeyTarget& target, std::initializer_list<const char*> fields,
-                                edit::Edits& edits) {
-  v1::UpdateStrip& update = *edits.Add()->mutable_update_strip();
-  update.set_animation(target.animation->id());
-  update.set_strip(target.strip->strip().id());
-  for (const char* field : fields) update.mutable_update_mask()->add_paths(field);
-  return update;
+v1::Strip& AddStripUpdate(const KeyTarget& target, std::initializer_list<const char*> fields,
+                          edit::Edits& edits) {
+  return UpdateStrip(target.animation->id(), target.strip->strip().id(), fields, *edits.Add());
 }
 
 void AddCycles(const v1::ChannelSelector& channels, v1::CycleMode mode, edit::Edits& edits) {
@@ -87,9 +84,8 @@ absl::Status RepeatByCurves(const MotionSource& source, const KeyTarget& target,
   AddCycles(repeating, v1::CYCLE_MODE_REPEAT, edits);
   AddCycles(going_on, v1::CYCLE_MODE_REPEAT_OFFSET, edits);
   if (!loops) return absl::OkStatus();
-  v1::UpdateStrip& update =
-      AddStripUpdate(target, {"source_range", "offset", "loop", "placement"}, edits);
-  update.mutable_values()->set_offset(source.range().start() - target.frame);
+  AddStripUpdate(target, {"source_range", "offset", "loop", "placement"}, edits)
+      .set_offset(source.range().start() - target.frame);
   return absl::OkStatus();
 }
 
@@ -106,8 +102,7 @@ absl::Status HandOverTravel(const MotionSource& source, int watched, int travell
   const bool one_slot = source.animation()->Slots().size() == 1;
   // Other slots would share a placement of the own transform, and their joints would stop.
   if (strip.placement().travel() && (traveller > 0 || one_slot)) {
-    v1::Placement& placement =
-        *AddStripUpdate(target, {"placement"}, edits).mutable_values()->mutable_placement();
+    v1::Placement& placement = *AddStripUpdate(target, {"placement"}, edits).mutable_placement();
     placement = strip.placement();
     placement.set_joint(before.body->names[traveller]);
     placement.set_own_transform(traveller == 0);

@@ -5,6 +5,7 @@
 #include "server/model/check.h"
 #include "server/model/timing.h"
 #include "server/tools/events.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 
@@ -134,18 +135,13 @@ Plan Destination::Finish() && {
     return std::move(plan_);
   }
   for (const NewLayer& layer : new_layers_) {
-    if (!layer.loop && !covered_) continue;
-    v1::UpdateStrip& update = *plan_.edits.Add()->mutable_update_strip();
-    update.set_animation(animation_);
-    update.set_strip(layer.id);
     if (layer.loop) {
-      *update.mutable_values() = *layer.loop;
-      for (const char* field : {"source_range", "offset", "loop", "placement"})
-        update.mutable_update_mask()->add_paths(field);
-    } else {
-      update.mutable_values()->set_start(covered_->start());
-      update.mutable_values()->set_end(covered_->end());
-      for (const char* field : {"start", "end"}) update.mutable_update_mask()->add_paths(field);
+      UpdateStrip(animation_, layer.id, {"source_range", "offset", "loop", "placement"},
+                  *plan_.edits.Add()) = *layer.loop;
+    } else if (covered_) {
+      v1::Strip& values = UpdateStrip(animation_, layer.id, {"start", "end"}, *plan_.edits.Add());
+      values.set_start(covered_->start());
+      values.set_end(covered_->end());
     }
   }
   return std::move(plan_);

@@ -45,15 +45,10 @@ bool StandAlone(const model::DataBlock& animation, const Channels& channels) {
          });
 }
 
-const PropertyTrack* TrackOf(const Motion& motion, const model::Path& path) {
-  const auto found = std::ranges::find(motion.properties, path.property, &PropertyTrack::path);
-  return found == motion.properties.end() ? nullptr : &*found;
-}
-
 bool IsChosen(const Motion& motion, const model::Path& path) {
   const int joint = JointMovedBy(*motion.body, path);
   if (joint < 0) {
-    const PropertyTrack* track = TrackOf(motion, path);
+    const PropertyTrack* track = motion.Track(path.property);
     return track && track->chosen;
   }
   const Parts& chosen = motion.chosen[joint];
@@ -67,8 +62,8 @@ bool Agree(const Motion& wanted, const Motion& shown, const model::Path& path) {
     return a.size() == b.size() && (a - b).norm() <= kExact * std::max(1.0, a.norm());
   };
   const int joint = JointMovedBy(*wanted.body, path);
-  const PropertyTrack* wanted_track = TrackOf(wanted, path);
-  const PropertyTrack* shown_track = TrackOf(shown, path);
+  const PropertyTrack* wanted_track = wanted.Track(path.property);
+  const PropertyTrack* shown_track = shown.Track(path.property);
   const auto agree_on = [&](int i) {
     if (joint < 0) {
       return wanted_track && shown_track &&

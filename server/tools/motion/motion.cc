@@ -73,6 +73,22 @@ std::vector<Eigen::Vector3d> Motion::TrailOf(int joint) const {
   return trail;
 }
 
+Eigen::MatrixXd Motion::NumbersOf(int joint, Eigen::Vector3d solve::Transform::* member) const {
+  Eigen::MatrixXd values(size(), 3);
+  for (int i = 0; i < size(); ++i) values.row(i) = poses[i][joint].*member;
+  return values;
+}
+
+const PropertyTrack* Motion::Track(std::string_view path) const {
+  const auto found = std::ranges::find(properties, path, &PropertyTrack::path);
+  return found == properties.end() ? nullptr : &*found;
+}
+
+PropertyTrack* Motion::Track(std::string_view path) {
+  const auto found = std::ranges::find(properties, path, &PropertyTrack::path);
+  return found == properties.end() ? nullptr : &*found;
+}
+
 Motion Motion::Warped(std::span<const double> old_frames, std::vector<double> new_frames) const {
   Motion warped = *this;
   warped.frames = std::move(new_frames);

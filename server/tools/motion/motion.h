@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "server/solve/euler_order.h"
@@ -43,8 +44,8 @@ struct Motion {
   model::Id slot;
   std::shared_ptr<const Body> body;
   double frames_per_second = 0;
-  std::vector<double>
-      frames;  // Ascending. Whole and one apart, but for the two ends, unless asked.
+  // Ascending. Whole and one apart, but for the two ends, unless asked.
+  std::vector<double> frames;
   std::vector<solve::Pose> poses;
   std::vector<PropertyTrack> properties;
   // For each joint: what has channels, what the selector takes in, and how to key it.
@@ -64,12 +65,17 @@ struct Motion {
   const solve::Hierarchy& hierarchy() const { return body->hierarchy; }
   double SecondsAt(int sample) const { return (frames[sample] - frames[0]) / frames_per_second; }
   int NearestSample(double frame) const;
+  // Null if the property has none.
+  const PropertyTrack* Track(std::string_view path) const;
+  PropertyTrack* Track(std::string_view path);
 
   // Straight between the samples, and held beyond them.
   solve::Transform At(int joint, double frame) const;
   solve::Pose At(double frame) const;
   // A joint's world position on each sample.
   std::vector<Eigen::Vector3d> TrailOf(int joint) const;
+  // A joint's location or scale, as [sample, component].
+  Eigen::MatrixXd NumbersOf(int joint, Eigen::Vector3d solve::Transform::* member) const;
 
   // The same motion on `new_frames`, each of which shows what its entry of `old_frames` did.
   Motion Warped(std::span<const double> old_frames, std::vector<double> new_frames) const;

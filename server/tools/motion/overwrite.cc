@@ -19,8 +19,8 @@ constexpr std::array kRotationRoles = {Role::kQuaternion, Role::kEuler, Role::kA
 // For a property that nothing animates yet, such as a rig's control: its value, if the tool gave
 // it.
 std::optional<Eigen::RowVectorXd> RestOf(const Motion& before, const PropertyTrack& track) {
-  const auto old = std::ranges::find(before.properties, track.path, &PropertyTrack::path);
-  if (old == before.properties.end()) return std::nullopt;
+  const PropertyTrack* old = before.Track(track.path);
+  if (!old) return std::nullopt;
   return old->values.row(0);
 }
 
@@ -93,11 +93,11 @@ class Overwriter {
     std::ranges::copy(motion.poses, wide.poses.begin() + lead);
     std::vector<PropertyTrack> tracks = std::move(motion.properties);
     for (PropertyTrack& track : tracks) {
-      const auto old = std::ranges::find(wide.properties, track.path, &PropertyTrack::path);
+      const PropertyTrack* old = wide.Track(track.path);
       Eigen::MatrixXd values = track.values.row(0).replicate(wide.size(), 1);
       values.bottomRows(wide.size() - lead).rowwise() = track.values.bottomRows<1>();
       if (const auto rest = RestOf(before, track)) values.rowwise() = *rest;
-      if (old != wide.properties.end()) values = old->values;
+      if (old) values = old->values;
       values.middleRows(lead, motion.size()) = track.values;
       track.values = std::move(values);
     }
@@ -123,8 +123,8 @@ class Overwriter {
     for (RotationForm& form : motion.forms) form.first_angles.setZero();
     for (PropertyTrack& track : motion.properties) {
       if (track.is_discrete()) continue;
-      const auto base = std::ranges::find(beneath.properties, track.path, &PropertyTrack::path);
-      if (base != beneath.properties.end()) {
+      const PropertyTrack* base = beneath.Track(track.path);
+      if (base) {
         track.values -= base->values;
       } else if (const auto rest = RestOf(before, track)) {
         track.values.rowwise() -= *rest;
@@ -168,8 +168,8 @@ class Overwriter {
       }
     }
     for (const PropertyTrack& track : wanted_.properties) {
-      const auto now = std::ranges::find(shown.properties, track.path, &PropertyTrack::path);
-      if (!track.chosen || track.is_discrete() || now == shown.properties.end()) continue;
+      const PropertyTrack* now = shown.Track(track.path);
+      if (!track.chosen || track.is_discrete() || !now) continue;
       for (int i = 0; i < shown.size(); ++i) {
         if (!near(track.values.row(i), now->values.row(i)))
           return Missed(model::Quoted(track.path), shown.frames[i]);

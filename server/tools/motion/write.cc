@@ -26,12 +26,6 @@ bool Differ(const Eigen::Vector3d& a, const Eigen::Vector3d& b) {
   return (a - b).norm() > kUnchanged * std::max(1.0, a.norm());
 }
 
-MatrixXd VectorNumbers(const Motion& motion, int joint, Eigen::Vector3d Transform::* member) {
-  MatrixXd values(motion.size(), 3);
-  for (int i = 0; i < motion.size(); ++i) values.row(i) = motion.poses[i][joint].*member;
-  return values;
-}
-
 // Near gimbal lock, angles that move straight from frame to frame swing far off the arc.
 bool AnglesStray(const Motion& motion, int joint, const MatrixXd& angles, solve::EulerOrder order) {
   constexpr double kMostStray = 0.01;
@@ -83,7 +77,7 @@ class SampleWriter {
  private:
   absl::Status WriteVector(int joint, Role role) {
     const auto member = role == Role::kLocation ? &Transform::location : &Transform::scale;
-    return Put({motion_.body->PathOf(joint, role)}, VectorNumbers(motion_, joint, member));
+    return Put({motion_.body->PathOf(joint, role)}, motion_.NumbersOf(joint, member));
   }
 
   absl::Status Put(ChannelKeys keys, const MatrixXd& values) {
@@ -138,8 +132,8 @@ void ChooseTracks(const Motion& before, bool all, Motion& after) {
                              ? Motion{.properties = before.properties}
                              : before.Warped(after.frames, after.frames);
   for (PropertyTrack& track : after.properties) {
-    const auto old = std::ranges::find(aligned.properties, track.path, &PropertyTrack::path);
-    if (old == aligned.properties.end()) continue;
+    const PropertyTrack* old = aligned.Track(track.path);
+    if (!old) continue;
     if (!old->chosen) track = *old;
     track.chosen =
         all || (old->chosen && (before.frames != after.frames || track.values != old->values ||

@@ -7,6 +7,7 @@
 #include "server/model/timing.h"
 #include "server/tools/events.h"
 #include "server/tools/motion/write.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 namespace {
@@ -57,11 +58,8 @@ absl::StatusOr<Plan> WriteOnward(const MotionSource& source, const std::string& 
   Plan plan = std::move(destination).Finish();
   if (plan.edits.empty() || scope.overwrite()) return plan;
   // The figure must not leap back after the last key.
-  v1::UpdateStrip& update = *plan.edits.Add()->mutable_update_strip();
-  update.set_animation(source.animation()->id());
-  update.set_strip(layer);
-  update.mutable_values()->set_hold(v1::HOLD_FORWARD);
-  update.mutable_update_mask()->add_paths("hold");
+  UpdateStrip(source.animation()->id(), layer, {"hold"}, *plan.edits.Add())
+      .set_hold(v1::HOLD_FORWARD);
   return plan;
 }
 

@@ -252,10 +252,9 @@ class Simulation {
   }
 
   absl::Status RunProperty(const model::Path& path) {
-    const auto old = std::ranges::find(arrival_.properties, path.property, &PropertyTrack::path);
-    const auto track = std::ranges::find(motion_.properties, path.property, &PropertyTrack::path);
-    if (old == arrival_.properties.end() || track == motion_.properties.end())
-      return RunNewProperty(path);
+    const PropertyTrack* old = arrival_.Track(path.property);
+    PropertyTrack* track = motion_.Track(path.property);
+    if (!old || !track) return RunNewProperty(path);
     if (track->is_discrete())
       return InvalidValue(Quoted(given_->path()), " changes in steps, and has no velocity");
     const int first = path.index.value_or(0);

@@ -115,7 +115,7 @@ absl::StatusOr<RigFitter> RigFitter::Open(
 }
 
 Eigen::MatrixXd& RigFitter::ValuesOf(const Control& control, Motion RiggedSlot::* motion) {
-  return FindTrack(job_.SlotOf(owner_)->*motion, control.property->path)->values;
+  return (job_.SlotOf(owner_)->*motion).Track(control.property->path)->values;
 }
 
 void RigFitter::SetGiven() {

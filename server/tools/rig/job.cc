@@ -50,7 +50,7 @@ edit::Edits GiveSlot(const model::DataBlock& animation, const model::DataBlock& 
 }
 
 PropertyTrack& TrackFor(Motion& motion, const PropertyTrack& blank, int width) {
-  PropertyTrack* track = FindTrack(motion, blank.path);
+  PropertyTrack* track = motion.Track(blank.path);
   if (!track) track = &motion.properties.emplace_back(blank);
   track->chosen = true;
   track->values.resize(motion.size(), width);
@@ -58,11 +58,6 @@ PropertyTrack& TrackFor(Motion& motion, const PropertyTrack& blank, int width) {
 }
 
 }  // namespace
-
-PropertyTrack* FindTrack(Motion& motion, std::string_view path) {
-  const auto found = std::ranges::find(motion.properties, path, &PropertyTrack::path);
-  return found == motion.properties.end() ? nullptr : &*found;
-}
 
 absl::StatusOr<RigJob> RigJob::Open(const model::Snapshot& snapshot, v1::ToolScope scope,
                                     const std::string& address, bool chooses) {
@@ -212,7 +207,7 @@ absl::Status RigJob::ReadLayers(
     RETURN_IF_ERROR(Play(stage, i));
     for (RiggedSlot& slot : slots_) slot.before.poses[i] = stage.PoseOf(slot.performer);
     for (const auto& [slot, property] : taken) {
-      Eigen::MatrixXd& values = FindTrack(slot->before, property->path)->values;
+      Eigen::MatrixXd& values = slot->before.Track(property->path)->values;
       for (int c = 0; c < property->width; ++c)
         values(i, c) = stage.NumberOf(slot->performer, *property, c);
     }

@@ -73,9 +73,6 @@ class RigJob {
   std::vector<RiggedSlot> slots_;
 };
 
-// Null if there is none.
-PropertyTrack* FindTrack(Motion& motion, std::string_view path);
-
 }  // namespace pegbar::tools
 
 #endif  // PEGBAR_SERVER_TOOLS_RIG_JOB_H_

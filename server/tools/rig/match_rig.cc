@@ -94,7 +94,7 @@ absl::Status WriteLoop(RigJob& job, RiggedSlot& slot, Destination& destination) 
   cycled.properties.clear();
   bool travels = false;
   for (PropertyTrack& control : slot.after.properties) {
-    const Eigen::MatrixXd& old = FindTrack(slot.before, control.path)->values;
+    const Eigen::MatrixXd& old = slot.before.Track(control.path)->values;
     if (control.is_discrete() || control.values == old) continue;
     const bool goes_on = Travels(control, slot.after);
     travels |= goes_on;

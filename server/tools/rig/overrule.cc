@@ -29,7 +29,7 @@ struct Changes {
 
 bool MayBeRigged(const model::DataBlock& animation, const Motion& motion) {
   const auto has_rig = [](const model::RecordPtr& record) { return record->slot().has_rig(); };
-  return std::ranges::count(motion.properties, model::kRigPath, &PropertyTrack::path) > 0 ||
+  return motion.Track(model::kRigPath) != nullptr ||
          std::ranges::any_of(animation.Scan(model::kSlotPrefix), has_rig);
 }
 

@@ -5,6 +5,7 @@
 #include "server/model/key_run.h"
 #include "server/tools/planners.h"
 #include "server/tools/rig/fit.h"
+#include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
 namespace {
@@ -48,12 +49,10 @@ void CutAt(double frame, v1::SetKeys& set) {
 
 v1::Edit Span(const Destination& destination, double start, std::optional<double> end) {
   v1::Edit edit;
-  v1::UpdateStrip& update = *edit.mutable_update_strip();
-  update.set_animation(destination.animation());
-  update.set_strip(destination.layer());
-  update.mutable_values()->set_start(start);
-  if (end) update.mutable_values()->set_end(*end);
-  for (const char* field : {"start", "end"}) update.mutable_update_mask()->add_paths(field);
+  v1::Strip& values =
+      UpdateStrip(destination.animation(), destination.layer(), {"start", "end"}, edit);
+  values.set_start(start);
+  if (end) values.set_end(*end);
   return edit;
 }
 

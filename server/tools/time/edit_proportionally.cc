@@ -80,8 +80,8 @@ absl::Status CheckRoomFor(int components, const Motion& motion) {
 
 // A property that nothing animates starts from 0, or as a scale from 1.
 PropertyTrack& TrackFor(const model::Path& path, int width, Motion& motion) {
-  const auto found = std::ranges::find(motion.properties, path.property, &PropertyTrack::path);
-  if (found != motion.properties.end()) return *found;
+  PropertyTrack* found = motion.Track(path.property);
+  if (found) return *found;
   PropertyTrack& track = motion.properties.emplace_back(PropertyTrack{path.property});
   track.values.setConstant(motion.size(), std::max(width, model::WidthOf(path.role)),
                            path.role == Role::kScale ? 1 : 0);

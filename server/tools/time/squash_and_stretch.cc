@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "server/model/check.h"
+#include "server/model/main_root.h"
 #include "server/tools/motion/settings.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
@@ -102,7 +103,7 @@ absl::Status Squash(const v1::SquashAndStretch& tool, Motion& motion, Plan& plan
   RETURN_IF_ERROR(CheckWithin(amount, 0, kMostAmount, "the amount"));
   RETURN_IF_ERROR(model::CheckEnum(tool.axis(), v1::Axis_MAX, "the axis"));
   ASSIGN_OR_RETURN(int joint, body.Find(tool.joint()));
-  if (tool.joint().empty() && body.size() > 1) joint = 1;
+  if (tool.joint().empty() && body.size() > 1) joint = 1 + model::MainRootOf(*body.skeleton.joints);
   const std::array<bool, 3>& chosen = motion.chosen[joint].scale;
   if (!chosen[0] || !chosen[1] || !chosen[2]) {
     return model::InvalidValue(

@@ -214,6 +214,20 @@ def test_versions_compare_with_each_other_and_the_head(server, client):
     assert rows(diff) == [("updated", "channel", ROOT_X, "dan")]
 
 
+def test_a_skeleton_pinned_with_a_source_is_the_same_in_a_version(client):
+    create_arm(client)
+    with client.edit() as edit:
+        edit.publish("shot")
+    with client.edit() as edit:
+        edit.create_animation("edit", rate=10)
+        edit.create_slot("edit", "Arm", skeleton="arm")
+        edit.create_layer("edit", "Base")
+        edit.create_strip("edit", "Base", source=Reference("shot", version=1))
+    with client.edit() as edit:
+        edit.publish("edit")
+    assert rows(client.diff(Reference("edit", version=1), "edit")) == []
+
+
 def test_a_draft_has_no_author_and_is_not_stored(client):
     first = create_arm(client)
     diff = client.diff("shot", DiffSide("shot", draft=bend(client)))

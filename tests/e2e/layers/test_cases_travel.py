@@ -44,3 +44,24 @@ def test_the_root_does_not_snap_back_at_the_wrap(client):
     positions = play(client, range(28, 34), (0, 0, 1.2), (0, 0), "quaternion", **strip)
     np.testing.assert_allclose(np.diff(positions[:, 2]), 0.04, atol=1e-6)
     np.testing.assert_allclose(positions[-1] - positions[0], (0, 0, 0.2), atol=1e-6)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_the_figure_is_placed_and_not_a_camera_listed_before_it(client, wrapped):
+    above = [Joint("wrapper", None)] if wrapped else []
+    root = Joint("root", 1 if wrapped else None)
+    joints = [Joint("camera", None), *above, root, Joint("head", 1 + wrapped)]
+    curves = {
+        joint_path("camera", "location"): {0: (7, 0, 0), 30: (7, 0, 0)},
+        LOCATION: {0: (0, 0, 0), 30: (0, 0, 1)},
+    }
+    with client.edit() as edit:
+        skeleton = edit.create_skeleton("figure", joints, up_axis="y")
+        create_source(edit, "cycle", curves, skeleton=skeleton)
+        create_shot(edit, skeleton=skeleton)
+        walk, moved = Placement(travel=True), Placement(location=(5, 0, 0))
+        edit.create_strip("clip", "Base", source="cycle", start=0, repeat=2, placement=walk)
+        edit.create_strip("clip", "Base", source="cycle", start=100, placement=moved)
+    poses = client.evaluate("clip", [45, 100], format="world_positions")
+    np.testing.assert_allclose(poses["head"], [(0, 0, 1.5), (5, 0, 0)], atol=1e-5)
+    np.testing.assert_allclose(poses["camera"], [(7, 0, 0)] * 2, atol=1e-5)

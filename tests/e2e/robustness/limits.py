@@ -336,7 +336,7 @@ LIMITS = {
     ),
     "keys a step apart": Limit(bake("range { end: 1e6 } step: 1"), "1000000"),
     "numbers of a bake": Limit(
-        bake("range { end: 19600 } step: 1", keys(f"frames: 0 values: {[0] * 1023}")),
+        bake("range { end: 19531 } step: 1", keys(f"frames: 0 values: {[0] * 1023}")),
         "20000000 numbers",
     ),
     "poses of a bake": Limit(

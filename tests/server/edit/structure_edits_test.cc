@@ -133,6 +133,8 @@ TEST_F(StructureEdits, KeysThatWillMoveNothingGetAWarning) {
   GiveSkeleton();
   Do({testing::SetKeys("base", R"(pose.bones["hips"].scale[0])", "frames: 0 values: 1")});
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr(R"(has none called "hips")")));
+  Do({testing::SetKeys("base", R"(pose.bones["Hip"].scale[0])", "frames: 0 values: 1")});
+  EXPECT_THAT(warnings(), ElementsAre(HasSubstr(R"(called "Hip", but has "hip")")));
   Do({testing::SetKeys("base", R"(pose.bones["hip"].loaction[0])", "frames: 0 values: 1"),
       testing::SetKeys("base", R"(pose.bones["hip"]["ik"])", "frames: 0 values: 1")});
   EXPECT_THAT(warnings(), ElementsAre(HasSubstr("loaction' moves no joint")));

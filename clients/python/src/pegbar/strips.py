@@ -31,7 +31,7 @@ class Placement:
         rotation: A turn before that, as (w, x, y, z).
         travel: Each repeat starts from the floor position and heading at which the last ended.
         from_origin: Takes out the floor position and heading with which the motion begins.
-        joint: "" means the first root joint, or without a skeleton the data-block itself. If a
+        joint: "" means the main root joint, or without a skeleton the data-block itself. If a
             clip that travels keys only a joint further down, the server fills that one in.
         up_axis: "" means the skeleton's, or else "y", as for a BVH file.
         own_transform: Moves the data-block itself, although it has a skeleton. Not with `joint`.

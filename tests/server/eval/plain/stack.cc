@@ -217,7 +217,15 @@ const v1::Joint* Bind(const JointsPtr& joints, const std::string& name) {
 
 const v1::Joint* PlacedJoint(const JointsPtr& joints, const v1::Placement& placement) {
   if (!joints || placement.own_transform()) return nullptr;
-  return placement.joint().empty() ? &joints->list[0] : Bind(joints, placement.joint());
+  if (!placement.joint().empty()) return Bind(joints, placement.joint());
+  std::map<int, int> size_by_root;
+  for (int joint = 0; joint < joints->list.size(); ++joint) {
+    int root = joint;
+    while (joints->list[root].has_parent()) root = joints->list[root].parent();
+    ++size_by_root[root];
+  }
+  const auto size = [](const auto& tree) { return tree.second; };
+  return &joints->list[std::ranges::max_element(size_by_root, {}, size)->first];
 }
 
 std::string PlacedOwner(const JointsPtr& joints, const v1::Placement& placement) {

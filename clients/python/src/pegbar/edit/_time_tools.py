@@ -140,7 +140,7 @@ class TimeToolEdits(Batch):
 
         Args:
             animation: What moves it.
-            joint: "" means the first root joint, or without a skeleton the slot's own transform.
+            joint: "" means the main root joint, or without a skeleton the slot's own transform.
             amount: Its greatest length, less 1.
             axis: Its own "x", "y" or "z". By default the one along which it moves most.
             **scope: As in `ToolScope`.

@@ -164,7 +164,7 @@ def _add_squash(commands: Commands) -> None:
     example = "pegbar tool squash ball --amount 0.2"
     parser = common.add_tool(commands, "squash", _squash, summary, example)
     add = parser.add_argument
-    add("--joint", default="", help="default: the first root joint, or else the slot itself")
+    add("--joint", default="", help="default: the main root joint, or else the slot itself")
     meaning = "its greatest length, less 1; default: 0.3"
     add("--amount", type=float, default=0.3, metavar="N", help=meaning)
     parser.add_choice("--axis", _enums.AXIS.choices, "its own, by default that of most motion")
