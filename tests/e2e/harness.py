@@ -92,8 +92,10 @@ class Cli:
         result = self(*arguments, check=False, user=user)
         assert result.returncode > 0, result.stdout
         assert result.stdout == ""
-        assert re.fullmatch(r"pegbar: .+\n", result.stderr), result.stderr
-        return result.stderr
+        for_programs = r'\{"reason": .+\}\n' if "--json" in arguments else ""
+        said = re.fullmatch(rf"(pegbar: .+\n){for_programs}", result.stderr)
+        assert said, result.stderr
+        return said[1]
 
     def spawn(
         self, *arguments: object, user: str = "tester", stderr: int = subprocess.PIPE

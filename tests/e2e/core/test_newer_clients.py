@@ -6,7 +6,7 @@ import grpc
 import pytest
 
 import pegbar
-from harness import BIN, PATIENCE
+from harness import PATIENCE, PEGBARD
 from pegbar.v1 import (
     edit_service_pb2,
     evaluation_service_pb2,
@@ -55,7 +55,7 @@ def new_layer(edits):
 
 
 def test_the_server_tells_its_version(client):
-    command = [BIN / "pegbard", "--version"]
+    command = [PEGBARD, "--version"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert client.whoami().server_version == printed.strip()
 

@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from harness import BIN, PATIENCE, read_line
+from harness import PATIENCE, PEGBARD, read_line
 from scenes import create_slide, x_at
 
 SERVICES = [
@@ -27,7 +27,7 @@ def channel(server):
 
 def refusal(data, listen="127.0.0.1:0", http="127.0.0.1:0"):
     """What a server that must not start says on stderr."""
-    command = [BIN / "pegbard", "serve", "--data", data, "--listen", listen, "--http", http]
+    command = [PEGBARD, "serve", "--data", data, "--listen", listen, "--http", http]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
         try:

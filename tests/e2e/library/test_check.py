@@ -13,12 +13,12 @@ from types import SimpleNamespace
 import pytest
 
 import pegbar
-from harness import BIN, PATIENCE, Server
+from harness import PATIENCE, PEGBARD, Server
 from library.studio import HIPS_X, PNG, commit, create_heroes, create_shot, id_of, set_speed
 
 
 def pegbard(command, data):
-    arguments = [BIN / "pegbard", command, "--data", data]
+    arguments = [PEGBARD, command, "--data", data]
     return subprocess.run(arguments, capture_output=True, text=True, timeout=PATIENCE, check=False)
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from harness import BIN, PATIENCE
+from harness import PATIENCE, PEGBARD
 from library.studio import PNG, commit, create_clip, found, joints
 from pegbar import Info, Joint, Preview
 
@@ -174,9 +174,7 @@ def test_a_reindex_finds_clips_at_any_depth_and_under_dot_folders(server, client
             create_clip(edit, f"clip {number}", skeleton=None, info=Info(catalogue))
     before = list(client.search("clip"))
     server.stop()
-    subprocess.run(
-        [BIN / "pegbard", "reindex", "--data", server.data], check=True, timeout=PATIENCE
-    )
+    subprocess.run([PEGBARD, "reindex", "--data", server.data], check=True, timeout=PATIENCE)
     server.start()
     assert list(client.search("clip")) == list(client.search(catalogues="top")) == before
     assert [result.info.catalogue for result in before] == catalogues
