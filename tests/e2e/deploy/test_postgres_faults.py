@@ -189,6 +189,8 @@ def test_a_server_says_when_its_database_is_away_and_goes_on_when_it_is_back(
     try:
         with refused("UNAVAILABLE", "Cannot connect to postgresql://pegbar@127.0.0.1"):
             ana.head()
+        with refused("UNAVAILABLE", "Cannot connect"):
+            ana.commit(key("hand", 0, 9))
         wait_until(lambda: "lost touch with the database" in one.log.read_text())
     finally:
         postgres.start()

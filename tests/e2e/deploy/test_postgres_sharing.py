@@ -152,6 +152,19 @@ def test_a_presence_and_its_draft_reach_other_servers_as_far_as_they_may_be_seen
     assert not root("GetTeam").team.presences
 
 
+def test_a_typo_is_corrected_only_to_words_that_the_caller_may_read(ana, ben):
+    ana.commit(library("secret"), *animation("walk"))
+    ana.commit(*animation("talk"), *animation("dragon"), rest="library: 'secret'")
+    root = ana.token_for("root", "admin")
+    guest = elsewhere(root.token_for("guest", "reader:main"), ben)
+
+    def taken_for(caller, word):
+        return [list(each.taken_for) for each in caller("Search", f"text: '{word}'").corrections]
+
+    assert (taken_for(root, "dragun"), taken_for(guest, "dragun")) == ([["dragon"]], [])
+    assert (taken_for(root, "talk"), taken_for(guest, "talk")) == ([], [["walk"]])
+
+
 def test_pieces_that_one_server_took_are_imported_by_another(ana, ben):
     pieces = ""
     for caller, data in [(ana, BVH[:50]), (ben, BVH[50:])]:
