@@ -82,7 +82,7 @@ absl::Status CheckChannel(const DataBlock& block, const Record& record) {
   const v1::Channel& first = siblings.front()->channel();
   if (siblings.size() > 1 && first.kind() != v1::CHANNEL_KIND_FCURVE) {
     return Error(v1::ERROR_REASON_CONFLICT, Describe(block, siblings.front()->key),
-                 " would be keyed both whole and by component");
+                 " would be keyed as two kinds of channel, or both whole and by component");
   }
   const auto same_order = [&](const RecordPtr& sibling) {
     return sibling->channel().euler_order() == channel.euler_order();

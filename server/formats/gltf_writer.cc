@@ -141,7 +141,8 @@ class Document {
 
   json AddSwitch(const TrackedClip& clip, const Track& track) {
     std::vector<uint8_t> states(track.size());
-    for (size_t key = 0; key < track.size(); ++key) states[key] = *track.key(key) != 0 ? 1 : 0;
+    // A filter leaves values that are only near 0 and 1.
+    for (size_t key = 0; key < track.size(); ++key) states[key] = *track.key(key) >= 0.5F ? 1 : 0;
     const size_t input = AddTimes(clip, track);
     return {{"input", input}, {"interpolation", "STEP"}, {"output", AddAccessor(states, 1)}};
   }

@@ -10,11 +10,13 @@ from harness import PATIENCE
 
 
 def test_the_ipv6_loopback_needs_no_tokens(tmp_path):
+    flags = ["--data", tmp_path, "--listen", "[::1]:0", "--http", "[::1]:0"]
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
     except OSError:
-        pytest.skip("there is no IPv6 loopback")
-    flags = ["--data", tmp_path, "--listen", "[::1]:0", "--http", "[::1]:0"]
+        # A machine without IPv6 must be told so.
+        assert "cannot listen on" in refusal("serve", *flags)
+        return
     with configured(*flags) as (grpc, http):
         assert grpc.startswith("[::1]:")
         assert http.startswith("[::1]:")

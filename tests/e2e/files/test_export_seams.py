@@ -42,7 +42,7 @@ def test_an_option_that_the_format_lacks_is_refused(client, clip, tmp_path, name
     assert not (tmp_path / name).exists()
 
 
-@pytest.mark.parametrize("options", [{}, {"rate": 12}])
+@pytest.mark.parametrize("options", [{}, {"rate": 12}, {"rate": 12, "filter": True}])
 def test_visibility_stays_a_switch_of_bytes(client, tmp_path, options):
     pointer = "/nodes/0/extensions/KHR_node_visibility/visible"
     target = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
