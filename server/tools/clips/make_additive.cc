@@ -184,6 +184,9 @@ bool DivideKeys(const Motion& pose, const model::Record& channel, model::KeyRun&
     if (path.role == Role::kLocation) base = at.location;
     if (path.role == Role::kScale) base = at.scale;
     if (path.role == Role::kEuler) base = pose.forms[joint].first_angles;
+  } else if (channel.channel().kind() == v1::CHANNEL_KIND_ROTATION) {
+    TurnKeys(solve::Normalized({base[0], base[1], base[2], base[3]}).conjugate(), keys);
+    return true;
   }
   for (int c = 0; c < keys.width(); ++c) {
     const auto beneath = static_cast<float>(base[first + c]);
@@ -211,6 +214,10 @@ std::vector<Parts> PartsToWrite(const Motion& motion) {
 }
 
 bool EndsWhereItBegins(const Motion& motion) {
+  for (const PropertyTrack& track : motion.properties) {
+    if (!track.is_discrete() && !(track.values.row(0) - track.values.bottomRows(1)).isZero(1e-4))
+      return false;
+  }
   return std::ranges::equal(motion.poses.front(), motion.poses.back(),
                             [](const solve::Transform& a, const solve::Transform& b) {
                               return (a.location - b.location).isZero(1e-4) &&

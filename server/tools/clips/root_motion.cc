@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 
 #include "server/model/cancellation.h"
 #include "server/model/timing.h"
@@ -125,23 +124,33 @@ absl::Status Move(const v1::RestoreRootMotion&, Pair pair, Motion& motion, Plan&
   return MoveRoot(pair, stay, motion);
 }
 
+// Travel may repeat by its curves while something else plays once.
+bool HasCyclingLocation(const model::DataBlock& animation) {
+  return std::ranges::any_of(animation.Scan(model::kChannelPrefix), [](const auto& record) {
+    return record->path.role == model::Role::kLocation &&
+           std::ranges::any_of(record->channel().modifiers(), &v1::CurveModifier::has_cycles);
+  });
+}
+
 // `traveller` is the one of the pair that has the travel afterwards.
 template <typename Tool>
 Planned PlanMove(const model::Snapshot& snapshot, const Tool& tool, const std::string& layer_name,
                  int Pair::* traveller) {
-  std::optional<Pair> in_cycle;
+  Pair pair{};
+  bool loops = false;
   const auto change = [&](Motion& motion, Plan& report) -> absl::Status {
-    ASSIGN_OR_RETURN(const Pair pair, FindPair(motion, tool.root(), tool.joint()));
-    if (motion.loops) in_cycle = pair;
+    ASSIGN_OR_RETURN(pair, FindPair(motion, tool.root(), tool.joint()));
+    loops = motion.loops;
     RETURN_IF_ERROR(Move(tool, pair, motion, report));
     return WarnIfRigIsLeftBehind(snapshot, tool.scope(), motion, report);
   };
   ASSIGN_OR_RETURN(Plan plan,
                    ChangeMotion(snapshot, tool.scope(), layer_name, {.one_slot = true}, change));
-  if (!in_cycle || !tool.scope().overwrite()) return plan;
+  if (!tool.scope().overwrite()) return plan;
   ASSIGN_OR_RETURN(const MotionSource source,
                    MotionSource::Open(snapshot, tool.scope(), {.one_slot = true}));
-  RETURN_IF_ERROR(HandOverTravel(source, in_cycle->joint, (*in_cycle).*traveller, plan.edits));
+  if (loops || (source.is_whole() && HasCyclingLocation(*source.animation())))
+    RETURN_IF_ERROR(HandOverTravel(source, pair.joint, pair.*traveller, plan.edits));
   return plan;
 }
 

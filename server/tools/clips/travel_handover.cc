@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/model/key_tree.h"
 #include "server/model/selection.h"
 #include "server/tools/plan.h"
 #include "server/tools/strip_update.h"
@@ -55,6 +56,16 @@ void AddCycles(const v1::ChannelSelector& channels, v1::CycleMode mode, edit::Ed
   update.mutable_update_mask()->add_paths("modifiers");
 }
 
+// Whether a Cycles modifier would repeat the channel as a loop from `start` to `end` does.
+absl::StatusOr<bool> FillsCycle(const model::Snapshot& snapshot, const model::Record& channel,
+                                double start, double end) {
+  const model::KeyTree tree(snapshot, channel);
+  if (tree.size() < 2) return true;
+  ASSIGN_OR_RETURN(const model::KeyRun first, tree.Read({0, 1}));
+  ASSIGN_OR_RETURN(const model::KeyRun last, tree.Read({tree.size() - 1, tree.size()}));
+  return first.curve(0).front().frame == start && last.curve(0).back().frame == end;
+}
+
 // Repeats the strip's channels by modifiers, and `travelling` further on each time. A strip that
 // loops stops doing so, unless a channel needs that as it can take no Cycles modifier.
 absl::Status RepeatByCurves(const MotionSource& source, const KeyTarget& target,
@@ -67,15 +78,20 @@ absl::Status RepeatByCurves(const MotionSource& source, const KeyTarget& target,
   ASSIGN_OR_RETURN(const auto animation, model::FindAnimation(snapshot, all.animation()));
   ASSIGN_OR_RETURN(const auto channels, model::SelectChannels(snapshot, *animation, all));
   const bool loops = target.strip->strip().loop();
+  const double end = target.frame + source.range().end() - source.range().start();
   v1::ChannelSelector repeating = all;
   v1::ChannelSelector going_on = all;
   for (const model::RecordPtr& record : channels) {
     const v1::Channel& channel = record->channel();
+    const model::RecordPtr old = source.animation()->Find(record->key);
+    // What played once and is not rewritten goes on doing so.
+    if (!loops && old && old->digest == record->digest) continue;
+    ASSIGN_OR_RETURN(const bool fills, FillsCycle(snapshot, *record, target.frame, end));
     const bool is_curve = model::IsBezierKind(channel.kind());
     if (record->path.property == travelling &&
         std::ranges::all_of(channel.modifiers(), &v1::CurveModifier::has_cycles)) {
       going_on.add_paths(channel.path());
-    } else if (is_curve && channel.modifiers().empty()) {
+    } else if (is_curve && fills && channel.modifiers().empty()) {
       repeating.add_paths(channel.path());
     } else if (loops) {
       return absl::OkStatus();

@@ -7,6 +7,8 @@
 #include "server/model/timing.h"
 #include "server/solve/rotation.h"
 #include "server/tools/motion/write.h"
+#include "server/tools/property_reader.h"
+#include "server/tools/visible_goal.h"
 
 namespace pegbar::tools {
 namespace {
@@ -123,15 +125,43 @@ class Overwriter {
     for (RotationForm& form : motion.forms) form.first_angles.setZero();
     for (PropertyTrack& track : motion.properties) {
       if (track.is_discrete()) continue;
-      const PropertyTrack* base = beneath.Track(track.path);
-      if (base) {
-        track.values -= base->values;
+      ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(track.path));
+      const bool multiplies = path.role == Role::kScale;
+      Eigen::ArrayXXd base =
+          Eigen::ArrayXXd::Constant(motion.size(), track.values.cols(), multiplies ? 1 : 0);
+      if (const PropertyTrack* animated = beneath.Track(track.path)) {
+        base = animated->values;
+      } else if (!target_.Channels(track.path).empty()) {
+        ASSIGN_OR_RETURN(const Eigen::RowVectorXd rest, ReadRest(view, path));
+        const Eigen::Index width = std::min(rest.size(), base.cols());
+        base.leftCols(width).rowwise() = rest.head(width).array();
       } else if (const auto rest = RestOf(before, track)) {
-        track.values.rowwise() -= *rest;
+        base.rowwise() = rest->array();
       }
-      track.values /= weight;
+      if (multiplies) {
+        const Eigen::ArrayXXd factors = (base == 0).select(1.0, track.values.array() / base);
+        track.values = factors.sign() * factors.abs().pow(1 / weight);
+      } else {
+        track.values = (track.values.array() - base) / weight;
+      }
     }
     return absl::OkStatus();
+  }
+
+  // For a property that no layer of the view animates.
+  absl::StatusOr<Eigen::RowVectorXd> ReadRest(const v1::View& view, const model::Path& path) const {
+    v1::PoseQuery query;
+    query.set_subject(source_.animation()->id());
+    query.set_slot(wanted_.slot);
+    *query.mutable_view() = view;
+    const eval::CompileOptions options{
+        .also = {path},
+        .from_identity = source_.animation()->settings().animation().additive(),
+        .without_rigs = true};
+    ASSIGN_OR_RETURN(PropertyReader reader,
+                     PropertyReader::Open(source_.snapshot(), query, options));
+    ASSIGN_OR_RETURN(const std::vector<float> values, reader.At(wanted_.frames.front()));
+    return Eigen::RowVectorXd(ToVector(reader.Find(path.property)->In(values)).transpose());
   }
 
   // That in which the strip has the rotation already, if it has.

@@ -25,6 +25,7 @@ def turn(angle, *axis):
 @pytest.mark.parametrize(
     ("form", "values", "settings"),
     [
+        ("quaternion", [about(0.7, 0, 0, 1), about(0.4, 1, 0, 0)], {}),
         ("axis_angle", [(0.7, 0, 0, 1), (0.4, 1, 0, 0)], {}),
         ("euler", [(0, 0, 0.7), (0.4, 0, 0.7)], {"euler_order": "zyx"}),
     ],
@@ -64,10 +65,11 @@ def test_the_difference_of_a_loop_loops(client):
     assert shown(client, "b", "location", frames)[:, 1] == pytest.approx(wanted, abs=1e-5)
 
 
-def test_the_difference_of_a_cycle_that_goes_on_does_not_jump_back(client):
-    create_clip(client, "roll", None, {"location[2]": ([0, 20], [1, 3])})
+@pytest.mark.parametrize("path", ["location[2]", '["distance"]'])
+def test_the_difference_of_a_cycle_that_goes_on_does_not_jump_back(client, path):
+    create_clip(client, "roll", None, {path: ([0, 20], [1, 3])})
     with client.edit() as edit:
         edit.update_channels("roll", modifiers=[pegbar.Cycles(mode_after="repeat_offset")])
     run(client, "make_additive", "roll", to_animation="b")
-    made = shown(client, "b", "location", [10, 20, 50])
+    made = shown(client, "b", path.removesuffix("[2]"), [10, 20, 50]).reshape(3, -1)
     assert made[:, -1] == pytest.approx([1, 2, 5])

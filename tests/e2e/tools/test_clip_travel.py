@@ -54,6 +54,17 @@ def test_curves_that_cycle_hand_their_travel_to_the_root_and_back(client, root):
     assert matrices(client, "walk", CYCLES)[:, :3] == pytest.approx(before[:, :3], abs=1e-3)
 
 
+@pytest.mark.parametrize("keys", [([4, 6, 8], [0, 1, 0]), ([0, 20], [0, 1])])
+def test_a_curve_that_plays_once_is_left_alone_by_the_handover(client, keys):
+    create_walk(client)
+    with client.edit() as edit:
+        edit.set_keys("walk", '["blink"]', *keys)
+    before = shown(client, '["blink"]', CYCLES)
+    run(client, "extract_root_motion", "walk", joint="hips", overwrite=True)
+    assert shown(client, "location", 60) == pytest.approx([0, 0, 6], abs=1e-3)
+    assert shown(client, '["blink"]', CYCLES) == pytest.approx(before)
+
+
 def create_sway_over_travel(client):
     """The slot travels by its curve, and the hips bob in the looping strip of a layer above."""
     create_clip(client, "walk", "figure", {"location": ([0, 20], [(0, 0, 0), (0, 0, 2)])})
@@ -77,6 +88,14 @@ def test_a_looping_strip_with_discrete_keys_cannot_take_the_travel(client):
     create_sway_over_travel(client)
     with client.edit() as edit:
         edit.set_keys("walk", '["planted"]', [0, 10], [True, False], layer="Sway")
+    with pytest.raises(pegbar.UnsolvableError, match="cannot carry this loop on"):
+        run(client, "restore_root_motion", "walk", joint="hips", overwrite="Sway")
+
+
+def test_a_looping_strip_with_a_shorter_curve_cannot_take_the_travel(client):
+    create_sway_over_travel(client)
+    with client.edit() as edit:
+        edit.set_keys("walk", '["blink"]', [4, 6, 8], [0, 1, 0], layer="Sway")
     with pytest.raises(pegbar.UnsolvableError, match="cannot carry this loop on"):
         run(client, "restore_root_motion", "walk", joint="hips", overwrite="Sway")
 
