@@ -38,7 +38,7 @@ absl::Status WarnOfExtensions(const Json& required, std::vector<std::string>& wa
 }
 
 absl::StatusOr<MotionFile> Read(const GlbChunks& chunks, const Resources& resources,
-                                Models models) {
+                                const FileOptions& options) {
   ASSIGN_OR_RETURN(const Json root, Json::Parse(chunks.json));
   RETURN_IF_ERROR(CheckVersion(root));
   MotionFile file;
@@ -52,10 +52,10 @@ absl::StatusOr<MotionFile> Read(const GlbChunks& chunks, const Resources& resour
   const Json nodes = root["nodes"];
   ASSIGN_OR_RETURN(const std::vector<std::string> names, ReadNodeNames(nodes, file.warnings));
   ASSIGN_OR_RETURN(GltfAnimations animations,
-                   ReadAnimations(root, names, buffers, budget, file.warnings));
+                   ReadAnimations(root, names, options.rate, buffers, budget, file.warnings));
   ASSIGN_OR_RETURN(file.skeleton, ReadNodeTree(nodes, names, animations.moved, file.warnings));
   file.clips = std::move(animations.clips);
-  if (models == Models::kLeaveOut) return file;
+  if (options.without_model) return file;
   absl::StatusOr<std::string> packed = PackModel(root, names, buffers, budget, file.warnings);
   if (packed.ok()) {
     file.model = *std::move(packed);
@@ -69,14 +69,14 @@ absl::StatusOr<MotionFile> Read(const GlbChunks& chunks, const Resources& resour
 }  // namespace
 
 absl::StatusOr<MotionFile> ReadGltf(std::string_view text, const Resources& resources,
-                                    Models models) {
-  return Read({.json = text}, resources, models);
+                                    const FileOptions& options) {
+  return Read({.json = text}, resources, options);
 }
 
 absl::StatusOr<MotionFile> ReadGlb(std::string_view bytes, const Resources& resources,
-                                   Models models) {
+                                   const FileOptions& options) {
   ASSIGN_OR_RETURN(const GlbChunks chunks, SplitGlb(bytes));
-  return Read(chunks, resources, models);
+  return Read(chunks, resources, options);
 }
 
 }  // namespace pegbar::formats

@@ -10,10 +10,10 @@ namespace pegbar::formats {
 
 // `text` is JSON in UTF-8.
 absl::StatusOr<MotionFile> ReadGltf(std::string_view text, const Resources& resources,
-                                    Models models);
+                                    const FileOptions& options);
 
 absl::StatusOr<MotionFile> ReadGlb(std::string_view bytes, const Resources& resources,
-                                   Models models);
+                                   const FileOptions& options);
 
 }  // namespace pegbar::formats
 

@@ -90,7 +90,8 @@ class AnimationReader {
                   Budget& budget)
       : root_(root), names_(names), buffers_(buffers), budget_(budget) {}
 
-  absl::StatusOr<GltfAnimations> Read(std::vector<std::string>& warnings) {
+  absl::StatusOr<GltfAnimations> Read(const std::optional<v1::FrameRate>& rate,
+                                      std::vector<std::string>& warnings) {
     const Json animations = root_["animations"];
     ASSIGN_OR_RETURN(const size_t count, animations.Size());
     RETURN_IF_ERROR(budget_.Spend(count * sizeof(FileClip), animations));
@@ -106,7 +107,8 @@ class AnimationReader {
     for (size_t i = 0; i < count; ++i) {
       const Json animation = animations[i];
       ASSIGN_OR_RETURN(const std::string_view name, animation["name"].String(""));
-      FileClip clip{.name = CleanName(name), .rate = NotedRate(animation).value_or(rates[i])};
+      FileClip clip{.name = CleanName(name),
+                    .rate = NotedRate(animation).value_or(rate.value_or(rates[i]))};
       for (const Track& track : tracks[i]) {
         ASSIGN_OR_RETURN(FileChannel channel,
                          ReadChannel(track, animation["samplers"][track.sampler], clip.rate));
@@ -250,9 +252,10 @@ class AnimationReader {
 
 absl::StatusOr<GltfAnimations> ReadAnimations(const Json& root,
                                               const std::vector<std::string>& names,
+                                              const std::optional<v1::FrameRate>& rate,
                                               GltfBuffers& buffers, Budget& budget,
                                               std::vector<std::string>& warnings) {
-  return AnimationReader(root, names, buffers, budget).Read(warnings);
+  return AnimationReader(root, names, buffers, budget).Read(rate, warnings);
 }
 
 }  // namespace pegbar::formats

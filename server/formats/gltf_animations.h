@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_FORMATS_GLTF_ANIMATIONS_H_
 #define PEGBAR_SERVER_FORMATS_GLTF_ANIMATIONS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,10 @@ struct GltfAnimations {
   std::vector<bool> moved;
 };
 
-// `names` holds the joint name of each node.
+// `names` holds the joint name of each node. `rate` is as in FileOptions.
 absl::StatusOr<GltfAnimations> ReadAnimations(const Json& root,
                                               const std::vector<std::string>& names,
+                                              const std::optional<v1::FrameRate>& rate,
                                               GltfBuffers& buffers, Budget& budget,
                                               std::vector<std::string>& warnings);
 

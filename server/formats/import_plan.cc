@@ -69,10 +69,21 @@ absl::Status SettleSpace(const v1::ImportFilesRequest& request, ImportPlan& plan
   return model::CheckSpace(origin.meters_per_unit(), origin.up_axis());
 }
 
+bool AllAt(const v1::FrameRate& rate, const ImportPlan& plan) {
+  const auto at_rate = [&](const auto& timed) {
+    return int64_t{timed.rate.numerator()} * rate.denominator() ==
+           int64_t{timed.rate.denominator()} * rate.numerator();
+  };
+  const auto* takes = std::get_if<PlannedTakes>(&plan.contents);
+  return takes ? std::ranges::all_of(takes->clips, at_rate)
+               : at_rate(std::get<PlannedStage>(plan.contents));
+}
+
 absl::StatusOr<ImportPlan> Plan(const v1::ImportFilesRequest& request,
                                 const v1::ImportSource& source, SourceBytes bytes,
                                 model::ChunkMap& chunks) {
   RETURN_IF_ERROR(model::CheckSpace(request.meters_per_unit(), request.up_axis()));
+  if (request.has_rate()) RETURN_IF_ERROR(model::CheckRate(request.rate()));
   RETURN_IF_ERROR(model::CheckText(source.path(), "its path"));
   const std::string& label = source.file().name();
   const std::string base = label.substr(label.find_last_of("/\\") + 1);
@@ -85,9 +96,9 @@ absl::StatusOr<ImportPlan> Plan(const v1::ImportFilesRequest& request,
   if (source.converted()) {
     RETURN_IF_ERROR(PlanConverted(bytes.file, chunks, plan));
   } else {
-    ASSIGN_OR_RETURN(MotionFile file,
-                     ReadMotionFile(bytes.file, bytes.resources,
-                                    request.without_models() ? Models::kLeaveOut : Models::kKeep));
+    FileOptions options{.without_model = request.without_models()};
+    if (request.has_rate()) options.rate = request.rate();
+    ASSIGN_OR_RETURN(MotionFile file, ReadMotionFile(bytes.file, bytes.resources, options));
     bytes = {};
     plan.warnings = std::move(file.warnings);
     ASSIGN_OR_RETURN(plan.contents, PlanTakes(std::move(file), chunks));
@@ -95,6 +106,8 @@ absl::StatusOr<ImportPlan> Plan(const v1::ImportFilesRequest& request,
   if (!plan.refresh.empty() && !std::holds_alternative<PlannedStage>(plan.contents))
     return model::InvalidValue("only a stage, as in a USD or Alembic file, refreshes a cache");
   RETURN_IF_ERROR(SettleSpace(request, plan));
+  if (request.has_rate() && !AllAt(request.rate(), plan))
+    plan.warnings.emplace_back("The file has a rate of its own, which was kept.");
   return plan;
 }
 

@@ -46,26 +46,27 @@ absl::Status RefuseOtherFormats(std::string_view bytes) {
 }
 
 absl::StatusOr<MotionFile> ReadText(std::string_view text, const Resources& resources,
-                                    Models models) {
+                                    const FileOptions& options) {
   const size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) return InvalidFile("The file is empty.");
-  if (text[first] == '{') return ReadGltf(text, resources, models);
+  if (text[first] == '{') return ReadGltf(text, resources, options);
   if (StartsLikeBvh(text)) return ReadBvh(text);
   RETURN_IF_ERROR(RefuseOtherFormats(text));
   return InvalidFile("The file is not BVH, glTF or GLB: it starts with ",
                      model::Quoted(text.substr(first, 16)), ".");
 }
 
-absl::StatusOr<MotionFile> Read(std::string_view bytes, const Resources& resources, Models models) {
+absl::StatusOr<MotionFile> Read(std::string_view bytes, const Resources& resources,
+                                const FileOptions& options) {
   if (std::cmp_greater_equal(bytes.size(), model::kMaxUploadBytes)) {
     return model::LimitExceeded("The file must be smaller than 2 GiB.");
   }
-  if (bytes.starts_with("glTF")) return ReadGlb(bytes, resources, models);
+  if (bytes.starts_with("glTF")) return ReadGlb(bytes, resources, options);
   RETURN_IF_ERROR(RefuseOtherFormats(bytes));
 
   const Encoding encoding = GuessEncoding(bytes);
   std::string storage;
-  ASSIGN_OR_RETURN(MotionFile file, ReadText(ToUtf8(bytes, encoding, storage), resources, models));
+  ASSIGN_OR_RETURN(MotionFile file, ReadText(ToUtf8(bytes, encoding, storage), resources, options));
   if (encoding == Encoding::kWindows1252) {
     file.warnings.emplace_back("The text is not UTF-8, so its names were read as Windows-1252.");
   }
@@ -75,9 +76,9 @@ absl::StatusOr<MotionFile> Read(std::string_view bytes, const Resources& resourc
 }  // namespace
 
 absl::StatusOr<MotionFile> ReadMotionFile(std::string_view bytes, const Resources& resources,
-                                          Models models) {
+                                          const FileOptions& options) {
   try {
-    absl::StatusOr<MotionFile> read = Read(bytes, resources, models);
+    absl::StatusOr<MotionFile> read = Read(bytes, resources, options);
     if (!read.ok() && IsBundle(bytes)) {
       return InvalidFile("The file is a Pegbar bundle. Import it by itself, with ImportBundle or ",
                          "`pegbar import`.");

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,12 +38,16 @@ struct MotionFile {
 // The files that came with a file, by the names under which it refers to them.
 using Resources = std::map<std::string, std::string, std::less<>>;
 
-enum class Models : uint8_t { kKeep, kLeaveOut };
+struct FileOptions {
+  bool without_model = false;
+  // For clips whose file gives times but no rate. Must be valid.
+  std::optional<v1::FrameRate> rate;
+};
 
 // Reads a BVH, glTF or GLB file, told apart by its contents. Fails with INVALID_FILE or
 // LIMIT_EXCEEDED and a sentence that gives the cause and its place, but not the file's name.
 absl::StatusOr<MotionFile> ReadMotionFile(std::string_view bytes, const Resources& resources,
-                                          Models models = Models::kKeep);
+                                          const FileOptions& options = {});
 
 }  // namespace pegbar::formats
 

@@ -105,6 +105,7 @@ absl::StatusOr<v1::ImportFilesResponse> Client::Import(const std::vector<fs::pat
   request->set_meters_per_unit(options.meters_per_unit);
   request->set_up_axis(options.up_axis);
   request->set_without_models(options.without_models);
+  if (options.rate) *request->mutable_rate() = *options.rate;
   return Call<v1::ImportFilesResponse>(*connection_, *request);
 }
 

@@ -137,6 +137,16 @@ TEST_F(Import, ABvhFileIsToldItsUnitAndUpAxis) {
   EXPECT_EQ(imported.skeletons(0).skeleton().up_axis(), v1::UP_AXIS_Z);
 }
 
+TEST_F(Import, AGltfFileIsToldItsRate) {
+  WriteFile("keys.bin", Slide());
+  v1::FrameRate rate;
+  rate.set_numerator(25);
+  rate.set_denominator(1);
+  const auto imported =
+      Must(client().Import({WriteFile("box.gltf", Gltf("keys.bin"))}, {.rate = rate}));
+  EXPECT_EQ(imported.animations(0).animation().rate().numerator(), 25);
+}
+
 TEST_F(Import, ABadFileIsNamedAndNothingIsStored) {
   const std::filesystem::path good = WriteReach();
   const std::pair<std::filesystem::path, v1::ErrorReason> cases[] = {

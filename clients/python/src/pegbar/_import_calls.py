@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from pegbar import _folder_walk, _methods, _sources
+from pegbar._encode import Rate
 from pegbar._files import FilePath
 from pegbar._folder_import import FolderImport
 from pegbar._importer import Importer
@@ -33,6 +34,7 @@ class ImportCalls(Reader):
         skip_duplicates: bool = False,
         unit: Unit | None = None,
         up_axis: str | None = None,
+        rate: Rate | None = None,
         without_models: bool = False,
         message: str | None = None,
         request_id: str | None = None,
@@ -52,6 +54,7 @@ class ImportCalls(Reader):
             unit: What files that do not say, such as BVH, are in: a name such as "cm", or a length
                 in meters. Nothing is converted.
             up_axis: Likewise, "y" or "z".
+            rate: Likewise, for glTF. Keys keep their times in seconds. The default suits the keys.
             without_models: Keeps no glTF meshes with the Skeletons.
             message: As in `edit`.
             request_id: As in `edit`.
@@ -60,7 +63,14 @@ class ImportCalls(Reader):
         paths = _paths(files)
         if refresh and len(paths) != 1:
             raise InvalidValueError(f"a cache is refreshed from one file, not {len(paths)}")
-        importer = Importer(self._session, unit, up_axis, without_models, skip_duplicates)
+        importer = Importer(
+            self._session,
+            unit=unit,
+            up_axis=up_axis,
+            rate=rate,
+            without_models=without_models,
+            skip_duplicates=skip_duplicates,
+        )
         for path in paths:  # Before any slow conversion.
             if path.is_dir():
                 raise InvalidFileError(f'"{_sources.text(path)}" is a folder; use import_folder')
@@ -81,6 +91,7 @@ class ImportCalls(Reader):
         info: Info | None = None,
         unit: Unit | None = None,
         up_axis: str | None = None,
+        rate: Rate | None = None,
         without_models: bool = False,
         message: str | None = None,
         progress: Progress | None = None,
@@ -97,12 +108,20 @@ class ImportCalls(Reader):
             info: The names of the subfolders are added to its catalogue.
             unit: As in `import_files`.
             up_axis: As in `import_files`.
+            rate: As in `import_files`.
             without_models: As in `import_files`.
             message: That of each commit. The default names the file.
             progress: Told the count of files done.
             on_file: Told what became of each file, at once.
         """
-        importer = Importer(self._session, unit, up_axis, without_models, skip_duplicates=True)
+        importer = Importer(
+            self._session,
+            unit=unit,
+            up_axis=up_axis,
+            rate=rate,
+            without_models=without_models,
+            skip_duplicates=True,
+        )
         roots = _paths(folder)
         for root in roots:
             root.stat()  # One that is missing is a typo, and no bad file.

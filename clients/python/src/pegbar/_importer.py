@@ -26,8 +26,10 @@ class Importer:
     def __init__(
         self,
         session: Session,
+        *,
         unit: Unit | None,
         up_axis: str | None,
+        rate: _encode.Rate | None,
         without_models: bool,
         skip_duplicates: bool,
     ) -> None:
@@ -36,6 +38,7 @@ class Importer:
             library=session.library,
             meters_per_unit=_units.meters(unit),
             up_axis=_enums.UP_AXIS.number(up_axis),
+            rate=None if rate is None else _encode.rate(rate),
             without_models=without_models,
             skip_duplicates=skip_duplicates,
         )

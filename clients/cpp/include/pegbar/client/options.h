@@ -59,6 +59,8 @@ struct ImportOptions {
   v1::UpAxis up_axis = v1::UP_AXIS_UNSPECIFIED;
   // Keeps no glTF meshes with the Skeletons.
   bool without_models = false;
+  // For files that do not say, as most glTF does not. Keys keep their times in seconds.
+  std::optional<v1::FrameRate> rate;
 };
 
 }  // namespace pegbar::client

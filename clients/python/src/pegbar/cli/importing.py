@@ -21,7 +21,7 @@ from pegbar.records import Info
 # By where each is stored.
 OPTIONS = {
     name: f"--{name.replace('_', '-')}"
-    for name in ("refresh", "skip_duplicates", "unit", "up_axis", "without_models")
+    for name in ("refresh", "skip_duplicates", "unit", "up_axis", "rate", "without_models")
 }
 
 
@@ -36,13 +36,16 @@ def add_arguments(parser: Parser) -> None:
     group.add_argument("--unit", help=meaning)
     meaning = "of files that do not say"
     group.add_argument("--up-axis", type=str.lower, choices=_enums.UP_AXIS.choices, help=meaning)
+    meaning = "of files that do not say, as glTF: frames a second, such as 24 or 30000/1001"
+    group.add_argument("--rate", metavar="R", help=meaning)
     group.add_argument("--without-models", action="store_true", help="keep no glTF meshes")
 
 
 def run(client: Client, args: Namespace) -> None:
     """Imports `args.files`."""
     settings = {
-        name: getattr(args, name) for name in ("unit", "up_axis", "without_models", "message")
+        name: getattr(args, name)
+        for name in ("unit", "up_axis", "rate", "without_models", "message")
     }
     settings["info"] = Info(**filing.given(args)) if filing.given(args) else None
     if any(Path(file).is_dir() for file in args.files):
