@@ -6,6 +6,7 @@
 #include "server/solve/rotation.h"
 #include "server/tools/motion/kept_curves.h"
 #include "server/tools/motion/scratch.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
 
@@ -97,22 +98,13 @@ Eigen::RowVectorXd Beneath(const Motion& reference, const model::Path& path, int
 // For a transform that is no joint of the skeleton, such as a control's.
 void DivideRotations(const model::DataBlock& animation, const Motion& reference,
                      const model::Path& path, PropertyTrack& track) {
-  solve::EulerOrder order = solve::EulerOrder::kXyz;
-  for (const model::RecordPtr& channel : animation.Scan(model::kChannelPrefix)) {
-    if (channel->path.property == path.property && channel->channel().euler_order())
-      order = eval::EulerOrderOf(channel->channel().euler_order());
-  }
-  const auto rotation_of = [&](const Eigen::VectorXd& n) {
-    if (path.role == Role::kEuler) return solve::FromEuler(n, order);
-    return path.role == Role::kAxisAngle ? solve::FromAxisAngle(n)
-                                         : solve::Normalized({n[0], n[1], n[2], n[3]});
-  };
+  const RotationForm form = TrackForm(animation, path);
   const MatrixXd old = std::move(track.values);
   track.path = model::TransformPath(path.Owner(), Role::kQuaternion);
   track.values.resize(old.rows(), 4);
   for (int i = 0; i < old.rows(); ++i) {
-    const Quaterniond q =
-        rotation_of(Beneath(reference, path, i, old.cols())).conjugate() * rotation_of(old.row(i));
+    const Quaterniond q = RotationIn(form, Beneath(reference, path, i, old.cols())).conjugate() *
+                          RotationIn(form, old.row(i));
     track.values.row(i) << q.w(), q.x(), q.y(), q.z();
   }
 }
@@ -225,6 +217,22 @@ bool EndsWhereItBegins(const Motion& motion) {
                             });
 }
 
+bool SamplesMove(const Motion& motion, std::span<const Parts> parts) {
+  for (int joint = 0; joint < motion.body->size(); ++joint) {
+    const solve::Transform& first = motion.poses[0][joint];
+    for (const solve::Pose& pose : motion.poses) {
+      if ((parts[joint].location != Parts().location && pose[joint].location != first.location) ||
+          (parts[joint].scale != Parts().scale && pose[joint].scale != first.scale) ||
+          (parts[joint].rotation && pose[joint].rotation != first.rotation)) {
+        return true;
+      }
+    }
+  }
+  return std::ranges::any_of(motion.properties, [](const PropertyTrack& track) {
+    return track.chosen && !(track.values.rowwise() - track.values.row(0)).isZero(0);
+  });
+}
+
 absl::Status WriteSlot(const v1::MakeAdditive& tool, const model::Record& slot,
                        Destination& destination) {
   const MotionSource& source = destination.source();
@@ -234,7 +242,8 @@ absl::Status WriteSlot(const v1::MakeAdditive& tool, const model::Record& slot,
   if (!tool.rest()) WarnOfRest(motion, reference, destination.plan());
   AddWhatReferenceAnimates(reference, motion);
   DivideOut(*source.animation(), reference, motion);
-  if (motion.loops && EndsWhereItBegins(motion)) destination.Loop(source.range(), std::nullopt);
+  const bool closes = EndsWhereItBegins(motion);
+  if (motion.loops && closes) destination.Loop(source.range(), std::nullopt);
   if (reference.size() == 1 && source.is_whole()) {
     const auto divide = [&](const model::Record& channel, model::KeyRun& keys) {
       return DivideKeys(reference, channel, keys);
@@ -243,7 +252,14 @@ absl::Status WriteSlot(const v1::MakeAdditive& tool, const model::Record& slot,
     kept.LeaveOut(motion);
     RETURN_IF_ERROR(kept.Put(motion.slot, destination));
   }
-  return WriteSamples(motion, PartsToWrite(motion), destination);
+  const std::vector<Parts> parts = PartsToWrite(motion);
+  // Curves that were kept go on by their own modifiers.
+  if (motion.loops && !closes && SamplesMove(motion, parts)) {
+    destination.plan().warnings.emplace_back(
+        "the result plays once and does not repeat, as the difference does not end as it begins; "
+        "leave out what travels, or make the loop on the spot first");
+  }
+  return WriteSamples(motion, parts, destination);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "server/model/key_tree.h"
 #include "server/model/timing.h"
 #include "server/solve/rotation.h"
+#include "server/tools/continuity.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/property_reader.h"
 #include "server/tools/visible_goal.h"
@@ -126,9 +128,8 @@ class Overwriter {
     for (PropertyTrack& track : motion.properties) {
       if (track.is_discrete()) continue;
       ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(track.path));
-      const bool multiplies = path.role == Role::kScale;
-      Eigen::ArrayXXd base =
-          Eigen::ArrayXXd::Constant(motion.size(), track.values.cols(), multiplies ? 1 : 0);
+      Eigen::ArrayXXd base = Eigen::ArrayXXd::Constant(motion.size(), track.values.cols(),
+                                                       path.role == Role::kScale ? 1 : 0);
       if (const PropertyTrack* animated = beneath.Track(track.path)) {
         base = animated->values;
       } else if (!target_.Channels(track.path).empty()) {
@@ -138,14 +139,32 @@ class Overwriter {
       } else if (const auto rest = RestOf(before, track)) {
         base.rowwise() = rest->array();
       }
-      if (multiplies) {
-        const Eigen::ArrayXXd factors = (base == 0).select(1.0, track.values.array() / base);
-        track.values = factors.sign() * factors.abs().pow(1 / weight);
-      } else {
-        track.values = (track.values.array() - base) / weight;
-      }
+      DivideOut(base, weight, path, track.values);
     }
     return absl::OkStatus();
+  }
+
+  // Leaves the values that give these when they are combined onto `base`.
+  void DivideOut(const Eigen::ArrayXXd& base, double weight, const model::Path& path,
+                 Eigen::MatrixXd& values) const {
+    const bool per_component =
+        target_.layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT;
+    if (path.role == Role::kScale) {
+      const Eigen::ArrayXXd factors = (base == 0).select(1.0, values.array() / base);
+      values = factors.sign() * factors.abs().pow(1 / weight);
+    } else if (path.role == Role::kQuaternion || (model::IsRotation(path.role) && !per_component)) {
+      const RotationForm form = TrackForm(*source_.animation(), path);
+      Eigen::VectorXd last = Eigen::VectorXd::Zero(values.cols());
+      if (path.role == Role::kQuaternion) last[0] = 1;
+      for (int i = 0; i < values.rows(); ++i) {
+        const Eigen::Quaterniond turn =
+            RotationIn(form, base.row(i)).conjugate() * RotationIn(form, values.row(i));
+        last = NumbersNear(solve::Power(turn, 1 / weight), form.role, form.order, last);
+        values.row(i) = last;
+      }
+    } else {
+      values = (values.array() - base) / weight;
+    }
   }
 
   // For a property that no layer of the view animates.

@@ -70,6 +70,15 @@ def test_the_difference_of_a_cycle_that_goes_on_does_not_jump_back(client, path)
     create_clip(client, "roll", None, {path: ([0, 20], [1, 3])})
     with client.edit() as edit:
         edit.update_channels("roll", modifiers=[pegbar.Cycles(mode_after="repeat_offset")])
-    run(client, "make_additive", "roll", to_animation="b")
+    assert not run(client, "make_additive", "roll", to_animation="b")[1]
     made = shown(client, "b", path.removesuffix("[2]"), [10, 20, 50]).reshape(3, -1)
     assert made[:, -1] == pytest.approx([1, 2, 5])
+
+
+def test_the_difference_of_a_loop_that_travels_plays_once_and_says_so(client):
+    create_clip(client, "roll", None, {"location[0]": ([0, 20], [1, 3])})
+    run(client, "make_loop", "roll", to_animation="rolling")
+    assert shown(client, "rolling", "location", 50)[0] == pytest.approx(6)
+    _, (warning,) = run(client, "make_additive", "rolling", to_animation="b")
+    assert "plays once" in warning
+    assert shown(client, "b", "location", [10, 50])[:, 0] == pytest.approx([1, 2])
