@@ -1,4 +1,7 @@
-"""The stated limits, each with a way to pass it by a little."""
+"""The stated limits, each with a way to pass it by a little.
+
+Those of each user's calls, streams and memory are in sharing/test_limits.py.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +23,7 @@ class Limit(NamedTuple):
     words: str
     constant: str = ""  # In server/model/limits.h.
     reason: str = "LIMIT_EXCEEDED"
+    memory: int = 1024 * MIB  # The server's cap.
 
 
 def call(name, text, *before):
@@ -118,6 +122,17 @@ def channels_in_evaluation(api):
     ]
     crowd = [block("crowd", "animation {}"), slot("a", "big"), layer("Base", "crowd")]
     evaluate("crowd", *crowd, *strips)(api)
+
+
+def compiled_strips(api):
+    """Each strip keeps a reference pose of the whole skeleton, in 3.25 MiB."""
+    api("Commit", skeleton("big", 65_535))
+    strips = [
+        strip("shot", f"start: {n} end: {n + 1}", f"reference_pose {{ frame: {n} }}", "crowd")
+        for n in range(320)
+    ]
+    combine = layer("Base", "crowd", "mix_mode: MIX_MODE_COMBINE")
+    evaluate("crowd", block("crowd", "animation {}"), slot("a", "big"), combine, *strips)(api)
 
 
 def strips_after_instancing(api):
@@ -275,6 +290,7 @@ LIMITS = {
     "channels in an evaluation": Limit(
         channels_in_evaluation, "4000000", "kMaxChannelsInEvaluation"
     ),
+    "compiled strips": Limit(compiled_strips, "1 GiB", "kMaxCompiledBytes", memory=1536 * MIB),
     "layers": Limit(chain(layer("l0"), layer("l#"), 1023), "1024", "kMaxLayers"),
     "nesting": Limit(
         chain(layer("l0"), layer("l#", settings="parent: 'l@'"), 32), "32", "kMaxNesting"
@@ -427,7 +443,3 @@ LIMITS = {
         "kMaxUploadBytes",
     ),
 }
-
-# The constants that are not passed here, and why. The limits of each user's calls, streams and
-# memory are in sharing/test_limits.py.
-UNTRIED = {"kMaxCompiledBytes": "Reaching it takes over 1 GiB of memory."}
