@@ -13,12 +13,6 @@ namespace {
 using Eigen::VectorXd;
 using model::Role;
 
-Eigen::Quaterniond RotationOf(const VectorXd& n, Role role, solve::EulerOrder order) {
-  if (role == Role::kEuler) return solve::FromEuler(n, order);
-  if (role == Role::kAxisAngle) return solve::FromAxisAngle(n);
-  return solve::Normalized({n[0], n[1], n[2], n[3]});
-}
-
 // Puts the channel's components at that frame, before its modifiers, in their places.
 absl::Status ReadCurves(const model::Snapshot& snapshot, const model::Record& channel, double frame,
                         VectorXd& value) {
@@ -32,6 +26,13 @@ absl::Status ReadCurves(const model::Snapshot& snapshot, const model::Record& ch
 }
 
 }  // namespace
+
+Eigen::Quaterniond RotationOf(const Eigen::Ref<const VectorXd>& numbers, Role role,
+                              solve::EulerOrder order) {
+  if (role == Role::kEuler) return solve::FromEuler(numbers.head<3>(), order);
+  if (role == Role::kAxisAngle) return solve::FromAxisAngle(numbers);
+  return solve::Normalized({numbers[0], numbers[1], numbers[2], numbers[3]});
+}
 
 VectorXd NumbersNear(const Eigen::Quaterniond& rotation, Role role, solve::EulerOrder order,
                      const VectorXd& hint) {

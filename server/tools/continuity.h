@@ -10,6 +10,10 @@
 
 namespace pegbar::tools {
 
+// What the numbers of that role stand for. All zeros are no rotation.
+Eigen::Quaterniond RotationOf(const Eigen::Ref<const Eigen::VectorXd>& numbers, model::Role role,
+                              solve::EulerOrder order);
+
 // The numbers of that role for a rotation, with the turns or sign nearest to `hint`.
 Eigen::VectorXd NumbersNear(const Eigen::Quaterniond& rotation, model::Role role,
                             solve::EulerOrder order, const Eigen::VectorXd& hint);

@@ -149,7 +149,7 @@ class Verifier {
   void CompareProperties(const Motion& old, const Motion& now) {
     for (const PropertyTrack& track : old.properties) {
       const PropertyTrack* other = now.Track(track.path);
-      if (!CanFilter(track) || !other) continue;
+      if (!CanAddUp(track) || !other) continue;
       for (int i = 0; i < old.size(); ++i) {
         const double error = (track.values.row(i) - other->values.row(i)).cwiseAbs().maxCoeff();
         const double rounding = 1e-6 * track.values.row(i).cwiseAbs().maxCoeff();

@@ -9,6 +9,8 @@
 #include "server/model/key_tree.h"
 #include "server/solve/rotation.h"
 #include "server/tools/clean/series.h"
+#include "server/tools/continuity.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/resample.h"
 
@@ -67,12 +69,6 @@ bool IsCubic(const Eigen::Array<double, kSamplesInStep + 1, 1>& times,
          1e-3 * (values.maxCoeff() - values.minCoeff()) + 3e-6 * std::max(std::abs(middle), 1.0);
 }
 
-Quaterniond RotationOf(const Eigen::Vector4d& n, const RotationForm& form) {
-  if (form.role == Role::kEuler) return solve::FromEuler(n.head<3>(), form.order);
-  if (form.role == Role::kAxisAngle) return solve::FromAxisAngle(n);
-  return solve::Normalized({n[0], n[1], n[2], n[3]});
-}
-
 // One component of a property's numbers, which are [sample, component]. `joint` is -1 for none.
 CurveToFit CurveOf(const MatrixXd& numbers, int component, int joint, const RotationForm& form,
                    double value_tolerance) {
@@ -97,9 +93,10 @@ CurveToFit CurveOf(const MatrixXd& numbers, int component, int joint, const Rota
     for (int i = 0; i < numbers.rows(); ++i) {
       value.head(numbers.cols()) = numbers.row(i);
       const Quaterniond nudged =
-          RotationOf(value + kNudge * Eigen::Vector4d::Unit(component), form);
+          RotationOf(value + kNudge * Eigen::Vector4d::Unit(component), form.role, form.order);
       curve.turn.col(i) =
-          (solve::ToRotationVector(RotationOf(value, form).conjugate() * nudged) / kNudge)
+          (solve::ToRotationVector(RotationOf(value, form.role, form.order).conjugate() * nudged) /
+           kNudge)
               .cast<float>();
     }
   }
@@ -295,9 +292,10 @@ void ReductionReader::AddShown(ReductionInput& input) const {
   }
   for (const PropertyTrack& track : motion.properties) {
     const auto width = static_cast<int>(track.values.cols());
-    for (int c = 0; c < width && !track.is_discrete() && (all || track.chosen); ++c) {
+    if (track.is_discrete() || !(all || track.chosen) || IsRestated(track, motion)) continue;
+    for (int c = 0; c < width; ++c) {
       add(CurveOf(track.values, c, -1, {}, value_tolerance_),
-          {track.path, width > 1 ? std::optional(c) : std::nullopt}, track.chosen);
+          {track.path, width > 1 ? std::optional(c) : std::nullopt, track.order}, track.chosen);
     }
   }
 }

@@ -8,11 +8,9 @@ namespace pegbar::tools {
 namespace {
 
 constexpr int kLongestSpike = 30;
-// Of a property's whole swing.
-constexpr double kLeastShare = 0.005;
 
 // Returns how many there were.
-absl::StatusOr<size_t> Mend(solve::SpikeRules rules, Motion& motion) {
+absl::StatusOr<size_t> Mend(const solve::SpikeRules& rules, Motion& motion) {
   size_t count = 0;
   for (int joint = 0; joint < motion.body->size(); ++joint) {
     RETURN_IF_ERROR(model::ReportProgress("finding spikes", joint, motion.body->size()));
@@ -20,10 +18,7 @@ absl::StatusOr<size_t> Mend(solve::SpikeRules rules, Motion& motion) {
   }
   for (PropertyTrack& track : motion.properties) {
     RETURN_IF_ERROR(model::CheckCancelled());
-    if (!CanFilter(track)) continue;
-    rules.least = kLeastShare *
-                  (track.values.colwise().maxCoeff() - track.values.colwise().minCoeff()).norm();
-    count += solve::MendSpikes(motion.frames, rules, track.values).size();
+    count += MendSpikes(rules, motion.frames, track);
   }
   return count;
 }

@@ -11,6 +11,7 @@
 #include "server/solve/rotation.h"
 #include "server/tools/motion/anatomy.h"
 #include "server/tools/motion/source.h"
+#include "server/tools/motion/track_rotations.h"
 
 namespace pegbar::tools {
 namespace {
@@ -25,6 +26,10 @@ constexpr double kLowestHertz = 0.05;
 // Smaller leaps cannot be seen: in meters, and in radians or shares of a scale.
 constexpr double kLeastLeap = 5e-4;
 constexpr double kLeastTurn = 5e-3;
+// Likewise, of a property's whole swing.
+constexpr double kLeastShare = 0.005;
+
+bool IsChosenCurve(const PropertyTrack& track) { return track.chosen && !track.is_discrete(); }
 
 void Scatter(const MatrixXd& values, const Components& which, int joint, Member member,
              Motion& motion) {
@@ -48,13 +53,17 @@ absl::Status Filter(double cutoff, Motion& motion) {
               motion);
     }
     if (!parts.rotation) continue;
-    std::vector<Eigen::Quaterniond> rotations(motion.size());
-    for (int i = 0; i < motion.size(); ++i) rotations[i] = motion.poses[i][joint].rotation;
-    rotations = solve::LowPass(rotations, cutoff, ends);
+    const std::vector<Eigen::Quaterniond> rotations =
+        solve::LowPass(motion.RotationsOf(joint), cutoff, ends);
     for (int i = 0; i < motion.size(); ++i) motion.poses[i][joint].rotation = rotations[i];
   }
   for (PropertyTrack& track : motion.properties) {
-    if (CanFilter(track)) track.values = solve::LowPass(track.values, cutoff, ends);
+    if (!IsChosenCurve(track)) continue;
+    if (IsRotation(track)) {
+      SetRotations(solve::LowPass(RotationsOf(track), cutoff, ends), track);
+    } else {
+      track.values = solve::LowPass(track.values, cutoff, ends);
+    }
   }
   return absl::OkStatus();
 }
@@ -76,22 +85,57 @@ bool IsSquash(const Eigen::Vector3d& scale, const Eigen::Vector3d& mended) {
   return std::abs(ratios.prod() - 1) < (ratios - 1).abs().maxCoeff() / 3;
 }
 
+std::vector<solve::Spike> MendScales(solve::SpikeRules rules, std::span<const double> frames,
+                                     const Components& which, MatrixXd& scales) {
+  MatrixXd mended = scales;
+  for (int c = 0; c < 3; ++c) {
+    if (!which[c]) mended.col(c).setOnes();
+  }
+  rules.least = kLeastTurn;
+  std::vector<solve::Spike> spikes = solve::MendSpikes(frames, rules, mended);
+  for (int c = 0; c < 3; ++c) {
+    if (!which[c]) mended.col(c) = scales.col(c);
+  }
+  std::erase_if(spikes, [&](const solve::Spike& spike) {
+    return IsSquash(scales.row(spike.worst), mended.row(spike.worst));
+  });
+  for (const solve::Spike& spike : spikes) {
+    for (int i = spike.first; i <= spike.last; ++i) scales.row(i) = mended.row(i);
+  }
+  return spikes;
+}
+
 // As matrices, which unlike quaternions have no sign to lose in a half turn.
-std::vector<solve::Spike> MendRotations(solve::SpikeRules rules, int joint, Motion& motion) {
-  MatrixXd values(motion.size(), 9);
-  for (int i = 0; i < motion.size(); ++i)
-    values.row(i) = motion.poses[i][joint].rotation.toRotationMatrix().reshaped();
+std::vector<solve::Spike> MendRotations(solve::SpikeRules rules, std::span<const double> frames,
+                                        std::vector<Eigen::Quaterniond>& rotations) {
+  MatrixXd values(std::ssize(rotations), 9);
+  for (int i = 0; i < values.rows(); ++i)
+    values.row(i) = rotations[i].toRotationMatrix().reshaped();
   rules.least = std::numbers::sqrt2 * kLeastTurn;
-  std::vector<solve::Spike> spikes = solve::MendSpikes(motion.frames, rules, values);
+  std::vector<solve::Spike> spikes = solve::MendSpikes(frames, rules, values);
   for (solve::Spike& spike : spikes) {
     for (int i = spike.first; i <= spike.last; ++i) {
       const Eigen::Quaterniond mended = solve::FromMatrix(values.row(i).reshaped(3, 3));
-      Eigen::Quaterniond& rotation = motion.poses[i][joint].rotation;
-      if (i == spike.worst) spike.size = rotation.angularDistance(mended);
-      rotation = mended;
+      if (i == spike.worst) spike.size = rotations[i].angularDistance(mended);
+      rotations[i] = mended;
     }
   }
   return spikes;
+}
+
+// Each sample goes its weight of the way from `old` to the track.
+void MixTrack(const PropertyTrack& old, const Eigen::VectorXd& weights, PropertyTrack& track) {
+  if (!IsChosenCurve(old)) {
+    track = old;
+  } else if (IsRotation(old)) {
+    const std::vector<Eigen::Quaterniond> filtered = RotationsOf(track);
+    std::vector<Eigen::Quaterniond> mixed = RotationsOf(old);
+    for (int i = 0; i < weights.size(); ++i) mixed[i] = mixed[i].slerp(weights[i], filtered[i]);
+    track = old;
+    if (!weights.isZero(0)) SetRotations(mixed, track);
+  } else {
+    track.values = old.values + weights.asDiagonal() * (track.values - old.values);
+  }
 }
 
 }  // namespace
@@ -115,9 +159,8 @@ Parts PartsToChange(const Motion& motion, int joint) {
   return parts;
 }
 
-bool CanFilter(const PropertyTrack& track) {
-  const absl::StatusOr<model::Path> path = model::ParsePath(track.path);
-  return track.chosen && !track.is_discrete() && path.ok() && path->role <= Role::kLocation;
+bool CanAddUp(const PropertyTrack& track) {
+  return IsChosenCurve(track) && RoleOf(track) <= Role::kLocation;
 }
 
 absl::Status CheckCutoff(double hertz, const Motion& motion) {
@@ -134,28 +177,23 @@ absl::StatusOr<Motion> LowPassed(const Motion& motion, double hertz, double shar
   Motion filtered = motion.Warped(even, even);
   RETURN_IF_ERROR(Filter(hertz * step / motion.frames_per_second, filtered));
   if (even != motion.frames) filtered = filtered.Warped(motion.frames, motion.frames);
+  Eigen::VectorXd weights(motion.size());
   for (int i = 0; i < motion.size(); ++i) {
-    const double weight = share * Fade(motion, motion.frames[i], hertz, joins);
+    weights[i] = share * Fade(motion, motion.frames[i], hertz, joins);
     for (int joint = 0; joint < motion.body->size(); ++joint) {
       const Parts parts = PartsToChange(motion, joint);
       const Transform& old = motion.poses[i][joint];
       Transform& now = filtered.poses[i][joint];
-      now = solve::Mix(old, now, weight);
+      now = solve::Mix(old, now, weights[i]);
       for (int c = 0; c < 3; ++c) {
         if (!parts.location[c]) now.location[c] = old.location[c];
         if (!parts.scale[c]) now.scale[c] = old.scale[c];
       }
       if (!parts.rotation) now.rotation = old.rotation;
     }
-    for (size_t t = 0; t < motion.properties.size(); ++t) {
-      const auto old = motion.properties[t].values.row(i);
-      auto now = filtered.properties[t].values.row(i);
-      now = old + weight * (now - old);
-    }
   }
-  for (size_t t = 0; t < motion.properties.size(); ++t) {
-    if (!CanFilter(motion.properties[t])) filtered.properties[t] = motion.properties[t];
-  }
+  for (size_t t = 0; t < motion.properties.size(); ++t)
+    MixTrack(motion.properties[t], weights, filtered.properties[t]);
   return filtered;
 }
 
@@ -164,34 +202,53 @@ std::vector<JointSpike> MendSpikes(const solve::SpikeRules& rules, int joint, Mo
   const auto add = [&](Role role, const std::vector<solve::Spike>& spikes) {
     for (const solve::Spike& spike : spikes) found.push_back({role, spike});
   };
-  const auto mend = [&](Role role, const Components& which, Member member, double least) {
-    if (which == Components()) return;
-    MatrixXd values = motion.NumbersOf(joint, member);
-    for (int c = 0; c < 3; ++c) {
-      if (!which[c]) values.col(c).setZero();
-    }
-    solve::SpikeRules own = rules;
-    own.least = least;
-    std::vector<solve::Spike> spikes = solve::MendSpikes(motion.frames, own, values);
-    std::erase_if(spikes, [&](const solve::Spike& spike) {
-      if (role != Role::kScale ||
-          !IsSquash(motion.poses[spike.worst][joint].scale, values.row(spike.worst)))
-        return false;
-      for (int i = spike.first; i <= spike.last; ++i) values.row(i) = motion.poses[i][joint].scale;
-      return true;
-    });
-    add(role, spikes);
-    Scatter(values, which, joint, member, motion);
-  };
   const Parts parts = PartsToChange(motion, joint);
-  // A location is in its parent's units.
-  const double stretch =
-      motion.hierarchy().SpaceOf(motion.poses[0], joint).linear().colwise().norm().maxCoeff();
-  mend(Role::kLocation, parts.location, &Transform::location,
-       rules.least / (stretch > 0 ? stretch : 1));
-  mend(Role::kScale, parts.scale, &Transform::scale, kLeastTurn);
-  if (parts.rotation) add(Role::kQuaternion, MendRotations(rules, joint, motion));
+  if (parts.location != Components()) {
+    MatrixXd values = motion.NumbersOf(joint, &Transform::location);
+    for (int c = 0; c < 3; ++c) {
+      if (!parts.location[c]) values.col(c).setZero();
+    }
+    // A location is in its parent's units.
+    const double stretch =
+        motion.hierarchy().SpaceOf(motion.poses[0], joint).linear().colwise().norm().maxCoeff();
+    solve::SpikeRules own = rules;
+    if (stretch > 0) own.least /= stretch;
+    add(Role::kLocation, solve::MendSpikes(motion.frames, own, values));
+    Scatter(values, parts.location, joint, &Transform::location, motion);
+  }
+  if (parts.scale != Components()) {
+    MatrixXd values = motion.NumbersOf(joint, &Transform::scale);
+    add(Role::kScale, MendScales(rules, motion.frames, parts.scale, values));
+    Scatter(values, parts.scale, joint, &Transform::scale, motion);
+  }
+  if (parts.rotation) {
+    std::vector<Eigen::Quaterniond> rotations = motion.RotationsOf(joint);
+    add(Role::kQuaternion, MendRotations(rules, motion.frames, rotations));
+    for (int i = 0; i < motion.size(); ++i) motion.poses[i][joint].rotation = rotations[i];
+  }
   return found;
+}
+
+size_t MendSpikes(solve::SpikeRules rules, std::span<const double> frames, PropertyTrack& track) {
+  if (!IsChosenCurve(track)) return 0;
+  if (RoleOf(track) == Role::kScale)
+    return MendScales(rules, frames, {true, true, true}, track.values).size();
+  if (!IsRotation(track)) {
+    rules.least = kLeastShare *
+                  (track.values.colwise().maxCoeff() - track.values.colwise().minCoeff()).norm();
+    return solve::MendSpikes(frames, rules, track.values).size();
+  }
+  std::vector<Eigen::Quaterniond> rotations = RotationsOf(track);
+  const std::vector<solve::Spike> spikes = MendRotations(rules, frames, rotations);
+  for (const solve::Spike& spike : spikes) {
+    PropertyTrack mended{.path = track.path, .order = track.order};
+    // From a sound neighbour's numbers.
+    mended.values = track.values.row(spike.first > 0 ? spike.first - 1 : spike.last + 1)
+                        .replicate(spike.last - spike.first + 1, 1);
+    SetRotations(std::span(rotations).subspan(spike.first), mended);
+    track.values.middleRows(spike.first, mended.values.rows()) = mended.values;
+  }
+  return spikes.size();
 }
 
 solve::SpikeRules SpikeRulesFor(const Motion& motion, Joins joins) {

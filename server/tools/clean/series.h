@@ -1,6 +1,7 @@
 #ifndef PEGBAR_SERVER_TOOLS_CLEAN_SERIES_H_
 #define PEGBAR_SERVER_TOOLS_CLEAN_SERIES_H_
 
+#include <span>
 #include <vector>
 
 #include "pegbar/v1/tool_scope.pb.h"
@@ -23,7 +24,7 @@ struct Joins {
 // Those of a joint that are both animated and chosen.
 Parts PartsToChange(const Motion& motion, int joint);
 // It is chosen, and its numbers can be added up.
-bool CanFilter(const PropertyTrack& track);
+bool CanAddUp(const PropertyTrack& track);
 
 // Fails unless the frame rate can hold a wave of so many hertz.
 absl::Status CheckCutoff(double hertz, const Motion& motion);
@@ -39,6 +40,9 @@ struct JointSpike {
 
 // Mends those of a joint's parts to change. `least` in the rules is for locations.
 std::vector<JointSpike> MendSpikes(const solve::SpikeRules& rules, int joint, Motion& motion);
+
+// Those of a track, if it is chosen. Returns how many there were.
+size_t MendSpikes(solve::SpikeRules rules, std::span<const double> frames, PropertyTrack& track);
 
 // The defaults for a motion.
 solve::SpikeRules SpikeRulesFor(const Motion& motion, Joins joins);

@@ -13,7 +13,6 @@
 namespace pegbar::tools {
 namespace {
 
-using Eigen::MatrixXd;
 using Eigen::Quaterniond;
 using model::Quoted;
 using model::Role;
@@ -96,17 +95,18 @@ Eigen::RowVectorXd Beneath(const Motion& reference, const model::Path& path, int
 }
 
 // For a transform that is no joint of the skeleton, such as a control's.
-void DivideRotations(const model::DataBlock& animation, const Motion& reference,
-                     const model::Path& path, PropertyTrack& track) {
-  const RotationForm form = TrackForm(animation, path);
-  const MatrixXd old = std::move(track.values);
-  track.path = model::TransformPath(path.Owner(), Role::kQuaternion);
-  track.values.resize(old.rows(), 4);
-  for (int i = 0; i < old.rows(); ++i) {
-    const Quaterniond q = RotationIn(form, Beneath(reference, path, i, old.cols())).conjugate() *
-                          RotationIn(form, old.row(i));
-    track.values.row(i) << q.w(), q.x(), q.y(), q.z();
+void DivideRotations(const Motion& reference, PropertyTrack& track) {
+  const auto base = std::ranges::find_if(
+      reference.properties, [&](const auto& other) { return IsSameRotation(track, other); });
+  std::vector<Quaterniond> turns = RotationsOf(track);
+  if (base != reference.properties.end()) {
+    const std::vector<Quaterniond> under = RotationsOf(*base);
+    for (size_t i = 0; i < turns.size(); ++i)
+      turns[i] = under[std::min(i, under.size() - 1)].conjugate() * turns[i];
   }
+  track = InForm(track, Role::kQuaternion, std::nullopt);
+  track.values.row(0) << 1, 0, 0, 0;
+  SetRotations(turns, track);
 }
 
 // What only the reference animates has a difference too.
@@ -121,7 +121,7 @@ void AddWhatReferenceAnimates(const Motion& reference, Motion& motion) {
   }
 }
 
-void DivideOut(const model::DataBlock& animation, const Motion& reference, Motion& motion) {
+void DivideOut(const Motion& reference, Motion& motion) {
   for (int joint = 0; joint < motion.body->size(); ++joint) {
     const Parts& chosen = motion.chosen[joint];
     for (int i = 0; i < motion.size(); ++i) {
@@ -138,7 +138,7 @@ void DivideOut(const model::DataBlock& animation, const Motion& reference, Motio
     const absl::StatusOr<model::Path> path = model::ParsePath(track.path);
     if (track.is_discrete() || !path.ok()) continue;
     if (model::IsRotation(path->role)) {
-      DivideRotations(animation, reference, *path, track);
+      DivideRotations(reference, track);
       continue;
     }
     for (int i = 0; i < motion.size(); ++i) {
@@ -241,7 +241,7 @@ absl::Status WriteSlot(const v1::MakeAdditive& tool, const model::Record& slot,
                    ReadReference(tool, source, slot, motion, destination.plan()));
   if (!tool.rest()) WarnOfRest(motion, reference, destination.plan());
   AddWhatReferenceAnimates(reference, motion);
-  DivideOut(*source.animation(), reference, motion);
+  DivideOut(reference, motion);
   const bool closes = EndsWhereItBegins(motion);
   if (motion.loops && closes) destination.Loop(source.range(), std::nullopt);
   if (reference.size() == 1 && source.is_whole()) {
@@ -257,7 +257,7 @@ absl::Status WriteSlot(const v1::MakeAdditive& tool, const model::Record& slot,
   if (motion.loops && !closes && SamplesMove(motion, parts)) {
     destination.plan().warnings.emplace_back(
         "the result plays once and does not repeat, as the difference does not end as it begins; "
-        "leave out what travels, or make the loop on the spot first");
+        "leave out what travels, or make a loop of the result");
   }
   return WriteSamples(motion, parts, destination);
 }

@@ -11,6 +11,7 @@
 #include "server/tools/motion/floor_frame.h"
 #include "server/tools/motion/seam.h"
 #include "server/tools/motion/settings.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
 
@@ -133,10 +134,26 @@ void CloseJoint(const Closer& closer, int joint, Motion& motion) {
   closer.Close({between, move});
 }
 
+void CloseRotations(const Closer& closer, PropertyTrack& track) {
+  std::vector<Eigen::Quaterniond> rotations = RotationsOf(track);
+  const auto between = [&](int from, int to) -> VectorXd {
+    return solve::ToRotationVector(rotations[from].conjugate() * rotations[to]);
+  };
+  const auto move = [&](int sample, const VectorXd& by) {
+    rotations[sample] *= solve::FromRotationVector(by.head<3>());
+  };
+  closer.Close({between, move});
+  SetRotations(rotations, track);
+}
+
 void CloseTrack(const Closer& closer, PropertyTrack& track) {
   Eigen::MatrixXd& values = track.values;
   if (track.is_discrete()) {
     values.bottomRows(1) = values.row(0);
+    return;
+  }
+  if (IsRotation(track)) {
+    CloseRotations(closer, track);
     return;
   }
   const auto between = [&](int from, int to) -> VectorXd {

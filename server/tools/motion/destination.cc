@@ -2,19 +2,37 @@
 
 #include <algorithm>
 
+#include "server/model/address.h"
 #include "server/model/check.h"
 #include "server/model/timing.h"
 #include "server/tools/events.h"
 #include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
+namespace {
 
 using model::Quoted;
+
+absl::flat_hash_set<std::pair<model::Id, std::string>> SeparateRotationsOf(
+    const model::DataBlock& animation) {
+  absl::flat_hash_set<std::pair<model::Id, std::string>> found;
+  for (const model::RecordPtr& channel : animation.Scan(model::kChannelPrefix)) {
+    if (!model::IsRotation(channel->path.role)) continue;
+    const model::RecordPtr strip = animation.LayerOrStrip(channel->channel().strip());
+    const model::RecordPtr layer = strip ? animation.LayerOrStrip(strip->strip().layer()) : nullptr;
+    if (layer && layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT)
+      found.emplace(channel->channel().slot(), channel->path.property);
+  }
+  return found;
+}
+
+}  // namespace
 
 absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
                                               const DestinationOptions& options) {
   const v1::ToolScope& scope = source.scope();
   Destination destination(source);
+  destination.separate_ = SeparateRotationsOf(*source.animation());
   v1::Layer layer;
   layer.set_name(scope.has_to_layer() ? scope.to_layer() : options.layer_name);
   if (scope.has_to_animation() || !options.animation_name.empty()) {
@@ -116,6 +134,7 @@ absl::Status Destination::Put(const model::Id& slot, ChannelKeys keys) {
     address.set_animation(animation_);
     address.set_layer(layer_);
     address.set_slot(slot);
+    RETURN_IF_ERROR(NoteBlend(slot, keys.path));
     AddKeys(address, std::move(keys), plan_.edits);
     return absl::OkStatus();
   }
@@ -128,6 +147,43 @@ absl::Status Destination::Put(const model::Id& slot, ChannelKeys keys) {
   return replacer_.Replace(target, range, std::move(keys), plan_.edits);
 }
 
+// A shortest-arc layer rewrites only the property that poses, which for a control is its
+// quaternion.
+absl::Status Destination::NoteBlend(const model::Id& slot, const std::string& text) {
+  ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(text));
+  if (!model::IsRotation(path.role)) return absl::OkStatus();
+  bool separate = separate_.contains(std::pair(slot, path.property)) && !path.Owner().empty();
+  if (separate && path.moves_joint) {
+    const model::RecordPtr record = source_.animation()->Find(model::SlotKey(slot));
+    ASSIGN_OR_RETURN(const auto skeleton,
+                     eval::Skeleton::Load(source_.snapshot(), record->slot().skeleton()));
+    separate = !skeleton.Find(path.joint);
+  }
+  NewLayer& layer = new_layers_.back();
+  layer.needs_arc |= !separate;
+  if (separate && path.role != model::Role::kQuaternion &&
+      (layer.separate_paths.empty() || layer.separate_paths.back() != path.property)) {
+    layer.separate_paths.push_back(path.property);
+  }
+  return absl::OkStatus();
+}
+
+void Destination::SettleBlend(const NewLayer& layer) {
+  if (layer.separate_paths.empty()) return;
+  if (!layer.needs_arc) {
+    for (v1::Edit& edit : plan_.edits) {
+      if (edit.create_layer().layer().id() != layer.id) continue;
+      edit.mutable_create_layer()->mutable_layer()->set_rotation_blend(
+          v1::ROTATION_BLEND_PER_COMPONENT);
+    }
+  } else if (!is_new_animation_) {
+    plan_.warnings.push_back(model::Text(
+        "the new layer does not change these rotations, which are mixed per component while its "
+        "others are not: ",
+        model::ListNames(layer.separate_paths), "; run the tool on them alone, or overwrite"));
+  }
+}
+
 Plan Destination::Finish() && {
   if (!has_keys_ && !is_new_animation_) {
     plan_.edits.Clear();
@@ -135,6 +191,7 @@ Plan Destination::Finish() && {
     return std::move(plan_);
   }
   for (const NewLayer& layer : new_layers_) {
+    SettleBlend(layer);
     if (layer.loop) {
       UpdateStrip(animation_, layer.id, {"source_range", "offset", "loop", "placement"},
                   *plan_.edits.Add()) = *layer.loop;

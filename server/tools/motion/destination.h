@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -56,12 +57,17 @@ class Destination {
   struct NewLayer {
     model::Id id;
     std::optional<v1::Strip> loop;
+    // Rotations that only a per-component layer can change, and whether any other needs the arc.
+    std::vector<std::string> separate_paths;
+    bool needs_arc = false;
   };
 
   explicit Destination(MotionSource source)
       : source_(std::move(source)), replacer_(source_.snapshot()) {}
 
   absl::Status MakeAnimation(const std::string& name, const DestinationOptions& options);
+  absl::Status NoteBlend(const model::Id& slot, const std::string& text);
+  void SettleBlend(const NewLayer& layer);
 
   MotionSource source_;
   std::string animation_;
@@ -71,6 +77,8 @@ class Destination {
   std::optional<v1::FrameRange> covered_;
   std::vector<NewLayer> new_layers_;
   absl::flat_hash_set<std::string> layer_names_;
+  // The slots and paths of the rotations in the source's per-component layers.
+  absl::flat_hash_set<std::pair<model::Id, std::string>> separate_;
   KeyReplacer replacer_;
   Plan plan_;
 };

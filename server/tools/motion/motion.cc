@@ -79,6 +79,12 @@ Eigen::MatrixXd Motion::NumbersOf(int joint, Eigen::Vector3d solve::Transform::*
   return values;
 }
 
+std::vector<Eigen::Quaterniond> Motion::RotationsOf(int joint) const {
+  std::vector<Eigen::Quaterniond> rotations(size());
+  for (int i = 0; i < size(); ++i) rotations[i] = poses[i][joint].rotation;
+  return rotations;
+}
+
 const PropertyTrack* Motion::Track(std::string_view path) const {
   const auto found = std::ranges::find(properties, path, &PropertyTrack::path);
   return found == properties.end() ? nullptr : &*found;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,6 +36,9 @@ struct PropertyTrack {
   bool chosen = true;
   Eigen::MatrixXd values;          // [sample, component]
   std::vector<std::string> names;  // For an enum, cel or ID chooser: what the values count into.
+  // For Euler angles, unless their channels leave that to what plays them.
+  std::optional<solve::EulerOrder> order;
+  bool per_component = false;  // It is a rotation that a layer mixes as separate numbers.
 
   bool is_discrete() const { return model::IsDiscrete(kind); }
 };
@@ -76,6 +80,7 @@ struct Motion {
   std::vector<Eigen::Vector3d> TrailOf(int joint) const;
   // A joint's location or scale, as [sample, component].
   Eigen::MatrixXd NumbersOf(int joint, Eigen::Vector3d solve::Transform::* member) const;
+  std::vector<Eigen::Quaterniond> RotationsOf(int joint) const;
 
   // The same motion on `new_frames`, each of which shows what its entry of `old_frames` did.
   Motion Warped(std::span<const double> old_frames, std::vector<double> new_frames) const;

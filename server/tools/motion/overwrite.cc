@@ -6,7 +6,6 @@
 #include "server/model/key_tree.h"
 #include "server/model/timing.h"
 #include "server/solve/rotation.h"
-#include "server/tools/continuity.h"
 #include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/property_reader.h"
@@ -43,6 +42,7 @@ class Overwriter {
     const bool margins = !source_.is_whole() && before.frames.front() == wanted_.frames.front() &&
                          before.frames.back() == wanted_.frames.back();
     if (margins) RETURN_IF_ERROR(AddMargins(before, stored));
+    ChooseForms(stored);
     if (target_.mode == v1::MIX_MODE_COMBINE) RETURN_IF_ERROR(DivideOutBeneath(before, stored));
     for (int joint = 0; joint < stored.body->size(); ++joint)
       ChooseForm(joint, stored.forms[joint]);
@@ -66,9 +66,40 @@ class Overwriter {
       }
     }
     for (const PropertyTrack& track : wanted_.properties) {
-      if (track.chosen) add(track.path);
+      if (!track.chosen) continue;
+      const model::RecordPtr rotation = ChannelOf(track);
+      add(rotation ? rotation->path.property : track.path);
     }
     return channels;
+  }
+
+  // One in which the strip has a track's rotation, in any form. May be null.
+  model::RecordPtr ChannelOf(const PropertyTrack& track) const {
+    if (!IsRotation(track)) return nullptr;
+    if (const auto own = target_.Channels(track.path); !own.empty()) return own[0];
+    if (track.per_component) return nullptr;
+    const model::Path path = *model::ParsePath(track.path);
+    for (const Role role : kRotationRoles) {
+      const auto channels = target_.Channels(model::TransformPath(path.Owner(), role));
+      if (!channels.empty()) return channels[0];
+    }
+    return nullptr;
+  }
+
+  // Leaves only the tracks to write, with rotations in the forms that the strip has.
+  void ChooseForms(Motion& motion) const {
+    std::vector<PropertyTrack> tracks;
+    for (const PropertyTrack& track : motion.properties) {
+      if (!track.chosen || IsRestated(track, motion)) continue;
+      tracks.push_back(track);
+      const model::RecordPtr channel = ChannelOf(track);
+      if (!channel) continue;
+      const v1::RotationMode stated = channel->channel().euler_order();
+      const auto order = stated ? std::optional(eval::EulerOrderOf(stated)) : std::nullopt;
+      if (!track.per_component) tracks.back() = InForm(track, channel->path.role, order);
+      tracks.back().order = order;
+    }
+    motion.properties = std::move(tracks);
   }
 
   // Samples the old motion out to the keys on either side, as it would otherwise bend to the new.
@@ -127,43 +158,51 @@ class Overwriter {
     for (RotationForm& form : motion.forms) form.first_angles.setZero();
     for (PropertyTrack& track : motion.properties) {
       if (track.is_discrete()) continue;
-      ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(track.path));
-      Eigen::ArrayXXd base = Eigen::ArrayXXd::Constant(motion.size(), track.values.cols(),
-                                                       path.role == Role::kScale ? 1 : 0);
-      if (const PropertyTrack* animated = beneath.Track(track.path)) {
-        base = animated->values;
-      } else if (!target_.Channels(track.path).empty()) {
-        ASSIGN_OR_RETURN(const Eigen::RowVectorXd rest, ReadRest(view, path));
-        const Eigen::Index width = std::min(rest.size(), base.cols());
-        base.leftCols(width).rowwise() = rest.head(width).array();
-      } else if (const auto rest = RestOf(before, track)) {
-        base.rowwise() = rest->array();
-      }
-      DivideOut(base, weight, path, track.values);
+      ASSIGN_OR_RETURN(const PropertyTrack base, TrackBeneath(track, before, beneath, view));
+      DivideOut(base, weight, track);
     }
     return absl::OkStatus();
   }
 
-  // Leaves the values that give these when they are combined onto `base`.
-  void DivideOut(const Eigen::ArrayXXd& base, double weight, const model::Path& path,
-                 Eigen::MatrixXd& values) const {
+  // `beneath` is what the view shows, which has the layer muted.
+  absl::StatusOr<PropertyTrack> TrackBeneath(const PropertyTrack& track, const Motion& before,
+                                             const Motion& beneath, const v1::View& view) const {
+    if (const PropertyTrack* animated = beneath.Track(track.path)) return *animated;
+    for (const PropertyTrack& other : beneath.properties) {
+      if (IsSameRotation(track, other)) return other;
+    }
+    ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(track.path));
+    PropertyTrack base = track;
+    base.values.setConstant(path.role == Role::kScale ? 1 : 0);
+    if (!target_.Channels(track.path).empty()) {
+      ASSIGN_OR_RETURN(const Eigen::RowVectorXd rest, ReadRest(view, path));
+      const Eigen::Index width = std::min(rest.size(), base.values.cols());
+      base.values.leftCols(width).rowwise() = rest.head(width);
+    } else if (const auto rest = RestOf(before, track)) {
+      base.values.rowwise() = *rest;
+    }
+    return base;
+  }
+
+  // Leaves the values that give the track's when they are combined onto `base`.
+  void DivideOut(const PropertyTrack& base, double weight, PropertyTrack& track) const {
+    const Role role = RoleOf(track);
     const bool per_component =
         target_.layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT;
-    if (path.role == Role::kScale) {
-      const Eigen::ArrayXXd factors = (base == 0).select(1.0, values.array() / base);
-      values = factors.sign() * factors.abs().pow(1 / weight);
-    } else if (path.role == Role::kQuaternion || (model::IsRotation(path.role) && !per_component)) {
-      const RotationForm form = TrackForm(*source_.animation(), path);
-      Eigen::VectorXd last = Eigen::VectorXd::Zero(values.cols());
-      if (path.role == Role::kQuaternion) last[0] = 1;
-      for (int i = 0; i < values.rows(); ++i) {
-        const Eigen::Quaterniond turn =
-            RotationIn(form, base.row(i)).conjugate() * RotationIn(form, values.row(i));
-        last = NumbersNear(solve::Power(turn, 1 / weight), form.role, form.order, last);
-        values.row(i) = last;
-      }
+    if (role == Role::kScale) {
+      const Eigen::ArrayXXd factors =
+          (base.values.array() == 0).select(1.0, track.values.array() / base.values.array());
+      track.values = factors.sign() * factors.abs().pow(1 / weight);
+    } else if (role == Role::kQuaternion || (model::IsRotation(role) && !per_component)) {
+      const std::vector<Eigen::Quaterniond> under = RotationsOf(base);
+      std::vector<Eigen::Quaterniond> turns = RotationsOf(track);
+      for (size_t i = 0; i < turns.size(); ++i)
+        turns[i] = solve::Power(under[i].conjugate() * turns[i], 1 / weight);
+      track.values.setZero();
+      if (role == Role::kQuaternion) track.values(0, 0) = 1;
+      SetRotations(turns, track);
     } else {
-      values = (values.array() - base) / weight;
+      track.values = (track.values - base.values) / weight;
     }
   }
 
@@ -219,9 +258,15 @@ class Overwriter {
     for (const PropertyTrack& track : wanted_.properties) {
       const PropertyTrack* now = shown.Track(track.path);
       if (!track.chosen || track.is_discrete() || !now) continue;
+      // One rotation has many sets of numbers.
+      const bool turns = IsRotation(track);
+      const auto wanted = turns ? RotationsOf(track) : std::vector<Eigen::Quaterniond>();
+      const auto given = turns ? RotationsOf(*now) : std::vector<Eigen::Quaterniond>();
       for (int i = 0; i < shown.size(); ++i) {
-        if (!near(track.values.row(i), now->values.row(i)))
+        if (turns ? wanted[i].angularDistance(given[i]) > kTolerance
+                  : !near(track.values.row(i), now->values.row(i))) {
           return Missed(model::Quoted(track.path), shown.frames[i]);
+        }
       }
     }
     return absl::OkStatus();

@@ -25,7 +25,8 @@ constexpr std::array kReadRoles = {Role::kLocation, Role::kScale, Role::kQuatern
 // Fills a Motion from the property values of its slot.
 class Sampler {
  public:
-  Sampler(PropertyReader& reader, const model::ChannelMatcher& matcher, Motion& motion)
+  Sampler(PropertyReader& reader, const model::DataBlock& animation,
+          const model::ChannelMatcher& matcher, Motion& motion)
       : reader_(reader), matcher_(matcher), motion_(motion), body_(*motion.body) {
     for (const int component : reader.performer().steps.components)
       animated_[figure().components[component]].push_back(component);
@@ -33,6 +34,7 @@ class Sampler {
     for (const auto& [path, property] : figure().properties) {
       if (animated_.contains(&property) && !of_joints_.contains(&property)) AddTrack(property);
     }
+    if (!tracks_.empty()) NoteStatedOrders(animation);
   }
 
   absl::Status Run() {
@@ -49,6 +51,11 @@ class Sampler {
       for (size_t track = 0; track < tracks_.size(); ++track)
         motion_.properties[track].values.row(i) = ToVector(tracks_[track]->In(values));
     }
+    for (size_t track = 0; track < tracks_.size(); ++track) {
+      if (tracks_[track]->is_whole_rotation() &&
+          tracks_[track]->property->role == Role::kQuaternion)
+        AlignSigns(motion_.properties[track].values);
+    }
     return absl::OkStatus();
   }
 
@@ -62,6 +69,13 @@ class Sampler {
 
   static Eigen::Vector3d Vector(const Column& column, const std::vector<float>& values) {
     return Eigen::Vector3f::Map(&values[column.offset]).cast<double>();
+  }
+
+  // So that samples can be mixed as numbers.
+  static void AlignSigns(Eigen::MatrixXd& quaternions) {
+    for (int i = 1; i < quaternions.rows(); ++i) {
+      if (quaternions.row(i).dot(quaternions.row(i - 1)) < 0) quaternions.row(i) *= -1;
+    }
   }
 
   const eval::Figure& figure() const { return reader_.performer().figure; }
@@ -113,6 +127,22 @@ class Sampler {
       track.chosen |= TakesIn(property.path, property.joint, c);
     track.values.resize(motion_.size(), property.width);
     if (model::HasNames(property.kind)) track.names = reader_.program().names.names();
+    const Column& column = *tracks_.back();
+    track.per_component = column.as_numbers;
+    if (property.role == Role::kEuler && column.order != solve::EulerOrder::kXyz)
+      track.order = column.order;
+  }
+
+  // XYZ is also what shows where no channel gives an order.
+  void NoteStatedOrders(const model::DataBlock& animation) {
+    absl::flat_hash_set<std::string_view> stated;
+    for (const model::RecordPtr& channel : animation.Scan(model::kChannelPrefix)) {
+      if (channel->channel().euler_order() && channel->channel().slot() == motion_.slot)
+        stated.insert(channel->path.property);
+    }
+    for (PropertyTrack& track : motion_.properties) {
+      if (!track.order && stated.contains(track.path)) track.order = solve::EulerOrder::kXyz;
+    }
   }
 
   PropertyReader& reader_;
@@ -367,7 +397,7 @@ absl::StatusOr<Motion> MotionSource::Read(const model::Record& slot,
   RETURN_IF_ERROR(CheckMotionSize(Body::Of({}), static_cast<double>(frames.size()) * others));
   Motion motion = Motion::AtRest(std::move(body), std::move(frames), frames_per_second());
   motion.slot = slot.slot().id();
-  RETURN_IF_ERROR(Sampler(reader, matcher_, motion).Run());
+  RETURN_IF_ERROR(Sampler(reader, *animation_, matcher_, motion).Run());
   return motion;
 }
 

@@ -2,19 +2,33 @@
 #define PEGBAR_SERVER_TOOLS_MOTION_TRACK_ROTATIONS_H_
 
 #include <Eigen/Geometry>
+#include <optional>
+#include <span>
+#include <vector>
 
-#include "server/model/data_block.h"
 #include "server/tools/motion/motion.h"
 
 // The rotations of transforms that are no joints, such as controls. Their tracks hold numbers.
 
 namespace pegbar::tools {
 
-// How the Animation's channels write the rotation at that path.
-RotationForm TrackForm(const model::DataBlock& animation, const model::Path& path);
+model::Role RoleOf(const PropertyTrack& track);
+inline bool IsRotation(const PropertyTrack& track) { return model::IsRotation(RoleOf(track)); }
 
-// All zeros are no rotation, in any form.
-Eigen::Quaterniond RotationIn(const RotationForm& form, const Eigen::VectorXd& numbers);
+std::vector<Eigen::Quaterniond> RotationsOf(const PropertyTrack& track);
+
+// Each sample takes the turn, branch and sign of the one before. The first keeps its own.
+void SetRotations(std::span<const Eigen::Quaterniond> rotations, PropertyTrack& track);
+
+// The same rotations, at another path of the transform or in another order.
+PropertyTrack InForm(const PropertyTrack& track, model::Role role,
+                     std::optional<solve::EulerOrder> order);
+
+// Whether two tracks show one transform's one rotation, perhaps in two forms.
+bool IsSameRotation(const PropertyTrack& a, const PropertyTrack& b);
+
+// Whether a chosen track has it in a form that is preferred, so that this one needs no keys.
+bool IsRestated(const PropertyTrack& track, const Motion& motion);
 
 }  // namespace pegbar::tools
 

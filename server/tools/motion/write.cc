@@ -7,6 +7,7 @@
 #include "server/tools/continuity.h"
 #include "server/tools/motion/overwrite.h"
 #include "server/tools/motion/repeat.h"
+#include "server/tools/motion/track_rotations.h"
 
 namespace pegbar::tools {
 namespace {
@@ -62,7 +63,7 @@ class SampleWriter {
   }
 
   absl::Status WriteTrack(const PropertyTrack& track) {
-    if (!track.is_discrete()) return Put({track.path}, track.values);
+    if (!track.is_discrete()) return Put({.path = track.path, .order = track.order}, track.values);
     ChannelKeys keys{track.path, {}, track.kind, track.id_type};
     for (int i = 0; i < motion_.size(); ++i) {
       const double value = track.values(i, 0);
@@ -127,7 +128,7 @@ void AddAnimated(const Parts& animated, const Parts* chosen, Parts& parts) {
 }
 
 // Leaves `chosen` set on those of the properties that are to be written.
-void ChooseTracks(const Motion& before, bool all, Motion& after) {
+void ChooseTracks(const Motion& before, bool all, bool unchanged_too, Motion& after) {
   const Motion aligned = before.properties.empty() || before.frames == after.frames
                              ? Motion{.properties = before.properties}
                              : before.Warped(after.frames, after.frames);
@@ -135,9 +136,8 @@ void ChooseTracks(const Motion& before, bool all, Motion& after) {
     const PropertyTrack* old = aligned.Track(track.path);
     if (!old) continue;
     if (!old->chosen) track = *old;
-    track.chosen =
-        all || (old->chosen && (before.frames != after.frames || track.values != old->values ||
-                                track.names != old->names));
+    track.chosen = all || (old->chosen && (unchanged_too || track.values != old->values ||
+                                           track.names != old->names));
   }
 }
 
@@ -205,7 +205,7 @@ absl::Status WriteSamples(const Motion& motion, std::span<const Parts> parts,
     RETURN_IF_ERROR(writer.WriteJoint(joint, parts[joint]));
   }
   for (const PropertyTrack& track : motion.properties) {
-    if (track.chosen) RETURN_IF_ERROR(writer.WriteTrack(track));
+    if (track.chosen && !IsRestated(track, motion)) RETURN_IF_ERROR(writer.WriteTrack(track));
   }
   return absl::OkStatus();
 }
@@ -213,13 +213,14 @@ absl::Status WriteSamples(const Motion& motion, std::span<const Parts> parts,
 absl::Status WriteMotion(const Motion& before, const Motion& after, Destination& destination) {
   Motion wanted = after;
   const bool all = destination.is_new_animation();
+  const bool unchanged_too = before.frames != after.frames || (after.loops && !before.loops);
   std::vector<Parts> parts;
   for (int joint = 0; joint < wanted.body->size(); ++joint) {
     parts.push_back(KeepUnchosen(before, joint, wanted));
-    if (all || before.frames != after.frames || (after.loops && !before.loops))
+    if (all || unchanged_too)
       AddAnimated(before.animated[joint], all ? nullptr : &before.chosen[joint], parts.back());
   }
-  ChooseTracks(before, all, wanted);
+  ChooseTracks(before, all, unchanged_too, wanted);
   if (destination.overwrite()) return Overwrite(before, wanted, parts, destination);
   if (wanted.loops) Repeat(wanted, parts, destination);
   return WriteSamples(wanted, parts, destination);

@@ -56,6 +56,8 @@ absl::StatusOr<Bands> Split(const Motion& motion, std::span<const double> cutoff
     }
     for (size_t t = 0; t < motion.properties.size(); ++t) {
       PropertyTrack& track = band.properties[t];
+      track.chosen = CanAddUp(track);
+      if (!track.chosen) continue;
       track.values = headroom * (rest.properties[t].values - slower.properties[t].values);
       track.chosen = !track.values.isZero(0);
       rest.properties[t].values = slower.properties[t].values;
@@ -84,7 +86,7 @@ absl::StatusOr<bool> WriteSlowest(Motion& motion, Destination& destination) {
   std::vector<Parts> parts = motion.animated;
   for (int joint = 0; joint < motion.body->size() && !all; ++joint)
     parts[joint] = PartsToChange(motion, joint);
-  for (PropertyTrack& track : motion.properties) track.chosen = all || CanFilter(track);
+  for (PropertyTrack& track : motion.properties) track.chosen = all || CanAddUp(track);
   RETURN_IF_ERROR(WriteSamples(motion, parts, destination));
   return motion.loops && Repeat(motion, parts, destination);
 }

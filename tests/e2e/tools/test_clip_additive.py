@@ -82,3 +82,5 @@ def test_the_difference_of_a_loop_that_travels_plays_once_and_says_so(client):
     _, (warning,) = run(client, "make_additive", "rolling", to_animation="b")
     assert "plays once" in warning
     assert shown(client, "b", "location", [10, 50])[:, 0] == pytest.approx([1, 2])
+    run(client, "make_loop", "b", to_animation="c")
+    assert shown(client, "c", "location", [10, 50])[:, 0] == pytest.approx([1, 5])

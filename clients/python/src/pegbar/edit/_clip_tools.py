@@ -30,7 +30,7 @@ class ClipToolEdits(Batch):
         """Makes an Animation of what must be combined onto a reference to give this one.
 
         The reference is a `pose`, which is a frame of its own or a `ReferencePose`, or another
-        `clip` frame by frame. By default it is the first frame of the range.
+        `clip` second by second. By default it is the first frame of the range.
         """
         if pose is not None and clip is not None:
             raise InvalidValueError("give a pose or a clip as the reference, not both")

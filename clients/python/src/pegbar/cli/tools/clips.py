@@ -37,7 +37,7 @@ def _add_additive(commands: Commands) -> None:
         metavar="[C:]FRAME",
         help="a frame of A or of C, or rest; default: the first of the range",
     )
-    references.add_argument("--clip", metavar="C", help="another Animation, frame by frame")
+    references.add_argument("--clip", metavar="C", help="another Animation, second by second")
     common.add_scope(parser, layers=False)
 
 
