@@ -1,5 +1,6 @@
 #include "server/tools/continuity.h"
 
+#include <algorithm>
 #include <numbers>
 
 #include "server/curve/evaluate.h"
@@ -10,19 +11,35 @@
 namespace pegbar::tools {
 namespace {
 
+using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using model::Role;
 
-// Puts the channel's components at that frame, before its modifiers, in their places.
-absl::Status ReadCurves(const model::Snapshot& snapshot, const model::Record& channel, double frame,
-                        VectorXd& value) {
+// Puts the channel's components, before its modifiers, in their places: a column for each frame.
+absl::Status ReadCurves(const model::Snapshot& snapshot, const model::Record& channel,
+                        std::span<const double> frames, Eigen::Ref<MatrixXd> values) {
   const model::KeyTree tree(snapshot, channel);
-  ASSIGN_OR_RETURN(const model::KeySpan on_frame, tree.Find(frame, frame));
-  ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read(tree.Widen(on_frame, 2)));
+  ASSIGN_OR_RETURN(const model::KeySpan within, tree.Find(frames.front(), frames.back()));
+  ASSIGN_OR_RETURN(const model::KeyRun keys, tree.Read(tree.Widen(within, 2)));
   const auto beyond = static_cast<curve::Extrapolation>(channel.channel().extrapolation());
-  for (int c = 0; c < keys.width(); ++c)
-    value[channel.Component().value_or(c)] = curve::ValueAt({keys.curve(c)}, beyond, frame);
+  for (int c = 0; c < keys.width(); ++c) {
+    for (int i = 0; i < values.cols(); ++i) {
+      values(channel.Component().value_or(c), i) =
+          curve::ValueAt({keys.curve(c)}, beyond, frames[i]);
+    }
+  }
   return absl::OkStatus();
+}
+
+// The column from `first` to `last` that differs most from the one before it.
+int LargestStep(const MatrixXd& values, int first, int last) {
+  const int count = last - first + 1;
+  int at = 0;
+  (values.middleCols(first, count) - values.middleCols(first - 1, count))
+      .colwise()
+      .squaredNorm()
+      .maxCoeff(&at);
+  return first + at;
 }
 
 }  // namespace
@@ -48,6 +65,39 @@ VectorXd NumbersNear(const Eigen::Quaterniond& rotation, Role role, solve::Euler
   return numbers;
 }
 
+absl::Status JoinOldCurves(const model::Snapshot& snapshot,
+                           std::span<const model::RecordPtr> channels, const v1::FrameRange& range,
+                           solve::EulerOrder order, v1::Keys& samples) {
+  const std::span<const double> frames(samples.frames().data(), samples.frames().size());
+  const int count = samples.frames_size();
+  const auto start =
+      static_cast<int>(std::ranges::lower_bound(frames, range.start()) - frames.begin());
+  const auto end = static_cast<int>(std::ranges::upper_bound(frames, range.end()) - frames.begin());
+  if (start >= end) return absl::OkStatus();
+  auto stored = Eigen::MatrixXf::Map(samples.mutable_values()->mutable_data(),
+                                     samples.values_size() / count, count);
+  MatrixXd values = stored.cast<double>();
+  MatrixXd old = values;
+  for (const model::RecordPtr& channel : channels)
+    RETURN_IF_ERROR(ReadCurves(snapshot, *channel, frames, old));
+  const Role role = channels.front()->path.role;
+  const auto bring_near = [&](int i, const VectorXd& hint) {
+    values.col(i) = NumbersNear(RotationOf(values.col(i), role, order), role, order, hint);
+  };
+  for (int i = 0; i < count; ++i) {
+    if (i < start || i >= end) bring_near(i, old.col(i));
+  }
+  if (start > 0) bring_near(start, values.col(start - 1));
+  if (end < count) bring_near(end - 1, values.col(end));
+  constexpr double kJoined = 0.1;
+  if ((values - stored.cast<double>()).isZero(kJoined)) return absl::OkStatus();
+  const int split = start == 0 ? start : end == count ? end : LargestStep(old, start, end);
+  for (int i = start; i < split; ++i) bring_near(i, values.col(i - 1));
+  for (int i = end - 1; i >= split; --i) bring_near(i, values.col(i + 1));
+  stored = values.cast<float>();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<VectorXd> Continuity::Next(const KeyTarget& target, const Goal& goal,
                                           v1::RotationMode mode, const VectorXd& value) {
   const std::vector<model::RecordPtr> channels = target.Channels(goal.stored.property);
@@ -55,7 +105,7 @@ absl::StatusOr<VectorXd> Continuity::Next(const KeyTarget& target, const Goal& g
       last_.try_emplace(std::pair(target.address.strip(), goal.stored.property), value);
   VectorXd& last = at->second;
   for (size_t i = 0; is_first && i < channels.size(); ++i)
-    RETURN_IF_ERROR(ReadCurves(snapshot_, *channels[i], target.frame, last));
+    RETURN_IF_ERROR(ReadCurves(snapshot_, *channels[i], {&target.frame, 1}, last));
   const v1::RotationMode own =
       channels.empty() ? goal.new_order : channels[0]->channel().euler_order();
   const solve::EulerOrder order =

@@ -3,6 +3,7 @@
 
 #include <Eigen/Geometry>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -17,6 +18,13 @@ Eigen::Quaterniond RotationOf(const Eigen::Ref<const Eigen::VectorXd>& numbers, 
 // The numbers of that role for a rotation, with the turns or sign nearest to `hint`.
 Eigen::VectorXd NumbersNear(const Eigen::Quaterniond& rotation, model::Role role,
                             solve::EulerOrder order, const Eigen::VectorXd& hint);
+
+// Gives samples that replace a range of a rotation's channels the turns, branch and sign of the old
+// curves on either side. If those sides are whole turns apart, as wrapped angles may be, the
+// samples jump where the old curves changed most.
+absl::Status JoinOldCurves(const model::Snapshot& snapshot,
+                           std::span<const model::RecordPtr> channels, const v1::FrameRange& range,
+                           solve::EulerOrder order, v1::Keys& samples);
 
 // Chooses among the ways to store rotations that are mixed whole, so that their curves take the
 // short way from key to key.

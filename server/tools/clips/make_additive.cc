@@ -53,6 +53,14 @@ absl::StatusOr<Motion> ReadReference(const v1::MakeAdditive& tool, const MotionS
   return source.Read(slot, {tool.has_pose() ? tool.pose().frame() : motion.frames.front()});
 }
 
+// The reference's track of the same property or rotation. May be null.
+const PropertyTrack* Counterpart(const PropertyTrack& track, const Motion& reference) {
+  if (const PropertyTrack* same = reference.Track(track.path)) return same;
+  const auto found = std::ranges::find_if(
+      reference.properties, [&](const auto& other) { return IsSameRotation(track, other); });
+  return found == reference.properties.end() ? nullptr : &*found;
+}
+
 void WarnOfRest(const Motion& motion, const Motion& reference, Plan& plan) {
   constexpr size_t kMostNamed = 4;
   std::vector<std::string> lacking;
@@ -71,7 +79,7 @@ void WarnOfRest(const Motion& motion, const Motion& reference, Plan& plan) {
     if (has.rotation && chosen.rotation && !given.rotation) add(motion.forms[joint].role, {});
   }
   for (const PropertyTrack& track : motion.properties) {
-    if (track.chosen && !track.is_discrete() && !reference.Track(track.path))
+    if (track.chosen && !track.is_discrete() && !Counterpart(track, reference))
       lacking.push_back(Quoted(track.path));
   }
   if (lacking.empty()) return;
@@ -96,16 +104,14 @@ Eigen::RowVectorXd Beneath(const Motion& reference, const model::Path& path, int
 
 // For a transform that is no joint of the skeleton, such as a control's.
 void DivideRotations(const Motion& reference, PropertyTrack& track) {
-  const auto base = std::ranges::find_if(
-      reference.properties, [&](const auto& other) { return IsSameRotation(track, other); });
   std::vector<Quaterniond> turns = RotationsOf(track);
-  if (base != reference.properties.end()) {
+  if (const PropertyTrack* base = Counterpart(track, reference)) {
     const std::vector<Quaterniond> under = RotationsOf(*base);
     for (size_t i = 0; i < turns.size(); ++i)
       turns[i] = under[std::min(i, under.size() - 1)].conjugate() * turns[i];
   }
-  track = InForm(track, Role::kQuaternion, std::nullopt);
-  track.values.row(0) << 1, 0, 0, 0;
+  track.values.row(0).setZero();
+  if (RoleOf(track) == Role::kQuaternion) track.values(0, 0) = 1;
   SetRotations(turns, track);
 }
 
@@ -137,7 +143,7 @@ void DivideOut(const Motion& reference, Motion& motion) {
   for (PropertyTrack& track : motion.properties) {
     const absl::StatusOr<model::Path> path = model::ParsePath(track.path);
     if (track.is_discrete() || !path.ok()) continue;
-    if (model::IsRotation(path->role)) {
+    if (IsWholeRotation(track) || path->role == Role::kQuaternion) {
       DivideRotations(reference, track);
       continue;
     }
@@ -207,8 +213,7 @@ std::vector<Parts> PartsToWrite(const Motion& motion) {
 
 bool EndsWhereItBegins(const Motion& motion) {
   for (const PropertyTrack& track : motion.properties) {
-    if (!track.is_discrete() && !(track.values.row(0) - track.values.bottomRows(1)).isZero(1e-4))
-      return false;
+    if (!track.is_discrete() && !EndsAsItBegins(track, 1e-4)) return false;
   }
   return std::ranges::equal(motion.poses.front(), motion.poses.back(),
                             [](const solve::Transform& a, const solve::Transform& b) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/model/key_tree.h"
+#include "server/tools/continuity.h"
 #include "server/tools/plan.h"
 
 namespace pegbar::tools {
@@ -106,6 +107,10 @@ absl::Status KeyReplacer::Replace(const KeyTarget& target, const v1::FrameRange&
                                   ChannelKeys keys, edit::Edits& edits) {
   ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(keys.path));
   std::vector<model::RecordPtr> old = target.Channels(path.property);
+  if (keys.has_margins && keys.is_whole_rotation && !path.index && !old.empty()) {
+    RETURN_IF_ERROR(JoinOldCurves(snapshot_, old, range,
+                                  keys.order.value_or(solve::EulerOrder::kXyz), keys.keys));
+  }
   if (keys.has_margins && !path.index && !old.empty() && old[0]->path.index) {
     // Each F-curve has margins of its own.
     for (int c = 0; c < keys.keys.values_size() / keys.keys.frames_size(); ++c) {

@@ -22,6 +22,8 @@ struct ChannelKeys {
   std::optional<solve::EulerOrder> order;
   // They are samples, and those outside the range are only to keep the old motion there.
   bool has_margins = false;
+  // They are of a rotation that is mixed whole, so other numbers for the same rotations will do.
+  bool is_whole_rotation = false;
 };
 
 void AddKeys(const v1::ChannelAddress& address, ChannelKeys keys, edit::Edits& edits);

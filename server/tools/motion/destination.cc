@@ -9,30 +9,13 @@
 #include "server/tools/strip_update.h"
 
 namespace pegbar::tools {
-namespace {
 
 using model::Quoted;
-
-absl::flat_hash_set<std::pair<model::Id, std::string>> SeparateRotationsOf(
-    const model::DataBlock& animation) {
-  absl::flat_hash_set<std::pair<model::Id, std::string>> found;
-  for (const model::RecordPtr& channel : animation.Scan(model::kChannelPrefix)) {
-    if (!model::IsRotation(channel->path.role)) continue;
-    const model::RecordPtr strip = animation.LayerOrStrip(channel->channel().strip());
-    const model::RecordPtr layer = strip ? animation.LayerOrStrip(strip->strip().layer()) : nullptr;
-    if (layer && layer->layer().rotation_blend() == v1::ROTATION_BLEND_PER_COMPONENT)
-      found.emplace(channel->channel().slot(), channel->path.property);
-  }
-  return found;
-}
-
-}  // namespace
 
 absl::StatusOr<Destination> Destination::Open(const MotionSource& source,
                                               const DestinationOptions& options) {
   const v1::ToolScope& scope = source.scope();
   Destination destination(source);
-  destination.separate_ = SeparateRotationsOf(*source.animation());
   v1::Layer layer;
   layer.set_name(scope.has_to_layer() ? scope.to_layer() : options.layer_name);
   if (scope.has_to_animation() || !options.animation_name.empty()) {
@@ -152,13 +135,12 @@ absl::Status Destination::Put(const model::Id& slot, ChannelKeys keys) {
 absl::Status Destination::NoteBlend(const model::Id& slot, const std::string& text) {
   ASSIGN_OR_RETURN(const model::Path path, model::ParsePath(text));
   if (!model::IsRotation(path.role)) return absl::OkStatus();
-  bool separate = separate_.contains(std::pair(slot, path.property)) && !path.Owner().empty();
-  if (separate && path.moves_joint) {
+  if (!poses_.contains(slot)) {
     const model::RecordPtr record = source_.animation()->Find(model::SlotKey(slot));
-    ASSIGN_OR_RETURN(const auto skeleton,
-                     eval::Skeleton::Load(source_.snapshot(), record->slot().skeleton()));
-    separate = !skeleton.Find(path.joint);
+    ASSIGN_OR_RETURN(poses_[slot], source_.Read(*record, {source_.range().start()}));
   }
+  const PropertyTrack* track = poses_[slot].Track(path.property);
+  const bool separate = track && track->per_component;
   NewLayer& layer = new_layers_.back();
   layer.needs_arc |= !separate;
   if (separate && path.role != model::Role::kQuaternion &&

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "server/tools/motion/channel_keys.h"
 #include "server/tools/motion/source.h"
@@ -77,8 +78,8 @@ class Destination {
   std::optional<v1::FrameRange> covered_;
   std::vector<NewLayer> new_layers_;
   absl::flat_hash_set<std::string> layer_names_;
-  // The slots and paths of the rotations in the source's per-component layers.
-  absl::flat_hash_set<std::pair<model::Id, std::string>> separate_;
+  // One sample of each slot that gets rotations, to tell which of them are mixed per component.
+  absl::flat_hash_map<model::Id, Motion> poses_;
   KeyReplacer replacer_;
   Plan plan_;
 };

@@ -5,6 +5,7 @@
 
 #include "server/eval/figure.h"
 #include "server/solve/rotation.h"
+#include "server/tools/motion/track_rotations.h"
 
 namespace pegbar::tools {
 namespace {
@@ -24,6 +25,22 @@ Between Locate(const std::vector<double>& frames, double frame) {
   if (after == 0) return {0, 0, 0};
   if (after == std::ssize(frames)) return {after - 1, after - 1, 0};
   return {after - 1, after, (frame - frames[after - 1]) / (frames[after] - frames[after - 1])};
+}
+
+// What a track with samples on `frames` shows on others. Angles that wrap go the short way.
+Eigen::MatrixXd ValuesAt(const PropertyTrack& track, const std::vector<double>& frames,
+                         std::span<const double> others) {
+  const bool turns = IsWholeRotation(track);
+  Eigen::MatrixXd values(others.size(), track.values.cols());
+  for (int i = 0; i < values.rows(); ++i) {
+    const Between at = Locate(frames, others[i]);
+    values.row(i) = track.values.row(at.before);
+    if (track.is_discrete() || at.share == 0) continue;
+    Eigen::RowVectorXd next = track.values.row(at.after);
+    if (turns) next = NumbersNear(RotationAt(track, at.after), track, values.row(i));
+    values.row(i) += at.share * (next - values.row(i));
+  }
+  return values;
 }
 
 }  // namespace
@@ -100,15 +117,7 @@ Motion Motion::Warped(std::span<const double> old_frames, std::vector<double> ne
   warped.frames = std::move(new_frames);
   warped.poses.clear();
   for (const double frame : old_frames) warped.poses.push_back(At(frame));
-  for (PropertyTrack& track : warped.properties) {
-    const Eigen::MatrixXd old = std::move(track.values);
-    track.values.resize(warped.size(), old.cols());
-    for (int i = 0; i < warped.size(); ++i) {
-      const Between at = Locate(frames, old_frames[i]);
-      const double share = track.is_discrete() ? 0 : at.share;
-      track.values.row(i) = (1 - share) * old.row(at.before) + share * old.row(at.after);
-    }
-  }
+  for (PropertyTrack& track : warped.properties) track.values = ValuesAt(track, frames, old_frames);
   return warped;
 }
 

@@ -10,6 +10,7 @@
 #include "server/model/layer_rules.h"
 #include "server/model/limits.h"
 #include "server/tools/channel_choice.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/plan.h"
 #include "server/tools/visible_goal.h"
 
@@ -172,6 +173,13 @@ bool StepsAgree(const Motion& motion, int first, int second, bool& moves) {
     moves |= length > kNear || a.rotation.vec().norm() > kNear || !a.scale.isOnes(kNear);
   }
   return std::ranges::all_of(motion.properties, [&](const PropertyTrack& track) {
+    if (IsWholeRotation(track)) {
+      const auto turn = [&](int i) {
+        return RotationAt(track, i).conjugate() * RotationAt(track, i + 1);
+      };
+      moves |= turn(first).vec().norm() > kNear;
+      return turn(first).angularDistance(turn(second)) <= kNear;
+    }
     const auto step = [&](int i) { return track.values.row(i + 1) - track.values.row(i); };
     moves |= step(first).norm() > kNear;
     return (step(first) - step(second)).norm() <= kNear;
@@ -189,7 +197,7 @@ bool EndsAsItBegins(const Motion& motion) {
     if (!seam.location.isZero(kNear) && may_travel-- == 0) return false;
   }
   return motion.size() > 2 && std::ranges::all_of(motion.properties, [&](const auto& track) {
-           return (track.values.row(0) - track.values.bottomRows(1)).isZero(kNear);
+           return EndsAsItBegins(track, kNear);
          });
 }
 

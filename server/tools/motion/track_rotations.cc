@@ -24,12 +24,28 @@ Role RoleOf(const PropertyTrack& track) {
   return path.ok() && !track.is_discrete() ? path->role : Role::kOther;
 }
 
+Eigen::Quaterniond RotationAt(const PropertyTrack& track, int sample) {
+  return RotationOf(track.values.row(sample).transpose(), RoleOf(track), OrderOf(track));
+}
+
 std::vector<Eigen::Quaterniond> RotationsOf(const PropertyTrack& track) {
   const Role role = RoleOf(track);
   std::vector<Eigen::Quaterniond> rotations(track.values.rows());
   for (int i = 0; i < track.values.rows(); ++i)
     rotations[i] = RotationOf(track.values.row(i).transpose(), role, OrderOf(track));
   return rotations;
+}
+
+Eigen::VectorXd NumbersNear(const Eigen::Quaterniond& rotation, const PropertyTrack& track,
+                            const Eigen::VectorXd& hint) {
+  return NumbersNear(rotation, RoleOf(track), OrderOf(track), hint);
+}
+
+bool EndsAsItBegins(const PropertyTrack& track, double tolerance) {
+  const int last = static_cast<int>(track.values.rows()) - 1;
+  return IsWholeRotation(track)
+             ? RotationAt(track, 0).angularDistance(RotationAt(track, last)) <= tolerance
+             : (track.values.row(0) - track.values.row(last)).isZero(tolerance);
 }
 
 void SetRotations(std::span<const Eigen::Quaterniond> rotations, PropertyTrack& track) {

@@ -14,8 +14,19 @@ namespace pegbar::tools {
 
 model::Role RoleOf(const PropertyTrack& track);
 inline bool IsRotation(const PropertyTrack& track) { return model::IsRotation(RoleOf(track)); }
+inline bool IsWholeRotation(const PropertyTrack& track) {
+  return !track.per_component && IsRotation(track);
+}
 
+Eigen::Quaterniond RotationAt(const PropertyTrack& track, int sample);
 std::vector<Eigen::Quaterniond> RotationsOf(const PropertyTrack& track);
+
+// The numbers for a rotation in the track's form, with the turns or sign nearest to `hint`.
+Eigen::VectorXd NumbersNear(const Eigen::Quaterniond& rotation, const PropertyTrack& track,
+                            const Eigen::VectorXd& hint);
+
+// For any track. A rotation that is mixed whole may have turned full circle.
+bool EndsAsItBegins(const PropertyTrack& track, double tolerance);
 
 // Each sample takes the turn, branch and sign of the one before. The first keeps its own.
 void SetRotations(std::span<const Eigen::Quaterniond> rotations, PropertyTrack& track);

@@ -57,13 +57,17 @@ class SampleWriter {
       form.role = Role::kQuaternion;
       values = RotationNumbers(motion_, joint, form);
     }
-    ChannelKeys keys{motion_.body->PathOf(joint, form.role)};
+    ChannelKeys keys{.path = motion_.body->PathOf(joint, form.role), .is_whole_rotation = true};
     if (form.role == Role::kEuler) keys.order = form.order;
     return Put(std::move(keys), values);
   }
 
   absl::Status WriteTrack(const PropertyTrack& track) {
-    if (!track.is_discrete()) return Put({.path = track.path, .order = track.order}, track.values);
+    if (!track.is_discrete()) {
+      return Put(
+          {.path = track.path, .order = track.order, .is_whole_rotation = IsWholeRotation(track)},
+          track.values);
+    }
     ChannelKeys keys{track.path, {}, track.kind, track.id_type};
     for (int i = 0; i < motion_.size(); ++i) {
       const double value = track.values(i, 0);

@@ -244,8 +244,13 @@ Planned MakePlan(const model::Snapshot& snapshot, const v1::Breakdown& tool) {
       RETURN_IF_ERROR(OverwriteKeys(source, slot, tool.frame(), tweens, destination.plan()));
       continue;
     }
-    for (const Tween& tween : tweens)
-      RETURN_IF_ERROR(destination.Put(slot.slot().id(), ThreeKeys(tween, poses, tool.frame())));
+    ASSIGN_OR_RETURN(const Motion pose, source.Read(slot, {tool.frame()}));
+    for (const Tween& tween : tweens) {
+      ChannelKeys keys = ThreeKeys(tween, poses, tool.frame());
+      // A control may leave its order to what plays it.
+      if (const PropertyTrack* track = pose.Track(tween.path)) keys.order = track->order;
+      RETURN_IF_ERROR(destination.Put(pose.slot, std::move(keys)));
+    }
   }
   if (destination.overwrite() && !destination.plan().edits.empty())
     return std::move(destination.plan());

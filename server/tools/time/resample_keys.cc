@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cmath>
 
 #include "server/model/check.h"
 #include "server/model/limits.h"
 #include "server/model/timing.h"
 #include "server/tools/motion/settings.h"
+#include "server/tools/motion/track_rotations.h"
 #include "server/tools/motion/write.h"
 #include "server/tools/planners.h"
 #include "server/tools/time/markers.h"
@@ -55,17 +57,33 @@ absl::Status HoldKeys(const Motion& motion, int first, Destination& destination)
   return absl::OkStatus();
 }
 
+// Gives controls' rotations the turns that they make frame by frame, which sparse samples of
+// wrapped angles do not show. `samples` is on frames of the source.
+void Unwind(Motion whole, Motion& samples) {
+  if (std::ranges::none_of(whole.properties, IsWholeRotation)) return;
+  for (PropertyTrack& track : whole.properties) {
+    if (IsWholeRotation(track)) SetRotations(RotationsOf(track), track);
+  }
+  const Motion hints = whole.Warped(samples.frames, samples.frames);
+  for (PropertyTrack& track : samples.properties) {
+    if (!track.chosen || !IsWholeRotation(track)) continue;
+    for (int i = 0; i < samples.size(); ++i) {
+      track.values.row(i) =
+          NumbersNear(RotationAt(track, i), track, hints.Track(track.path)->values.row(i));
+    }
+  }
+}
+
 absl::Status ResampleSlot(const model::Record& slot, const std::vector<double>& frames,
                           const model::RateChange& rate, bool stepped, Destination& destination) {
   const MotionSource& source = destination.source();
   std::vector<double> old_frames = frames;
   for (double& frame : old_frames) frame = model::Snap(rate.Back(frame));
   ASSIGN_OR_RETURN(Motion after, source.Read(slot, std::move(old_frames)));
+  ASSIGN_OR_RETURN(Motion whole, source.Read(slot));
+  after.loops = whole.loops;
+  Unwind(std::move(whole), after);
   after.frames = frames;
-  if (source.is_whole()) {
-    ASSIGN_OR_RETURN(const Motion whole, source.Read(slot));
-    after.loops = whole.loops;
-  }
   // On other frames, so that all that is chosen is written though it shows the same.
   std::vector<double> more = frames;
   more.insert(more.begin() + 1, (frames[0] + frames[1]) / 2);

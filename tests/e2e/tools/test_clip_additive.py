@@ -22,6 +22,13 @@ def turn(angle, *axis):
     return matrix_of(about(angle, *axis))
 
 
+MATRIX_OF = {
+    "quaternion": matrix_of,
+    "axis_angle": lambda numbers: turn(*numbers),
+    "euler": lambda zyx: turn(zyx[0], 1, 0, 0) @ turn(zyx[1], 0, 1, 0) @ turn(zyx[2], 0, 0, 1),
+}
+
+
 @pytest.mark.parametrize(
     ("form", "values", "settings"),
     [
@@ -38,9 +45,9 @@ def test_the_turn_of_a_control_is_relative_in_every_form(client, form, values, s
         with client.edit() as edit:
             edit.update_channels("a", **settings)
     run(client, "make_additive", "a", to_animation="b")
-    made = shown(client, "b", f"{CONTROL}.rotation_quaternion", [0, 10])
-    assert matrix_of(made[0]) == pytest.approx(np.eye(3), abs=1e-5)
-    assert matrix_of(made[1]) == pytest.approx(first.T @ last, abs=1e-5)
+    made = shown(client, "b", f"{CONTROL}.rotation_{form}", [0, 10])
+    assert MATRIX_OF[form](made[0]) == pytest.approx(np.eye(3), abs=1e-5)
+    assert MATRIX_OF[form](made[1]) == pytest.approx(first.T @ last, abs=1e-5)
 
 
 def test_properties_that_the_reference_lacks_are_named_and_stay_as_they_are(client):

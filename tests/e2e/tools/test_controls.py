@@ -159,3 +159,121 @@ def test_a_loop_keeps_a_full_spin_and_repeats_what_was_closed_already(client):
     run(client, "make_loop", "a")
     assert values(client, "a", EULER, FRAMES[:40] + 40) == pytest.approx(spin[:40], abs=1e-4)
     assert values(client, "a", '["lit"]', [45, 55, 75]).ravel().tolist() == [0, 1, 0]
+
+
+def wrapped(angles):
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def spin(degrees_a_frame, start=0.0):
+    return np.outer(start + np.radians(degrees_a_frame) * FRAMES, (0, 0, 1))
+
+
+def arms(poses):
+    """The arm's matrices, without its place."""
+    return np.asarray(poses)[:, -1, :, :3]
+
+
+def stack_of_turns(client, kind):
+    """Curves whose numbers are not the nearest to zero, and the layer that has them."""
+    wobble = np.outer(np.sin(FRAMES * 2) / 20, (0, 0, 1))
+    if kind == "wrapped":
+        return Twins(client, {EULER: (FRAMES, wrapped(spin(9) + wobble))}), "Base"
+    twins = Twins(client, {f"{ARM}.rotation_quaternion": (KEYED, BASES["quaternion"])})
+    twins.edit("create_layer", "Fix", mix_mode="combine" if kind == "combine" else "replace")
+    twins.edit("set_keys", EULER, FRAMES, spin(3, 4) + wobble, layer="Fix", interpolations="linear")
+    return twins, "Fix"
+
+
+@pytest.mark.parametrize("span", [(10, 30), (0, 30), (10, 40)])
+@pytest.mark.parametrize("kind", ["replace", "combine", "wrapped"])
+def test_overwriting_a_range_adds_no_spin_beside_it(client, kind, span):
+    twins, layer = stack_of_turns(client, kind)
+    halves = FRAMES[:-1] + 0.5
+    for name in Twins.NAMES:
+        old = arms(twins.poses(name, frames=halves))
+        new = arms(twins.poses(name, "smooth_motion", halves, range=span, overwrite=layer))
+        changes = np.abs(new - old).max(axis=(1, 2))
+        assert changes[(halves < span[0]) | (halves > span[1])].max() < 1e-4
+        assert changes.max() > 0.005
+        # Wrapped angles spin between the two frames where they wrap, as they did before.
+        assert np.count_nonzero(changes > 0.1) <= (kind == "wrapped")
+
+
+@pytest.mark.parametrize("form", ["euler", "quaternion"])
+def test_a_full_turn_ends_as_it_begins(client, form):
+    angles = spin(9) + np.outer(np.sin(FRAMES * np.pi / 2 + 1) / 10, (0, 0, 1))
+    halves = angles[:, 2:] / 2
+    keys = angles if form == "euler" else np.c_[np.cos(halves), np.sin(halves) * (0, 0, 1)]
+    twins = Twins(client, {f"{ARM}.rotation_{form}": (FRAMES, keys)})
+    twins.agree("smooth_motion", cutoff=2)
+    twins.edit("make_loop", overwrite=False)
+    later = FRAMES[:40] + 40
+    for tool, settings in [("smooth_motion", {}), ("make_additive", {"to_animation": "more"})]:
+        made = twins.poses("control", tool, np.r_[FRAMES[:40], later], **settings)
+        assert made[40:] == pytest.approx(made[:40], abs=1e-4)
+
+
+def test_wrapped_angles_are_sampled_the_short_way(client):
+    twins = Twins(client, {EULER: (FRAMES, wrapped(spin(20, 0.1)))})
+    twins.agree("retime", pairs={20: 13})
+    wanted = twins.poses("control")
+    assert twins.poses("control", "resample", step=3) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_sparse_samples_keep_a_keyed_spin(client):
+    twins = Twins(client, {EULER: (FRAMES, spin(30))})
+    wanted = twins.poses("control")
+    assert twins.poses("control", "resample", step=10) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_a_breakdown_leaves_the_order_to_the_player(client):
+    twins = Twins(client, {EULER: (KEYED, BASES["euler"])}, mode="zxy")
+    twins.agree("breakdown", frame=5, favor=0.8)
+
+
+def test_numbers_that_come_through_a_strip_are_retimed(client):
+    make(client, "clip", {EULER: (KEYED, BASES["euler"])})
+    make(client, "shot", {})
+    with client.edit() as edit:
+        edit.create_strip("shot", "Base", source="clip")
+        for name in ("clip", "shot"):
+            edit.update_layer(name, "Base", rotation_blend="per_component")
+    run(client, "retime", "shot", pairs={20: 10})
+    assert values(client, "shot", EULER, [10])[0] == pytest.approx(BASES["euler"][1], abs=1e-5)
+
+
+@pytest.mark.parametrize("blend", ["shortest_arc", "per_component"])
+def test_an_additive_over_its_reference_gives_the_angles_back(client, blend):
+    angles = np.array(BASES["euler"])
+    make(client, "a", {EULER: (KEYED, angles)})
+    make(client, "shot", {EULER: ([0], angles[:1])})
+    with client.edit() as edit:
+        for name in ("a", "shot"):
+            edit.update_layer(name, "Base", rotation_blend=blend)
+    run(client, "make_additive", "a", to_animation="more")
+    assert {each.path.split('"]')[1][:15] for each in client.list_channels("more")} == {
+        ".rotation_euler"
+    }
+    with client.edit() as edit:
+        edit.create_layer("shot", "Top", mix_mode="combine", rotation_blend=blend)
+        edit.create_strip("shot", "Top", source="more")
+    wanted = values(client, "a", EULER, FRAMES)
+    assert values(client, "shot", EULER, FRAMES) == pytest.approx(wanted, abs=1e-4)
+
+
+def test_an_additive_keeps_the_keys_of_a_turn_about_one_axis(client):
+    make(client, "a", {f"{EULER}[2]": (KEYED, [0.5, 2, 1])})
+    run(client, "make_additive", "a", to_animation="more")
+    assert [each.key_count for each in client.list_channels("more")] == [3]
+    assert values(client, "more", EULER, KEYED)[:, 2] == pytest.approx([0, 1.5, 0.5], abs=1e-5)
+
+
+def test_a_reference_in_another_form_is_not_said_to_lack_the_rotation(client):
+    make(client, "a", {EULER: (KEYED, [(0, 0, 1), (0, 0, 2), (0, 0, 1.5)])})
+    make(client, "pose", {f"{ARM}.rotation_quaternion": ([0], [(np.cos(0.5), 0, 0, np.sin(0.5))])})
+    _, warnings = run(
+        client, "make_additive", "a", pose=pegbar.ReferencePose(0, "pose"), to_animation="more"
+    )
+    assert not warnings
+    assert values(client, "more", EULER, KEYED)[:, 2] == pytest.approx([0, 1, 0.5], abs=1e-5)

@@ -53,7 +53,7 @@ class ImportCalls(Reader):
             skip_duplicates: Passes over files that the library has already.
             unit: What files that do not say, such as BVH, are in: a name such as "cm", or a length
                 in meters. Nothing is converted.
-            up_axis: Likewise, "y" or "z".
+            up_axis: Likewise, "x", "y" or "z".
             rate: Likewise, for glTF. Keys keep their times in seconds. The default suits the keys.
             without_models: Keeps no glTF meshes with the Skeletons.
             message: As in `edit`.
