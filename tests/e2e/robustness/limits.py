@@ -223,7 +223,9 @@ def piece(size):
 
 def metadata(api):
     """GRPC's own headers count too, so the call that must be taken leaves room for them."""
-    ask = partial(api.stub("GetCaller").future, request_of("GetCaller"), timeout=PATIENCE)
+    # The refusal closes the connection, which could cut off the caller's next call.
+    apart = Api(api.address)
+    ask = partial(apart.stub("GetCaller").future, request_of("GetCaller"), timeout=PATIENCE)
     assert ask(metadata=[("padding", "p" * 7 * 1024)]).exception() is None
     ask(metadata=[("padding", "p" * 8 * 1024)]).result()
 
